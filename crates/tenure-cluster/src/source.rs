@@ -1,0 +1,74 @@
+//! What every source of observations can be asked.
+
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+use tenure_core::discovery::{Discovery, Resource};
+use tenure_core::schema::Schemas;
+use tenure_core::{ApiVersion, Gap, Lookup};
+
+/// A cluster as one caller sees it. Calls block, and may be made from many threads at once.
+pub trait Source: Sync {
+    fn about(&self) -> &About;
+
+    fn discovery(&self) -> &Discovery;
+
+    /// The schemas of one group version. They are fetched once, however many threads ask.
+    fn schemas(&self, api: &ApiVersion) -> Result<Arc<Schemas>, Gap>;
+
+    /// One object, in the resource's version. `namespace` is empty for a cluster-scoped kind.
+    fn get(&self, resource: &Resource, namespace: &str, name: &str, form: Form) -> Lookup<Box<RawValue>>;
+
+    /// One page of a list. `resume` comes from the page before.
+    fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError>;
+}
+
+/// Which cluster a source speaks of.
+#[derive(Clone, Debug)]
+pub struct About {
+    pub context: String,
+    /// Where an object that names no namespace belongs: `-n`, else the context's, else `default`.
+    pub namespace: String,
+    /// When a snapshot was taken. A live cluster has none.
+    pub taken: Option<jiff::Timestamp>,
+}
+
+/// How much of each object is needed. A source may give more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Whole,
+    Metadata,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct List<'a> {
+    pub resource: &'a Resource,
+    /// Empty for the whole cluster.
+    pub namespace: &'a str,
+    /// A label selector, or empty.
+    pub labels: &'a str,
+    pub form: Form,
+    /// The page size to ask for. A source may ignore it.
+    pub limit: usize,
+}
+
+pub struct Page {
+    pub items: Vec<Item>,
+    pub resume: Option<String>,
+    /// How many items follow this page, if the source says.
+    pub remaining: Option<usize>,
+}
+
+/// A listed object. Its JSON may lack `kind` and `apiVersion`.
+pub struct Item {
+    pub namespace: String,
+    pub name: String,
+    pub json: Box<RawValue>,
+}
+
+#[derive(Debug)]
+pub enum PageError {
+    /// The server no longer knows `resume`, so the list must start again.
+    Expired,
+    Unavailable(Gap),
+}

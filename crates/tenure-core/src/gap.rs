@@ -1,0 +1,90 @@
+//! Not knowing is a value: a read that failed can never pass for an object that is gone.
+
+use serde::{Deserialize, Serialize};
+
+use crate::GroupKind;
+
+/// The outcome of reading one object.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lookup<T> {
+    /// The object exists.
+    Present(T),
+    /// The source looked, and there is none.
+    Absent,
+    /// The source could not tell.
+    Unavailable(Gap),
+}
+
+impl<T> Lookup<T> {
+    /// Converts a present object.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Lookup<U> {
+        match self {
+            Self::Present(object) => Lookup::Present(convert(object)),
+            Self::Absent => Lookup::Absent,
+            Self::Unavailable(gap) => Lookup::Unavailable(gap),
+        }
+    }
+}
+
+/// Something that could not be observed. Gaps sort by group, kind, namespace and reason.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The API group, empty for the core group.
+    pub group: String,
+    /// The kind. Empty stands for any kind.
+    pub kind: String,
+    /// The namespace. Empty stands for the whole cluster.
+    pub namespace: String,
+    /// Why it could not be observed.
+    pub reason: Reason,
+    /// The same in words, on one line.
+    pub detail: String,
+}
+
+impl Gap {
+    /// A gap in what is known of `kind` in `namespace`.
+    pub fn new(kind: &GroupKind, namespace: &str, reason: Reason, detail: impl Into<String>) -> Self {
+        let GroupKind { group, kind } = kind.clone();
+        Self { group, kind, namespace: namespace.to_owned(), reason, detail: detail.into() }
+    }
+}
+
+/// Sorts gaps and keeps one for each place and reason.
+pub fn distinct_gaps(gaps: impl IntoIterator<Item = Gap>) -> Vec<Gap> {
+    let mut gaps: Vec<Gap> = gaps.into_iter().collect();
+    gaps.sort();
+    gaps.dedup_by(|a, b| {
+        (&a.group, &a.kind, &a.namespace, a.reason) == (&b.group, &b.kind, &b.namespace, b.reason)
+    });
+    gaps
+}
+
+/// Why something could not be observed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// The check of the caller's rights failed.
+    AccessUndecided,
+    /// More than one object could be meant.
+    Ambiguous,
+    /// The caller may not read it.
+    Denied,
+    /// The declaration is still encrypted.
+    Encrypted,
+    /// The caller asked to leave it out.
+    Filtered,
+    /// Discovery cannot tell whether, or how, the kind is served.
+    KindUnknown,
+    /// The source does not hold it.
+    NotCollected,
+    /// The source has not caught up.
+    NotSynced,
+    /// The server answered with an error, or with something unreadable.
+    ReadFailed,
+    /// The server did not accept the credentials.
+    Unauthenticated,
+    /// The server did not answer.
+    Unreachable,
+}

@@ -1,0 +1,103 @@
+//! What names a kind or an object. An identity has no API version, but a read has one.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A kind of object, in any version.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct GroupKind {
+    /// The API group, empty for the core group.
+    pub group: String,
+    /// The kind, such as `Deployment`.
+    pub kind: String,
+}
+
+impl GroupKind {
+    /// The kind `kind` of the API group `group`.
+    pub fn new(group: impl Into<String>, kind: impl Into<String>) -> Self {
+        Self { group: group.into(), kind: kind.into() }
+    }
+
+    /// Whether this is the given kind of the given group.
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.group == group && self.kind == kind
+    }
+
+    /// Whether this is an Event, which two groups serve.
+    pub fn is_event(&self) -> bool {
+        self.is("", "Event") || self.is("events.k8s.io", "Event")
+    }
+}
+
+/// A group and version, as written in `apiVersion`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ApiVersion {
+    pub group: String,
+    pub version: String,
+}
+
+impl ApiVersion {
+    pub fn new(group: impl Into<String>, version: impl Into<String>) -> Self {
+        Self { group: group.into(), version: version.into() }
+    }
+
+    /// Reads `v1` or `apps/v1`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (group, version) = text.split_once('/').unwrap_or(("", text));
+        (!version.is_empty() && !version.contains('/')).then(|| Self::new(group, version))
+    }
+}
+
+impl fmt::Display for ApiVersion {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.group.as_str() {
+            "" => out.write_str(&self.version),
+            group => write!(out, "{group}/{}", self.version),
+        }
+    }
+}
+
+/// Where an object lives. References sort by group, kind, namespace and name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ObjectRef {
+    /// The API group, empty for the core group.
+    pub group: String,
+    /// The kind, such as `Deployment`.
+    pub kind: String,
+    /// The namespace, empty for a cluster-scoped object.
+    pub namespace: String,
+    /// The object's name.
+    pub name: String,
+}
+
+impl ObjectRef {
+    /// The object of that group and kind, in that namespace, with that name.
+    pub fn new(
+        group: impl Into<String>,
+        kind: impl Into<String>,
+        namespace: impl Into<String>,
+        name: impl Into<String>,
+    ) -> Self {
+        Self { group: group.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    /// The object's kind.
+    pub fn group_kind(&self) -> GroupKind {
+        GroupKind::new(&self.group, &self.kind)
+    }
+
+    /// Whether the object is of the given kind of the given group.
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.group == group && self.kind == kind
+    }
+}
+
+impl fmt::Display for ObjectRef {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.namespace.as_str() {
+            "" => write!(out, "{} {}", self.kind, self.name),
+            namespace => write!(out, "{} {namespace}/{}", self.kind, self.name),
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Label selectors, in the syntax of `kubectl -l`.
