@@ -6,6 +6,8 @@ pub mod discovery;
 mod gap;
 mod identity;
 pub mod manifest;
+pub mod schema;
+pub mod secrets;
 pub mod selector;
 
 pub use gap::{Gap, Lookup, Reason, distinct_gaps};

@@ -1,0 +1,183 @@
+//! The structure of a group version's kinds, compiled from the cluster's OpenAPI v3 document.
+//!
+//! Only what gives values their meaning is kept: types, defaults, list keys and atomicity. That is a small
+//! part of the document, so it is what caches and snapshots store.
+
+mod compile;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// The schemas of one group version. Snapshots store this type.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Schemas {
+    kinds: BTreeMap<String, usize>,
+    nodes: Vec<Node>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Node {
+    shape: Shape,
+    /// Whether the server decodes the value into a Go type, which loses empty values. A custom resource is
+    /// stored as it was sent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    go: bool,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    name: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    atomic: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Shape {
+    Any,
+    Scalar(Scalar),
+    Struct { fields: BTreeMap<String, Property>, open: bool },
+    Map { values: usize },
+    List { items: usize, identity: Identity },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Property {
+    node: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    default: Option<Value>,
+    /// Overrides the type's own atomicity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    atomic: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Scalar {
+    Text,
+    Integer,
+    Number,
+    Boolean,
+    IntOrString,
+    Quantity,
+    Bytes,
+    Time,
+    Duration,
+}
+
+/// What tells the items of a list apart.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Identity {
+    Position,
+    Value,
+    /// These fields, in alphabetical order.
+    Keys(Vec<String>),
+}
+
+static ANY: Node = Node { shape: Shape::Any, go: false, name: String::new(), atomic: false };
+
+impl Schemas {
+    /// Rises whenever `compile` would give something else for the same document.
+    pub const FORMAT: u32 = 1;
+
+    pub fn compile(document: &[u8]) -> Result<Self, serde_json::Error> {
+        compile::compile(document)
+    }
+
+    pub fn kind(&self, kind: &str) -> Option<Type<'_>> {
+        self.kinds.get(kind).map(|&node| self.at(node))
+    }
+
+    fn at(&self, node: usize) -> Type<'_> {
+        let node = self.nodes.get(node).unwrap_or(&ANY);
+        Type { schemas: self, node, atomic: node.atomic, default: None }
+    }
+
+    fn any(&self) -> Type<'_> {
+        Type { schemas: self, node: &ANY, atomic: false, default: None }
+    }
+}
+
+/// The type of one place in an object.
+#[derive(Clone, Copy, Debug)]
+pub struct Type<'s> {
+    schemas: &'s Schemas,
+    node: &'s Node,
+    atomic: bool,
+    default: Option<&'s Value>,
+}
+
+impl<'s> Type<'s> {
+    /// The type under `key`, or `None` if the server would drop that key.
+    pub fn field(self, key: &str) -> Option<Self> {
+        match &self.node.shape {
+            Shape::Struct { fields, open } => match fields.get(key) {
+                Some(property) => {
+                    let field = self.schemas.at(property.node);
+                    let atomic = property.atomic.unwrap_or(field.atomic);
+                    Some(Self { atomic, default: property.default.as_ref(), ..field })
+                }
+                None => open.then(|| self.untyped()),
+            },
+            Shape::Map { values } => Some(self.schemas.at(*values)),
+            _ => Some(self.untyped()),
+        }
+    }
+
+    pub fn item(self) -> Self {
+        match self.node.shape {
+            Shape::List { items, .. } => self.schemas.at(items),
+            _ => self.untyped(),
+        }
+    }
+
+    /// The type of a value that no schema describes.
+    pub fn untyped(self) -> Self {
+        self.schemas.any()
+    }
+
+    pub fn identity(self) -> &'s Identity {
+        match &self.node.shape {
+            Shape::List { identity, .. } => identity,
+            _ => &Identity::Position,
+        }
+    }
+
+    pub fn scalar(self) -> Option<Scalar> {
+        match self.node.shape {
+            Shape::Scalar(scalar) => Some(scalar),
+            _ => None,
+        }
+    }
+
+    pub fn is_struct(self) -> bool {
+        matches!(self.node.shape, Shape::Struct { .. })
+    }
+
+    pub fn is_map(self) -> bool {
+        matches!(self.node.shape, Shape::Map { .. })
+    }
+
+    pub fn is_list(self) -> bool {
+        matches!(self.node.shape, Shape::List { .. })
+    }
+
+    /// Whether a struct or map is owned and replaced as a whole.
+    pub fn is_atomic(self) -> bool {
+        self.atomic
+    }
+
+    /// Whether the server holds the value in a Go type, and so drops empty collections and most zeros.
+    pub fn is_go(self) -> bool {
+        self.node.go
+    }
+
+    /// The Go type's name, such as `io.k8s.api.core.v1.PodSpec`. Empty for a type without one.
+    pub fn name(self) -> &'s str {
+        &self.node.name
+    }
+
+    pub fn default(self) -> Option<&'s Value> {
+        self.default
+    }
+}
