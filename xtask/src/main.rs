@@ -1,1 +1,32 @@
-fn main() {}
+//! The developer's commands: `cargo xtask --help`.
+
+mod lab;
+mod tables;
+mod test;
+
+use std::path::Path;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// The developer's commands.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every test, those against a real control plane too
+    Test(test::Arguments),
+    /// Keep a control plane up, to rerun single tests against it
+    Lab,
+    /// Generate the table of built-in defaults and kept zeros from a real server
+    Tables,
+}
+
+fn main() -> Result<()> {
+    // Every task names files from the root of the workspace.
+    std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))?;
+    match Task::parse() {
+        Task::Test(arguments) => test::run(&arguments),
+        Task::Lab => lab::run(),
+        Task::Tables => tables::run(),
+    }
+}

@@ -1,0 +1,110 @@
+//! Direct requests to the API server: far quicker than starting kubectl.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use ureq::{Agent, http};
+
+use crate::wait::PATIENCE;
+
+/// What the server answered.
+pub type Reply = Result<Value, Refusal>;
+
+/// An answer other than success.
+#[derive(Debug)]
+pub struct Refusal {
+    pub code: u16,
+    pub message: String,
+}
+
+/// One user's connection to a lab. A path may carry a query, such as `?dryRun=All`.
+#[derive(Clone)]
+pub struct Api {
+    agent: Agent,
+    server: String,
+    authorization: String,
+}
+
+impl Api {
+    pub(crate) fn new(server: &str, certificates: &[u8], token: &str) -> Self {
+        let roots = parse_pem(certificates).filter_map(|item| match item {
+            Ok(PemItem::Certificate(certificate)) => Some(certificate),
+            _ => None,
+        });
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback can do without")]
+        let provider = rustls::crypto::ring::default_provider();
+        let tls = TlsConfig::builder()
+            .unversioned_rustls_crypto_provider(Arc::new(provider))
+            .root_certs(RootCerts::from(roots))
+            .build();
+        let config = Agent::config_builder()
+            .tls_config(tls)
+            .proxy(None)
+            .user_agent("lab")
+            .http_status_as_error(false)
+            .max_idle_connections_per_host(10)
+            .timeout_recv_response(Some(PATIENCE))
+            .build();
+        Self { agent: config.into(), server: server.into(), authorization: format!("Bearer {token}") }
+    }
+
+    pub fn get(&self, path: &str) -> Reply {
+        self.send("GET", path, "application/json", None)
+    }
+
+    pub fn delete(&self, path: &str) -> Reply {
+        self.send("DELETE", path, "application/json", None)
+    }
+
+    pub fn create(&self, collection: &str, object: &Value) -> Reply {
+        self.send("POST", collection, "application/json", Some(object))
+    }
+
+    /// Server-side apply. The path must name a `fieldManager`.
+    pub fn apply(&self, path: &str, object: &Value) -> Reply {
+        self.send("PATCH", path, "application/apply-patch+yaml", Some(object))
+    }
+
+    pub fn merge_patch(&self, path: &str, patch: &Value) -> Reply {
+        self.send("PATCH", path, "application/merge-patch+json", Some(patch))
+    }
+
+    pub fn json_patch(&self, path: &str, operations: &Value) -> Reply {
+        self.send("PATCH", path, "application/json-patch+json", Some(operations))
+    }
+
+    /// For a server that may not be listening yet.
+    pub(crate) fn try_get(&self, path: &str) -> Result<()> {
+        let (code, _) = self.exchange("GET", path, "application/json", None)?;
+        (code == 200).then_some(()).context("not ready")
+    }
+
+    fn send(&self, method: &str, path: &str, content_type: &str, body: Option<&Value>) -> Reply {
+        let (code, answer) = self
+            .exchange(method, path, content_type, body)
+            .unwrap_or_else(|error| panic!("{method} {path}: {error:#}"));
+        if code >= 300 {
+            return Err(Refusal { code, message: String::from_utf8_lossy(&answer).into() });
+        }
+        Ok(serde_json::from_slice(&answer).unwrap_or_else(|error| panic!("{method} {path}: {error}")))
+    }
+
+    fn exchange(
+        &self,
+        method: &str,
+        path: &str,
+        content_type: &str,
+        body: Option<&Value>,
+    ) -> Result<(u16, Vec<u8>)> {
+        let request = http::Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.server))
+            .header("Authorization", &self.authorization)
+            .header("Content-Type", content_type)
+            .body(body.map(Value::to_string).unwrap_or_default())?;
+        let mut response = self.agent.run(request)?;
+        Ok((response.status().as_u16(), response.body_mut().with_config().read_to_vec()?))
+    }
+}

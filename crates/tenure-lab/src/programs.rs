@@ -1,0 +1,95 @@
+//! Finds the Kubernetes programs, or installs them from conda-forge.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, ensure};
+
+/// Names a folder that holds the programs, so that nothing is installed.
+pub const PROGRAMS_VARIABLE: &str = "TENURE_LAB_PROGRAMS";
+
+const PROGRAMS: [&str; 7] =
+    ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "helm", "kustomize"];
+
+const PACKAGES: [&str; 5] = [
+    "kubernetes-server==1.34.3",
+    "kubernetes-client==1.34.3",
+    "etcd==3.4.16",
+    "kubernetes-helm==4.2.0",
+    "kustomize==5.8.1",
+];
+
+/// The folder that holds the programs, or `None` where there is no way to get them.
+pub fn find() -> Result<Option<PathBuf>> {
+    if let Some(folder) = env::var_os(PROGRAMS_VARIABLE) {
+        let folder = std::path::absolute(folder)?;
+        for program in PROGRAMS {
+            ensure!(
+                folder.join(program).is_file(),
+                "{PROGRAMS_VARIABLE}: {} has no {program}",
+                folder.display()
+            );
+        }
+        return Ok(Some(folder));
+    }
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).context("no workspace")?;
+    cached(&workspace.join("target/lab-programs"))
+}
+
+/// Like [`find`], for callers that can do nothing without the programs.
+pub fn require() -> Result<PathBuf> {
+    find()?.with_context(advice)
+}
+
+/// What to tell someone who has no way to get the programs.
+pub fn advice() -> String {
+    format!(
+        "a lab needs the Kubernetes programs: install micromamba, mamba, conda or pixi, \
+         or set {PROGRAMS_VARIABLE} to a folder that holds {}",
+        PROGRAMS.join(", ")
+    )
+}
+
+fn cached(cache: &Path) -> Result<Option<PathBuf>> {
+    fs::create_dir_all(cache)?;
+    let lock = fs::File::create(cache.join("lock"))?;
+    lock.lock()?;
+
+    // The receipt is written last, so an interrupted installation is done again.
+    let (prefix, receipt, bin) = (cache.join("env"), cache.join("receipt"), cache.join("env/bin"));
+    let pins = PACKAGES.join(" ");
+    if fs::read_to_string(&receipt).is_ok_and(|installed| installed == pins) {
+        return Ok(Some(bin));
+    }
+    let installers = ["micromamba", "mamba", "conda", "pixi"];
+    let Some(installer) = installers.into_iter().find(|name| which::which(name).is_ok()) else {
+        return Ok(None);
+    };
+    eprintln!("Installing {pins} with {installer} into {}", prefix.display());
+    if prefix.exists() {
+        fs::remove_dir_all(&prefix)?;
+    }
+    install(installer, &prefix)?;
+    fs::write(receipt, pins)?;
+    Ok(Some(bin))
+}
+
+fn install(installer: &str, prefix: &Path) -> Result<()> {
+    let run = |arguments: &[&str], packages: &[&str]| {
+        let mut command = Command::new(installer);
+        let status = command.args(arguments).arg(prefix).args(packages).stdout(io::stderr()).status()?;
+        ensure!(status.success(), "`{installer} {}` failed: {status}", arguments[0]);
+        Ok(())
+    };
+    if installer == "pixi" {
+        run(&["init", "--channel", "conda-forge"], &[])?;
+        run(&["add", "--manifest-path"], &PACKAGES)?;
+        Ok(std::os::unix::fs::symlink(".pixi/envs/default/bin", prefix.join("bin"))?)
+    } else {
+        run(
+            &["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"],
+            &PACKAGES,
+        )
+    }
+}

@@ -1,0 +1,113 @@
+//! One user in one namespace, with a home folder of their own.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use crate::{Api, Grant, Lab, Request, audit, rbac};
+
+/// Runs programs against a lab. They see nothing of the real user's environment but `PATH`.
+pub struct Session<'lab> {
+    lab: &'lab Lab,
+    home: PathBuf,
+    pub user: String,
+    pub namespace: String,
+}
+
+impl<'lab> Session<'lab> {
+    pub(crate) fn new(lab: &'lab Lab, user: &str, namespace: &str) -> Self {
+        let home = lab.site.folder.join("homes").join(namespace).join(user);
+        fs::create_dir_all(&home).unwrap();
+        let session = Self { lab, home, user: user.into(), namespace: namespace.into() };
+        lab.site.write_kubeconfig(&session.kubeconfig(), user, namespace).unwrap();
+        session
+    }
+
+    /// The user who may get and list everything, in the same namespace.
+    pub fn reader(&self) -> Self {
+        Self::new(self.lab, "reader", &self.namespace)
+    }
+
+    /// A new user with just these rights, in the same namespace.
+    pub fn user_with(&self, grants: &[Grant]) -> Self {
+        let user = self.lab.spare_user();
+        rbac::grant(self.lab.api(), &user, grants);
+        Self::new(self.lab, &user, &self.namespace)
+    }
+
+    /// Every request that this user has made. Those of `admin` are not logged, and `reader` is shared.
+    pub fn requests(&self) -> Vec<Request> {
+        audit::requests(&self.lab.site.folder, &self.user)
+    }
+
+    /// Direct requests as this user.
+    pub fn api(&self) -> Api {
+        self.lab.site.api(&self.user).unwrap()
+    }
+
+    /// Its one context is named `lab`.
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.home.join("kubeconfig")
+    }
+
+    /// The working folder of every command, shared by all users of the namespace.
+    pub fn folder(&self) -> &Path {
+        self.home.parent().unwrap()
+    }
+
+    /// Writes a file under [`Session::folder`].
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let file = self.folder().join(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, content).unwrap();
+    }
+
+    /// Any program, with the lab's programs first on its `PATH` and the namespace in `$NS`.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let inherited = env::var_os("PATH").unwrap_or_default();
+        let path = [self.lab.site.programs.clone()].into_iter().chain(env::split_paths(&inherited));
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.folder())
+            .env_clear()
+            .env("PATH", env::join_paths(path).unwrap())
+            .env("HOME", &self.home)
+            .env("KUBECONFIG", self.kubeconfig())
+            .env("KUBECACHEDIR", self.lab.site.folder.join("kubectl-cache"))
+            .env("NS", &self.namespace);
+        command
+    }
+
+    /// Runs a script that must succeed, and returns its standard output.
+    #[track_caller]
+    pub fn bash(&self, script: &str) -> String {
+        self.try_bash(script).unwrap_or_else(|error| panic!("{script}\n{error}"))
+    }
+
+    /// The standard output of a script, or its standard error if it failed.
+    pub fn try_bash(&self, script: &str) -> Result<String, String> {
+        let output = self.command("bash").args(["-ec", script]).output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        if output.status.success() { Ok(text(&output.stdout)) } else { Err(text(&output.stderr)) }
+    }
+
+    /// The arguments are written as in a shell.
+    #[track_caller]
+    pub fn kubectl(&self, arguments: &str) -> String {
+        self.bash(&format!("kubectl {arguments}"))
+    }
+
+    /// The arguments are written as in a shell.
+    #[track_caller]
+    pub fn helm(&self, arguments: &str) -> String {
+        self.bash(&format!("helm {arguments}"))
+    }
+
+    /// Writes a manifest to a file and applies it client-side.
+    #[track_caller]
+    pub fn apply(&self, file: &str, manifest: &str) {
+        self.write(file, manifest);
+        self.kubectl(&format!("apply -f {file}"));
+    }
+}

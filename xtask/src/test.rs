@@ -1,0 +1,38 @@
+//! `cargo xtask test`
+
+use std::env;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use tenure_lab::{Lab, Options, programs};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// For each test binary: parts of test names, or flags such as --nocapture
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    arguments: Vec<String>,
+}
+
+pub fn run(Arguments { arguments }: &Arguments) -> Result<()> {
+    let cargo_test = |targets: &[&str], lab: Option<&Lab>| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["test", "--workspace", "--no-fail-fast"]).args(targets).arg("--").args(arguments);
+        cargo.envs(lab.into_iter().flat_map(Lab::variables)).status().map(|status| status.success())
+    };
+
+    let Some(programs) = programs::find()? else {
+        ensure!(!env::var("CI").is_ok_and(|ci| ci == "true"), "{}", programs::advice());
+        let passed = cargo_test(&[], None)?;
+        eprintln!("LEFT OUT: every test in crates/tenure/tests/cluster, since {}.", programs::advice());
+        ensure!(passed, "tests failed");
+        return Ok(());
+    };
+
+    let lab = Lab::start(programs, Options::default())?;
+    let plain_passed = cargo_test(&[], Some(&lab))?;
+    // Cargo runs this target only when it is named, so that plain `cargo test` needs no cluster.
+    let cluster_passed = cargo_test(&["--test", "cluster"], Some(&lab))?;
+    ensure!(plain_passed, "tests that need no cluster failed, further up");
+    ensure!(cluster_passed, "cluster tests failed");
+    Ok(())
+}
