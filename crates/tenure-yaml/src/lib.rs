@@ -1,1 +1,28 @@
+//! Reads YAML and JSON as kubectl does. Any other reading of `yes` or `0644` would show up as drift.
+//!
+//! [`decode`] turns bytes into text, [`split`] cuts the text into documents without building them, and
+//! [`Document::parse`] builds one. So a caller can parse on all cores and drop each tree after use.
+//!
+//! This crate is internal to Tenure and may change in any release.
 
+mod document;
+mod error;
+mod events;
+mod json;
+pub mod limits;
+mod position;
+mod scalar;
+mod split;
+mod tree;
+
+use std::borrow::Cow;
+
+pub use document::{Document, Parsed};
+pub use error::{Cause, Error};
+pub use position::{Position, Step};
+pub use split::split;
+
+/// Reads UTF-8, or UTF-16 with a byte order mark. Invalid bytes become U+FFFD.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}

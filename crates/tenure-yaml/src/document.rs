@@ -1,0 +1,69 @@
+//! One document of a stream, still as text.
+
+use serde_json::Value;
+
+use crate::position::Outline;
+use crate::{Cause, Error, Position, Step, events, json, limits, tree};
+
+/// A document that has not been parsed yet.
+#[derive(Clone, Copy)]
+pub struct Document<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) start: Position,
+    pub(crate) form: Form,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Form {
+    Yaml,
+    Json,
+    /// A `---` line with content on it.
+    BadSeparator,
+}
+
+/// The content of a document.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parsed {
+    /// Null for an empty document.
+    pub value: Value,
+    /// The line of the file on which the content starts, past any comments.
+    pub line: usize,
+}
+
+impl<'a> Document<'a> {
+    /// The document as it is written.
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    /// The line of the file on which [`Self::text`] starts.
+    pub fn first_line(&self) -> usize {
+        self.start.line
+    }
+
+    /// Builds the value that kubectl would send.
+    pub fn parse(&self) -> Result<Parsed, Error> {
+        let line = self.start.line;
+        match self.form {
+            _ if self.text.len() > limits::DOCUMENT_BYTES => Err(Cause::TooLarge.at(line)),
+            Form::Yaml => events::read(self, |events, root| tree::build(events, root, self.text)),
+            Form::Json => Ok(Parsed { value: json::parse(self.text, line)?, line }),
+            Form::BadSeparator => Err(Cause::Separator.at(line)),
+        }
+    }
+
+    /// Where each path is written: at its key, or at its list item. A path that is not written out, being
+    /// absent or behind an alias, gives its nearest ancestor that is.
+    ///
+    /// Each call parses the document again, so ask for all paths at once.
+    pub fn positions<'p>(&self, paths: &[impl AsRef<[Step<'p>]>]) -> Vec<Position> {
+        let depth = paths.iter().map(|path| path.as_ref().len()).max().unwrap_or(0).min(limits::DEPTH);
+        let outline = match self.form {
+            Form::Yaml => events::read(self, |events, root| Outline::of_yaml(events, root, depth)).ok(),
+            Form::Json => Some(Outline::of_json(self.text, self.start, depth)),
+            Form::BadSeparator => None,
+        };
+        let find = |path| outline.as_ref().map_or(self.start, |outline| outline.find(path));
+        paths.iter().map(|path| find(path.as_ref())).collect()
+    }
+}

@@ -1,0 +1,169 @@
+//! The YAML parser, made to behave as kubectl's does. Both descend from libyaml, and differ on `\'`, `\/`
+//! and a `?` between brackets.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::io::{Chain, Read};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
+
+use crate::scalar::Scalar;
+use crate::{Cause, Document, Error, Position};
+
+pub(crate) struct Event {
+    pub at: Position,
+    pub anchor: Option<String>,
+    pub kind: Kind,
+}
+
+pub(crate) enum Kind {
+    Scalar(Scalar),
+    Alias(String),
+    List,
+    Mapping,
+    /// Of a list, a mapping or the document.
+    End,
+}
+
+/// The parser refuses `\'`, and only it knows whether those characters are inside double quotes. So the
+/// backslash is swapped for the escape of a noncharacter, which is undone in each scalar.
+const STAND_IN_ESCAPE: &str = r"\uFDD0";
+const STAND_IN: char = '\u{FDD0}';
+
+/// Hands the first event of a document's content to `consume`. Whatever follows that content is ignored, as
+/// it is by kubectl.
+pub(crate) fn read<T>(
+    document: &Document<'_>,
+    consume: impl FnOnce(&mut Events<'_>, Event) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let mut text = Cow::from(document.text.strip_prefix('\u{FEFF}').unwrap_or(document.text));
+    let has_stand_ins = text.contains(r"\'") && !text.contains(STAND_IN_ESCAPE) && !text.contains(STAND_IN);
+    if has_stand_ins {
+        text = text.replace(r"\'", &format!("{STAND_IN_ESCAPE}'")).into();
+    }
+    let mut parser = Parser::new();
+    parser.set_encoding(Encoding::Utf8);
+    // kubectl ends the last line, which a closing `|` block keeps.
+    parser.set_input(text.as_bytes().chain(if text.ends_with('\n') { "" } else { "\n" }.as_bytes()));
+    let first_line = document.start.line;
+    let mut events = Events { parser, text: &text, first_line, line: first_line, brackets: 0, has_stand_ins };
+    let outcome = catch_quietly(|| {
+        let root = events.next()?;
+        let empty = matches!(root.kind, Kind::End);
+        let content = consume(&mut events, root)?;
+        if !empty {
+            events.next()?;
+        }
+        Ok(content)
+    });
+    outcome.unwrap_or_else(|| Err(Cause::Yaml("unreadable text at or after this line").at(events.line)))
+}
+
+pub(crate) struct Events<'a> {
+    parser: Parser<Chain<&'a [u8], &'a [u8]>>,
+    text: &'a str,
+    first_line: usize,
+    /// Of the latest event.
+    line: usize,
+    /// How many `[` and `{` are open.
+    brackets: usize,
+    has_stand_ins: bool,
+}
+
+impl Events<'_> {
+    pub(crate) fn next(&mut self) -> Result<Event, Error> {
+        let event = self.parser.parse().map_err(|error| self.explain(&error))?;
+        let at = self.position(event.start_mark);
+        self.line = at.line;
+        let (anchor, kind) = match event.data {
+            EventData::StreamStart { .. } | EventData::DocumentStart { .. } => return self.next(),
+            EventData::Alias { anchor } => (None, Kind::Alias(anchor)),
+            EventData::Scalar { anchor, tag, mut value, style, .. } => {
+                self.check_scalar(&value, style, event.start_mark, event.end_mark)?;
+                if self.has_stand_ins {
+                    value = value.replace(STAND_IN, "").replace(STAND_IN_ESCAPE, r"\");
+                }
+                let scalar = Scalar::resolve(value, tag.as_deref(), style == ScalarStyle::Plain);
+                (anchor, Kind::Scalar(scalar.map_err(|cause| cause.at(at.line))?))
+            }
+            EventData::SequenceStart { anchor, style, .. } => {
+                self.brackets += usize::from(style == SequenceStyle::Flow);
+                (anchor, Kind::List)
+            }
+            EventData::MappingStart { anchor, style, .. } => {
+                self.brackets += usize::from(style == MappingStyle::Flow);
+                (anchor, Kind::Mapping)
+            }
+            EventData::SequenceEnd | EventData::MappingEnd => {
+                self.brackets = self.brackets.saturating_sub(1);
+                (None, Kind::End)
+            }
+            EventData::DocumentEnd { .. } | EventData::StreamEnd => (None, Kind::End),
+        };
+        Ok(Event { at, anchor, kind })
+    }
+
+    /// The next member of the list or mapping that is open.
+    pub(crate) fn member(&mut self) -> Result<Option<Event>, Error> {
+        self.next().map(|event| Some(event).filter(|event| !matches!(event.kind, Kind::End)))
+    }
+
+    /// Refuses what only this parser takes: a file that cannot be applied must not pass as in sync.
+    fn check_scalar(&self, value: &str, style: ScalarStyle, start: Mark, end: Mark) -> Result<(), Error> {
+        let written = || self.text.get(start.index as usize..end.index as usize).unwrap_or_default();
+        let problem = match style {
+            ScalarStyle::Plain if self.brackets > 0 && value.contains('?') => {
+                "text with `?` needs quotes inside `[]` or `{}`"
+            }
+            ScalarStyle::DoubleQuoted
+                if value.contains('/') && written().split(r"\\").any(|part| part.contains(r"\/")) =>
+            {
+                r"`\/` is not an escape; write `/`"
+            }
+            _ => return Ok(()),
+        };
+        Err(Cause::Yaml(problem).at(self.line))
+    }
+
+    fn position(&self, mark: Mark) -> Position {
+        Position { line: self.first_line + mark.line as usize, column: mark.column as usize + 1 }
+    }
+
+    fn explain(&self, error: &libyaml_safer::Error) -> Error {
+        let problem = error.problem();
+        let Some(mark) = error.problem_mark() else {
+            // The parser does not say where a forbidden character is.
+            let forbidden = |c: char| c.is_control() && !"\t\r\n\u{85}".contains(c);
+            let index = self.text.lines().position(|line| line.contains(forbidden));
+            return Cause::Yaml(problem).at(self.first_line + index.unwrap_or(0));
+        };
+        let last_line = self.first_line + self.text.lines().count().saturating_sub(1);
+        let line = self.position(mark).line.min(last_line);
+        match (error.context(), error.context_mark().map(|mark| self.position(mark).line)) {
+            (Some(context), Some(since)) if since < line => Cause::YamlSince { problem, context, since },
+            _ => Cause::Yaml(problem),
+        }
+        .at(line)
+    }
+}
+
+/// The parser panics on some broken input, such as `[!,`. That is the input's fault, so the panic is
+/// neither printed nor passed on. Panics elsewhere still reach the hook that was set before.
+fn catch_quietly<T>(work: impl FnOnce() -> T) -> Option<T> {
+    thread_local!(static QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !QUIET.get() {
+                previous(panic);
+            }
+        }));
+    });
+    QUIET.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
+    QUIET.set(false);
+    outcome.ok()
+}
