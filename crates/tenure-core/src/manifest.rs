@@ -1,12 +1,53 @@
 //! A declared object, and where it was declared.
 
+mod error;
+mod list;
+mod object;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
+use tenure_yaml::{Document, Parsed};
 
+pub use self::error::{Hint, ManifestError, Problem};
 use crate::ApiVersion;
+use crate::selector::Selector;
+
+/// Stands for a kind, version, namespace or name that SOPS has encrypted.
+pub const ENCRYPTED: &str = "<encrypted>";
+
+/// Reads every object of a YAML or JSON stream, in order, and goes on after a bad one.
+pub fn parse_stream(file: &Arc<str>, text: &str) -> impl Iterator<Item = Result<Manifest, ManifestError>> {
+    tenure_yaml::split(text).into_iter().flat_map(|document| parse_document(file, &document))
+}
+
+/// Reads the objects of one document: none if it is empty, and the items if it is a list.
+pub fn parse_document(file: &Arc<str>, document: &Document<'_>) -> Vec<Result<Manifest, ManifestError>> {
+    let at = |line| Location { file: Arc::clone(file), line };
+    let refuse = |line, problem| ManifestError::new(at(line), problem, document.text());
+    let Parsed { value, line } = match document.parse() {
+        Ok(parsed) if parsed.value.is_null() => return Vec::new(),
+        Ok(parsed) => parsed,
+        Err(error) => return vec![Err(refuse(error.line, Problem::Syntax(error.cause)))],
+    };
+    let encrypted = value["sops"].is_object();
+    let (paths, objects): (Vec<_>, Vec<_>) = match list::flatten(value) {
+        Ok(objects) => objects.into_iter().unzip(),
+        Err(problem) => return vec![Err(refuse(line, problem))],
+    };
+    let lines = if paths.iter().all(Vec::is_empty) {
+        vec![line]
+    } else {
+        document.positions(&paths).iter().map(|position| position.line).collect()
+    };
+    let read = |(value, line)| object::read(&value, at(line), encrypted).map_err(|why| refuse(line, why));
+    objects.into_iter().zip(lines).map(read).collect()
+}
 
 /// A line of an input.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -40,6 +81,43 @@ pub struct Manifest {
     /// The whole object. It is kept as text because a parsed tree is many times larger.
     pub json: Box<RawValue>,
 }
+
+impl Manifest {
+    /// Whether the object's labels match. Encrypted labels might, so their object is kept.
+    pub fn is_selected_by(&self, selector: &Selector) -> bool {
+        if selector.is_empty() {
+            return true;
+        }
+        let labels = self.entries(|metadata| metadata.labels);
+        selector.matches(|key| labels.get(key).map(String::as_str))
+            || (self.obstacle == Some(Obstacle::Encrypted)
+                && labels.values().any(|value| object::is_ciphertext(value)))
+    }
+
+    /// The value of one annotation.
+    pub fn annotation(&self, key: &str) -> Option<String> {
+        self.entries(|metadata| metadata.annotations).remove(key)
+    }
+
+    /// The server reads a null entry as empty text.
+    fn entries(&self, pick: fn(Metadata) -> Option<Entries>) -> BTreeMap<String, String> {
+        let entries = serde_json::from_str(self.json.get()).ok().and_then(|head: Head| pick(head.metadata));
+        entries.into_iter().flatten().map(|(key, value)| (key, value.unwrap_or_default())).collect()
+    }
+}
+
+#[derive(Deserialize)]
+struct Head {
+    metadata: Metadata,
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    labels: Option<Entries>,
+    annotations: Option<Entries>,
+}
+
+type Entries = BTreeMap<String, Option<String>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
