@@ -1,1 +1,83 @@
+//! Loads declared objects from files, folders, standard input and kustomizations, as kubectl finds them.
+//!
+//! This crate is internal to Tenure and may change in any release.
 
+mod error;
+mod files;
+mod kustomize;
+mod parallel;
+mod stream;
+
+use std::fmt;
+use std::path::PathBuf;
+
+use tenure_core::manifest::Manifest;
+use tenure_core::selector::Selector;
+
+pub use error::LoadError;
+
+/// One `-f` or `-k`.
+#[derive(Clone, Debug)]
+pub enum Input {
+    /// A file, a folder or a glob.
+    Path(PathBuf),
+    Stdin,
+    /// The folder of a kustomization.
+    Kustomize(PathBuf),
+}
+
+/// Everything that says which objects are declared.
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    pub inputs: Vec<Input>,
+    /// Whether subfolders are read too.
+    pub recursive: bool,
+    pub selector: Selector,
+}
+
+/// The selected objects in input order, or the first error in that order. No object at all is an error,
+/// because a mistyped input must not pass as a cluster in sync.
+pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
+    let mut manifests = parallel::try_flat_map(&inputs.inputs, |input| match input {
+        Input::Path(path) => {
+            parallel::try_flat_map(&files::find(path, inputs.recursive)?, |file| stream::load_file(file))
+        }
+        Input::Stdin => stream::load(&input.to_string(), std::io::stdin().lock()),
+        Input::Kustomize(folder) => kustomize::load(folder),
+    })?;
+    let declared = manifests.len();
+    if declared == 0 {
+        return Err(nothing_declared(inputs));
+    }
+    manifests.retain(|manifest| manifest.is_selected_by(&inputs.selector));
+    if manifests.is_empty() {
+        return Err(LoadError::NothingSelected { inputs: names(inputs), declared });
+    }
+    Ok(manifests)
+}
+
+fn nothing_declared(inputs: &Inputs) -> LoadError {
+    let count = |path, recursive| files::find(path, recursive).map_or(0, |files| files.len());
+    let has_more_below =
+        |input| matches!(input, &Input::Path(ref path) if count(path, true) > count(path, false));
+    if inputs.inputs.is_empty() {
+        LoadError::NoInput
+    } else if !inputs.recursive && inputs.inputs.iter().any(has_more_below) {
+        LoadError::OnlyInSubfolders { inputs: names(inputs) }
+    } else {
+        LoadError::NoObjects { inputs: names(inputs) }
+    }
+}
+
+fn names(inputs: &Inputs) -> String {
+    inputs.inputs.iter().map(Input::to_string).collect::<Vec<_>>().join(", ")
+}
+
+impl fmt::Display for Input {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) | Self::Kustomize(path) => path.display().fmt(out),
+            Self::Stdin => out.write_str("<stdin>"),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Finds the files that one `-f` stands for, in kubectl's order.
+
+use std::fs::{self, DirEntry};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::LoadError;
+
+const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
+
+pub(crate) fn find(path: &Path, recursive: bool) -> Result<Vec<PathBuf>, LoadError> {
+    let mut files = Vec::new();
+    for path in expand(path)? {
+        if path.is_dir() {
+            walk(&path, recursive, &mut files)?;
+        } else {
+            // A file that is asked for by name may have any extension.
+            files.push(path);
+        }
+    }
+    Ok(files)
+}
+
+pub(crate) fn is_url(path: &Path) -> bool {
+    path.to_string_lossy().contains("://")
+}
+
+/// A path is a pattern only if nothing has that very name.
+fn expand(path: &Path) -> Result<Vec<PathBuf>, LoadError> {
+    let text = path.to_string_lossy();
+    match fs::metadata(path) {
+        Ok(_) => Ok(vec![path.to_owned()]),
+        Err(_) if is_url(path) => Err(LoadError::Url),
+        Err(_) if text.contains(['*', '?', '[']) => matches(&text),
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Err(LoadError::NotFound(path.to_owned())),
+        Err(cause) => Err(LoadError::unreadable(path, cause)),
+    }
+}
+
+fn matches(pattern: &str) -> Result<Vec<PathBuf>, LoadError> {
+    // In Go's patterns `**` is just `*`, and `^` negates a class.
+    let mut translated: Vec<char> = pattern.replace("[^", "[!").chars().collect();
+    translated.dedup_by(|a, b| *a == '*' && *b == '*');
+    let paths = glob::glob(&String::from_iter(translated))
+        .map_err(|error| LoadError::BadPattern { pattern: pattern.to_owned(), cause: error.msg })?
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(|error| LoadError::unreadable(&error.path().to_owned(), error.into()))?;
+    if paths.is_empty() { Err(LoadError::NoMatch(pattern.to_owned())) } else { Ok(paths) }
+}
+
+/// Like kubectl, this does not enter a link to a folder, so no loop of links can trap it.
+fn walk(folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Result<(), LoadError> {
+    let unreadable = |cause| LoadError::unreadable(folder, cause);
+    let mut entries: Vec<DirEntry> = fs::read_dir(folder).and_then(Iterator::collect).map_err(unreadable)?;
+    entries.sort_by_cached_key(DirEntry::file_name);
+    for entry in entries {
+        let path = entry.path();
+        if entry.file_type().map_err(unreadable)?.is_dir() {
+            if recursive {
+                walk(&path, recursive, files)?;
+            }
+        } else if EXTENSIONS.iter().any(|extension| path.to_string_lossy().ends_with(extension)) {
+            files.push(path);
+        }
+    }
+    Ok(())
+}

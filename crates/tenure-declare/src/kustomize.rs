@@ -1,0 +1,59 @@
+//! `-k`: asks the user's own kustomize, so that the objects are those that it would apply.
+
+mod failure;
+mod origin;
+
+use std::io;
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::sync::Arc;
+use std::thread;
+
+use tenure_core::manifest::{Location, Manifest};
+
+use self::origin::Origins;
+use crate::{LoadError, files, stream};
+
+const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const TOOLS: [[&str; 2]; 2] = [["kustomize", "build"], ["kubectl", "kustomize"]];
+
+pub(crate) fn load(folder: &Path) -> Result<Vec<Manifest>, LoadError> {
+    let Some(file) = FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file()) else {
+        return Err(match folder.exists() {
+            true => LoadError::NoKustomization(folder.to_owned()),
+            false if files::is_url(folder) => LoadError::KustomizeUrl,
+            false => LoadError::NotFound(folder.to_owned()),
+        });
+    };
+    let kustomization = Location { file: Arc::from(file.to_string_lossy()), line: 1 };
+    // A thread of its own lets both builds run at once, however busy the parsers are.
+    let (built, origins) = thread::scope(|scope| {
+        let origins = scope.spawn(|| origin::build_annotated(folder));
+        (build(folder), origins.join().ok().flatten())
+    });
+    let (command, output) = built?;
+    if !output.status.success() {
+        let cause = failure::explain(&String::from_utf8_lossy(&output.stderr));
+        return Err(LoadError::Kustomize { kustomization: kustomization.file.to_string(), cause, command });
+    }
+    let mut manifests = stream::load(&format!("<{command}>"), output.stdout.as_slice())?;
+    let mut origins = origins.map(|annotated| Origins::read(folder, &annotated)).unwrap_or_default();
+    for manifest in &mut manifests {
+        manifest.at = origins.locate(manifest).unwrap_or_else(|| kustomization.clone());
+    }
+    Ok(manifests)
+}
+
+/// Runs the first tool that is installed. Gives the command as a user would type it, and its output.
+fn build(folder: &Path) -> Result<(String, Output), LoadError> {
+    // With `./` in front, a name can be taken neither for a flag nor for a repository.
+    let folder = if folder.starts_with(".") { folder.to_owned() } else { Path::new(".").join(folder) };
+    for [program, verb] in TOOLS {
+        match Command::new(program).arg(verb).arg(&folder).stdin(Stdio::null()).output() {
+            Ok(output) => return Ok((format!("{program} {verb} {}", folder.display()), output)),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
+            Err(cause) => return Err(LoadError::Unreadable { input: program.to_owned(), cause }),
+        }
+    }
+    Err(LoadError::NoKustomize)
+}
