@@ -3,9 +3,11 @@
 //! It is internal to Tenure and may change in any release.
 
 pub mod discovery;
+pub mod drift;
 mod gap;
 mod identity;
 pub mod manifest;
+pub mod report;
 pub mod schema;
 pub mod secrets;
 pub mod selector;

@@ -76,7 +76,9 @@ fn withhold_annotations(annotations: &mut Map<String, Value>, values: &[String])
             .iter()
             .any(|prefix| key.starts_with(prefix))
     };
-    for (_, annotation) in annotations.iter_mut().filter(|(key, _)| *key != LAST_APPLIED && !names_an_owner(key)) {
+    for (_, annotation) in
+        annotations.iter_mut().filter(|(key, _)| *key != LAST_APPLIED && !names_an_owner(key))
+    {
         let text = annotation.as_str().unwrap_or_default();
         if text.len() > SHORT_ANNOTATION || values.iter().any(|value| text.contains(value)) {
             *annotation = WITHHELD.into();
@@ -121,7 +123,8 @@ mod tests {
         });
         let secret = json!({"metadata": {"annotations": annotations}, "data": {"pin": "aHVudGVyMg=="}});
         let applied = json!({"kind": "Secret", "stringData": {"pin": WITHHELD}}).to_string();
-        let annotations = json!({LAST_APPLIED: applied, "note": WITHHELD, "packed": WITHHELD, "team": "core"});
+        let annotations =
+            json!({LAST_APPLIED: applied, "note": WITHHELD, "packed": WITHHELD, "team": "core"});
         assert_eq!(
             withheld("Secret", secret),
             Some(json!({"metadata": {"annotations": annotations}, "data": {"pin": WITHHELD}}))
@@ -131,7 +134,8 @@ mod tests {
     #[test]
     fn a_secrets_annotation_is_cleaned_on_any_kind_that_it_was_copied_to() {
         let applied = json!({"kind": "Secret", "data": {"pin": "aHVudGVyMg=="}}).to_string();
-        let kept = withheld("Service", json!({"metadata": {"annotations": {LAST_APPLIED: applied}}})).unwrap();
+        let kept =
+            withheld("Service", json!({"metadata": {"annotations": {LAST_APPLIED: applied}}})).unwrap();
         assert!(!kept.to_string().contains("aHVudGVyMg"), "{kept}");
     }
 

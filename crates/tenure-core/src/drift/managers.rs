@@ -1,0 +1,45 @@
+//! What a field manager's name suggests about who it is. The name is the client's own claim.
+
+/// Consoles and plain HTTP clients. A client that gives no name is recorded by the start of its User-Agent.
+const PEOPLE: [&str; 5] = ["Mozilla", "argocd-server", "curl", "dashboard", "k9s"];
+
+const DEPLOYERS: [&str; 5] =
+    ["argocd-application-controller", "argocd-controller", "helm", "helm-controller", "kustomize-controller"];
+
+const CONTROL_PLANE: [&str; 8] = [
+    "cloud-controller-manager",
+    "clusterrole-aggregation-controller",
+    "k3s",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubeadm",
+    "kubelet",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Class {
+    /// kubectl, whether a person or a pipeline runs it, and consoles.
+    Person,
+    Deployer,
+    Controller,
+    /// Holds fields that others wrote, as a restore from backup does.
+    Collective,
+    Unknown,
+}
+
+pub(super) fn classify(manager: &str) -> Class {
+    match manager {
+        _ if manager.starts_with("kubectl") || PEOPLE.contains(&manager) => Class::Person,
+        _ if DEPLOYERS.contains(&manager) => Class::Deployer,
+        _ if CONTROL_PLANE.contains(&manager) => Class::Controller,
+        "before-first-apply" | "ancient-changes" => Class::Collective,
+        _ if manager.starts_with("velero") => Class::Collective,
+        _ => Class::Unknown,
+    }
+}
+
+/// Whether an unknown manager calls itself a controller.
+pub(super) fn sounds_like_a_controller(manager: &str) -> bool {
+    ["controller", "operator", "cainjector"].iter().any(|word| manager.contains(word))
+}

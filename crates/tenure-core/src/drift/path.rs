@@ -1,0 +1,102 @@
+//! The way from an object's root to one of its values.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Step<'a> {
+    /// A struct's field or a map's entry.
+    Field(&'a str),
+    /// The list item with these keys.
+    Item(Vec<Key<'a>>),
+    /// A member of a set. A report gives it as the value, not in the path.
+    Member(&'a Value),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Key<'a> {
+    pub name: &'a str,
+    pub value: &'a Value,
+}
+
+/// The path as reports spell it.
+pub(super) fn spell(path: &[Step<'_>]) -> String {
+    let mut text = String::new();
+    for step in path {
+        match step {
+            Step::Field(name) if is_word(name) => {
+                text.push_str(if text.is_empty() { "" } else { "." });
+                text.push_str(name);
+            }
+            Step::Field(name) => _ = write!(text, "[{}]", Value::from(*name)),
+            Step::Item(keys) => {
+                let keys: Vec<String> = keys.iter().map(spell_key).collect();
+                _ = write!(text, "[{}]", keys.join(","));
+            }
+            Step::Member(_) => {}
+        }
+    }
+    text
+}
+
+fn is_word(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
+}
+
+fn spell_key(key: &Key<'_>) -> String {
+    let needs_quotes = |c: char| matches!(c, '[' | ']' | ',' | '"') || c.is_control();
+    match key.value {
+        Value::String(text) if !text.is_empty() && !text.contains(needs_quotes) => {
+            format!("{}={text}", key.name)
+        }
+        value => format!("{}={value}", key.name),
+    }
+}
+
+/// Whether the path is exactly these fields.
+pub(super) fn is(path: &[Step<'_>], fields: &[&str]) -> bool {
+    path.len() == fields.len() && ends_with(path, fields)
+}
+
+pub(super) fn ends_with(path: &[Step<'_>], fields: &[&str]) -> bool {
+    path.len() >= fields.len()
+        && path.iter().rev().zip(fields.iter().rev()).all(|(step, field)| *step == Step::Field(field))
+}
+
+/// What a manifest has at the path.
+pub(super) fn find<'v>(manifest: &'v Value, path: &[Step<'_>]) -> Option<&'v Value> {
+    path.iter().try_fold(manifest, |value, step| {
+        let found = match step {
+            Step::Field(name) => value.get(name),
+            Step::Item(keys) => find_item(value.as_array()?, keys),
+            Step::Member(member) => value.as_array()?.iter().find(|item| item == member),
+        };
+        found.filter(|found| !found.is_null())
+    })
+}
+
+/// A manifest may leave a key to its default, so an item that lacks one matches if no other has it.
+pub(super) fn find_item<'v>(items: &'v [Value], keys: &[Key<'_>]) -> Option<&'v Value> {
+    let has = |item: &Value, key: &Key<'_>| item.get(key.name) == Some(key.value);
+    let fits = |item: &&Value| {
+        keys.iter().any(|key| has(item, key))
+            && keys.iter().all(|key| has(item, key) || item[key.name].is_null())
+    };
+    items.iter().find(|item| keys.iter().all(|key| has(item, key))).or_else(|| items.iter().find(fits))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_path_quotes_only_what_could_be_misread() {
+        let (port, odd) = (json!(80), json!("a],b"));
+        let keys = vec![Key { name: "name", value: &odd }, Key { name: "port", value: &port }];
+        let path = [Step::Field("spec"), Step::Field("x-y_1"), Step::Item(keys), Step::Field("a.b/\"c\"")];
+        assert_eq!(spell(&path), r#"spec.x-y_1[name="a],b",port=80]["a.b/\"c\""]"#);
+    }
+}

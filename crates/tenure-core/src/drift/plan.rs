@@ -1,0 +1,106 @@
+//! From declarations to the reads that can settle them.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use serde_json::Value;
+
+use super::report::Declarer;
+use crate::discovery::{Discovery, Resource};
+use crate::manifest::{Location, Manifest, Obstacle};
+use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason};
+
+pub struct Declaration {
+    pub manifest: Manifest,
+    pub by: Declarer,
+}
+
+impl From<Manifest> for Declaration {
+    fn from(manifest: Manifest) -> Self {
+        Self { by: Declarer::File(manifest.at.clone()), manifest }
+    }
+}
+
+/// A declared object, placed in a cluster.
+pub struct Subject<'d> {
+    pub object: ObjectRef,
+    pub declaration: Declaration,
+    /// Where to read it: absent if the cluster does not serve the kind, unavailable if no read would help.
+    pub resource: Lookup<&'d Resource>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{second}: {object} is also declared at {first}, with different content")]
+pub struct DeclaredTwice {
+    object: Box<ObjectRef>,
+    first: Location,
+    second: Location,
+}
+
+/// Gives each declared object once. `namespace` is for those that need one and name none.
+pub fn plan<'d>(
+    declarations: impl IntoIterator<Item = Declaration>,
+    discovery: &'d Discovery,
+    namespace: &str,
+) -> Result<Vec<Subject<'d>>, DeclaredTwice> {
+    let mut subjects: Vec<Subject<'d>> =
+        declarations.into_iter().map(|it| place(it, discovery, namespace)).collect();
+    let mut kept: HashMap<&ObjectRef, (usize, &Manifest)> = HashMap::with_capacity(subjects.len());
+    let mut repeats = vec![false; subjects.len()];
+    for (index, subject) in subjects.iter().enumerate() {
+        let second = &subject.declaration.manifest;
+        if second.obstacle == Some(Obstacle::GeneratedName) {
+            continue;
+        }
+        match kept.entry(&subject.object) {
+            Entry::Vacant(slot) => _ = slot.insert((index, second)),
+            // Charts often declare an object once as a hook, so that it exists early, and once for good.
+            Entry::Occupied(mut slot) if slot.get().1.hook => repeats[slot.insert((index, second)).0] = true,
+            Entry::Occupied(slot) if second.hook || same_content(slot.get().1, second) => {
+                repeats[index] = true
+            }
+            Entry::Occupied(slot) => {
+                let (first, second) = (slot.get().1.at.clone(), second.at.clone());
+                return Err(DeclaredTwice { object: Box::new(subject.object.clone()), first, second });
+            }
+        }
+    }
+    let mut repeats = repeats.into_iter();
+    subjects.retain(|_| repeats.next() == Some(false));
+    Ok(subjects)
+}
+
+fn place<'d>(declaration: Declaration, discovery: &'d Discovery, default_namespace: &str) -> Subject<'d> {
+    let manifest = &declaration.manifest;
+    let kind = GroupKind::new(&manifest.api.group, &manifest.kind);
+    // Any version can show whether the object exists, even if the declared one is no longer served.
+    let resource = match discovery.exact(&manifest.api, &manifest.kind) {
+        Lookup::Absent => discovery.preferred(&kind),
+        exact => exact,
+    };
+    let namespace = match &resource {
+        Lookup::Present(resource) if manifest.namespace.is_empty() => resource.scope(default_namespace),
+        Lookup::Present(resource) => resource.scope(&manifest.namespace),
+        Lookup::Absent | Lookup::Unavailable(_) => &manifest.namespace,
+    };
+    let blocked = |reason, detail| Lookup::Unavailable(Gap::new(&kind, namespace, reason, detail));
+    let resource = match manifest.obstacle {
+        Some(Obstacle::Encrypted) => blocked(Reason::Encrypted, "the manifest is encrypted with SOPS"),
+        Some(Obstacle::GeneratedName) => {
+            blocked(Reason::Ambiguous, "the manifest leaves the name to the server")
+        }
+        None => resource,
+    };
+    let object = ObjectRef::new(&kind.group, &kind.kind, namespace, &manifest.name);
+    Subject { object, declaration, resource }
+}
+
+/// One may spell out the namespace that the other gets by default.
+fn same_content(first: &Manifest, second: &Manifest) -> bool {
+    let content = |manifest: &Manifest| {
+        let mut object: Value = serde_json::from_str(manifest.json.get()).ok()?;
+        object.get_mut("metadata")?.as_object_mut()?.remove("namespace");
+        Some(object)
+    };
+    content(first) == content(second)
+}

@@ -1,0 +1,149 @@
+//! Removes from both sides what is never compared, and rewrites a declaration as the server would.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Map, Value};
+
+use crate::GroupKind;
+use crate::secrets::{LAST_APPLIED, WITHHELD};
+
+/// Set by the server, or part of the object's identity.
+const SERVER_METADATA: [&str; 11] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "generateName",
+    "generation",
+    "managedFields",
+    "name",
+    "namespace",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+
+/// Labels with which deployers track what they applied.
+const TRACKING_LABELS: [&str; 6] = [
+    "applyset.kubernetes.io/part-of",
+    "argocd.argoproj.io/instance",
+    "helm.toolkit.fluxcd.io/name",
+    "helm.toolkit.fluxcd.io/namespace",
+    "kustomize.toolkit.fluxcd.io/name",
+    "kustomize.toolkit.fluxcd.io/namespace",
+];
+
+const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+
+/// Tracking marks, counters, and requests that ask for an action without changing what is declared.
+const BOOKKEEPING_ANNOTATIONS: [&str; 13] = [
+    LAST_APPLIED,
+    RESTARTED_AT,
+    "argocd.argoproj.io/installation-id",
+    "argocd.argoproj.io/refresh",
+    "argocd.argoproj.io/tracking-id",
+    "deployment.kubernetes.io/revision",
+    "deprecated.daemonset.template.generation",
+    "kustomize.toolkit.fluxcd.io/checksum",
+    "meta.helm.sh/release-name",
+    "meta.helm.sh/release-namespace",
+    "reconcile.fluxcd.io/forceAt",
+    "reconcile.fluxcd.io/requestedAt",
+    "reconcile.fluxcd.io/resetAt",
+];
+
+const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+
+pub(super) fn prepare(kind: &GroupKind, declared: &mut Value, live: &mut Value) {
+    // Helm overwrites a chart's own value of this label.
+    if live["metadata"]["labels"][MANAGED_BY] == "Helm" {
+        for side in [&mut *declared, &mut *live] {
+            remove(side, &["metadata", "labels"], &[MANAGED_BY]);
+        }
+    }
+    for side in [&mut *declared, &mut *live] {
+        remove(side, &[], &["apiVersion", "kind", "status"]);
+        remove(side, &["metadata"], &SERVER_METADATA);
+        remove(side, &["metadata", "labels"], &TRACKING_LABELS);
+        remove(side, &["metadata", "annotations"], &BOOKKEEPING_ANNOTATIONS);
+    }
+    forget_restart(declared, live);
+    match (kind.group.as_str(), kind.kind.as_str()) {
+        ("", "Secret") => fold_string_data(declared),
+        ("", "Node") => [declared, live].into_iter().for_each(forget_condition_taints),
+        ("", "Pod") => forget_admitted_tolerations(declared, live),
+        ("", "Service") if declared["spec"]["sessionAffinity"] != "ClientIP" => {
+            remove(declared, &["spec"], &["sessionAffinityConfig"]);
+        }
+        _ => {}
+    }
+}
+
+fn map_at<'v>(object: &'v mut Value, path: &[&str]) -> Option<&'v mut Map<String, Value>> {
+    path.iter().try_fold(object, |value, key| value.get_mut(key))?.as_object_mut()
+}
+
+fn remove(object: &mut Value, path: &[&str], keys: &[&str]) {
+    if let Some(map) = map_at(object, path) {
+        map.retain(|key, _| !keys.contains(&key.as_str()));
+    }
+}
+
+/// In a custom resource an empty map is a value, so the maps that only the restart made go with it.
+fn forget_restart(declared: &mut Value, live: &mut Value) {
+    const ANNOTATIONS: [&str; 4] = ["spec", "template", "metadata", "annotations"];
+    for side in [&mut *declared, &mut *live] {
+        if map_at(side, &ANNOTATIONS).and_then(|annotations| annotations.remove(RESTARTED_AT)).is_none() {
+            continue;
+        }
+        for depth in [3, 2] {
+            if map_at(side, &ANNOTATIONS[..=depth]).is_some_and(|map| map.is_empty()) {
+                remove(side, &ANNOTATIONS[..depth], &[ANNOTATIONS[depth]]);
+            }
+        }
+    }
+    for depth in [3, 2] {
+        if map_at(declared, &ANNOTATIONS[..=depth]).is_some_and(|map| map.is_empty())
+            && map_at(live, &ANNOTATIONS[..=depth]).is_none()
+        {
+            remove(declared, &ANNOTATIONS[..depth], &[ANNOTATIONS[depth]]);
+        }
+    }
+}
+
+/// The server writes `stringData` over `data`, and stores only `data`.
+pub(super) fn fold_string_data(secret: &mut Value) {
+    let Some(secret) = secret.as_object_mut() else { return };
+    let Some(Value::Object(plain)) = secret.remove("stringData") else { return };
+    let mut data = match secret.remove("data") {
+        Some(Value::Object(data)) => data,
+        _ => Map::new(),
+    };
+    for (key, value) in plain {
+        let encoded = match value {
+            Value::String(text) if text != WITHHELD => BASE64_STANDARD.encode(text).into(),
+            other => other,
+        };
+        data.insert(key, encoded);
+    }
+    secret.insert("data".to_owned(), data.into());
+}
+
+fn is_about_a_node_condition(taint_or_toleration: &Value) -> bool {
+    taint_or_toleration["key"].as_str().is_some_and(|key| key.starts_with("node.kubernetes.io/"))
+}
+
+fn forget_condition_taints(node: &mut Value) {
+    if let Some(Value::Array(taints)) = node.pointer_mut("/spec/taints") {
+        taints.retain(|taint| !is_about_a_node_condition(taint));
+    }
+}
+
+/// Admission appends these to a list that the applier owns as a whole, so no record tells them apart.
+fn forget_admitted_tolerations(declared: &Value, live: &mut Value) {
+    let declared = declared["spec"]["tolerations"].as_array().map_or(0, Vec::len);
+    if let Some(Value::Array(tolerations)) = live.pointer_mut("/spec/tolerations") {
+        let mut appended = tolerations.split_off(declared.min(tolerations.len()));
+        appended.retain(|toleration| !is_about_a_node_condition(toleration));
+        tolerations.append(&mut appended);
+    }
+}

@@ -1,0 +1,120 @@
+//! Who owns which path of a live object, from `metadata.managedFields`.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::path::{self, Key, Step};
+
+/// One manager's share of an object.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Entry {
+    pub manager: String,
+    operation: String,
+    pub subresource: String,
+    /// Of the manager's latest write to any field.
+    pub time: Option<Timestamp>,
+    #[serde(rename = "fieldsV1")]
+    fields: FieldSet,
+}
+
+pub(super) fn parse(managed_fields: Option<&RawValue>) -> Result<Vec<Entry>, serde_json::Error> {
+    let entries =
+        managed_fields.map(|json| serde_json::from_str::<Option<Vec<Entry>>>(json.get())).transpose()?;
+    Ok(entries.flatten().unwrap_or_default())
+}
+
+impl Entry {
+    /// A server-side apply owns what it sent. Any other write also owns the defaults that came with it.
+    pub(super) fn is_apply(&self) -> bool {
+        self.operation == "Apply"
+    }
+
+    pub(super) fn owns(&self, path: &[Step<'_>]) -> bool {
+        let found = path.iter().try_fold(&self.fields, |set, step| set.children.get(&spell(step)));
+        // Editing a field of an item does not make the editor own the item.
+        found.is_some_and(|set| set.is_member || !matches!(path.last(), Some(Step::Item(_))))
+    }
+
+    /// How many of the manifest's non-empty values this entry owns.
+    pub(super) fn share_of(&self, manifest: &Value) -> usize {
+        self.fields.share_of(manifest, &[])
+    }
+
+    /// A server-side apply of a Secret records the keys under `stringData`, though they are stored in `data`.
+    pub(super) fn fold_string_data(&mut self) {
+        if let Some(plain) = self.fields.children.remove("f:stringData") {
+            self.fields.children.entry("f:data".to_owned()).or_default().children.extend(plain.children);
+        }
+    }
+}
+
+/// A tree of owned paths, in which each step is spelled as [`spell`] does.
+#[derive(Default)]
+struct FieldSet {
+    is_member: bool,
+    children: BTreeMap<String, FieldSet>,
+}
+
+fn spell(step: &Step<'_>) -> String {
+    match step {
+        Step::Field(name) => format!("f:{name}"),
+        Step::Item(keys) => {
+            let keys: BTreeMap<&str, &Value> = keys.iter().map(|key| (key.name, key.value)).collect();
+            format!("k:{}", serde_json::json!(keys))
+        }
+        Step::Member(value) => format!("v:{value}"),
+    }
+}
+
+impl<'de> Deserialize<'de> for FieldSet {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut children = BTreeMap::<String, Self>::deserialize(deserializer)?;
+        let is_member = children.is_empty() || children.remove(".").is_some();
+        // Go escapes more characters than we do.
+        let respell = |step: String| match step.split_at_checked(2) {
+            Some((prefix @ ("k:" | "v:"), json)) if json.contains('\\') => {
+                serde_json::from_str::<Value>(json)
+                    .map_or_else(|_| step.clone(), |value| format!("{prefix}{value}"))
+            }
+            _ => step,
+        };
+        Ok(Self {
+            is_member,
+            children: children.into_iter().map(|(step, set)| (respell(step), set)).collect(),
+        })
+    }
+}
+
+impl FieldSet {
+    /// `keys` are those of the list item that `declared` is. They only address it, so they do not count.
+    fn share_of(&self, declared: &Value, keys: &[Key<'_>]) -> usize {
+        if self.children.is_empty() {
+            return usize::from(match declared {
+                Value::Null => false,
+                Value::Array(items) => !items.is_empty(),
+                Value::Object(entries) => !entries.is_empty(),
+                scalar => !super::scalars::is_zero(scalar),
+            });
+        }
+        let share = |(step, set): (&String, &Self)| match step.split_at_checked(2)? {
+            ("f:", name) if keys.iter().all(|key| key.name != name) => {
+                Some(set.share_of(declared.get(name)?, &[]))
+            }
+            ("k:", json) => {
+                let keys: BTreeMap<String, Value> = serde_json::from_str(json).ok()?;
+                let keys: Vec<Key<'_>> = keys.iter().map(|(name, value)| Key { name, value }).collect();
+                Some(set.share_of(path::find_item(declared.as_array()?, &keys)?, &keys))
+            }
+            ("v:", json) => {
+                Some(usize::from(declared.as_array()?.contains(&serde_json::from_str(json).ok()?)))
+            }
+            _ => None,
+        };
+        self.children.iter().filter_map(share).sum()
+    }
+}
