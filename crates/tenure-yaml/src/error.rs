@@ -24,6 +24,11 @@ pub enum Cause {
     Json(String),
     #[error("only a comment may follow `---` on its line")]
     Separator,
+    #[error(
+        "kubectl would silently drop the rest of this document; look for a missing `---`, an indented first \
+         line, or lines that end in a bare CR"
+    )]
+    Leftover,
     #[error("a key must be text, a boolean or a number that fits 64 bits with a sign")]
     Key,
     #[error("`<<` needs a mapping, or a list of mappings written in place")]

@@ -32,8 +32,7 @@ pub(crate) enum Kind {
 const STAND_IN_ESCAPE: &str = r"\uFDD0";
 const STAND_IN: char = '\u{FDD0}';
 
-/// Hands the first event of a document's content to `consume`. Whatever follows that content is ignored, as
-/// it is by kubectl.
+/// Hands the first event of a document's content to `consume`.
 pub(crate) fn read<T>(
     document: &Document<'_>,
     consume: impl FnOnce(&mut Events<'_>, Event) -> Result<T, Error>,
@@ -54,7 +53,7 @@ pub(crate) fn read<T>(
         let empty = matches!(root.kind, Kind::End);
         let content = consume(&mut events, root)?;
         if !empty {
-            events.next()?;
+            events.finish()?;
         }
         Ok(content)
     });
@@ -110,6 +109,17 @@ impl Events<'_> {
         self.next().map(|event| Some(event).filter(|event| !matches!(event.kind, Kind::End)))
     }
 
+    /// kubectl silently drops whatever follows the content. After `...` that is meant. Otherwise it is an
+    /// accident, which would hide objects from the comparison.
+    fn finish(&mut self) -> Result<(), Error> {
+        let end = self.parser.parse().map_err(|error| self.explain(&error))?;
+        let unmarked = matches!(end.data, EventData::DocumentEnd { implicit: true });
+        if unmarked && !self.parser.parse().is_ok_and(|next| next.data == EventData::StreamEnd) {
+            return Err(Cause::Leftover.at(self.line_within_text(end.start_mark)));
+        }
+        Ok(())
+    }
+
     /// Refuses what only this parser takes: a file that cannot be applied must not pass as in sync.
     fn check_scalar(&self, value: &str, style: ScalarStyle, start: Mark, end: Mark) -> Result<(), Error> {
         let written = || self.text.get(start.index as usize..end.index as usize).unwrap_or_default();
@@ -131,6 +141,10 @@ impl Events<'_> {
         Position { line: self.first_line + mark.line as usize, column: mark.column as usize + 1 }
     }
 
+    fn line_within_text(&self, mark: Mark) -> usize {
+        self.position(mark).line.min(self.first_line + self.text.lines().count().saturating_sub(1))
+    }
+
     fn explain(&self, error: &libyaml_safer::Error) -> Error {
         let problem = error.problem();
         let Some(mark) = error.problem_mark() else {
@@ -139,8 +153,18 @@ impl Events<'_> {
             let index = self.text.lines().position(|line| line.contains(forbidden));
             return Cause::Yaml(problem).at(self.first_line + index.unwrap_or(0));
         };
-        let last_line = self.first_line + self.text.lines().count().saturating_sub(1);
-        let line = self.position(mark).line.min(last_line);
+        let line = self.line_within_text(mark);
+        // These two cannot be seen in an editor, and the parser's words do not name them.
+        if self.text.as_bytes().get(mark.index as usize) == Some(&b'\t') {
+            return Cause::Yaml("a tab is not allowed here; use spaces").at(line);
+        }
+        if problem.contains("not allowed in this context")
+            && let Some(index) = self.text.lines().position(|line| line.contains(":\u{A0}"))
+            && line.abs_diff(self.first_line + index) <= 1
+        {
+            return Cause::Yaml("a no-break space follows `:`; use a plain space")
+                .at(self.first_line + index);
+        }
         match (error.context(), error.context_mark().map(|mark| self.position(mark).line)) {
             (Some(context), Some(since)) if since < line => Cause::YamlSince { problem, context, since },
             _ => Cause::Yaml(problem),

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use tenure_yaml::Step::{Index, Key};
-use tenure_yaml::{Error, Step, decode, split};
+use tenure_yaml::{Cause, Error, Step, decode, split};
 
 fn read(text: &str) -> Result<Vec<Value>, Error> {
     let values = split(text).into_iter().map(|document| Ok(document.parse()?.value));
@@ -65,6 +65,13 @@ fn a_stream_may_turn_from_json_to_yaml_until_its_second_value() {
 }
 
 #[test]
+fn content_that_kubectl_drops_by_accident_is_refused() {
+    for (text, line) in [("  a: 1\nb: 2\n", 2), ("# c\n{}\n{}\n", 3), ("a: 1\r---\rb: 2\r", 1)] {
+        assert_eq!(read(text), Err(Error { line, cause: Cause::Leftover }));
+    }
+}
+
+#[test]
 fn a_document_starts_at_its_first_content() {
     let lines = |text| split(text).iter().map(|one| one.parse().unwrap().line).collect::<Vec<_>>();
     assert_eq!(lines("# c\n\na: 1\n--- # c\n# c\nb: 2\r\n---\r\nc: 3"), [3, 6, 8]);
@@ -88,6 +95,11 @@ fn an_error_has_the_line_of_the_file_and_none_of_its_content() {
         ("a: hunter2\u{7}", "line 4: invalid YAML: control characters are not allowed"),
         ("a: !!int hunter2", "line 4: a value does not fit its `!!` tag"),
         ("a: [!, hunter2]", "line 4: invalid YAML: unreadable text at or after this line"),
+        ("a:\n\tb: hunter2", "line 5: invalid YAML: a tab is not allowed here; use spaces"),
+        (
+            "a:\n  b:\u{A0}hunter2\n  c: d",
+            "line 5: invalid YAML: a no-break space follows `:`; use a plain space",
+        ),
         ("--- hunter2", "line 4: only a comment may follow `---` on its line"),
         ("<<: hunter2", "line 4: `<<` needs a mapping, or a list of mappings written in place"),
         (
