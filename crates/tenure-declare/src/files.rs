@@ -44,7 +44,10 @@ fn matches(pattern: &str) -> Result<Vec<PathBuf>, LoadError> {
     let paths = glob::glob(&String::from_iter(translated))
         .map_err(|error| LoadError::BadPattern { pattern: pattern.to_owned(), cause: error.msg })?
         .collect::<Result<Vec<_>, _>>()
-        .map_err(|error| LoadError::unreadable(&error.path().to_owned(), error.into()))?;
+        .map_err(|error| LoadError::Unreadable {
+            input: error.path().display().to_string(),
+            cause: error.into(),
+        })?;
     if paths.is_empty() { Err(LoadError::NoMatch(pattern.to_owned())) } else { Ok(paths) }
 }
 

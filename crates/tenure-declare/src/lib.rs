@@ -9,7 +9,7 @@ mod parallel;
 mod stream;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tenure_core::manifest::Manifest;
 use tenure_core::selector::Selector;
@@ -57,9 +57,9 @@ pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
 }
 
 fn nothing_declared(inputs: &Inputs) -> LoadError {
-    let count = |path, recursive| files::find(path, recursive).map_or(0, |files| files.len());
+    let count = |path: &Path, recursive| files::find(path, recursive).map_or(0, |files| files.len());
     let has_more_below =
-        |input| matches!(input, &Input::Path(ref path) if count(path, true) > count(path, false));
+        |input: &Input| matches!(input, Input::Path(path) if count(path, true) > count(path, false));
     if inputs.inputs.is_empty() {
         LoadError::NoInput
     } else if !inputs.recursive && inputs.inputs.iter().any(has_more_below) {
