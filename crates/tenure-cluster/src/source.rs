@@ -52,6 +52,7 @@ pub struct List<'a> {
     pub limit: usize,
 }
 
+#[derive(Debug)]
 pub struct Page {
     pub items: Vec<Item>,
     pub resume: Option<String>,
@@ -60,6 +61,7 @@ pub struct Page {
 }
 
 /// A listed object. Its JSON may lack `kind` and `apiVersion`.
+#[derive(Clone, Debug)]
 pub struct Item {
     pub namespace: String,
     pub name: String,

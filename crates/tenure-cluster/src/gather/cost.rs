@@ -1,0 +1,65 @@
+//! Whether a list is cheaper than the narrower reads that it would replace.
+//!
+//! Costs are counted in listed objects. Nobody knows how long a list is before its first page, so that page
+//! is kept no dearer than the gets would be, and the choice is made again after it.
+
+use tenure_core::discovery::Resource;
+
+/// With fewer namespaces than this, one list for each is few requests and reads nobody else's objects.
+const MANY_NAMESPACES: usize = 3;
+
+/// A guess at how many objects a namespace holds for each one that is wanted from it.
+const HELD_PER_WANTED: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Costs {
+    /// What one request costs.
+    request: usize,
+    /// Up to this many objects of one namespace are always fetched one by one.
+    handful: usize,
+    /// Up to this many objects never start a list of all namespaces.
+    handful_in_cluster: usize,
+    /// The usual size of a page.
+    pub page: usize,
+}
+
+impl Costs {
+    /// A get takes the API server about 2 ms, and a listed object about 0.1 ms.
+    const ORDINARY: Self = Self { request: 20, handful: 5, handful_in_cluster: 5, page: 500 };
+
+    /// One such object can be a megabyte, and Secrets that nobody asked about are best left unread.
+    const HEAVY: Self = Self { request: 2, handful: 20, handful_in_cluster: 200, page: 100 };
+
+    pub fn of(resource: &Resource) -> Self {
+        match (resource.api.group.as_str(), resource.kind.as_str()) {
+            ("", "Secret") | ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::HEAVY,
+            _ => Self::ORDINARY,
+        }
+    }
+
+    pub fn favour_cluster_list(self, wanted: usize, namespaces: usize) -> bool {
+        wanted > self.handful_in_cluster && namespaces >= MANY_NAMESPACES
+    }
+
+    pub fn favour_namespace_list(self, wanted: usize) -> bool {
+        wanted > self.handful
+    }
+
+    pub fn first_page(self, wanted: usize) -> usize {
+        self.gets(wanted).min(self.page)
+    }
+
+    /// A list that has proved its worth goes on in larger pages, as they stand in sequence.
+    pub fn later_page(self) -> usize {
+        self.page * 2
+    }
+
+    pub fn gets(self, wanted: usize) -> usize {
+        wanted * self.request
+    }
+
+    /// The cheaper way to read `wanted` objects of one namespace.
+    pub fn namespace(self, wanted: usize) -> usize {
+        self.gets(wanted).min(self.request + wanted * HELD_PER_WANTED)
+    }
+}

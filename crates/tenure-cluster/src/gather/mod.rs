@@ -1,0 +1,170 @@
+//! Reads many named objects in few requests, with whatever rights the caller has.
+//!
+//! Each kind goes down one ladder: a list of the cluster, lists of namespaces, gets. A rung is skipped when
+//! it is too dear and left when it is refused, and passes on what it did not see.
+
+mod cost;
+mod unseen;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use rayon::prelude::*;
+use serde_json::value::RawValue;
+use tenure_core::discovery::Resource;
+use tenure_core::{Gap, Lookup, Reason};
+
+pub(crate) use self::cost::Costs;
+use self::unseen::{Askers, Unseen};
+use crate::pages::Pager;
+use crate::threads::{consume_at_once, overlap};
+use crate::{Form, Item, List, Source};
+
+/// One object to read, in the resource's version.
+#[derive(Clone, Copy, Debug)]
+pub struct Want<'a> {
+    pub resource: &'a Resource,
+    /// Ignored for a cluster-scoped kind.
+    pub namespace: &'a str,
+    pub name: &'a str,
+}
+
+/// Calls `found` exactly once with the index of each want, from many threads, as the answers arrive.
+///
+/// Pages are judged on rayon's pool while this call blocks, so it must not be made from that pool.
+pub fn gather(source: &dyn Source, wants: &[Want<'_>], found: &(dyn Fn(usize, Lookup<&RawValue>) + Sync)) {
+    let mut kinds = BTreeMap::new();
+    for (index, &Want { resource, namespace, name }) in wants.iter().enumerate() {
+        let (_, unseen) =
+            kinds.entry((&resource.api, &resource.kind)).or_insert((resource, Unseen::default()));
+        unseen.add(resource.scope(namespace), name, [index]);
+    }
+    consume_at_once(kinds.into_values().collect(), |(resource, unseen)| {
+        Reader { source, resource, costs: Costs::of(resource), found }.read(unseen);
+    });
+}
+
+/// Reads the wanted objects of one kind.
+struct Reader<'a> {
+    source: &'a dyn Source,
+    resource: &'a Resource,
+    costs: Costs,
+    found: &'a (dyn Fn(usize, Lookup<&RawValue>) + Sync),
+}
+
+/// Why a list ended with objects unanswered.
+enum Unfinished {
+    TooDear,
+    /// It is denied or was not recorded, which a narrower read may not be.
+    Refused,
+}
+
+/// What the rest of a list may cost, given what is still unseen.
+type Budget<'a> = &'a dyn Fn(&Unseen<'_>) -> usize;
+
+impl Reader<'_> {
+    fn read(&self, mut unseen: Unseen<'_>) {
+        let costs = self.costs;
+        if self.resource.allows("list") && costs.favour_cluster_list(unseen.count(), unseen.counts().count())
+        {
+            self.list("", &mut unseen, Some(&|unseen| unseen.counts().map(|n| costs.namespace(n)).sum()));
+        }
+
+        let namespaces = consume_at_once(unseen.by_namespace().collect(), |(namespace, mut unseen)| {
+            let refused = matches!(self.list_namespace(namespace, &mut unseen), Some(Unfinished::Refused));
+            (refused.then_some(namespace), unseen)
+        });
+        let unlistable: HashSet<&str> = namespaces.iter().filter_map(|(refused, _)| *refused).collect();
+
+        let objects = namespaces.into_iter().flat_map(|(_, unseen)| unseen.into_objects());
+        let denied = consume_at_once(objects.collect(), |(namespace, name, askers)| {
+            let may_list = self.resource.allows("list") && !unlistable.contains(namespace);
+            match self.source.get(self.resource, namespace, name, Form::Whole) {
+                Lookup::Unavailable(gap) if gap.reason == Reason::Denied && may_list => {
+                    return Some((namespace, name, askers, gap));
+                }
+                Lookup::Unavailable(gap) => self.answer(&askers, &Lookup::Unavailable(gap)),
+                Lookup::Present(object) => self.answer(&askers, &Lookup::Present(&object)),
+                Lookup::Absent => self.answer(&askers, &Lookup::Absent),
+            }
+            None
+        });
+        self.step_up(denied.into_iter().flatten());
+    }
+
+    fn list_namespace(&self, namespace: &str, unseen: &mut Unseen<'_>) -> Option<Unfinished> {
+        if !self.resource.allows("list") {
+            Some(Unfinished::Refused)
+        } else if !self.resource.allows("get") {
+            self.list(namespace, unseen, None)
+        } else if self.costs.favour_namespace_list(unseen.count()) {
+            self.list(namespace, unseen, Some(&|unseen| self.costs.gets(unseen.count())))
+        } else {
+            Some(Unfinished::TooDear)
+        }
+    }
+
+    /// Lists, at any cost, the namespaces in which gets were denied: a role may grant `list` without `get`.
+    fn step_up<'w>(&self, denied: impl Iterator<Item = (&'w str, &'w str, Askers, Gap)>) {
+        let mut namespaces = HashMap::new();
+        for (namespace, name, askers, gap) in denied {
+            let (_, unseen) = namespaces.entry(namespace).or_insert((gap, Unseen::default()));
+            unseen.add(namespace, name, askers);
+        }
+        consume_at_once(namespaces.into_iter().collect(), |(namespace, (denial, mut unseen))| {
+            self.list(namespace, &mut unseen, None);
+            self.answer_all(&mut unseen, &Lookup::Unavailable(denial));
+        });
+    }
+
+    /// Answers what one list can. Unless it says why not, that is all of `unseen`.
+    fn list(
+        &self,
+        namespace: &str,
+        unseen: &mut Unseen<'_>,
+        budget: Option<Budget<'_>>,
+    ) -> Option<Unfinished> {
+        let limit = budget.map_or(self.costs.page, |_| self.costs.first_page(unseen.count()));
+        let list = List { resource: self.resource, namespace, labels: "", form: Form::Whole, limit };
+        let mut pager = Pager::new(self.source, list);
+        let mut fetched = pager.next_page();
+        pager.list.limit = self.costs.later_page();
+        let mut unwanted = 0;
+        let rest = loop {
+            let page = match fetched {
+                Ok(page) => page,
+                Err(gap) if matches!(gap.reason, Reason::Denied | Reason::NotCollected) => {
+                    return Some(Unfinished::Refused);
+                }
+                Err(gap) => break Lookup::Unavailable(gap),
+            };
+            let listed = page.items.len();
+            let wanted: Vec<_> =
+                page.items.into_iter().filter_map(|item| Some((unseen.claim(&item)?, item))).collect();
+            unwanted += listed - wanted.len();
+            if page.resume.is_none() || unseen.count() == 0 {
+                self.answer_listed(wanted);
+                break Lookup::Absent;
+            }
+            // Where the source does not say how much is left, expect as much waste again.
+            if budget.is_some_and(|budget| page.remaining.unwrap_or(unwanted) > budget(unseen)) {
+                self.answer_listed(wanted);
+                return Some(Unfinished::TooDear);
+            }
+            (fetched, ()) = overlap(|| pager.next_page(), || self.answer_listed(wanted));
+        };
+        self.answer_all(unseen, &rest);
+        None
+    }
+
+    fn answer_listed(&self, wanted: Vec<(Askers, Item)>) {
+        wanted.into_par_iter().for_each(|(askers, item)| self.answer(&askers, &Lookup::Present(&item.json)));
+    }
+
+    fn answer_all(&self, unseen: &mut Unseen<'_>, lookup: &Lookup<&RawValue>) {
+        std::mem::take(unseen).into_objects().for_each(|(_, _, askers)| self.answer(&askers, lookup));
+    }
+
+    fn answer(&self, askers: &[usize], lookup: &Lookup<&RawValue>) {
+        askers.iter().for_each(|index| (self.found)(*index, lookup.clone()));
+    }
+}

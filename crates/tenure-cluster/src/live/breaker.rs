@@ -1,0 +1,71 @@
+//! Gives up on what has stopped answering, so that a dead server costs one deadline and not one per request.
+//!
+//! One kind can fail alone, behind a conversion webhook or an aggregated API. So kinds are given up one by
+//! one, and the whole server only when several API groups fall silent together.
+
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
+
+use tenure_core::Reason;
+
+use super::failure::Failure;
+
+/// How many requests in a row may use up their retries. A missed deadline counts for all of them.
+const STRIKES: usize = 3;
+const SILENT_GROUPS: usize = 3;
+/// How long something stays given up.
+const REST: Duration = Duration::from_secs(30);
+
+/// What a request reads: a collection, within an API group.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Topic {
+    pub group: String,
+    pub collection: String,
+}
+
+#[derive(Default)]
+pub(super) struct Breaker {
+    failing: HashMap<Topic, Failing>,
+    /// The groups that were unreachable since the server last answered.
+    silent: HashSet<String>,
+    server: Option<Failing>,
+}
+
+struct Failing {
+    strikes: usize,
+    last: Failure,
+    at: Instant,
+}
+
+impl Breaker {
+    /// Fails, as the last request did, if another is not worth sending.
+    pub fn admit(&self, topic: &Topic) -> Result<(), Failure> {
+        let mut failing = self.failing.get(topic).into_iter().chain(&self.server);
+        match failing.find(|failing| failing.strikes >= STRIKES && failing.at.elapsed() < REST) {
+            Some(failing) => Err(failing.last.clone()),
+            None => Ok(()),
+        }
+    }
+
+    /// Notes how a request ended, after its retries.
+    pub fn note(&mut self, topic: &Topic, failure: Option<&Failure>) {
+        let Some(failure) = failure.filter(|f| f.is_passing() || f.reason() == Reason::Unreachable) else {
+            // A quick answer does not excuse a stall, or every other request could cost a deadline.
+            if self.failing.get(topic).is_some_and(|f| f.strikes < STRIKES || f.at.elapsed() >= REST) {
+                self.failing.remove(topic);
+            }
+            self.silent.clear();
+            return;
+        };
+        let failing = |strikes| Failing { strikes, last: failure.clone(), at: Instant::now() };
+        let earlier = self.failing.get(topic).map_or(0, |failing| failing.strikes);
+        let strikes = if failure.is_passing() { earlier + 1 } else { STRIKES };
+        self.failing.insert(topic.clone(), failing(strikes));
+        if failure.reason() == Reason::Unreachable {
+            self.silent.insert(topic.group.clone());
+            if self.silent.len() >= SILENT_GROUPS {
+                self.server = Some(failing(STRIKES));
+            }
+        }
+    }
+}

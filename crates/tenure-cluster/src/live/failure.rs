@@ -1,0 +1,117 @@
+//! Why a request brought no usable reply. No message quotes a reply, which could hold a Secret's value.
+
+use std::error::Error;
+use std::time::Duration;
+use std::{io, iter};
+
+use http::StatusCode;
+use serde::Deserialize;
+use tenure_core::Reason;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("{0}")]
+    Misconfigured(String),
+    #[error("{0}")]
+    SignIn(String),
+    /// Nobody listens there, so there is no point in trying again.
+    #[error("{0}")]
+    NoServer(String),
+    #[error("the connection failed: {0}")]
+    Broken(String),
+    #[error("no complete answer within {0:?}")]
+    Deadline(Duration),
+    #[error("{}", .0.words())]
+    Refused(Refusal),
+    #[error("the reply is larger than {} MiB", .0 >> 20)]
+    TooLarge(usize),
+    #[error("the reply is not what a Kubernetes API server sends")]
+    Unreadable,
+}
+
+/// A reply with any status but 200.
+#[derive(Clone, Debug)]
+pub(super) struct Refusal {
+    pub code: StatusCode,
+    pub retry_after: Option<Duration>,
+    /// Empty unless the body was the API server's own `Status`.
+    pub status: Box<Status>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Status {
+    kind: String,
+    reason: String,
+    message: String,
+    details: Subject,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct Subject {
+    kind: String,
+    name: String,
+}
+
+impl Failure {
+    /// Names a transport error by its root cause: the layers above that say only "client error".
+    pub fn of_transport(error: &kube::Error) -> Self {
+        if let kube::Error::Auth(_) = error {
+            return Self::SignIn("the auth provider gave no token".into());
+        }
+        let causes = || iter::successors(Some(error as &(dyn Error + 'static)), |error| (*error).source());
+        let root = causes().last().map(ToString::to_string).unwrap_or_default();
+        match causes().find_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind) {
+            Some(io::ErrorKind::ConnectionRefused) => Self::NoServer("connection refused".into()),
+            Some(io::ErrorKind::TimedOut) => Self::NoServer("the connection timed out".into()),
+            _ => Self::Broken(root),
+        }
+    }
+
+    pub fn reason(&self) -> Reason {
+        match self {
+            Self::Misconfigured(_) | Self::SignIn(_) => Reason::Unauthenticated,
+            Self::NoServer(_) | Self::Broken(_) | Self::Deadline(_) => Reason::Unreachable,
+            Self::Refused(_) if self.is(StatusCode::UNAUTHORIZED) => Reason::Unauthenticated,
+            Self::Refused(_) if self.is(StatusCode::FORBIDDEN) => Reason::Denied,
+            Self::Refused(_) | Self::TooLarge(_) | Self::Unreadable => Reason::ReadFailed,
+        }
+    }
+
+    pub fn is(&self, code: StatusCode) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.code == code)
+    }
+
+    /// Whether the same request may well succeed in a moment.
+    pub fn is_passing(&self) -> bool {
+        match self {
+            Self::Refused(Refusal { code, .. }) => {
+                code.is_server_error() || *code == StatusCode::TOO_MANY_REQUESTS
+            }
+            other => matches!(other, Self::Broken(_)),
+        }
+    }
+
+    /// Whether the API server itself said that this object, or its namespace, does not exist.
+    /// A proxy, or an API that has gone away, answers 404 too.
+    pub fn says_absent(&self, namespace: &str, name: &str) -> bool {
+        let Self::Refused(Refusal { code: StatusCode::NOT_FOUND, status, .. }) = self else { return false };
+        let Status { kind, reason, details, .. } = &**status;
+        let names_namespace =
+            details.kind == "namespaces" && !namespace.is_empty() && details.name == namespace;
+        kind == "Status" && reason == "NotFound" && (details.name == name || names_namespace)
+    }
+}
+
+impl Refusal {
+    fn words(&self) -> String {
+        match self.code {
+            StatusCode::UNAUTHORIZED => "the server did not accept your credentials".into(),
+            StatusCode::FORBIDDEN if self.status.message.contains("cannot impersonate") => {
+                "you may not impersonate that user or group".into()
+            }
+            code => format!("the server answered {code}"),
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! Finds, merges and chooses among kubeconfig files, by kubectl's rules.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use kube::config::{AuthInfo, Cluster, Kubeconfig, KubeconfigError};
+
+use super::environment::Environment;
+use super::{ConnectError, Connection};
+
+/// The entries that the chosen context refers to.
+pub(super) struct Chosen {
+    pub context: String,
+    /// How it came to be chosen, in words.
+    pub how: String,
+    pub namespace: Option<String>,
+    pub cluster: Cluster,
+    pub user: AuthInfo,
+}
+
+pub(super) fn choose(environment: &Environment, connection: &Connection) -> Result<Chosen, ConnectError> {
+    let paths = paths(environment, connection);
+    let mut files = Vec::new();
+    for path in &paths {
+        match fs::read(path) {
+            Ok(bytes) => files.push((path, parse(path, &bytes)?)),
+            Err(cause) if cause.kind() == ErrorKind::NotFound && connection.kubeconfig.is_none() => {}
+            Err(cause) => return Err(ConnectError::Unreadable { path: path.clone(), cause }),
+        }
+    }
+    // Merging is searching in order: the first file to give a name or a current context wins.
+    let configs = || files.iter().map(|(_, config)| config);
+    let contexts = || configs().flat_map(|config| &config.contexts);
+    let mut known: Vec<String> = contexts().map(|named| named.name.clone()).collect();
+    known.sort();
+    known.dedup();
+
+    let given = filled(&connection.context).map(|name| (name, "given by --context".to_owned()));
+    let current = files.iter().find_map(|(path, config)| {
+        Some((filled(&config.current_context)?, format!("current in {}", path.display())))
+    });
+    let searched = || match paths.as_slice() {
+        [] => "any kubeconfig".to_owned(),
+        paths => paths.iter().map(|path| path.display().to_string()).collect::<Vec<_>>().join(" or "),
+    };
+    let Some((name, how)) = given.or(current) else {
+        return in_cluster(environment).ok_or_else(|| match known.is_empty() {
+            true => ConnectError::NoCluster { searched: searched() },
+            false => ConnectError::NoCurrentContext { searched: searched(), known },
+        });
+    };
+    let Some(named) = contexts().find(|named| named.name == name) else {
+        return Err(match known.is_empty() {
+            true => ConnectError::NoCluster { searched: searched() },
+            false => ConnectError::UnknownContext { context: name.to_owned(), chosen: how, known },
+        });
+    };
+    let context = named.context.clone().unwrap_or_default();
+    let cluster = configs().flat_map(|config| &config.clusters).find(|named| named.name == context.cluster);
+    let mut users = configs().flat_map(|config| &config.auth_infos);
+    let user = users.find(|named| Some(&named.name) == context.user.as_ref());
+    Ok(Chosen {
+        context: name.to_owned(),
+        how,
+        namespace: context.namespace,
+        cluster: cluster.and_then(|named| named.cluster.clone()).unwrap_or_default(),
+        user: user.and_then(|named| named.auth_info.clone()).unwrap_or_default(),
+    })
+}
+
+/// To kubectl an empty string is a setting left out.
+pub(super) fn filled(setting: &Option<String>) -> Option<&str> {
+    setting.as_deref().filter(|text| !text.is_empty())
+}
+
+fn paths(environment: &Environment, connection: &Connection) -> Vec<PathBuf> {
+    match (&connection.kubeconfig, environment.variable("KUBECONFIG")) {
+        (Some(path), _) => vec![path.clone()],
+        (None, Some(list)) => env::split_paths(list).filter(|path| !path.as_os_str().is_empty()).collect(),
+        (None, None) => environment.home.iter().map(|home| home.join(".kube").join("config")).collect(),
+    }
+}
+
+/// Stands in for `Kubeconfig::read_from`, which panics on UTF-16 of odd length.
+fn parse(path: &Path, bytes: &[u8]) -> Result<Kubeconfig, ConnectError> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let mut config = Kubeconfig::from_yaml(&text).map_err(|error| {
+        let line = match error {
+            KubeconfigError::Parse(error) => error.location().map(|at| at.line()),
+            _ => None,
+        };
+        ConnectError::Malformed { path: path.to_owned(), line }
+    })?;
+    anchor_paths(&mut config, path.parent().unwrap_or(path));
+    Ok(config)
+}
+
+/// A relative path starts at the file that holds it.
+fn anchor_paths(config: &mut Kubeconfig, folder: &Path) {
+    let anchor = |path: &mut Option<String>| {
+        *path = filled(path).map(|path| folder.join(path).to_string_lossy().into_owned());
+    };
+    for cluster in config.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
+        anchor(&mut cluster.certificate_authority);
+    }
+    for user in config.auth_infos.iter_mut().filter_map(|named| named.auth_info.as_mut()) {
+        anchor(&mut user.client_certificate);
+        anchor(&mut user.client_key);
+        anchor(&mut user.token_file);
+        // A bare command is looked up in PATH.
+        if let Some(exec) = &mut user.exec
+            && exec.command.as_ref().is_some_and(|command| command.contains(std::path::is_separator))
+        {
+            anchor(&mut exec.command);
+        }
+    }
+}
+
+fn in_cluster(environment: &Environment) -> Option<Chosen> {
+    let host = environment.text("KUBERNETES_SERVICE_HOST")?;
+    let port = environment.text("KUBERNETES_SERVICE_PORT")?;
+    let file = |name| {
+        let path = environment.service_account.join(name);
+        path.is_file().then(|| path.to_string_lossy().into_owned())
+    };
+    let server = match host.contains(':') {
+        true => format!("https://[{host}]:{port}"),
+        false => format!("https://{host}:{port}"),
+    };
+    let mounted_namespace = || Some(fs::read_to_string(file("namespace")?).ok()?.trim().to_owned());
+    Some(Chosen {
+        context: "in-cluster".to_owned(),
+        how: "the pod's service account".to_owned(),
+        namespace: environment.text("POD_NAMESPACE").map(str::to_owned).or_else(mounted_namespace),
+        cluster: Cluster {
+            server: Some(server),
+            certificate_authority: file("ca.crt"),
+            ..Cluster::default()
+        },
+        user: AuthInfo { token_file: Some(file("token")?), ..AuthInfo::default() },
+    })
+}

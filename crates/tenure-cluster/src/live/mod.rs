@@ -1,0 +1,83 @@
+//! A running cluster.
+//!
+//! `target` turns the kubeconfig into a server and a user, and runs nothing. `credentials` may run a plugin.
+//! `transport` sends requests, and the other modules say what to ask and read the replies.
+
+mod breaker;
+mod cache;
+mod connection;
+mod credentials;
+mod discovery;
+mod environment;
+mod failure;
+mod kubeconfig;
+mod objects;
+mod openapi;
+mod target;
+mod transport;
+
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+use tenure_core::discovery::{Discovery, Resource};
+use tenure_core::schema::Schemas;
+use tenure_core::{ApiVersion, Gap, Lookup};
+
+use self::cache::Cache;
+pub use self::connection::{ConnectError, Connection};
+use self::environment::Environment;
+use self::openapi::OpenApi;
+use self::target::Target;
+use self::transport::Transport;
+use crate::threads::overlap;
+use crate::{About, Form, List, Page, PageError, Source};
+
+/// A cluster reached over HTTP. It blocks on a runtime of its own, so callers are plain threads.
+pub struct Live {
+    about: About,
+    discovery: Discovery,
+    openapi: OpenApi,
+    transport: Transport,
+}
+
+impl Live {
+    /// Finds the cluster as kubectl does, signs in, and asks what it serves.
+    pub fn connect(connection: &Connection) -> Result<Self, ConnectError> {
+        Self::connect_in(&Environment::of_process(), connection)
+    }
+
+    fn connect_in(environment: &Environment, connection: &Connection) -> Result<Self, ConnectError> {
+        let target = Target::load(environment, connection)?;
+        let transport =
+            Transport::new(&target.config, connection).map_err(|failure| target.error(&failure))?;
+        let cache = connection.cache_dir.as_ref().map(|folder| Cache::new(folder, &target.server()));
+        let (openapi, discovery) =
+            overlap(|| OpenApi::new(&transport, cache), || discovery::fetch(&transport));
+        let discovery = discovery.map_err(|failure| target.error(&failure))?;
+        let about =
+            About { context: target.context, namespace: target.config.default_namespace, taken: None };
+        Ok(Self { about, discovery, openapi, transport })
+    }
+}
+
+impl Source for Live {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn discovery(&self) -> &Discovery {
+        &self.discovery
+    }
+
+    fn schemas(&self, api: &ApiVersion) -> Result<Arc<Schemas>, Gap> {
+        self.openapi.schemas(&self.transport, &self.discovery, api)
+    }
+
+    fn get(&self, resource: &Resource, namespace: &str, name: &str, form: Form) -> Lookup<Box<RawValue>> {
+        objects::get(&self.transport, resource, resource.scope(namespace), name, form)
+    }
+
+    fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
+        objects::page(&self.transport, list, resume)
+    }
+}

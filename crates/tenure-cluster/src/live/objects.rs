@@ -1,0 +1,155 @@
+//! Gets and lists: their URLs, their replies, and the gap that each failure leaves.
+
+use std::fmt::Display;
+
+use http::StatusCode;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tenure_core::discovery::Resource;
+use tenure_core::{ApiVersion, Gap, Lookup, Reason};
+
+use super::breaker::Topic;
+use super::failure::Failure;
+use super::transport::{JSON, Transport};
+use crate::{Form, Item, List, Page, PageError};
+
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const METADATA_LIST: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+#[derive(Deserialize)]
+struct Object {
+    metadata: Identity,
+}
+
+#[derive(Deserialize)]
+struct Identity {
+    #[serde(default)]
+    namespace: String,
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct ListReply {
+    #[serde(default)]
+    metadata: ListMetadata,
+    /// Null is an empty list, but a reply without the key is not a list at all.
+    #[serde(deserialize_with = "Option::deserialize")]
+    items: Option<Vec<Box<RawValue>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ListMetadata {
+    r#continue: Option<String>,
+    remaining_item_count: Option<usize>,
+}
+
+pub(super) fn get(
+    transport: &Transport,
+    resource: &Resource,
+    namespace: &str,
+    name: &str,
+    form: Form,
+) -> Lookup<Box<RawValue>> {
+    if !is_segment(name) || (resource.namespaced && !is_segment(namespace)) {
+        return Lookup::Unavailable(unaddressable(resource, namespace));
+    }
+    let path = format!("{}/{}", collection_path(resource, namespace), escape(name));
+    let accept = if form == Form::Metadata { METADATA } else { JSON };
+    let item = transport.get(&topic(resource), &path, accept).and_then(|body| {
+        let item = serde_json::from_slice(&body).and_then(identify);
+        item.ok().filter(|item| item.name == name).ok_or(Failure::Unreadable)
+    });
+    match item {
+        Ok(item) => Lookup::Present(item.json),
+        Err(failure) if failure.says_absent(namespace, name) => Lookup::Absent,
+        Err(failure) => Lookup::Unavailable(gap(resource, namespace, &failure)),
+    }
+}
+
+pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
+    let (resource, namespace) = (list.resource, list.resource.scope(list.namespace));
+    if !namespace.is_empty() && !is_segment(namespace) {
+        return Err(PageError::Unavailable(unaddressable(resource, namespace)));
+    }
+    let mut path = format!("{}?limit={}", collection_path(resource, namespace), list.limit);
+    if !list.labels.is_empty() {
+        path += &format!("&labelSelector={}", escape(list.labels));
+    }
+    if let Some(resume) = resume {
+        path += &format!("&continue={}", escape(resume));
+    }
+    let accept = if list.form == Form::Metadata { METADATA_LIST } else { JSON };
+    let body = transport.get(&topic(resource), &path, accept);
+    body.and_then(|body| read_page(&body).map_err(|_| Failure::Unreadable)).map_err(|failure| {
+        match resume.is_some() && failure.is(StatusCode::GONE) {
+            true => PageError::Expired,
+            false => PageError::Unavailable(gap(resource, namespace, &failure)),
+        }
+    })
+}
+
+fn read_page(body: &[u8]) -> serde_json::Result<Page> {
+    let ListReply { metadata, items } = serde_json::from_slice(body)?;
+    Ok(Page {
+        items: items.into_iter().flatten().map(identify).collect::<Result<_, _>>()?,
+        resume: metadata.r#continue.filter(|token| !token.is_empty()),
+        remaining: metadata.remaining_item_count,
+    })
+}
+
+fn identify(json: Box<RawValue>) -> serde_json::Result<Item> {
+    let Object { metadata: Identity { namespace, name } } = serde_json::from_str(json.get())?;
+    Ok(Item { namespace, name, json })
+}
+
+/// `api/v1` or `apis/apps/v1`.
+pub(super) fn api_path(api: &ApiVersion) -> String {
+    match api.group.as_str() {
+        "" => format!("api/{}", escape(&api.version)),
+        group => format!("apis/{}/{}", escape(group), escape(&api.version)),
+    }
+}
+
+fn collection_path(resource: &Resource, namespace: &str) -> String {
+    let (api, plural) = (api_path(&resource.api), escape(&resource.plural));
+    match namespace {
+        "" => format!("/{api}/{plural}"),
+        namespace => format!("/{api}/namespaces/{}/{plural}", escape(namespace)),
+    }
+}
+
+fn escape(text: &str) -> impl Display {
+    utf8_percent_encode(text, RESERVED)
+}
+
+/// The server decodes a path before it routes it, so these would address something else, however escaped.
+fn is_segment(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains('/')
+}
+
+fn topic(resource: &Resource) -> Topic {
+    let collection = format!("{}/{}", resource.api.version, resource.plural);
+    Topic { group: resource.api.group.clone(), collection }
+}
+
+fn unaddressable(resource: &Resource, namespace: &str) -> Gap {
+    let detail = format!("no {} can have that name and namespace", resource.kind);
+    Gap::new(&resource.group_kind(), namespace, Reason::ReadFailed, detail)
+}
+
+fn gap(resource: &Resource, namespace: &str, failure: &Failure) -> Gap {
+    let what = match namespace {
+        "" if resource.namespaced => format!("{} across all namespaces", resource.plural),
+        "" => resource.plural.clone(),
+        namespace => format!("{} in {namespace}", resource.plural),
+    };
+    let detail = match failure.reason() {
+        Reason::Denied => format!("you may not read {what}"),
+        _ => format!("cannot read {what}: {failure}"),
+    };
+    Gap::new(&resource.group_kind(), namespace, failure.reason(), detail)
+}

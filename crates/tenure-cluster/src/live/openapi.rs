@@ -1,0 +1,132 @@
+//! Schemas: the OpenAPI v3 index names each document's hash, and only unknown hashes are fetched.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use http::StatusCode;
+use serde::Deserialize;
+use tenure_core::discovery::Discovery;
+use tenure_core::schema::Schemas;
+use tenure_core::{ApiVersion, Gap, GroupKind, Reason};
+
+use super::breaker::Topic;
+use super::cache::Cache;
+use super::failure::Failure;
+use super::objects::api_path;
+use super::transport::{JSON, Transport};
+use crate::threads::lock;
+
+/// A new CRD reaches discovery a moment before it reaches the index.
+const INDEX_WAITS: [Duration; 3] =
+    [Duration::from_millis(100), Duration::from_millis(400), Duration::from_secs(1)];
+
+type Loaded = Result<Arc<Schemas>, Gap>;
+
+pub(super) struct OpenApi {
+    index: Result<Index, Failure>,
+    cache: Option<Cache>,
+    loaded: Mutex<HashMap<ApiVersion, Arc<OnceLock<Loaded>>>>,
+}
+
+#[derive(Deserialize)]
+struct Index {
+    paths: HashMap<String, Entry>,
+}
+
+#[derive(Deserialize)]
+struct Entry {
+    #[serde(rename = "serverRelativeURL")]
+    url: String,
+}
+
+impl Index {
+    fn fetch(transport: &Transport) -> Result<Self, Failure> {
+        transport.document("", "/openapi/v3", JSON)
+    }
+
+    /// Empty if the entry has no usable hash. The rest of its URL is ignored, being wrong behind a path prefix.
+    fn hash(&self, api: &ApiVersion) -> Option<String> {
+        let hash = self.paths.get(&api_path(api))?.url.split_once("?hash=").map(|(_, hash)| hash);
+        Some(
+            hash.filter(|hash| hash.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+                .unwrap_or("")
+                .to_owned(),
+        )
+    }
+}
+
+impl OpenApi {
+    pub fn new(transport: &Transport, cache: Option<Cache>) -> Self {
+        Self { index: Index::fetch(transport), cache, loaded: Mutex::default() }
+    }
+
+    pub fn schemas(&self, transport: &Transport, discovery: &Discovery, api: &ApiVersion) -> Loaded {
+        let slot = Arc::clone(lock(&self.loaded).entry(api.clone()).or_default());
+        let load = || {
+            let gap = |reason, detail| Gap::new(&GroupKind::new(&api.group, ""), "", reason, detail);
+            match self.load(transport, discovery, api) {
+                Ok(Some(schemas)) => Ok(Arc::new(schemas)),
+                Ok(None) => {
+                    Err(gap(Reason::KindUnknown, format!("the server publishes no schema for {api}")))
+                }
+                Err(failure) => {
+                    Err(gap(failure.reason(), format!("cannot read the schema of {api}: {failure}")))
+                }
+            }
+        };
+        slot.get_or_init(load).clone()
+    }
+
+    fn load(
+        &self,
+        transport: &Transport,
+        discovery: &Discovery,
+        api: &ApiVersion,
+    ) -> Result<Option<Schemas>, Failure> {
+        let Some(hash) = self.hash(transport, discovery, api)? else { return Ok(None) };
+        if hash.is_empty() {
+            return download(transport, api, "").map(Some);
+        }
+        if let Some(schemas) = self.cache.as_ref().and_then(|cache| cache.load(api, &hash)) {
+            return Ok(Some(schemas));
+        }
+        match download(transport, api, &format!("?hash={hash}")) {
+            Ok(schemas) => {
+                if let Some(cache) = &self.cache {
+                    // A cache that cannot be written only makes the next run slower.
+                    cache.store(api, &hash, &schemas).ok();
+                }
+                Ok(Some(schemas))
+            }
+            // The document has changed since the index was read, so it does not belong under this hash.
+            Err(failure) if failure.is(StatusCode::MOVED_PERMANENTLY) => {
+                download(transport, api, "").map(Some)
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    fn hash(
+        &self,
+        transport: &Transport,
+        discovery: &Discovery,
+        api: &ApiVersion,
+    ) -> Result<Option<String>, Failure> {
+        let mut hash = self.index.as_ref().map_err(Failure::clone)?.hash(api);
+        let is_served = discovery.resources.iter().any(|resource| resource.api == *api);
+        for wait in INDEX_WAITS {
+            if hash.is_none() && is_served {
+                std::thread::sleep(wait);
+                hash = Index::fetch(transport)?.hash(api);
+            }
+        }
+        Ok(hash)
+    }
+}
+
+fn download(transport: &Transport, api: &ApiVersion, query: &str) -> Result<Schemas, Failure> {
+    let path = format!("/openapi/v3/{}", api_path(api));
+    let topic = Topic { group: api.group.clone(), collection: path.clone() };
+    Schemas::compile(&transport.get(&topic, &(path + query), JSON)?).map_err(|_| Failure::Unreadable)
+}

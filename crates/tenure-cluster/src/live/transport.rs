@@ -1,0 +1,156 @@
+//! Sends requests: with fresh credentials, a few at a time, under a deadline, and again if the fault may pass.
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use http::header::{ACCEPT, RETRY_AFTER};
+use http::{Request, StatusCode};
+use http_body_util::BodyExt;
+use jiff::{SignedDuration, Timestamp};
+use kube::client::Body;
+use kube::{Client, Config};
+use serde::de::DeserializeOwned;
+use tokio::runtime::{self, Runtime};
+use tokio::sync::Semaphore;
+
+use super::breaker::{Breaker, Topic};
+use super::failure::{Failure, Refusal};
+use super::{Connection, credentials};
+use crate::threads::{AT_ONCE, lock};
+
+pub(super) const JSON: &str = "application/json";
+
+const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
+const RETRY_WAITS: [Duration; 3] =
+    [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(600)];
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(3);
+/// Counted after decompression.
+const MAX_REPLY_BYTES: usize = 256 << 20;
+/// Keeps a plugin that fails, or issues expired credentials, from being run for every request.
+const MIN_SIGN_IN_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
+
+pub(super) struct Transport {
+    config: Config,
+    stdin_is_taken: bool,
+    deadline: Duration,
+    signed_in: Mutex<SignedIn>,
+    breaker: Mutex<Breaker>,
+    /// Over HTTP/1.1 each request in flight is a connection, which the next request reuses.
+    slots: Semaphore,
+    runtime: Runtime,
+}
+
+struct SignedIn {
+    client: Result<Client, Failure>,
+    until: Timestamp,
+}
+
+impl Transport {
+    pub fn new(config: &Config, connection: &Connection) -> Result<Self, Failure> {
+        let runtime = runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+        let runtime =
+            runtime.map_err(|error| Failure::Misconfigured(format!("cannot start threads: {error}")))?;
+        let signed_in = SignedIn::new(&runtime, config, connection.stdin_is_taken);
+        signed_in.client.as_ref().map_err(Failure::clone)?;
+        Ok(Self {
+            config: config.clone(),
+            stdin_is_taken: connection.stdin_is_taken,
+            deadline: match connection.request_timeout {
+                Some(Duration::ZERO) => Duration::MAX,
+                chosen => chosen.unwrap_or(DEFAULT_DEADLINE),
+            },
+            signed_in: Mutex::new(signed_in),
+            breaker: Mutex::default(),
+            slots: Semaphore::new(AT_ONCE),
+            runtime,
+        })
+    }
+
+    /// The body of a 200 reply.
+    pub fn get(&self, topic: &Topic, path: &str, accept: &str) -> Result<Vec<u8>, Failure> {
+        // The slot is kept while waiting to retry, which eases the load on a server that asked for that.
+        let _slot = self.runtime.block_on(self.slots.acquire());
+        lock(&self.breaker).admit(topic)?;
+        let mut waits = RETRY_WAITS.into_iter();
+        loop {
+            let client = self.client()?;
+            let timed = async { tokio::time::timeout(self.deadline, exchange(&client, path, accept)).await };
+            let reply = self.runtime.block_on(timed).unwrap_or(Err(Failure::Deadline(self.deadline)));
+            match (&reply, waits.next()) {
+                (Err(failure), Some(wait)) if failure.is_passing() => {
+                    std::thread::sleep(pause(failure, wait))
+                }
+                _ => {
+                    lock(&self.breaker).note(topic, reply.as_ref().err());
+                    return reply;
+                }
+            }
+        }
+    }
+
+    /// A document that belongs to no collection.
+    pub fn document<T: DeserializeOwned>(&self, group: &str, path: &str, accept: &str) -> Result<T, Failure> {
+        let body = self.get(&Topic { group: group.to_owned(), collection: path.to_owned() }, path, accept)?;
+        serde_json::from_slice(&body).map_err(|_| Failure::Unreadable)
+    }
+
+    fn client(&self) -> Result<Client, Failure> {
+        let mut signed_in = lock(&self.signed_in);
+        if Timestamp::now() >= signed_in.until {
+            *signed_in = SignedIn::new(&self.runtime, &self.config, self.stdin_is_taken);
+        }
+        signed_in.client.clone()
+    }
+}
+
+impl SignedIn {
+    /// A new client, as a client certificate is part of the connection.
+    fn new(runtime: &Runtime, config: &Config, stdin_is_taken: bool) -> Self {
+        let mut expires = Timestamp::MIN;
+        let client = credentials::resolve(&config.auth_info, stdin_is_taken).and_then(|credentials| {
+            expires = credentials.expires.unwrap_or(Timestamp::MAX);
+            let mut config = config.clone();
+            config.auth_info = credentials.user;
+            let _entered = runtime.enter();
+            Client::try_from(config).map_err(|error| match error {
+                // kube's own words include the provider's output.
+                kube::Error::Auth(_) => Failure::SignIn("the auth provider gave no token".into()),
+                error => Failure::Misconfigured(error.to_string()),
+            })
+        });
+        let earliest = Timestamp::now().checked_add(MIN_SIGN_IN_INTERVAL).unwrap_or(Timestamp::MAX);
+        Self { client, until: expires.max(earliest) }
+    }
+}
+
+fn pause(failure: &Failure, usual: Duration) -> Duration {
+    match failure {
+        Failure::Refused(Refusal { retry_after: Some(asked), .. }) => usual.max(*asked).min(MAX_RETRY_AFTER),
+        _ => usual,
+    }
+}
+
+async fn exchange(client: &Client, path: &str, accept: &str) -> Result<Vec<u8>, Failure> {
+    let request = Request::get(path).header(ACCEPT, accept).body(Body::empty());
+    let request = request.map_err(|_| Failure::Unreadable)?;
+    let reply = client.send(request).await.map_err(|error| Failure::of_transport(&error))?;
+    let (head, mut frames) = reply.into_parts();
+    let mut body = Vec::new();
+    while let Some(frame) = frames.frame().await {
+        if let Ok(data) = frame.map_err(|error| Failure::of_transport(&error))?.into_data() {
+            if body.len() + data.len() > MAX_REPLY_BYTES {
+                return Err(Failure::TooLarge(MAX_REPLY_BYTES));
+            }
+            body.extend_from_slice(&data);
+        }
+    }
+    if head.status == StatusCode::OK {
+        return Ok(body);
+    }
+    let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+    Err(Failure::Refused(Refusal {
+        code: head.status,
+        retry_after: seconds.map(Duration::from_secs),
+        status: serde_json::from_slice(&body).unwrap_or_default(),
+    }))
+}

@@ -1,0 +1,79 @@
+//! What the lines of a snapshot say: a [`Header`], then [`Line`]s. A change here needs a new [`VERSION`].
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use tenure_core::discovery::{Discovery, Resource};
+use tenure_core::schema::Schemas;
+use tenure_core::{ApiVersion, Gap};
+
+pub(super) const VERSION: u32 = 1;
+
+/// The part of the first line that every version has.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Signature {
+    pub tenure_snapshot: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Header {
+    pub tenure_snapshot: u32,
+    pub schema_format: u32,
+    pub context: String,
+    pub namespace: String,
+    pub taken: jiff::Timestamp,
+    pub all_namespaces: bool,
+    pub include_secrets: bool,
+}
+
+/// Lists are recorded at the same time, so their lines are mixed.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Line<'a> {
+    Discovery(Cow<'a, Discovery>),
+    Schemas {
+        api: ApiVersion,
+        schemas: Arc<Schemas>,
+    },
+    NoSchemas {
+        api: ApiVersion,
+        gap: Gap,
+    },
+    Object {
+        list: Cow<'a, ListId>,
+        namespace: String,
+        name: String,
+        json: Box<RawValue>,
+    },
+    /// The list has ended: whole, or cut short by the gap.
+    Listed {
+        list: Cow<'a, ListId>,
+        gap: Option<Gap>,
+    },
+    End {
+        objects: usize,
+    },
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct ListId {
+    api_version: String,
+    kind: String,
+    /// Empty for the whole cluster.
+    namespace: String,
+}
+
+impl ListId {
+    pub fn new(resource: &Resource, namespace: &str) -> Self {
+        Self {
+            api_version: resource.api.to_string(),
+            kind: resource.kind.clone(),
+            namespace: namespace.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! Decides what a snapshot holds, and writes each page as it arrives.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use tenure_core::discovery::Resource;
+use tenure_core::schema::Schemas;
+use tenure_core::secrets::withhold;
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason, distinct_gaps};
+
+use super::SnapshotError;
+use super::file::Writer;
+use super::format::{Header, Line, ListId, VERSION};
+use crate::gather::Costs;
+use crate::threads::lock;
+use crate::{Form, Item, List, Source, at_once, list_all};
+
+/// What to record.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recording {
+    /// Every namespace, not only the source's own. Cluster-scoped kinds are recorded either way.
+    pub all_namespaces: bool,
+    pub include_secrets: bool,
+}
+
+/// What was recorded. An object or a kind that is served in several versions counts once.
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    pub objects: usize,
+    /// The kinds of which at least one list is whole.
+    pub kinds: usize,
+    /// The size of the file.
+    pub bytes: u64,
+    pub gaps: Vec<Gap>,
+}
+
+/// Records `source` in the file `out`. `progress` is told how many lists are done, and of how many.
+pub fn record(
+    source: &dyn Source,
+    what: &Recording,
+    out: &Path,
+    progress: &(dyn Fn(usize, usize) + Sync),
+) -> Result<Recorded, SnapshotError> {
+    let (about, discovery) = (source.about(), source.discovery());
+    let mut writer = Writer::create(out)?;
+    writer.write(&Header {
+        tenure_snapshot: VERSION,
+        schema_format: Schemas::FORMAT,
+        context: about.context.clone(),
+        namespace: about.namespace.clone(),
+        taken: about.taken.unwrap_or_else(jiff::Timestamp::now),
+        all_namespaces: what.all_namespaces,
+        include_secrets: what.include_secrets,
+    })?;
+    writer.write(&Line::Discovery(Cow::Borrowed(discovery)))?;
+    let recorder =
+        Recorder { source, what, progress, writer: Mutex::new(Ok(writer)), tally: Mutex::default() };
+
+    let mut gaps: Vec<Gap> = discovery.gaps().collect();
+    gaps.extend(recorder.objects());
+    gaps.extend(recorder.schemas());
+
+    let tally = recorder.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let mut writer = recorder.writer.into_inner().unwrap_or_else(PoisonError::into_inner)?;
+    writer.write(&Line::End { objects: tally.object_lines })?;
+    let bytes = writer.finish()?;
+    Ok(Recorded { objects: tally.objects, kinds: tally.kinds.len(), bytes, gaps: distinct_gaps(gaps) })
+}
+
+struct Recorder<'a> {
+    source: &'a dyn Source,
+    what: &'a Recording,
+    progress: &'a (dyn Fn(usize, usize) + Sync),
+    /// The first error takes the writer's place, and no list starts after it.
+    writer: Mutex<Result<Writer, SnapshotError>>,
+    tally: Mutex<Tally>,
+}
+
+#[derive(Default)]
+struct Tally {
+    lists_planned: usize,
+    lists_done: usize,
+    object_lines: usize,
+    objects: usize,
+    kinds: HashSet<GroupKind>,
+}
+
+impl Recorder<'_> {
+    fn objects(&self) -> Vec<Gap> {
+        let own = self.source.about().namespace.as_str();
+        let namespace = if self.what.all_namespaces { "" } else { own };
+        let resources = self.source.discovery().resources.iter();
+        let lists: Vec<_> = resources
+            .filter(|resource| resource.allows("list") && !resource.group_kind().is_event())
+            .map(|resource| (resource, resource.scope(namespace)))
+            .collect();
+        let mut gaps = Vec::new();
+        let mut denied = Vec::new();
+        for ((resource, namespace), gap) in lists.iter().zip(self.lists(&lists)) {
+            let is_denied = gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied);
+            if is_denied && resource.namespaced && namespace.is_empty() {
+                denied.push(*resource);
+            }
+            gaps.extend(gap);
+        }
+        if !denied.is_empty() {
+            let mut namespaces = self.namespaces();
+            namespaces.insert(own.to_owned());
+            let in_each = |resource| namespaces.iter().map(move |namespace| (resource, namespace.as_str()));
+            let narrower = self.lists(&denied.into_iter().flat_map(in_each).collect::<Vec<_>>());
+            // The file keeps every denial. For the summary, the one across all namespaces stands for them.
+            gaps.extend(narrower.into_iter().flatten().filter(|gap| gap.reason != Reason::Denied));
+        }
+        gaps
+    }
+
+    /// As many as can be listed. If that is none, the list of Namespaces has left its own gap.
+    fn namespaces(&self) -> BTreeSet<String> {
+        let mut names = BTreeSet::new();
+        if let Lookup::Present(resource) = self.source.discovery().preferred(&GroupKind::new("", "Namespace"))
+        {
+            let limit = Costs::of(resource).page;
+            let list = List { resource, namespace: "", labels: "", form: Form::Metadata, limit };
+            list_all(self.source, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name)))
+                .ok();
+        }
+        names
+    }
+
+    fn lists(&self, lists: &[(&Resource, &str)]) -> Vec<Option<Gap>> {
+        lock(&self.tally).lists_planned += lists.len();
+        at_once(lists, |&(resource, namespace)| {
+            lock(&self.writer).as_ref().ok()?;
+            let gap = self.list(resource, namespace);
+            let mut tally = lock(&self.tally);
+            tally.kinds.extend(gap.is_none().then(|| resource.group_kind()));
+            tally.lists_done += 1;
+            (self.progress)(tally.lists_done, tally.lists_planned);
+            gap
+        })
+    }
+
+    fn list(&self, resource: &Resource, namespace: &str) -> Option<Gap> {
+        let (id, kind) = (ListId::new(resource, namespace), resource.group_kind());
+        let list =
+            List { resource, namespace, labels: "", form: Form::Whole, limit: Costs::of(resource).page };
+        let mut written = 0;
+        let mut left_out = None;
+        let listed = list_all(self.source, &list, &mut |items| {
+            for Item { namespace: home, name, json } in items {
+                let withheld = if self.what.include_secrets { Ok(None) } else { withhold(&kind, &json) };
+                let Ok(withheld) = withheld else {
+                    let detail = format!("{} {name} could not be searched for Secret values", kind.kind);
+                    left_out = Some(Gap::new(&kind, namespace, Reason::ReadFailed, detail));
+                    continue;
+                };
+                let json = withheld.unwrap_or(json);
+                self.write(&Line::Object { list: Cow::Borrowed(&id), namespace: home, name, json });
+                written += 1;
+            }
+        });
+        let gap = listed.err().or(left_out);
+        self.write(&Line::Listed { list: Cow::Borrowed(&id), gap: gap.clone() });
+
+        let mut tally = lock(&self.tally);
+        tally.object_lines += written;
+        if self.source.discovery().preferred(&kind) == Lookup::Present(resource) {
+            tally.objects += written;
+        }
+        gap
+    }
+
+    fn schemas(&self) -> impl Iterator<Item = Gap> {
+        let resources = self.source.discovery().resources.iter();
+        let apis: BTreeSet<&ApiVersion> = resources.map(|resource| &resource.api).collect();
+        let gaps = at_once(&Vec::from_iter(apis), |&api| {
+            lock(&self.writer).as_ref().ok()?;
+            let schemas = self.source.schemas(api);
+            self.write(&match schemas.clone() {
+                Ok(schemas) => Line::Schemas { api: api.clone(), schemas },
+                Err(gap) => Line::NoSchemas { api: api.clone(), gap },
+            });
+            schemas.err()
+        });
+        gaps.into_iter().flatten()
+    }
+
+    fn write(&self, line: &Line<'_>) {
+        let mut writer = lock(&self.writer);
+        if let Ok(Err(error)) = writer.as_mut().map(|writer| writer.write(line)) {
+            *writer = Err(error);
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! Answers from a snapshot. Only a list that was recorded whole can say that an object is absent.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tenure_core::discovery::{Discovery, Resource};
+use tenure_core::schema::Schemas;
+use tenure_core::selector::Selector;
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+
+use super::SnapshotError;
+use super::file::Reader;
+use super::format::{Header, Line, ListId, Signature, VERSION};
+use crate::{About, Form, Item, List, Page, PageError, Source};
+
+/// A recorded cluster, held in memory.
+pub struct Snapshot {
+    about: About,
+    discovery: Discovery,
+    schemas: HashMap<ApiVersion, Result<Arc<Schemas>, Gap>>,
+    lists: HashMap<ListId, Listed>,
+}
+
+struct Listed {
+    /// Sorted by namespace and name.
+    items: Vec<Item>,
+    /// What cut the list short.
+    gap: Option<Gap>,
+}
+
+impl Snapshot {
+    /// Reads and verifies a whole file. `namespace` replaces the recorded default, as `-n` does a context's.
+    pub fn open(path: &Path, namespace: Option<&str>) -> Result<Self, SnapshotError> {
+        let file = path.display().to_string();
+        match File::open(path) {
+            Ok(compressed) => Self::read(&file, compressed, namespace),
+            Err(cause) => Err(SnapshotError::Read { file, cause }),
+        }
+    }
+
+    /// [`Snapshot::open`] for a file's contents. Errors call it `name`.
+    pub fn from_bytes(name: &str, bytes: &[u8], namespace: Option<&str>) -> Result<Self, SnapshotError> {
+        Self::read(name, bytes, namespace)
+    }
+
+    fn read(file: &str, compressed: impl Read, namespace: Option<&str>) -> Result<Self, SnapshotError> {
+        let damaged = |cause: String| SnapshotError::Damaged { file: file.to_owned(), cause };
+        let mut reader = Reader::new(file, compressed)?;
+        let header = read_header(file, reader.next_line()?.unwrap_or_default())?;
+        let namespace = namespace.map_or(header.namespace, str::to_owned);
+        let about = About { context: header.context, namespace, taken: Some(header.taken) };
+
+        let (mut discovery, mut schemas, mut lists) = (None, HashMap::new(), HashMap::new());
+        let mut unfinished: HashMap<ListId, Vec<Item>> = HashMap::new();
+        let mut number = 1;
+        let promised = loop {
+            number += 1;
+            let line =
+                reader.next_line()?.ok_or_else(|| SnapshotError::Truncated { file: file.to_owned() })?;
+            match serde_json::from_slice(line).map_err(|_| damaged(format!("line {number} is unreadable")))? {
+                Line::Discovery(recorded) => discovery = Some(recorded.into_owned()),
+                Line::Schemas { api, schemas: recorded } => drop(schemas.insert(api, Ok(recorded))),
+                Line::NoSchemas { api, gap } => drop(schemas.insert(api, Err(gap))),
+                Line::Object { list, namespace, name, json } => {
+                    unfinished.entry(list.into_owned()).or_default().push(Item { namespace, name, json });
+                }
+                Line::Listed { list, gap } => {
+                    let mut items = unfinished.remove(&list).unwrap_or_default();
+                    items.sort_by(|a, b| place(a).cmp(&place(b)));
+                    lists.insert(list.into_owned(), Listed { items, gap });
+                }
+                Line::End { objects } => break objects,
+            }
+        };
+        if reader.next_line()?.is_some() {
+            return Err(damaged("it goes on after its end".into()));
+        }
+        let held: usize = lists.values().map(|listed| listed.items.len()).sum();
+        if held != promised {
+            return Err(damaged(format!("it holds {held} of its {promised} objects")));
+        }
+        let discovery = discovery.ok_or_else(|| damaged("it has no discovery".into()))?;
+        Ok(Self { about, discovery, schemas, lists })
+    }
+
+    /// The recorded objects of a namespace, or of the cluster, and the gap if those may not be all.
+    fn recorded(&self, resource: &Resource, namespace: &str) -> (&[Item], Option<Gap>) {
+        if let Some(listed) = self.lists.get(&ListId::new(resource, namespace)) {
+            return (&listed.items, listed.gap.clone());
+        }
+        // A denial across all namespaces says nothing about one that was never tried.
+        let was_allowed =
+            |listed: &&Listed| listed.gap.as_ref().is_none_or(|gap| gap.reason != Reason::Denied);
+        if let Some(Listed { items, gap }) = self.lists.get(&ListId::new(resource, "")).filter(was_allowed) {
+            let start = items.partition_point(|item| item.namespace.as_str() < namespace);
+            let end = items.partition_point(|item| item.namespace.as_str() <= namespace);
+            return (&items[start..end], gap.clone());
+        }
+        let detail = match namespace {
+            "" if resource.namespaced => {
+                format!("the snapshot does not hold {} of all namespaces", resource.plural)
+            }
+            "" => format!("the snapshot does not hold {}", resource.plural),
+            namespace => format!("the snapshot does not hold {} in {namespace}", resource.plural),
+        };
+        (&[], Some(Gap::new(&resource.group_kind(), namespace, Reason::NotCollected, detail)))
+    }
+}
+
+impl Source for Snapshot {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn discovery(&self) -> &Discovery {
+        &self.discovery
+    }
+
+    fn schemas(&self, api: &ApiVersion) -> Result<Arc<Schemas>, Gap> {
+        self.schemas.get(api).cloned().unwrap_or_else(|| {
+            let detail = format!("the snapshot does not hold the schema of {api}");
+            Err(Gap::new(&GroupKind::new(&api.group, ""), "", Reason::NotCollected, detail))
+        })
+    }
+
+    fn get(&self, resource: &Resource, namespace: &str, name: &str, _: Form) -> Lookup<Box<RawValue>> {
+        let namespace = resource.scope(namespace);
+        let (items, gap) = self.recorded(resource, namespace);
+        match items.binary_search_by(|item| place(item).cmp(&(namespace, name))) {
+            Ok(index) => Lookup::Present(items[index].json.clone()),
+            Err(_) => gap.map_or(Lookup::Absent, Lookup::Unavailable),
+        }
+    }
+
+    /// A list that was cut short replays as it happened: its pages, then its gap.
+    fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
+        let namespace = list.resource.scope(list.namespace);
+        let selector = Selector::parse(list.labels).map_err(|error| {
+            let gap = Gap::new(&list.resource.group_kind(), namespace, Reason::ReadFailed, error.to_string());
+            PageError::Unavailable(gap)
+        })?;
+        let (items, gap) = self.recorded(list.resource, namespace);
+        let start = resume.map_or(Ok(0), str::parse).map_err(|_| PageError::Expired)?;
+        let rest = items.get(start..).ok_or(PageError::Expired)?;
+        let is_cut_short = gap.is_some();
+        if let Some(gap) = gap.filter(|_| rest.is_empty()) {
+            return Err(PageError::Unavailable(gap));
+        }
+        let (page, rest) =
+            rest.split_at(if list.limit == 0 { rest.len() } else { list.limit.min(rest.len()) });
+        let selected = page.iter().filter(|item| list.labels.is_empty() || is_selected(item, &selector));
+        Ok(Page {
+            items: selected.cloned().collect(),
+            resume: (!rest.is_empty() || is_cut_short).then(|| (start + page.len()).to_string()),
+            remaining: list.labels.is_empty().then_some(rest.len()),
+        })
+    }
+}
+
+fn read_header(file: &str, line: &[u8]) -> Result<Header, SnapshotError> {
+    let file = || file.to_owned();
+    let check = |part, found: u32, known| match found.cmp(&known) {
+        Ordering::Equal => Ok(()),
+        Ordering::Greater => Err(SnapshotError::Newer { file: file(), part, found, known }),
+        Ordering::Less => Err(SnapshotError::Older { file: file(), part, found, known }),
+    };
+    let signature: Signature =
+        serde_json::from_slice(line).map_err(|_| SnapshotError::Foreign { file: file() })?;
+    check("format", signature.tenure_snapshot, VERSION)?;
+    let header: Header = serde_json::from_slice(line)
+        .map_err(|_| SnapshotError::Damaged { file: file(), cause: "line 1 is unreadable".into() })?;
+    check("schema format", header.schema_format, Schemas::FORMAT)?;
+    Ok(header)
+}
+
+fn place(item: &Item) -> (&str, &str) {
+    (&item.namespace, &item.name)
+}
+
+fn is_selected(item: &Item, selector: &Selector) -> bool {
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    struct Metadata {
+        labels: HashMap<String, String>,
+    }
+    let labels = serde_json::from_str::<Object>(item.json.get()).map(|object| object.metadata.labels);
+    let labels = labels.unwrap_or_default();
+    selector.matches(|key| labels.get(key).map(String::as_str))
+}
