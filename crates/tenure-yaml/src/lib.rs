@@ -6,6 +6,7 @@
 //! This crate is internal to Tenure and may change in any release.
 
 mod document;
+mod emit;
 mod error;
 mod events;
 mod json;
@@ -18,6 +19,7 @@ mod tree;
 use std::borrow::Cow;
 
 pub use document::{Document, Parsed};
+pub use emit::{is_plain, to_yaml};
 pub use error::{Cause, Error};
 pub use position::{Position, Step};
 pub use split::split;

@@ -1,1 +1,29 @@
-fn main() {}
+//! The `tenure` command: arguments in, rendered reports out.
+
+mod args;
+mod commands;
+mod output;
+mod progress;
+mod text;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use tenure_core::report::Outcome;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    ExitCode::from(match commands::run(commands::Cli::from_environment()) {
+        Ok(Outcome::Clean) => 0,
+        Ok(Outcome::Findings) => 1,
+        Ok(Outcome::Incomplete) => 3,
+        Err(error) => {
+            let message = error.to_string();
+            let label = text::style::paint(text::style::BAD, "error:");
+            _ = writeln!(anstream::stderr(), "{label} {}", text::style::plain(&message));
+            2
+        }
+    })
+}

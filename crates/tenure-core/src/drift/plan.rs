@@ -49,7 +49,8 @@ pub fn plan<'d>(
     let mut repeats = vec![false; subjects.len()];
     for (index, subject) in subjects.iter().enumerate() {
         let second = &subject.declaration.manifest;
-        if second.obstacle == Some(Obstacle::GeneratedName) {
+        // What stands for its name may stand for that of others too.
+        if second.obstacle.is_some() {
             continue;
         }
         match kept.entry(&subject.object) {

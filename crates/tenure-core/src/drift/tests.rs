@@ -1,1 +1,326 @@
+//! Rules of the comparison that need no server. The tests on a real one hold it to what servers store.
 
+use std::sync::Arc;
+
+use serde_json::value::to_raw_value;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::discovery::{Discovery, Resource};
+use crate::manifest::parse_stream;
+use crate::schema::Schemas;
+use crate::secrets::{LAST_APPLIED, WITHHELD};
+use crate::{ApiVersion, Lookup, Reason};
+
+fn schemas() -> Arc<Schemas> {
+    let kind = |group, kind| json!([{"group": group, "version": "v1", "kind": kind}]);
+    let texts =
+        |format| json!({"type": "object", "additionalProperties": {"type": "string", "format": format}});
+    let metadata = json!({"default": {}, "allOf": [{"$ref": "#/components/schemas/io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta"}]});
+    let item = json!({"type": "object", "properties": {
+        "name": {"type": "string"}, "port": {"type": "integer"}, "weight": {"type": "integer", "default": 1},
+        "protocol": {"type": "string", "default": "TCP"}, "mirror": {"type": "boolean"},
+    }});
+    let document = json!({"components": {"schemas": {
+        "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta": {
+            "type": "object", "properties": {"labels": texts(""), "annotations": texts("")},
+        },
+        "io.k8s.api.core.v1.Secret": {
+            "type": "object", "x-kubernetes-group-version-kind": kind("", "Secret"),
+            "properties": {"metadata": metadata, "data": texts("byte")},
+        },
+        "com.example.v1.Widget": {
+            "type": "object", "x-kubernetes-group-version-kind": kind("example.com", "Widget"),
+            "properties": {"metadata": metadata, "spec": {
+                "type": "object", "x-kubernetes-preserve-unknown-fields": true,
+                "properties": {
+                    "routes": {"type": "array", "items": item},
+                    "backends": {
+                        "type": "array", "items": item,
+                        "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"],
+                    },
+                    "limits": {"type": "object", "default": {"low": 1, "high": 9}, "additionalProperties": {"type": "integer"}},
+                    "every": {"type": "string", "format": "duration"},
+                    "since": {"type": "string", "format": "date-time"},
+                },
+            }},
+        },
+    }}});
+    Arc::new(Schemas::compile(document.to_string().as_bytes()).unwrap())
+}
+
+fn discovery() -> Discovery {
+    let resource = |group: &str, kind: &str| Resource {
+        api: ApiVersion::new(group, "v1"),
+        kind: kind.to_owned(),
+        plural: String::new(),
+        singular: String::new(),
+        short_names: Vec::new(),
+        namespaced: true,
+        verbs: Vec::new(),
+        subresources: Vec::new(),
+    };
+    let resources = vec![resource("", "Secret"), resource("example.com", "Widget")];
+    Discovery { resources, unanswered: vec![ApiVersion::new("dead.example.com", "v1")] }
+}
+
+fn subjects<'d>(text: &str, discovery: &'d Discovery) -> Result<Vec<Subject<'d>>, DeclaredTwice> {
+    plan(parse_stream(&"a.yaml".into(), text).map(|manifest| manifest.unwrap().into()), discovery, "shop")
+}
+
+fn judge(declared: &str, live: &Value) -> ObjectReport {
+    let discovery = discovery();
+    let live = to_raw_value(live).unwrap();
+    subjects(declared, &discovery).unwrap()[0].judge(Lookup::Present(&live), |_| Ok(schemas())).unwrap()
+}
+
+/// A Widget, and the managers of its spec.
+struct Case {
+    declared: Value,
+    live: Value,
+}
+
+impl Case {
+    fn new(declared: Value, live: Value) -> Self {
+        let declared = json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w"}, "spec": declared});
+        Self { declared, live: json!({"metadata": {"name": "w", "managedFields": []}, "spec": live}) }
+    }
+
+    fn entry(mut self, manager: &str, operation: &str, fields: Value) -> Self {
+        let entry = json!({"manager": manager, "operation": operation, "fieldsV1": fields});
+        self.live["metadata"]["managedFields"].as_array_mut().unwrap().push(entry);
+        self
+    }
+
+    fn updated(self, manager: &str, spec: Value) -> Self {
+        self.entry(manager, "Update", json!({"f:spec": spec}))
+    }
+
+    fn applied(self, manager: &str, spec: Value) -> Self {
+        self.entry(manager, "Apply", json!({"f:spec": spec}))
+    }
+
+    fn applied_client_side(mut self, sent: Value, spec: Value) -> Self {
+        self.live["metadata"]["annotations"] = json!({LAST_APPLIED: json!({"spec": sent}).to_string()});
+        let metadata = json!({"f:annotations": {format!("f:{LAST_APPLIED}"): {}}});
+        self.entry("kubectl-client-side-apply", "Update", json!({"f:metadata": metadata, "f:spec": spec}))
+    }
+
+    fn report(&self) -> ObjectReport {
+        judge(&self.declared.to_string(), &self.live)
+    }
+
+    fn drift(&self) -> Vec<String> {
+        lines(&self.report().fields)
+    }
+}
+
+fn lines(fields: &[Field]) -> Vec<String> {
+    let line = |field: &Field| {
+        let by: String = field.by.iter().map(|by| format!(" {}/{:?}", by.manager, by.actor)).collect();
+        format!("{} {:?} {:?}{by}", field.path, field.change, field.origin)
+    };
+    fields.iter().map(line).collect()
+}
+
+#[test]
+fn the_last_applied_annotation_tells_which_side_moved() {
+    let case = Case::new(
+        json!({"edited": 1, "gone": 1, "new": 1, "raised": 2}),
+        json!({"edited": 5, "old": 1, "raised": 1}),
+    )
+    .applied_client_side(
+        json!({"edited": 1, "gone": 1, "old": 1, "raised": 1}),
+        json!({"f:old": {}, "f:raised": {}}),
+    )
+    .updated("kubectl-edit", json!({"f:edited": {}}));
+    assert_eq!(
+        case.drift(),
+        [
+            "spec.edited Changed Cluster kubectl-edit/Person",
+            "spec.gone Removed Cluster",
+            "spec.new Removed Source",
+            "spec.raised Changed Source kubectl-client-side-apply/Deployer",
+            "spec.old Added Source kubectl-client-side-apply/Deployer",
+        ]
+    );
+}
+
+#[test]
+fn a_value_that_admission_rewrote_is_not_called_unapplied() {
+    let case =
+        Case::new(json!({"a": 1}), json!({"a": 2})).applied_client_side(json!({"a": 1}), json!({"f:a": {}}));
+    assert_eq!(case.drift(), ["spec.a Changed Unknown kubectl-client-side-apply/Deployer"]);
+}
+
+#[test]
+fn a_removal_has_no_origin_without_a_copy_of_what_was_applied() {
+    let case = Case::new(json!({"a": 1, "b": 1}), json!({"a": 1})).applied("kubectl", json!({"f:a": {}}));
+    assert_eq!(case.drift(), ["spec.b Removed Unknown"]);
+}
+
+#[test]
+fn kubectl_apply_over_a_release_is_a_hand_edit() {
+    let case = Case::new(json!({"a": 1, "b": 1}), json!({"a": 1, "b": 2}))
+        .applied("helm", json!({"f:a": {}}))
+        .applied("kubectl", json!({"f:a": {}, "f:b": {}}));
+    assert_eq!(case.drift(), ["spec.b Changed Cluster kubectl/Person"]);
+}
+
+#[test]
+fn overwriting_every_declared_value_does_not_make_an_applier() {
+    let case =
+        Case::new(json!({"a": 1}), json!({"a": 2, "b": 2})).updated("tuner", json!({"f:a": {}, "f:b": {}}));
+    assert_eq!(case.drift(), ["spec.a Changed Cluster tuner/Unknown"]);
+}
+
+#[test]
+fn an_unclassed_managers_addition_is_kept_apart_from_drift() {
+    let case = Case::new(json!({"a": 1}), json!({"a": 1, "b": 1, "c": 1}))
+        .applied("kubectl", json!({"f:a": {}}))
+        .updated("node-fetch", json!({"f:b": {}}))
+        .updated("mesh-operator", json!({"f:c": {}}));
+    let report = case.report();
+    assert_eq!(report.verdict, Verdict::InSync);
+    assert_eq!(lines(&report.unclassed), ["spec.b Added Cluster node-fetch/Unknown"]);
+}
+
+#[test]
+fn a_person_can_add_to_an_item_that_is_a_controllers() {
+    let case = Case::new(
+        json!({"a": 1}),
+        json!({"a": 1, "backends": [{"name": "a<b", "weight": 1, "mirror": true}]}),
+    )
+    .applied("kubectl", json!({"f:a": {}}))
+    .updated(
+        "mesh-operator",
+        json!({"f:backends": {r#"k:{"name":"a\u003cb"}"#: {".": {}, "f:name": {}, "f:weight": {}}}}),
+    )
+    .updated("k9s", json!({"f:backends": {r#"k:{"name":"a\u003cb"}"#: {"f:mirror": {}}}}));
+    assert_eq!(case.drift(), ["spec.backends[name=a<b].mirror Added Cluster k9s/Person"]);
+}
+
+#[test]
+fn an_unkeyed_custom_list_is_addressed_by_name_and_stays_atomic() {
+    let declared = json!({"routes": [{"name": "a"}, {"name": "b", "weight": 2}, {"name": "c"}]});
+    let live = json!({"routes": [{"name": "b", "weight": 3}, {"name": "a", "weight": 1, "mirror": true}]});
+    assert_eq!(
+        Case::new(declared, live).updated("mesh-operator", json!({"f:routes": {}})).drift(),
+        [
+            "spec.routes[name=a].mirror Added Cluster mesh-operator/Controller",
+            "spec.routes[name=b].weight Changed Cluster mesh-operator/Controller",
+            "spec.routes[name=c] Removed Cluster mesh-operator/Controller",
+            "spec.routes Changed Cluster mesh-operator/Controller",
+        ]
+    );
+}
+
+#[test]
+fn unkeyed_ports_are_addressed_by_number_and_protocol() {
+    let live = json!({"routes": [{"name": "web", "port": 80, "protocol": "TCP"}]});
+    let case = Case::new(json!({"routes": [{"name": "http", "port": 80}]}), live);
+    assert_eq!(case.drift(), ["spec.routes[port=80,protocol=TCP].name Changed Unknown"]);
+}
+
+#[test]
+fn an_edit_inside_a_defaulted_map_leaves_the_rest_a_default() {
+    let case = Case::new(json!({"a": 1}), json!({"a": 1, "limits": {"low": 1, "high": 5}}))
+        .updated("kubectl-create", json!({"f:a": {}, "f:limits": {".": {}, "f:low": {}}}))
+        .updated("kubectl-edit", json!({"f:limits": {"f:high": {}}}));
+    assert_eq!(case.drift(), ["spec.limits.high Added Cluster kubectl-edit/Person"]);
+}
+
+#[test]
+fn a_custom_resource_keeps_its_zeros_and_empty_values() {
+    let case = Case::new(json!({"flag": false, "list": [], "map": {}, "unset": null}), json!({}));
+    assert_eq!(
+        case.drift(),
+        ["spec.flag Removed Unknown", "spec.list Removed Unknown", "spec.map Removed Unknown"]
+    );
+}
+
+#[test]
+fn formats_compare_by_meaning() {
+    let declared = json!({"every": "1d1.5h", "since": "2030-01-01T01:00:00+01:00"});
+    assert_eq!(
+        Case::new(declared.clone(), json!({"every": "25h30m0s", "since": "2030-01-01T00:00:00Z"})).drift(),
+        [""; 0]
+    );
+    assert_eq!(
+        Case::new(declared, json!({"every": "25h", "since": "2030-01-01T01:00:00Z"})).drift().len(),
+        2
+    );
+}
+
+#[test]
+fn restarting_a_custom_workload_is_not_drift() {
+    let annotations = json!({"kubectl.kubernetes.io/restartedAt": "now"});
+    let case = Case::new(
+        json!({"template": {"a": 1}}),
+        json!({"template": {"a": 1, "metadata": {"annotations": annotations}}}),
+    )
+    .updated("kubectl-patch", json!({"f:template": {"f:metadata": {".": {}, "f:annotations": {}}}}));
+    assert_eq!(case.drift(), [""; 0]);
+}
+
+#[test]
+fn a_secret_shows_its_labels_and_none_of_its_values() {
+    let declared = "apiVersion: v1\nkind: Secret\nmetadata: {name: s, labels: {a: b}, annotations: {copy: hunter2}}\n\
+                    stringData: {pin: hunter2}\nstringdata: {pin: hunter2}";
+    let report = judge(declared, &json!({"metadata": {"name": "s"}, "data": {"pin": "aHVudGVyMw=="}}));
+    let shown: Vec<_> = report.fields.iter().map(|field| (field.path.as_str(), field.masked)).collect();
+    assert_eq!(
+        shown,
+        [
+            ("data.pin", true),
+            ("metadata.annotations.copy", true),
+            ("metadata.labels.a", false),
+            ("stringdata", true)
+        ]
+    );
+    let json = serde_json::to_string(&report).unwrap();
+    assert!(!json.contains("hunter") && !json.contains("aHVudGVy"), "{json}");
+}
+
+#[test]
+fn a_withheld_value_is_unobserved_but_a_missing_key_is_still_drift() {
+    let live = json!({"metadata": {"name": "s"}, "data": {"pin": WITHHELD}});
+    let report = judge("{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {pin: a}}", &live);
+    assert_eq!((report.verdict, report.gap.unwrap().reason), (Verdict::Unobserved, Reason::NotCollected));
+    let report =
+        judge("{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {pin: a, user: b}}", &live);
+    assert_eq!((report.verdict, report.gap.unwrap().reason), (Verdict::Drifted, Reason::NotCollected));
+}
+
+#[test]
+fn an_object_declared_in_a_version_that_is_not_served_is_not_compared() {
+    let report = judge("{apiVersion: example.com/v0, kind: Widget, metadata: {name: w}}", &json!({}));
+    assert_eq!((report.verdict, report.gap.unwrap().reason), (Verdict::Unobserved, Reason::KindUnknown));
+}
+
+#[test]
+fn a_kind_is_absent_only_if_its_group_answered() {
+    let discovery = discovery();
+    let resource = |api: &str| {
+        let text = format!("{{apiVersion: {api}, kind: Gadget, metadata: {{name: g}}}}");
+        subjects(&text, &discovery).unwrap().remove(0).resource
+    };
+    assert_eq!(resource("example.com/v1"), Lookup::Absent);
+    assert!(
+        matches!(resource("dead.example.com/v1"), Lookup::Unavailable(gap) if gap.reason == Reason::KindUnknown)
+    );
+}
+
+#[test]
+fn an_object_may_be_declared_twice_only_with_the_same_content() {
+    let discovery = discovery();
+    let first = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n---\napiVersion: v1\nkind: Secret\n";
+    let twice = |rest: &str| subjects(&format!("{first}{rest}"), &discovery).map(|subjects| subjects.len());
+    assert_eq!(twice("metadata: {name: s, namespace: shop}").unwrap(), 1);
+    assert_eq!(twice("metadata: {name: s, annotations: {helm.sh/hook: pre-install}}").unwrap(), 1);
+    assert_eq!(twice("metadata: {name: s, namespace: other}\ntype: x").unwrap(), 2);
+    assert_eq!(
+        twice("metadata: {name: s}\ntype: x").unwrap_err().to_string(),
+        "a.yaml:5: Secret shop/s is also declared at a.yaml:1, with different content"
+    );
+}

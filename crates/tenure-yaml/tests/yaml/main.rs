@@ -165,3 +165,29 @@ proptest! {
         }
     }
 }
+
+fn awkward_value() -> impl Strategy<Value = Value> {
+    let pieces = [
+        "on", "0644", "1e3", "~", "<<", "a", "--", "-", ":", " ", "#", "\n", "\t", "\r", "\"", "\\", "/", "é",
+    ];
+    let piece = prop_oneof![9 => prop::sample::select(pieces.to_vec()).prop_map(str::to_owned), 1 => any::<char>().prop_map(String::from)];
+    let text = prop::collection::vec(piece, 0..6).prop_map(|pieces| pieces.concat()).boxed();
+    let leaf = prop_oneof![6 => text.clone().prop_map(Value::from), 1 => any::<i64>().prop_map(Value::from), 1 => Just(Value::Null)];
+    leaf.prop_recursive(3, 20, 4, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..4).prop_map(Value::from),
+            prop::collection::vec((text.clone(), inner), 0..4).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn what_is_written_reads_back_the_same(value in awkward_value()) {
+        let document = json!({"k".repeat(2000): {"a": 1}, "v": value});
+        let text = tenure_yaml::to_yaml(&document);
+        prop_assert_eq!(read(&text), Ok(vec![document]), "{}", text);
+    }
+}

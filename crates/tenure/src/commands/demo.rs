@@ -1,0 +1,49 @@
+use clap::Args;
+use tenure_cluster::{Snapshot, Source};
+use tenure_core::manifest;
+use tenure_core::report::Outcome;
+use tenure_engine::DiffOptions;
+
+use crate::args::Global;
+use crate::output;
+use crate::text::{self, style};
+
+/// Made by `cargo xtask demo`, on a real API server.
+const RECORDING: &[u8] = include_bytes!("../../demo/shop.snapshot");
+const MANIFESTS: [(&str, &str); 2] = [
+    ("deploy/web.yaml", include_str!("../../demo/deploy/web.yaml")),
+    ("deploy/settings.yaml", include_str!("../../demo/deploy/settings.yaml")),
+];
+
+/// See what Tenure does, on a built-in recording of a cluster
+#[derive(Args, Debug)]
+pub struct Demo {}
+
+impl Demo {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        let cluster = Snapshot::from_bytes("the demo's recording", RECORDING, None)?;
+        let mut manifests = Vec::new();
+        for (file, text) in MANIFESTS {
+            manifests.extend(manifest::parse_stream(&file.into(), text).collect::<Result<Vec<_>, _>>()?);
+        }
+        let report = tenure_engine::diff(&cluster, manifests, &DiffOptions::default(), &|_, _| {})?;
+        let then = cluster.about().taken.unwrap_or_default();
+        output::report(global.output, &report, |report| {
+            [
+                remark("A shop was deployed from deploy/, then edited by hand. This is a recording of its cluster."),
+                step("tenure diff -f deploy/", &text::drift::render(report, then)),
+                remark("Now try it on yours: tenure diff -Rf FOLDER. It only reads."),
+            ]
+            .join("\n")
+        })?;
+        Ok(Outcome::Clean)
+    }
+}
+
+fn remark(text: &str) -> String {
+    format!("{}\n", style::paint(style::QUIET, text))
+}
+
+fn step(command: &str, answer: &str) -> String {
+    format!("{}\n{answer}", style::paint(style::STRONG, &format!("$ {command}")))
+}

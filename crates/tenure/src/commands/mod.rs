@@ -1,0 +1,58 @@
+//! The commands, one file each.
+
+mod completions;
+mod demo;
+mod diff;
+mod snapshot;
+
+use std::path::Path;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use tenure_core::report::Outcome;
+
+use crate::args::Global;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  nothing is wrong, and everything was observed
+  1  findings
+  2  could not run
+  3  no findings, but something could not be observed";
+
+/// Is the cluster what you declared? If not, which field changed, and who wrote it?
+#[derive(Debug, Parser)]
+#[command(name = "tenure", version, after_help = EXIT_CODES, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: Global,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Diff(diff::Diff),
+    Snapshot(snapshot::Snapshot),
+    Demo(demo::Demo),
+    Completions(completions::Completions),
+}
+
+impl Cli {
+    /// Exits after printing help, or the reason why the arguments are wrong.
+    pub fn from_environment() -> Self {
+        let program = std::env::args_os().next().unwrap_or_default();
+        let is_plugin = Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-tenure");
+        let matches =
+            Self::command().bin_name(if is_plugin { "kubectl tenure" } else { "tenure" }).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+}
+
+pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
+    match command {
+        Command::Diff(command) => command.run(&global),
+        Command::Snapshot(command) => command.run(&global),
+        Command::Demo(command) => command.run(&global),
+        Command::Completions(command) => command.run(),
+    }
+}

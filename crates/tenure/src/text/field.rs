@@ -1,0 +1,106 @@
+//! One differing field as text.
+
+use jiff::Timestamp;
+use serde_json::Value;
+use tenure_core::drift::{Change, Field, Origin, Writer};
+
+use super::style::{CAUTION, ONLY_DECLARED, ONLY_LIVE, QUIET, WRITER, paint, plain, width};
+use super::{values, words};
+
+/// Longer lines do not push the others' writers further right.
+const WRITER_COLUMN: usize = 84;
+
+/// The fields of one object, with their writers in a column. `unclassed` ones are marked with `?`.
+pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
+    let sign = |field: &Field| match field.change {
+        Change::Changed => paint(CAUTION, "~"),
+        Change::Removed => paint(ONLY_DECLARED, "-"),
+        Change::Added => paint(ONLY_LIVE, "+"),
+    };
+    let signed = fields.iter().map(|field| (sign(field), field));
+    let rows: Vec<_> = signed
+        .chain(unclassed.iter().map(|field| (paint(QUIET, "?"), field)))
+        .map(|(sign, field)| {
+            let (values, below) = values(field);
+            (
+                format!("  {sign} {}  {values}", plain(&field.path)).trim_end().to_owned(),
+                cause(field, now),
+                below,
+            )
+        })
+        .collect();
+    let widths = rows.iter().map(|(what, ..)| width(what));
+    let column = widths.filter(|width| *width <= WRITER_COLUMN).max().unwrap_or(0);
+
+    let mut text = String::new();
+    for (what, cause, below) in rows {
+        let padding = if cause.is_empty() { 0 } else { column.saturating_sub(width(&what)) + 3 };
+        text += &format!("{what}{:padding$}{cause}\n", "");
+        text.extend(below.iter().map(|line| format!("      {line}\n")));
+    }
+    text
+}
+
+/// What follows the path, and the lines below it.
+fn values(field: &Field) -> (String, Vec<String>) {
+    if field.masked {
+        return (paint(QUIET, "(secret)"), Vec::new());
+    }
+    let (declared, live) = essentials(field);
+    let inline = |value: &Option<Value>| value.as_ref().map(values::inline);
+    let beside = match (inline(&declared), inline(&live)) {
+        (Some(Some(declared)), Some(Some(live))) => {
+            format!("declared {}, live {}", paint(ONLY_DECLARED, &declared), paint(ONLY_LIVE, &live))
+        }
+        (Some(Some(declared)), None) => paint(ONLY_DECLARED, &declared),
+        (None, Some(Some(live))) => paint(ONLY_LIVE, &live),
+        _ => return (String::new(), values::line_diff(declared.as_ref(), live.as_ref())),
+    };
+    (beside, Vec::new())
+}
+
+/// The two values, less what the path or the other value already says.
+fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
+    if let (Some(Value::String(declared)), Some(Value::String(live))) = (&field.declared, &field.live)
+        && field.path.ends_with(".image")
+        && let (Some((image, declared)), Some((same, live))) =
+            (declared.rsplit_once(':'), live.rsplit_once(':'))
+        && image == same
+    {
+        return (Some(format!("…:{declared}").into()), Some(format!("…:{live}").into()));
+    }
+    let bare = |value: &Value| match (
+        value.as_object().map(|item| item.len()),
+        value["name"].as_str(),
+        value.get("value"),
+    ) {
+        (Some(2), Some(name), Some(value)) if field.path.ends_with(&format!("[name={name}]")) => {
+            value.clone()
+        }
+        _ => value.clone(),
+    };
+    (field.declared.as_ref().map(bare), field.live.as_ref().map(bare))
+}
+
+fn cause(field: &Field, now: Timestamp) -> String {
+    let who = match (field.origin, field.by.as_slice(), field.change) {
+        (_, [], _) if field.note.is_some() => None,
+        (Origin::Source, _, Change::Added) => Some(paint(QUIET, "no longer declared")),
+        (Origin::Source, ..) => Some(paint(QUIET, "not applied yet")),
+        (Origin::Cluster, [], Change::Removed) => Some(paint(WRITER, "removed in the cluster")),
+        (Origin::Cluster, [], _) => Some(paint(WRITER, "changed in the cluster")),
+        (Origin::Unknown, [], Change::Removed) => Some(paint(QUIET, "removed, or not applied yet")),
+        (Origin::Unknown, [], _) => Some(paint(QUIET, "no writer on record")),
+        (_, by, _) => {
+            Some(paint(WRITER, &by.iter().map(|by| writer(by, now)).collect::<Vec<_>>().join("; ")))
+        }
+    };
+    let note = field.note.map(|note| paint(QUIET, note));
+    note.into_iter().chain(who).collect::<Vec<_>>().join("; ")
+}
+
+fn writer(writer: &Writer, now: Timestamp) -> String {
+    let name = format!("{} {}", writer.manager, writer.subresource);
+    let when = writer.time.map(|time| format!(", {}", words::ago(time, now)));
+    format!("{}{}", name.trim_end(), when.unwrap_or_default())
+}
