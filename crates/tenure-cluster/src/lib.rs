@@ -5,6 +5,8 @@
 //!
 //! This crate is internal to Tenure and may change in any release.
 
+#[cfg(test)]
+mod fake;
 mod gather;
 mod live;
 mod pages;

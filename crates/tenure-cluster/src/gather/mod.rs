@@ -4,6 +4,8 @@
 //! it is too dear and left when it is refused, and passes on what it did not see.
 
 mod cost;
+#[cfg(test)]
+mod tests;
 mod unseen;
 
 use std::collections::{BTreeMap, HashMap, HashSet};

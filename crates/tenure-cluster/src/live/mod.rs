@@ -14,6 +14,8 @@ mod kubeconfig;
 mod objects;
 mod openapi;
 mod target;
+#[cfg(test)]
+mod tests;
 mod transport;
 
 use std::sync::Arc;

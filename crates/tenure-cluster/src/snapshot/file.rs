@@ -49,7 +49,11 @@ impl Writer {
             }
             // A temporary file is private to its owner from the start. Its made-up name is no use in an error.
             let draft = NamedTempFile::with_prefix_in(".tenure-", path.parent().unwrap_or(path));
-            let mut encoder = zstd::Encoder::new(draft.map_err(|error| error.kind())?, 0)?;
+            let draft = draft.map_err(|error| match error.kind() {
+                ErrorKind::NotFound => io::Error::other("no such folder"),
+                kind => kind.into(),
+            });
+            let mut encoder = zstd::Encoder::new(draft?, 0)?;
             encoder.include_checksum(true)?;
             Ok(encoder)
         };

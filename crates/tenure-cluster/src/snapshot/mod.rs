@@ -4,6 +4,8 @@ mod file;
 mod format;
 mod record;
 mod replay;
+#[cfg(test)]
+mod tests;
 
 use std::io;
 
@@ -27,10 +29,6 @@ pub enum SnapshotError {
         "the snapshot {file} is from a newer Tenure: its {part} is version {found}, and this one reads {known}"
     )]
     Newer { file: String, part: &'static str, found: u32, known: u32 },
-    #[error(
-        "the snapshot {file} is from an older Tenure: its {part} is version {found}, and this one reads {known}"
-    )]
-    Older { file: String, part: &'static str, found: u32, known: u32 },
     #[error("the snapshot {file} is too large: {part} inflates to more than {} MiB", limit >> 20)]
     TooLarge { file: String, part: &'static str, limit: u64 },
 }

@@ -1,6 +1,5 @@
 //! Answers from a snapshot. Only a list that was recorded whole can say that an object is absent.
 
-use std::cmp::Ordering;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
@@ -165,10 +164,9 @@ impl Source for Snapshot {
 
 fn read_header(file: &str, line: &[u8]) -> Result<Header, SnapshotError> {
     let file = || file.to_owned();
-    let check = |part, found: u32, known| match found.cmp(&known) {
-        Ordering::Equal => Ok(()),
-        Ordering::Greater => Err(SnapshotError::Newer { file: file(), part, found, known }),
-        Ordering::Less => Err(SnapshotError::Older { file: file(), part, found, known }),
+    let check = |part, found: u32, known| match found > known {
+        true => Err(SnapshotError::Newer { file: file(), part, found, known }),
+        false => Ok(()),
     };
     let signature: Signature =
         serde_json::from_slice(line).map_err(|_| SnapshotError::Foreign { file: file() })?;

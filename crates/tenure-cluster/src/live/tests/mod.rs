@@ -1,0 +1,6 @@
+//! The client against a scripted server on loopback.
+
+mod config;
+mod mock;
+mod reads;
+mod schemas;
