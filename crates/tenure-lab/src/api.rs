@@ -9,6 +9,10 @@ use ureq::{Agent, http};
 
 use crate::wait::PATIENCE;
 
+type Header<'a> = (&'a str, &'a str);
+
+const JSON: Header = ("Content-Type", "application/json");
+
 /// What the server answered.
 pub type Reply = Result<Value, Refusal>;
 
@@ -51,40 +55,45 @@ impl Api {
     }
 
     pub fn get(&self, path: &str) -> Reply {
-        self.send("GET", path, "application/json", None)
+        self.send("GET", path, JSON, None)
+    }
+
+    /// Asks for another form of the answer, such as aggregated discovery.
+    pub fn get_as(&self, path: &str, media_type: &str) -> Reply {
+        self.send("GET", path, ("Accept", media_type), None)
     }
 
     pub fn delete(&self, path: &str) -> Reply {
-        self.send("DELETE", path, "application/json", None)
+        self.send("DELETE", path, JSON, None)
     }
 
     pub fn create(&self, collection: &str, object: &Value) -> Reply {
-        self.send("POST", collection, "application/json", Some(object))
+        self.send("POST", collection, JSON, Some(object))
     }
 
     /// Server-side apply. The path must name a `fieldManager`.
     pub fn apply(&self, path: &str, object: &Value) -> Reply {
-        self.send("PATCH", path, "application/apply-patch+yaml", Some(object))
+        self.send("PATCH", path, ("Content-Type", "application/apply-patch+yaml"), Some(object))
     }
 
     pub fn merge_patch(&self, path: &str, patch: &Value) -> Reply {
-        self.send("PATCH", path, "application/merge-patch+json", Some(patch))
+        self.send("PATCH", path, ("Content-Type", "application/merge-patch+json"), Some(patch))
     }
 
     pub fn json_patch(&self, path: &str, operations: &Value) -> Reply {
-        self.send("PATCH", path, "application/json-patch+json", Some(operations))
+        self.send("PATCH", path, ("Content-Type", "application/json-patch+json"), Some(operations))
     }
 
     /// For a server that may not be listening yet.
     pub(crate) fn try_get(&self, path: &str) -> Result<()> {
-        let (code, _) = self.exchange("GET", path, "application/json", None)?;
+        let (code, _) = self.exchange("GET", path, JSON, None)?;
         (code == 200).then_some(()).context("not ready")
     }
 
-    fn send(&self, method: &str, path: &str, content_type: &str, body: Option<&Value>) -> Reply {
-        let (code, answer) = self
-            .exchange(method, path, content_type, body)
-            .unwrap_or_else(|error| panic!("{method} {path}: {error:#}"));
+    fn send(&self, method: &str, path: &str, header: Header, body: Option<&Value>) -> Reply {
+        let (code, answer) = self.exchange(method, path, header, body).unwrap_or_else(|error| {
+            panic!("{method} {path} {:.200}: {error:#}", body.unwrap_or(&Value::Null).to_string())
+        });
         if code >= 300 {
             return Err(Refusal { code, message: String::from_utf8_lossy(&answer).into() });
         }
@@ -95,14 +104,14 @@ impl Api {
         &self,
         method: &str,
         path: &str,
-        content_type: &str,
+        header: Header,
         body: Option<&Value>,
     ) -> Result<(u16, Vec<u8>)> {
         let request = http::Request::builder()
             .method(method)
             .uri(format!("{}{path}", self.server))
             .header("Authorization", &self.authorization)
-            .header("Content-Type", content_type)
+            .header(header.0, header.1)
             .body(body.map(Value::to_string).unwrap_or_default())?;
         let mut response = self.agent.run(request)?;
         Ok((response.status().as_u16(), response.body_mut().with_config().read_to_vec()?))

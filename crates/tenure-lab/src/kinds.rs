@@ -10,16 +10,17 @@ pub struct Kind {
     pub api_version: String,
     pub name: String,
     plural: String,
-    namespaced: bool,
+    pub namespaced: bool,
     verbs: Vec<String>,
 }
 
 impl Kind {
-    /// Every kind in every version, from discovery.
-    pub fn served(api: &Api) -> Vec<Self> {
+    /// Every built-in kind in every version, from discovery.
+    pub fn served_built_in(api: &Api) -> Vec<Self> {
         let text = |value: &Value| value.as_str().unwrap().to_owned();
         let groups = api.get("/apis").unwrap();
-        let versions = items(&groups["groups"]).flat_map(|group| items(&group["versions"]));
+        let versions =
+            items(&groups["groups"]).filter(is_built_in).flat_map(|group| items(&group["versions"]));
         let mut kinds = Vec::new();
         for api_version in
             ["v1".into()].into_iter().chain(versions.map(|version| text(&version["groupVersion"])))
@@ -46,6 +47,11 @@ impl Kind {
         let scope = if self.namespaced { format!("/namespaces/{namespace}") } else { String::new() };
         format!("{}{scope}/{}", root(&self.api_version), self.plural)
     }
+}
+
+fn is_built_in(group: &&Value) -> bool {
+    let name = group["name"].as_str().unwrap();
+    !name.contains('.') || name.ends_with(".k8s.io")
 }
 
 pub(crate) fn root(api_version: &str) -> String {

@@ -16,6 +16,8 @@ impl Tether {
     pub fn run(program: &Path, arguments: &[String], log: File) -> io::Result<Self> {
         let mut shell = shell(r#"exec 3<&0; { read -r _ <&3; kill -s KILL 0; } & exec "$@""#);
         shell.arg(program).args(arguments).env_clear().stdout(log.try_clone()?).stderr(log);
+        // Trades memory for time: by default the API server spends much of its own collecting garbage.
+        shell.env("GOGC", "400");
         shell.spawn().map(Self)
     }
 

@@ -30,7 +30,7 @@ pub fn generate(programs: &Path) -> Result<String> {
 }
 
 fn survey(lab: &Lab) -> Facts {
-    let mut kinds = Kind::served(lab.api());
+    let mut kinds = Kind::served_built_in(lab.api());
     kinds.retain(|kind| kind.allows("create"));
     let schemas = Schemas::fetch(lab.api(), &kinds);
     let mut prober = probes::Prober::new(decoder::Decoder::new(lab));

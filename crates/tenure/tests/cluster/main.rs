@@ -1,0 +1,13 @@
+//! Tests of the real binary against a real control plane. Run them with `cargo xtask test`.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod access;
+mod cli;
+mod drift_cases;
+mod kustomize;
+mod oracle;
+mod requests;
+mod secrets;
+mod tables;
+mod undiscoverable;
