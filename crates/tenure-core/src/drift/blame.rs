@@ -84,6 +84,12 @@ impl<'a> Witnesses<'a> {
                         .drift
                         .push(field(Change::Changed, origin, &owners).between(Some(declared), Some(live)));
                 }
+                Finding::Allocated { declared, live } => {
+                    if owners.iter().any(|owner| owner.actor() == Actor::Person) {
+                        let field = field(Change::Changed, Origin::Cluster, &owners);
+                        blamed.drift.push(field.between(Some(declared), Some(live)));
+                    }
+                }
                 Finding::Reordered { declared, live } => {
                     // Only an atomic list records who last wrote its order.
                     let by = if difference.tracked.is_some() { owners.as_slice() } else { &[] };

@@ -82,12 +82,8 @@ fn pod(parent: &str, place: &Place<'_, '_>) -> Option<Defaults<'static>> {
         (_, "serviceAccount") => Defaults::Any,
         (_, "serviceAccountName") if place.declares("serviceAccount") => Defaults::Any,
         (_, "serviceAccountName") if place.in_a_pod() => just("default"),
-        // An empty value leaves the choice to the scheduler or to admission.
-        (_, "nodeName" | "priorityClassName")
-            if place.in_a_pod() && place.declared.contains_key(place.field) =>
-        {
-            Defaults::Any
-        }
+        // An empty value leaves the choice to the scheduler.
+        (_, "nodeName") if place.in_a_pod() && place.declared.contains_key(place.field) => Defaults::Any,
         _ => return None,
     })
 }
@@ -169,7 +165,11 @@ fn other(parent: &str, place: &Place<'_, '_>) -> Option<Defaults<'static>> {
             let egress = side.get("egress").and_then(Value::as_array).is_some_and(|rules| !rules.is_empty());
             Some(if egress { json!(["Ingress", "Egress"]) } else { json!(["Ingress"]) })
         }),
-        ("PersistentVolumeClaimSpec", "volumeName") if place.declared.contains_key("volumeName") => {
+        ("NodeSpec", "podCIDR") if place.declares("podCIDRs") => just(place.live("podCIDRs")[0].clone()),
+        ("NodeSpec", "podCIDRs") => just(json!([place.live("podCIDR")])),
+        ("PersistentVolumeClaimSpec", "volumeName")
+            if place.declared.contains_key("volumeName") && path::is(place.path, &["spec", "volumeName"]) =>
+        {
             Defaults::Any
         }
         ("ReplicationControllerSpec", "selector") => template_labels(place),

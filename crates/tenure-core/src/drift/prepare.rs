@@ -128,13 +128,10 @@ pub(super) fn fold_string_data(secret: &mut Value) {
     secret.insert("data".to_owned(), data.into());
 }
 
-fn is_about_a_node_condition(taint_or_toleration: &Value) -> bool {
-    taint_or_toleration["key"].as_str().is_some_and(|key| key.starts_with("node.kubernetes.io/"))
-}
-
 fn forget_condition_taints(node: &mut Value) {
     if let Some(Value::Array(taints)) = node.pointer_mut("/spec/taints") {
-        taints.retain(|taint| !is_about_a_node_condition(taint));
+        taints
+            .retain(|taint| !taint["key"].as_str().is_some_and(|key| key.starts_with("node.kubernetes.io/")));
     }
 }
 
@@ -143,7 +140,20 @@ fn forget_admitted_tolerations(declared: &Value, live: &mut Value) {
     let declared = declared["spec"]["tolerations"].as_array().map_or(0, Vec::len);
     if let Some(Value::Array(tolerations)) = live.pointer_mut("/spec/tolerations") {
         let mut appended = tolerations.split_off(declared.min(tolerations.len()));
-        appended.retain(|toleration| !is_about_a_node_condition(toleration));
+        appended.retain(|toleration| !is_admitted(toleration));
         tolerations.append(&mut appended);
     }
+}
+
+/// How many seconds they last is a setting of the API server.
+fn is_admitted(toleration: &Value) -> bool {
+    let condition = toleration["key"].as_str().and_then(|key| key.strip_prefix("node.kubernetes.io/"));
+    toleration["operator"] == "Exists"
+        && match (condition, toleration["effect"].as_str()) {
+            (Some("not-ready" | "unreachable"), Some("NoExecute")) => {
+                toleration["tolerationSeconds"].is_number()
+            }
+            (Some("memory-pressure"), Some("NoSchedule")) => true,
+            _ => false,
+        }
 }

@@ -43,6 +43,11 @@ pub(super) enum Finding<'a> {
         declared: &'a Value,
         live: &'a Value,
     },
+    /// Declared as a zero that asks the server to choose, which is drift if a person chose instead.
+    Allocated {
+        declared: &'a Value,
+        live: &'a Value,
+    },
     /// The same items, by name, in an order that means something else.
     Reordered {
         declared: Value,
@@ -189,11 +194,12 @@ impl<'a> Walk<'a> {
             (Intent::Undeclared, Some(live)) if declared_value.is_some() && parent.is_go() && *live == "" => {
             }
             (Intent::Undeclared, Some(live)) => self.added(ty, live, &defaults(self)),
-            (Intent::Unset(declared), Some(live)) => {
-                if !scalars::is_zero(live) && !self.is_default(ty, live, &defaults(self)) {
-                    self.report(Finding::Changed { declared, live });
-                }
-            }
+            (Intent::Unset(_), Some(live)) if scalars::is_zero(live) => {}
+            (Intent::Unset(declared), Some(live)) => match defaults(self) {
+                Defaults::Any if !self.in_atomic => self.report(Finding::Allocated { declared, live }),
+                defaults if self.is_default(ty, live, &defaults) => {}
+                _ => self.report(Finding::Changed { declared, live }),
+            },
             (Intent::Value(declared), None) if known.is_none() => self.report(Finding::Pruned { declared }),
             (Intent::Value(declared), None) => self.removed(ty, declared),
             (Intent::Value(declared), Some(live)) => {
@@ -215,9 +221,12 @@ impl<'a> Walk<'a> {
     fn removed(&mut self, ty: Type<'a>, declared: &'a Value) {
         let before = self.found.len();
         match declared {
-            Value::Object(entries) if !ty.is_atomic() || is_always_present(ty) => {
-                self.entries(ty, entries, &NO_ENTRIES, &Defaults::NONE);
+            Value::Object(entries) if ty.is_atomic() => {
+                if !self.collect(|walk| walk.entries(ty, entries, &NO_ENTRIES, &Defaults::NONE)).is_empty() {
+                    self.report(Finding::Removed { declared });
+                }
             }
+            Value::Object(entries) => self.entries(ty, entries, &NO_ENTRIES, &Defaults::NONE),
             Value::Array(_) => self.list(ty, Some(declared), None),
             _ => {}
         }
