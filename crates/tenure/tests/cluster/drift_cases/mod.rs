@@ -109,10 +109,11 @@ impl Staged {
         let title = format!("{} [{way:?}]", name(file));
         admin.write("declared.yaml", &case.declared);
         admin.write("applied.yaml", case.applied.as_ref().unwrap_or(&case.declared));
+        // Validating takes a third of kubectl's time, and a misspelt field shows as drift anyway.
         let apply = match way {
-            Way::Client => "kubectl apply -f applied.yaml",
-            Way::Server => "kubectl apply --server-side -f applied.yaml",
-            Way::Create => "kubectl create -f applied.yaml",
+            Way::Client => "kubectl apply --validate=false -f applied.yaml",
+            Way::Server => "kubectl apply --server-side --validate=false -f applied.yaml",
+            Way::Create => "kubectl create --validate=false -f applied.yaml",
             Way::None => "",
         };
         if let Err(error) = admin.try_bash(&[&case.setup, apply, &case.then].join("\n")) {

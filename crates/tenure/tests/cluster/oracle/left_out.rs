@@ -8,6 +8,7 @@ pub fn is_left_out(side: Side, edit: &Edit, specimen: &Specimen) -> bool {
     let kind = specimen.declared["kind"].as_str().unwrap();
     let declared = specimen.declared.pointer(&edit.pointer);
     let at = |start| edit.pointer.starts_with(start);
+    let named = |name| edit.pointer.rsplit('/').next() == Some(name);
     match (side, kind, edit.action) {
         // An update silently keeps what these were created with. The manifest still differs from it.
         (Side::Declared, "CertificateSigningRequest" | "Namespace", _) => at("/spec"),
@@ -15,10 +16,19 @@ pub fn is_left_out(side: Side, edit: &Edit, specimen: &Specimen) -> bool {
         (Side::Declared, "Service", Action::Zero) => declared.is_some_and(|value| value == "None"),
         (Side::Declared, "PodTemplate", Action::Zero) => at("/template/spec/serviceAccountName"),
         (Side::Declared, "Node", Action::Zero) => at("/spec/podCIDR"),
+        // The manifest never asked for these, such as the labels that the server gives a Job.
+        (Side::Live, _, Action::Remove) if at("/metadata") => declared.is_none(),
         // Applying an export takes a share in these, so their owner says nothing about who chose them.
-        (Side::Live, "Service", _) => declared.is_none() && (at("/spec/clusterIP") || at("/spec/ipFamilies")),
+        (Side::Live, "Service", _) if at("/spec/clusterIP") || at("/spec/ipFamilies") => declared.is_none(),
+        // A declared 0 asks for any port.
+        (Side::Live, "Service", _) if named("nodePort") => declared.is_some_and(|port| port == 0),
+        // The edit spells out, in a template, the default that the Pod or Job would be given anyway.
+        (Side::Live, "PodTemplate", Action::Add) => named("enableServiceLinks"),
+        (Side::Live, "CronJob", Action::Add) => {
+            ["completions", "completionMode", "parallelism"].into_iter().any(named)
+        }
         // The server drops the connection when an indexed Job loses its count.
-        (Side::Live, "Job", Action::Remove) => declared.is_some() && at("/spec/completions"),
+        (Side::Live, "Job", Action::Remove) => declared.is_some() && named("completions"),
         _ => false,
     }
 }

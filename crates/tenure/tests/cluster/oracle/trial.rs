@@ -33,8 +33,10 @@ pub struct Trial {
 
 /// A trial for each edit of the fixture that the server accepts. The ways of applying take turns.
 pub fn stage(api: &Api, fixture: &Fixture, schema: Schema, side: Side) -> Vec<Trial> {
-    let mut ways = Way::ALL.into_iter().cycle();
-    let mut specimen = fixture.install(api, ways.next().unwrap());
+    // The server records no writer on an object that began with no managed fields.
+    let is_tracked = |specimen: &Specimen| specimen.live["metadata"].get("managedFields").is_some();
+    let mut specimens = Way::ALL.into_iter().cycle().map(|way| fixture.install(api, way)).filter(is_tracked);
+    let mut specimen = specimens.next().unwrap();
     // Only server-side apply can be tried out, and only on an object whose fields it owns.
     let twin = fixture.install(api, Way::ServerSide);
     let mut trials = Vec::new();
@@ -49,7 +51,7 @@ pub fn stage(api: &Api, fixture: &Fixture, schema: Schema, side: Side) -> Vec<Tr
             trial.title =
                 format!("{} [{:?}] {:?} {} {value}", fixture.title, specimen.way, edit.action, edit.pointer);
             trials.push(trial);
-            specimen = fixture.install(api, ways.next().unwrap());
+            specimen = specimens.next().unwrap();
         }
     }
     assert!(!trials.is_empty(), "{}: the server refused every edit", fixture.title);
@@ -88,12 +90,11 @@ fn edit_manifest(
     value: &Value,
 ) -> Option<Trial> {
     let manifest = edit.made_on(&twin.declared, value);
+    let is_discarded = |stored: &Value| !value.is_object() && stored.pointer(&edit.pointer) != Some(value);
     let changed = match dry_run(api, twin, &manifest) {
         // The server discards some fields, such as those behind a feature gate. They are declared
         // and not live, which Tenure rightly says, though no apply would change that.
-        Ok(stored) if edit.action == Action::Add && stored.pointer(&edit.pointer) != Some(value) => {
-            return None;
-        }
+        Ok(stored) if edit.action == Action::Add && is_discarded(&stored) => return None,
         Ok(stored) => differences(schema, &twin.live, &stored),
         // The server says that the value differs, but not what it would have stored.
         Err(refusal) if is_about_immutability(&refusal) => differences(schema, &twin.declared, &manifest),
@@ -123,9 +124,11 @@ fn edit_live(api: &Api, schema: Schema, specimen: &Specimen, edit: &Edit, value:
     let stored = api.json_patch(&path, &edit.as_json_patch(value)).ok()?;
     let changed = differences(schema, &specimen.live, &stored);
     let mut aimed_at = differences(schema, &specimen.live, &edit.made_on(&specimen.live, value));
-    aimed_at.retain(|path| changed.contains(path));
-    // Nothing records who removed a field.
-    let manager = (edit.action != Action::Remove && !aimed_at.is_empty()).then_some(PERSON);
+    // The deprecated `serviceAccount` is reported as the `serviceAccountName` that it sets.
+    aimed_at.retain(|path| changed.contains(path) && !path.ends_with(".serviceAccount"));
+    // Nothing records who removed a field, or who set it to a zero that is not stored.
+    let is_written = edit.action != Action::Remove && stored.pointer(&edit.pointer).is_some();
+    let manager = (is_written && !aimed_at.is_empty()).then_some(PERSON);
     if aimed_at.is_empty() {
         aimed_at.clone_from(&changed);
     }
