@@ -1,5 +1,6 @@
 //! The developer's commands: `cargo xtask --help`.
 
+mod demo;
 mod lab;
 mod tables;
 mod test;
@@ -19,6 +20,8 @@ enum Task {
     Lab,
     /// Generate the table of built-in defaults and kept zeros from a real server
     Tables,
+    /// Record the cluster that `tenure demo` shows
+    Demo,
 }
 
 fn main() -> Result<()> {
@@ -28,5 +31,6 @@ fn main() -> Result<()> {
         Task::Test(arguments) => test::run(&arguments),
         Task::Lab => lab::run(),
         Task::Tables => tables::run(),
+        Task::Demo => demo::run(),
     }
 }

@@ -2,8 +2,8 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
-use serde_json::{Map, Value};
 
 use crate::GroupKind;
 
@@ -16,36 +16,94 @@ pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-config
 /// the values in them. An annotation up to this long is too short to be one.
 const SHORT_ANNOTATION: usize = 100;
 
+/// Annotations that only name an owner. A short value, such as a user name, often occurs in them by chance.
+const MARKS: [&str; 6] = [
+    "argocd.argoproj.io/hook",
+    "argocd.argoproj.io/tracking-id",
+    "helm.sh/hook",
+    "kubernetes.io/service-account.name",
+    "meta.helm.sh/release-name",
+    "meta.helm.sh/release-namespace",
+];
+
 /// Whether the object's data are Secret values: a Secret, or a ConfigMap in which Helm keeps a release.
 pub(crate) fn is_confidential(kind: &GroupKind, object: &Value) -> bool {
     kind.is("", "Secret") || (kind.is("", "ConfigMap") && object["metadata"]["labels"]["owner"] == "helm")
 }
 
-/// The object without any Secret value, or `None` if it holds none.
-pub fn withhold(kind: &GroupKind, object: &RawValue) -> Result<Option<Box<RawValue>>, serde_json::Error> {
-    let suspect = kind.is("", "Secret")
-        || (kind.is("", "ConfigMap") && object.get().contains("\"helm\""))
-        || object.get().contains(r#"\"Secret\""#);
-    if !suspect {
-        return Ok(None);
-    }
-    let mut object: Value = serde_json::from_str(object.get())?;
-    let changed = withhold_values(kind, &mut object);
-    changed.then(|| to_raw_value(&object)).transpose()
+/// Whether a value inside another object is a whole Secret.
+pub(crate) fn is_embedded_secret(value: &Value) -> bool {
+    value["kind"] == "Secret" && (value["data"].is_object() || value["stringData"].is_object())
 }
 
-/// Replaces each Secret value in the object, and tells whether there could be any.
-pub(crate) fn withhold_values(kind: &GroupKind, object: &mut Value) -> bool {
-    let confidential = is_confidential(kind, object);
-    let values = if confidential { take_data(object) } else { Vec::new() };
-    let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) else {
-        return confidential;
-    };
-    if confidential {
-        withhold_annotations(annotations, &values);
+/// Whether any part of the value was left out.
+pub(crate) fn is_withheld(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains(WITHHELD),
+        Value::Array(items) => items.iter().any(is_withheld),
+        Value::Object(entries) => entries.values().any(is_withheld),
+        _ => false,
     }
-    let copied = annotations.get_mut(LAST_APPLIED).is_some_and(|copy| withhold_copy(copy, confidential));
-    confidential || copied
+}
+
+/// The object without any Secret value, or `None` if it holds none.
+pub fn withhold(kind: &GroupKind, object: &RawValue) -> Result<Option<Box<RawValue>>, serde_json::Error> {
+    let text = object.get();
+    if !(kind.is("", "Secret")
+        || text.contains("\"Secret")
+        || (kind.is("", "ConfigMap") && text.contains("\"helm\"")))
+    {
+        return Ok(None);
+    }
+    let mut object: Value = serde_json::from_str(text)?;
+    let confidential = is_confidential(kind, &object);
+    if confidential {
+        withhold_own(&mut object);
+    }
+    (confidential || withhold_embedded(&mut object)).then(|| to_raw_value(&object)).transpose()
+}
+
+/// Blanks every Secret inside the value, also in JSON text such as the last-applied annotation, which keeps
+/// its shape. Tells whether there was any.
+pub(crate) fn withhold_embedded(value: &mut Value) -> bool {
+    fn in_each<'v>(values: impl Iterator<Item = &'v mut Value>) -> bool {
+        values.map(withhold_embedded).filter(|found| *found).count() > 0
+    }
+    if is_embedded_secret(value) {
+        withhold_own(value);
+        return true;
+    }
+    match value {
+        Value::Object(entries) => in_each(entries.values_mut()),
+        Value::Array(items) => in_each(items.iter_mut()),
+        Value::String(text) if text.starts_with('{') && text.contains("\"Secret") => {
+            let mut copy = serde_json::from_str(text).unwrap_or_default();
+            let found = withhold_embedded(&mut copy);
+            if found {
+                *text = copy.to_string();
+            }
+            found
+        }
+        _ => false,
+    }
+}
+
+/// Blanks a Secret's data, and the annotations that could repeat it.
+fn withhold_own(secret: &mut Value) {
+    let values = take_data(secret);
+    let Some(Value::Object(annotations)) = secret.pointer_mut("/metadata/annotations") else { return };
+    for (key, annotation) in annotations {
+        let text = annotation.as_str().unwrap_or_default();
+        if key == LAST_APPLIED {
+            let mut copy = serde_json::from_str(text).ok().filter(Value::is_object);
+            copy.iter_mut().for_each(withhold_own);
+            *annotation = copy.map_or(WITHHELD.to_owned(), |copy| copy.to_string()).into();
+        } else if !MARKS.contains(&key.as_str())
+            && (text.len() > SHORT_ANNOTATION || values.iter().any(|value| text.contains(value)))
+        {
+            *annotation = WITHHELD.into();
+        }
+    }
 }
 
 /// Blanks the data, and returns each value in the spellings that a copy could use.
@@ -67,41 +125,6 @@ fn take_data(object: &mut Value) -> Vec<String> {
     }
     spellings.retain(|spelling| !spelling.is_empty());
     spellings
-}
-
-fn withhold_annotations(annotations: &mut Map<String, Value>, values: &[String]) {
-    // Ownership rests on these, and a short value such as a user name often occurs in them by chance.
-    let names_an_owner = |key: &str| {
-        ["meta.helm.sh/", "helm.sh/", "argocd.argoproj.io/", "kubernetes.io/service-account.", "applyset."]
-            .iter()
-            .any(|prefix| key.starts_with(prefix))
-    };
-    for (_, annotation) in
-        annotations.iter_mut().filter(|(key, _)| *key != LAST_APPLIED && !names_an_owner(key))
-    {
-        let text = annotation.as_str().unwrap_or_default();
-        if text.len() > SHORT_ANNOTATION || values.iter().any(|value| text.contains(value)) {
-            *annotation = WITHHELD.into();
-        }
-    }
-}
-
-/// The last-applied annotation keeps its shape, which tells what was sent. A controller may have copied it
-/// from a Secret to an object of another kind.
-fn withhold_copy(annotation: &mut Value, confidential: bool) -> bool {
-    let copy = annotation.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
-    match copy.filter(Value::is_object) {
-        Some(mut copy) if confidential || copy["kind"] == "Secret" => {
-            withhold_values(&GroupKind::new("", "Secret"), &mut copy);
-            *annotation = copy.to_string().into();
-            true
-        }
-        None if confidential => {
-            *annotation = WITHHELD.into();
-            true
-        }
-        _ => false,
-    }
 }
 
 #[cfg(test)]
@@ -137,6 +160,13 @@ mod tests {
         let kept =
             withheld("Service", json!({"metadata": {"annotations": {LAST_APPLIED: applied}}})).unwrap();
         assert!(!kept.to_string().contains("aHVudGVyMg"), "{kept}");
+    }
+
+    #[test]
+    fn a_secret_inside_another_object_is_blanked_and_a_reference_to_one_is_not() {
+        let holder = |pin| json!({"spec": {"manifests": [{"kind": "Secret", "stringData": {"pin": pin}}]}});
+        assert_eq!(withheld("Work", holder("hunter2")), Some(holder(WITHHELD)));
+        assert_eq!(withheld("Work", json!({"spec": {"from": {"kind": "Secret", "name": "db"}}})), None);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::managers::{self, Class};
+use super::masking::is_secret;
 use super::path::{self, Step};
 use super::prepare::fold_string_data;
 use super::report::{Actor, Change, Field, Origin, Writer};
@@ -74,6 +75,7 @@ impl<'a> Witnesses<'a> {
             }
             let field = |change, origin, by: &[&Owner]| Field {
                 by: by.iter().map(|owner| owner.writer()).collect(),
+                masked: is_secret(self.whole, path),
                 ..Field::new(path::spell(path), change, origin)
             };
             match difference.finding {
@@ -250,6 +252,11 @@ fn appliers(owners: &[Owner], declared: &Value, differences: &[Difference<'_>]) 
     if with_share().any(|(owner, share)| owner.is_kubectl_apply() && share > 0) {
         return kubectl;
     }
+    // A manifest with no values at all, such as that of a bare ServiceAccount, gives nobody a share.
+    let is_unmet = differences.iter().any(|difference| matches!(difference.finding, Finding::Removed { .. }));
+    if shares.iter().all(|share| *share == 0) && !is_unmet && !kubectl.contains(&true) {
+        return owners.iter().map(|owner| owner.class == Class::Deployer).collect();
+    }
     // Whoever only overwrote declared values is an editor, however many they were.
     let overwritten = |owner: &Owner| {
         let changed =
@@ -258,9 +265,13 @@ fn appliers(owners: &[Owner], declared: &Value, differences: &[Difference<'_>]) 
     };
     let leads = |(owner, share): (&Owner, usize)| {
         let rivals = with_share().filter(|(rival, _)| rival.entry.manager != owner.entry.manager);
+        let rivals: Vec<_> = rivals.filter(|(rival, _)| rival.entry.subresource != "status").collect();
+        let made_it = owner.entry.manager == "kubectl-create"
+            || owner.wrote_annotation
+            || (owner.entry.is_apply() && rivals.is_empty());
         owner.could_deploy()
-            && share > overwritten(owner)
-            && rivals.into_iter().all(|(_, theirs)| theirs < share)
+            && share > if made_it { 0 } else { overwritten(owner) }
+            && rivals.iter().all(|(_, theirs)| *theirs < share)
     };
     match with_share().find(|candidate| leads(*candidate)) {
         Some((leader, _)) => owners.iter().map(|owner| owner.entry.manager == leader.entry.manager).collect(),

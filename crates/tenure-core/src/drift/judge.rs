@@ -13,7 +13,7 @@ use super::report::{Change, Field, ObjectReport, Origin, Verdict};
 use super::walk::{self, Sides};
 use super::writers;
 use crate::schema::{Schemas, Type};
-use crate::secrets::{self, LAST_APPLIED};
+use crate::secrets::LAST_APPLIED;
 use crate::{ApiVersion, Gap, Lookup, ObjectRef, Reason};
 
 impl Subject<'_> {
@@ -104,26 +104,5 @@ fn compare(
         Witnesses::new(whole, writers::parse(managed_fields)?, last_applied, &differences)
             .blame(differences, &mut blamed);
     }
-    if secrets::is_confidential(&kind, &declared) || secrets::is_confidential(&kind, &live) {
-        blamed.drift.iter_mut().chain(&mut blamed.unclassed).for_each(mask);
-    }
     Ok(blamed)
-}
-
-/// Annotations can hold copies of the data, and so can a misspelt field, so only what is known to be safe shows.
-fn mask(field: &mut Field) {
-    const SAFE: [&str; 6] = [
-        "immutable",
-        "metadata.deletionTimestamp",
-        "metadata.finalizers",
-        "metadata.labels",
-        "metadata.ownerReferences",
-        "type",
-    ];
-    let under = |safe: &&str| {
-        field.path.strip_prefix(safe).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-    };
-    if !SAFE.iter().any(under) {
-        (field.declared, field.live, field.masked) = (None, None, true);
-    }
 }

@@ -161,7 +161,7 @@ fn is_reordered(pairs: &[Pair<'_>]) -> bool {
 
 fn keys_of<'a>(item: Type<'a>, names: &[&'a str], value: &'a Value) -> Vec<Key<'a>> {
     let key = |&name: &&'a str| {
-        let written = value.get(name).filter(|key| !key.is_null() && !(item.is_go() && *key == ""));
+        let written = value.get(name).filter(|key| !(key.is_null() || (item.is_go() && *key == "")));
         let value = written.or_else(|| item.field(name)?.default())?;
         Some(Key { name, value })
     };

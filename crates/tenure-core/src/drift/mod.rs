@@ -10,6 +10,7 @@ mod judge;
 mod lists;
 mod live;
 mod managers;
+mod masking;
 mod neighbours;
 mod path;
 mod plan;

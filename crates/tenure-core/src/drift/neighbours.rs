@@ -175,7 +175,11 @@ fn other(parent: &str, place: &Place<'_, '_>) -> Option<Defaults<'static>> {
         ("ReplicationControllerSpec", "selector") => template_labels(place),
         ("Subject", "apiGroup") if kind == "ServiceAccount" => Defaults::NONE,
         ("Subject", "apiGroup") => just("rbac.authorization.k8s.io"),
-        ("Volume", "emptyDir") if place.declared.keys().any(|field| field != "name") => Defaults::NONE,
+        ("Volume", "emptyDir")
+            if place.declared.keys().any(|field| field != "name" && place.declares(field)) =>
+        {
+            Defaults::NONE
+        }
         _ => return None,
     })
 }

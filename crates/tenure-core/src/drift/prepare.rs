@@ -70,7 +70,12 @@ pub(super) fn prepare(kind: &GroupKind, declared: &mut Value, live: &mut Value) 
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("", "Secret") => fold_string_data(declared),
         ("", "Node") => [declared, live].into_iter().for_each(forget_condition_taints),
-        ("", "Pod") => forget_admitted_tolerations(declared, live),
+        ("", "Pod") => {
+            forget_admitted_tolerations(declared, live);
+            for rules in ["/spec/affinity", "/spec/topologySpreadConstraints"] {
+                live.pointer_mut(rules).into_iter().for_each(forget_merged_label_keys);
+            }
+        }
         ("", "Service") if declared["spec"]["sessionAffinity"] != "ClientIP" => {
             remove(declared, &["spec"], &["sessionAffinityConfig"]);
         }
@@ -156,4 +161,18 @@ fn is_admitted(toleration: &Value) -> bool {
             (Some("memory-pressure"), Some("NoSchedule")) => true,
             _ => false,
         }
+}
+
+/// The server adds an expression to a Pod's selector for each key in `matchLabelKeys` and `mismatchLabelKeys`.
+fn forget_merged_label_keys(rules: &mut Value) {
+    let listed = ["matchLabelKeys", "mismatchLabelKeys"].map(|field| rules[field].as_array().cloned());
+    let keys: Vec<Value> = listed.into_iter().flatten().flatten().collect();
+    if let Some(Value::Array(expressions)) = rules.pointer_mut("/labelSelector/matchExpressions") {
+        expressions.retain(|expression| !keys.contains(&expression["key"]));
+    }
+    match rules {
+        Value::Object(fields) => fields.values_mut().for_each(forget_merged_label_keys),
+        Value::Array(items) => items.iter_mut().for_each(forget_merged_label_keys),
+        _ => {}
+    }
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::manifest::Location;
 use crate::report::{Coverage, Observed, Outcome};
-use crate::{Gap, ObjectRef, Reason};
+use crate::{Gap, ObjectRef, Reason, secrets};
 
 #[derive(Debug, Serialize)]
 pub struct DriftReport {
@@ -136,8 +136,14 @@ impl Field {
         Self { path, change, declared: None, live: None, masked: false, origin, by: Vec::new(), note: None }
     }
 
+    /// The only way for values into a report.
     pub(super) fn between(self, declared: Option<&Value>, live: Option<&Value>) -> Self {
-        Self { declared: declared.cloned(), live: live.cloned(), ..self }
+        let shown = |value: Option<&Value>| {
+            let mut value = value.filter(|_| !self.masked)?.clone();
+            secrets::withhold_embedded(&mut value);
+            Some(value)
+        };
+        Self { declared: shown(declared), live: shown(live), ..self }
     }
 
     pub(super) fn noting(self, note: &'static str) -> Self {

@@ -324,3 +324,43 @@ fn an_object_may_be_declared_twice_only_with_the_same_content() {
         "a.yaml:5: Secret shop/s is also declared at a.yaml:1, with different content"
     );
 }
+
+#[test]
+fn a_deployer_applies_a_manifest_that_has_no_values() {
+    let case = Case::new(json!({}), json!({"old": 1})).applied("helm", json!({"f:old": {}}));
+    assert_eq!(case.drift(), ["spec.old Added Source helm/Deployer"]);
+    let partial = Case::new(json!({"new": 1}), json!({"old": 1})).applied("helm", json!({"f:old": {}}));
+    assert_eq!(partial.drift(), ["spec.new Removed Unknown"]);
+}
+
+#[test]
+fn the_only_writer_stays_the_applier_when_every_declared_value_moves_on() {
+    let case = || Case::new(json!({"a": 2}), json!({"a": 1}));
+    assert_eq!(case().applied("ci", json!({"f:a": {}})).drift(), ["spec.a Changed Source ci/Deployer"]);
+    assert_eq!(
+        case().updated("kubectl-create", json!({"f:a": {}})).report().fields[0].origin,
+        Origin::Source
+    );
+}
+
+#[test]
+fn a_null_added_to_a_custom_resource_is_drift() {
+    let case =
+        Case::new(json!({"a": null}), json!({"a": null, "b": null})).updated("k9s", json!({"f:b": {}}));
+    assert_eq!(case.drift(), ["spec.b Added Cluster k9s/Person"]);
+}
+
+#[test]
+fn a_secret_inside_a_custom_resource_is_masked() {
+    let spec = |pin| {
+        let secret = json!({"kind": "Secret", "stringData": {"pin": pin}});
+        json!({"one": secret, "list": [secret]})
+    };
+    let report = Case::new(spec("hunter2"), spec("hunter3")).report();
+    assert_eq!(
+        lines(&report.fields),
+        ["spec.list Changed Unknown", "spec.one.stringData.pin Changed Unknown"]
+    );
+    assert!(!serde_json::to_string(&report).unwrap().contains("hunter"));
+    assert_eq!(Case::new(spec("hunter2"), spec(WITHHELD)).report().verdict, Verdict::Unobserved);
+}

@@ -12,7 +12,7 @@ use super::path::Step;
 use super::scalars;
 use crate::ObjectRef;
 use crate::schema::{Scalar, Type};
-use crate::secrets::WITHHELD;
+use crate::secrets::{WITHHELD, is_withheld};
 
 static NO_ENTRIES: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
 
@@ -97,6 +97,12 @@ enum Intent<'a> {
 
 impl<'a> Walk<'a> {
     pub(super) fn report(&mut self, finding: Finding<'a>) {
+        let finding = match finding {
+            Finding::Changed { declared, live } if is_withheld(declared) || is_withheld(live) => {
+                Finding::Withheld
+            }
+            finding => finding,
+        };
         self.found.push(Difference { path: self.path.clone(), tracked: self.tracked, finding });
     }
 
@@ -189,6 +195,10 @@ impl<'a> Walk<'a> {
             defaults::of(&place, ty, enclosing)
         };
         match (intent(parent, key, ty, declared_value), live_value) {
+            // Where nulls are stored they can have a meaning, as in a chart's values.
+            (Intent::Undeclared, None) if declared_value.is_none() && !parent.is_go() => {
+                self.undeclared(&Value::Null, Vec::new());
+            }
             (Intent::Undeclared | Intent::Unset(_), None) => {}
             // Go decodes a null in a map as an empty string.
             (Intent::Undeclared, Some(live)) if declared_value.is_some() && parent.is_go() && *live == "" => {
@@ -222,7 +232,8 @@ impl<'a> Walk<'a> {
         let before = self.found.len();
         match declared {
             Value::Object(entries) if ty.is_atomic() => {
-                if !self.collect(|walk| walk.entries(ty, entries, &NO_ENTRIES, &Defaults::NONE)).is_empty() {
+                let parts = self.collect(|walk| walk.entries(ty, entries, &NO_ENTRIES, &Defaults::NONE));
+                if !parts.is_empty() {
                     self.report(Finding::Removed { declared });
                 }
             }

@@ -16,7 +16,11 @@ pub(super) fn flatten(document: Value) -> Result<Vec<(Path, Value)>, Problem> {
             Value::Array(_) => {}
             Value::Null => return Ok(Vec::new()),
             _ => {
-                return Err(Problem::WrongType { field: "items", expected: "a list", found: describe(items) });
+                return Err(Problem::WrongType {
+                    field: "items",
+                    expected: "a list",
+                    found: describe(items),
+                });
             }
         }
     }

@@ -21,7 +21,7 @@ pub struct Snapshot {
     out: PathBuf,
 
     /// Keep the values of Secrets, so that they can be compared. The file is not encrypted
-    #[arg(long)]
+    #[arg(long, conflicts_with = "from")]
     include_secrets: bool,
 }
 

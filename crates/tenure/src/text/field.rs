@@ -66,8 +66,9 @@ fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
         && let (Some((image, declared)), Some((same, live))) =
             (declared.rsplit_once(':'), live.rsplit_once(':'))
         && image == same
+        && !declared.contains('/')
     {
-        return (Some(format!("…:{declared}").into()), Some(format!("…:{live}").into()));
+        return (Some(declared.into()), Some(live.into()));
     }
     let bare = |value: &Value| match (
         value.as_object().map(|item| item.len()),
@@ -85,22 +86,27 @@ fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
 fn cause(field: &Field, now: Timestamp) -> String {
     let who = match (field.origin, field.by.as_slice(), field.change) {
         (_, [], _) if field.note.is_some() => None,
-        (Origin::Source, _, Change::Added) => Some(paint(QUIET, "no longer declared")),
-        (Origin::Source, ..) => Some(paint(QUIET, "not applied yet")),
+        (Origin::Source, by, change) => {
+            let what = if change == Change::Added { "no longer declared" } else { "not applied yet" };
+            // A hand-edited copy that was applied looks the same, so who applied last is worth showing.
+            let last = if by.is_empty() { String::new() } else { format!(" ({})", writers(by, now)) };
+            Some(paint(QUIET, &format!("{what}{last}")))
+        }
         (Origin::Cluster, [], Change::Removed) => Some(paint(WRITER, "removed in the cluster")),
         (Origin::Cluster, [], _) => Some(paint(WRITER, "changed in the cluster")),
         (Origin::Unknown, [], Change::Removed) => Some(paint(QUIET, "removed, or not applied yet")),
         (Origin::Unknown, [], _) => Some(paint(QUIET, "no writer on record")),
-        (_, by, _) => {
-            Some(paint(WRITER, &by.iter().map(|by| writer(by, now)).collect::<Vec<_>>().join("; ")))
-        }
+        (_, by, _) => Some(paint(WRITER, &writers(by, now))),
     };
     let note = field.note.map(|note| paint(QUIET, note));
     note.into_iter().chain(who).collect::<Vec<_>>().join("; ")
 }
 
-fn writer(writer: &Writer, now: Timestamp) -> String {
-    let name = format!("{} {}", writer.manager, writer.subresource);
-    let when = writer.time.map(|time| format!(", {}", words::ago(time, now)));
-    format!("{}{}", name.trim_end(), when.unwrap_or_default())
+fn writers(writers: &[Writer], now: Timestamp) -> String {
+    let writer = |writer: &Writer| {
+        let name = format!("{} {}", writer.manager, writer.subresource);
+        let when = writer.time.map(|time| format!(", {}", words::ago(time, now)));
+        format!("{}{}", name.trim_end(), when.unwrap_or_default())
+    };
+    writers.iter().map(writer).collect::<Vec<_>>().join("; ")
 }

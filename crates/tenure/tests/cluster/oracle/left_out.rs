@@ -27,6 +27,8 @@ pub fn is_left_out(side: Side, edit: &Edit, specimen: &Specimen) -> bool {
         (Side::Live, "CronJob", Action::Add) => {
             ["completions", "completionMode", "parallelism"].into_iter().any(named)
         }
+        // How long admission's own tolerations last is a setting of the server, which a reader cannot see.
+        (Side::Live, "Pod", Action::Change) => declared.is_none() && named("tolerationSeconds"),
         // The server drops the connection when an indexed Job loses its count.
         (Side::Live, "Job", Action::Remove) => declared.is_some() && named("completions"),
         _ => false,

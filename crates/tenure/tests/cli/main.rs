@@ -1,0 +1,68 @@
+//! The command as a user meets it, with the demo's recording in place of a cluster.
+
+#![cfg(test)]
+
+mod bad_input;
+mod terminal;
+
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// An empty home folder that holds the recording as `shop.snapshot`.
+struct Home(tempfile::TempDir);
+
+#[derive(Debug)]
+struct Run {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Home {
+    fn new() -> Self {
+        let home = Self(tempfile::tempdir().unwrap());
+        fs::copy(
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("demo/shop.snapshot"),
+            home.path("shop.snapshot"),
+        )
+        .unwrap();
+        home
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_tenure"));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(&self.0)
+            .env_clear()
+            .env("HOME", self.0.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn run(&self, arguments: &str) -> Run {
+        finish(&mut self.command(arguments), "")
+    }
+
+    fn diff(&self, manifest: &str) -> Run {
+        finish(&mut self.command("diff --from shop.snapshot -f -"), manifest)
+    }
+}
+
+fn finish(command: &mut Command, stdin: &str) -> Run {
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(stdin.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}

@@ -1,0 +1,70 @@
+//! What reaches the terminal.
+
+use std::io;
+
+use crate::{Home, finish};
+
+const WEB_CONFIG: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n";
+
+#[test]
+fn the_readme_shows_what_the_demo_prints() {
+    let readme = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../README.md")).unwrap();
+    let shown = readme.split("```\n").find(|block| block.starts_with("$ tenure diff")).unwrap();
+    let demo = Home::new().run("demo");
+    assert_eq!((demo.code, demo.err.as_str()), (0, ""));
+    assert!(shown.contains("drifted") && demo.out.contains(shown), "{}", demo.out);
+}
+
+#[test]
+fn the_exit_code_tells_findings_from_gaps() {
+    let home = Home::new();
+    let code = |kind: &str, name: &str| {
+        home.diff(&format!("{{apiVersion: v1, kind: {kind}, metadata: {{name: {name}}}}}")).code
+    };
+    assert_eq!(
+        [code("ServiceAccount", "default"), code("ServiceAccount", "other"), code("Secret", "db")],
+        [0, 1, 3]
+    );
+}
+
+#[test]
+fn control_characters_are_spelled_out() {
+    let run = Home::new().diff(&format!(
+        "{WEB_CONFIG}data: {{\"a\\e[2J\": \"\\e]0;x\\a\", web.conf: \"\\e[1A\\n\\u202e\\n\"}}"
+    ));
+    assert!(run.out.contains(r#"data["a\u001b[2J"]"#) && run.out.contains(r"- \u{1b}[1A"), "{}", run.out);
+    assert!(!run.out.contains(['\u{1b}', '\u{7}', '\u{202e}']));
+}
+
+#[test]
+fn colour_is_for_terminals_and_yields_to_no_color() {
+    let home = Home::new();
+    let coloured = |variables: &[(&str, &str)]| {
+        finish(home.command("demo").envs(variables.to_vec()), "").out.contains('\u{1b}')
+    };
+    assert!(!coloured(&[]));
+    assert!(coloured(&[("CLICOLOR_FORCE", "1")]));
+    assert!(!coloured(&[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
+    let home = Home::new();
+    home.write("a.yaml", WEB_CONFIG);
+    for (arguments, code) in
+        [("diff --from shop.snapshot -f a.yaml", 1), ("demo -o json", 0), ("completions bash", 0)]
+    {
+        let (reader, writer) = io::pipe().unwrap();
+        drop(reader);
+        let run = finish(home.command(arguments).stdout(writer), "");
+        assert_eq!((run.code, run.err.as_str()), (code, ""), "{arguments}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn as_a_plugin_it_calls_itself_kubectl_tenure() {
+    use std::os::unix::process::CommandExt;
+    let help = finish(Home::new().command("diff --help").arg0("/usr/bin/kubectl-tenure"), "").out;
+    assert!(help.contains("Usage: kubectl tenure diff"), "{help}");
+}
