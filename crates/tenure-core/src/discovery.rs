@@ -1,8 +1,32 @@
 //! Which kinds a cluster serves, and for which groups that is not known.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+
+/// Less `.k8s.io`.
+const BUILT_IN_GROUPS: [&str; 18] = [
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "authentication",
+    "authorization",
+    "certificates",
+    "coordination",
+    "discovery",
+    "events",
+    "flowcontrol.apiserver",
+    "internal.apiserver",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+    "storagemigration",
+];
 
 /// One kind in one served version. Snapshots store this type.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,6 +49,17 @@ impl Resource {
 
     pub fn allows(&self, verb: &str) -> bool {
         self.verbs.iter().any(|allowed| allowed == verb)
+    }
+
+    /// Whether Kubernetes itself defines the kind. CRDs may be in `k8s.io` groups too, as Gateway API's are.
+    pub fn is_built_in(&self) -> bool {
+        let group = self.api.group.as_str();
+        !group.contains('.')
+            || group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN_GROUPS.contains(&name))
+    }
+
+    pub fn has_status(&self) -> bool {
+        self.subresources.iter().any(|subresource| subresource == "status")
     }
 
     /// The namespace that an object of this kind is in when `namespace` is written on it.
@@ -59,17 +94,30 @@ impl Discovery {
         }
     }
 
+    /// The kinds that can own and be owned, each in its preferred version.
+    pub fn collectable(&self) -> impl Iterator<Item = &Resource> {
+        let mut seen = HashSet::new();
+        self.resources.iter().filter(move |resource| {
+            let kind = resource.group_kind();
+            ["list", "watch", "delete"].iter().all(|verb| resource.allows(verb))
+                && !kind.is_event()
+                && seen.insert(kind)
+        })
+    }
+
     /// One gap for each group version whose kinds are unknown.
     pub fn gaps(&self) -> impl Iterator<Item = Gap> {
-        self.unanswered.iter().map(|api| unanswered_gap(api, ""))
+        self.unanswered.iter().map(|api| api.unanswered_gap(""))
     }
 }
 
 fn not_listed<T>(unanswered: Option<&ApiVersion>, kind: &str) -> Lookup<T> {
-    unanswered.map_or(Lookup::Absent, |api| Lookup::Unavailable(unanswered_gap(api, kind)))
+    unanswered.map_or(Lookup::Absent, |api| Lookup::Unavailable(api.unanswered_gap(kind)))
 }
 
-fn unanswered_gap(api: &ApiVersion, kind: &str) -> Gap {
-    let detail = format!("the API {api} is registered but does not answer");
-    Gap::new(&GroupKind::new(&api.group, kind), "", Reason::KindUnknown, detail)
+impl ApiVersion {
+    pub(crate) fn unanswered_gap(&self, kind: &str) -> Gap {
+        let detail = format!("the API {self} is registered but does not answer");
+        Gap::new(&GroupKind::new(&self.group, kind), "", Reason::KindUnknown, detail)
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::GroupKind;
+use crate::{GroupKind, ObjectRef};
 
 /// The outcome of reading one object.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +16,23 @@ pub enum Lookup<T> {
 }
 
 impl<T> Lookup<T> {
+    /// The object, for a caller to whom absent and unavailable are the same.
+    pub fn present(self) -> Option<T> {
+        match self {
+            Self::Present(object) => Some(object),
+            Self::Absent | Self::Unavailable(_) => None,
+        }
+    }
+
+    /// The same outcome, borrowing a present object.
+    pub fn as_ref(&self) -> Lookup<&T> {
+        match self {
+            Self::Present(object) => Lookup::Present(object),
+            Self::Absent => Lookup::Absent,
+            Self::Unavailable(gap) => Lookup::Unavailable(gap.clone()),
+        }
+    }
+
     /// Converts a present object.
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Lookup<U> {
         match self {
@@ -47,6 +64,13 @@ impl Gap {
     pub fn new(kind: &GroupKind, namespace: &str, reason: Reason, detail: impl Into<String>) -> Self {
         let GroupKind { group, kind } = kind.clone();
         Self { group, kind, namespace: namespace.to_owned(), reason, detail: detail.into() }
+    }
+
+    /// The parser's own message could quote a Secret's value.
+    #[doc(hidden)]
+    pub fn malformed(object: &ObjectRef) -> Self {
+        let detail = format!("{object} is malformed or nested too deeply");
+        Self::new(&object.group_kind(), &object.namespace, Reason::ReadFailed, detail)
     }
 }
 
@@ -87,4 +111,11 @@ pub enum Reason {
     Unauthenticated,
     /// The server did not answer.
     Unreachable,
+}
+
+impl Reason {
+    /// Whether asking again later could help.
+    pub(crate) fn may_pass(self) -> bool {
+        matches!(self, Self::AccessUndecided | Self::NotSynced | Self::ReadFailed | Self::Unreachable)
+    }
 }

@@ -1,16 +1,38 @@
 //! Tenure's rules. This crate does no I/O and reads no clock: it is handed observations and returns reports.
 //!
-//! It is internal to Tenure and may change in any release.
+//! Its public API is the [`ownership`] view, with the types listed here. The modules that these pages leave out
+//! are internal to Tenure, and may change in any release.
 
+#[doc(hidden)]
 pub mod discovery;
+#[doc(hidden)]
 pub mod drift;
+#[warn(missing_docs)]
 mod gap;
+#[doc(hidden)]
+pub mod health;
+#[doc(hidden)]
+pub mod helm;
 mod identity;
+#[doc(hidden)]
 pub mod manifest;
+#[doc(hidden)]
+pub mod naming;
+pub mod ownership;
+#[doc(hidden)]
+pub mod questions;
+#[doc(hidden)]
 pub mod report;
+#[doc(hidden)]
 pub mod schema;
+#[doc(hidden)]
 pub mod secrets;
+#[doc(hidden)]
 pub mod selector;
 
-pub use gap::{Gap, Lookup, Reason, distinct_gaps};
-pub use identity::{ApiVersion, GroupKind, ObjectRef};
+#[doc(hidden)]
+pub use gap::distinct_gaps;
+pub use gap::{Gap, Lookup, Reason};
+#[doc(hidden)]
+pub use identity::ApiVersion;
+pub use identity::{GroupKind, ObjectRef};

@@ -21,6 +21,8 @@ use crate::selector::Selector;
 /// Stands for a kind, version, namespace or name that SOPS has encrypted.
 pub const ENCRYPTED: &str = "<encrypted>";
 
+pub(crate) const HOOK_ANNOTATIONS: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
+
 /// Reads every object of a YAML or JSON stream, in order, and goes on after a bad one.
 pub fn parse_stream(file: &Arc<str>, text: &str) -> impl Iterator<Item = Result<Manifest, ManifestError>> {
     tenure_yaml::split(text).into_iter().flat_map(|document| parse_document(file, &document))

@@ -3,9 +3,17 @@
 //! This crate is internal to Tenure and may change in any release.
 
 mod diff;
+mod observations;
+mod ownership;
+mod releases;
+mod status;
+mod subjects;
 mod target;
 
 pub use diff::{DiffOptions, diff};
+pub use ownership::{impact, orphans, tree, why};
+pub use status::{status, status_of_declared, wait};
+pub use subjects::Selection;
 pub use target::{OpenError, Opening, Target};
 
 /// Told how many of how many steps are done. It is called from many threads.

@@ -7,9 +7,10 @@ use std::time::Duration;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueHint};
 use tenure_cluster::Connection;
-use tenure_core::selector::Selector;
+use tenure_core::naming::Named;
+use tenure_core::selector::{Selector, SelectorError};
 use tenure_declare::{Input, Inputs};
-use tenure_engine::Target;
+use tenure_engine::{Selection, Target};
 
 use crate::output::Format;
 
@@ -34,8 +35,8 @@ pub struct Global {
     pub all_namespaces: bool,
 
     /// Only objects with these labels, such as `app=web,tier!=db`
-    #[arg(short = 'l', long, global = true, value_name = "SELECTOR")]
-    selector: Option<Selector>,
+    #[arg(short = 'l', long, global = true, value_name = "SELECTOR", value_parser = selector)]
+    selector: Option<(String, Selector)>,
 
     /// Answer from a file made by `tenure snapshot`, instead of a cluster
     #[arg(long, global = true, value_name = "FILE", conflicts_with_all = ["context", "as_user"])]
@@ -85,6 +86,10 @@ impl Global {
         }
     }
 
+    pub fn selection(&self) -> Selection {
+        Selection { all_namespaces: self.all_namespaces, labels: self.selector.clone().unwrap_or_default().0 }
+    }
+
     /// For a command that would otherwise ignore `-l` and seem to have obeyed it.
     pub fn refuse_selector(&self, command: &str) -> anyhow::Result<()> {
         anyhow::ensure!(self.selector.is_none(), "`{command}` takes no label selector");
@@ -125,13 +130,37 @@ impl Sources {
                 .chain(self.kustomize.iter().cloned().map(Input::Kustomize))
                 .collect(),
             recursive: self.recursive,
-            selector: global.selector.clone().unwrap_or_default(),
+            selector: global.selector.clone().unwrap_or_default().1,
         }
     }
 
     pub fn takes_stdin(&self) -> bool {
         self.files.iter().any(|path| path.as_os_str() == "-")
     }
+}
+
+/// The object that a question is about.
+#[derive(Args, Debug)]
+pub struct OneObject {
+    /// TYPE/NAME or TYPE NAME, such as `deploy/web`
+    #[arg(value_name = "OBJECT", required = true, num_args = 1..=2)]
+    words: Vec<String>,
+}
+
+impl OneObject {
+    pub fn named(&self, global: &Global, command: &str) -> anyhow::Result<Named> {
+        global.refuse_selector(command)?;
+        anyhow::ensure!(!global.all_namespaces, "an object cannot be named across all namespaces; use -n");
+        match Named::parse(&self.words)?.as_slice() {
+            [one] if one.name.is_some() => Ok(one.clone()),
+            _ => anyhow::bail!("`{command}` takes one object, as TYPE/NAME or TYPE NAME"),
+        }
+    }
+}
+
+/// The text is what a server is sent.
+fn selector(text: &str) -> Result<(String, Selector), SelectorError> {
+    Ok((text.to_owned(), text.parse()?))
 }
 
 /// A name that no namespace can have would make every object look missing.

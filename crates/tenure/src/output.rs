@@ -10,6 +10,10 @@ use serde::Serialize;
 pub enum Format {
     Text,
     Json,
+    /// For `tree`
+    Mermaid,
+    /// For `tree`
+    Dot,
 }
 
 /// Prints the report as JSON, or what `text` makes of it.
@@ -19,11 +23,11 @@ pub fn report<R: Serialize>(
     text: impl FnOnce(&R) -> String,
 ) -> anyhow::Result<()> {
     match format {
-        Format::Text => styled(&text(report)),
         Format::Json => raw(|out| {
             serde_json::to_writer_pretty(&mut *out, report)?;
             writeln!(out)
         }),
+        _ => styled(&text(report)),
     }
 }
 

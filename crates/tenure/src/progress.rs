@@ -11,9 +11,11 @@ use tenure_engine::Progress;
 const PATIENCE: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
 
-/// Runs `work`, showing for instance "Comparing 120/4000 objects" if it takes long.
+/// Runs `work`, showing for instance "Comparing 120/4000 objects" if it takes long. Work that cannot
+/// be counted has no unit.
 pub fn during<T>(doing: &str, unit: &str, work: impl FnOnce(Progress<'_>) -> T) -> T {
-    let style = ProgressStyle::with_template(&format!("{{spinner}} {doing} {{pos}}/{{len}} {unit}"));
+    let count = if unit.is_empty() { "" } else { "{pos}/{len}" };
+    let style = ProgressStyle::with_template(&format!("{{spinner}} {doing} {count} {unit}"));
     let bar = &ProgressBar::hidden().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
     let (finished, running) = mpsc::channel::<()>();
     thread::scope(|scope| {

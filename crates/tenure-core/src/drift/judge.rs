@@ -46,6 +46,7 @@ impl Subject<'_> {
             object: self.object.clone(),
             verdict,
             gap: gap.map(Box::new),
+            note: (self.resource == Lookup::Absent).then_some("the cluster serves no such kind"),
             declared_by: self.declaration.by.clone(),
             fields: blamed.drift,
             unclassed: blamed.unclassed,
@@ -69,9 +70,7 @@ impl Subject<'_> {
         let no_schema =
             || self.gap(Reason::KindUnknown, format!("the server publishes no schema for {}", manifest.kind));
         let root = schemas.kind(&manifest.kind).ok_or_else(no_schema)?;
-        // The parser's own message could quote a Secret's value.
-        compare(&self.object, root, &manifest.json, live)
-            .map_err(|_| self.gap(Reason::ReadFailed, "the object is malformed or nested too deeply"))
+        compare(&self.object, root, &manifest.json, live).map_err(|_| Gap::malformed(&self.object))
     }
 
     fn gap(&self, reason: Reason, detail: impl Into<String>) -> Gap {

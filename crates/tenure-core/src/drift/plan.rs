@@ -79,6 +79,19 @@ fn place<'d>(declaration: Declaration, discovery: &'d Discovery, default_namespa
         Lookup::Absent => discovery.preferred(&kind),
         exact => exact,
     };
+    let miscased =
+        |served: &&Resource| served.api.group == kind.group && served.kind.eq_ignore_ascii_case(&kind.kind);
+    let resource = match resource {
+        Lookup::Absent => discovery.resources.iter().find(miscased).map_or(Lookup::Absent, |served| {
+            Lookup::Unavailable(Gap::new(
+                &kind,
+                "",
+                Reason::KindUnknown,
+                format!("the kind is spelled {}", served.kind),
+            ))
+        }),
+        served => served,
+    };
     let namespace = match &resource {
         Lookup::Present(resource) if manifest.namespace.is_empty() => resource.scope(default_namespace),
         Lookup::Present(resource) => resource.scope(&manifest.namespace),

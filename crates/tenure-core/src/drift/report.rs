@@ -63,6 +63,8 @@ pub struct ObjectReport {
     /// What could not be observed. A drifted object has one too when only some of its values could be.
     #[serde(flatten, serialize_with = "reason_and_detail")]
     pub gap: Option<Box<Gap>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
     pub declared_by: Declarer,
     pub fields: Vec<Field>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

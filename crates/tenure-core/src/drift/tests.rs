@@ -364,3 +364,13 @@ fn a_secret_inside_a_custom_resource_is_masked() {
     assert!(!serde_json::to_string(&report).unwrap().contains("hunter"));
     assert_eq!(Case::new(spec("hunter2"), spec(WITHHELD)).report().verdict, Verdict::Unobserved);
 }
+
+#[test]
+fn a_kind_in_the_wrong_case_is_not_called_missing() {
+    let discovery = discovery();
+    let resource = subjects("{apiVersion: v1, kind: secret, metadata: {name: s}}", &discovery)
+        .unwrap()
+        .remove(0)
+        .resource;
+    assert!(matches!(resource, Lookup::Unavailable(gap) if gap.detail == "the kind is spelled Secret"));
+}

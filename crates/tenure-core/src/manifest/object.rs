@@ -2,10 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::{ENCRYPTED, Location, Manifest, Obstacle, Problem};
+use super::{ENCRYPTED, HOOK_ANNOTATIONS, Location, Manifest, Obstacle, Problem};
 use crate::ApiVersion;
-
-const HOOK_ANNOTATIONS: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
 
 pub(super) fn read(object: &Value, at: Location, in_encrypted_document: bool) -> Result<Manifest, Problem> {
     if !object.is_object() {

@@ -3,7 +3,12 @@
 mod completions;
 mod demo;
 mod diff;
+mod impact;
+mod orphans;
 mod snapshot;
+mod status;
+mod tree;
+mod why;
 
 use std::path::Path;
 
@@ -11,6 +16,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tenure_core::report::Outcome;
 
 use crate::args::Global;
+use crate::output::Format;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -32,6 +38,11 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Diff(diff::Diff),
+    Status(status::Status),
+    Why(why::Why),
+    Tree(tree::Tree),
+    Impact(impact::Impact),
+    Orphans(orphans::Orphans),
     Snapshot(snapshot::Snapshot),
     Demo(demo::Demo),
     Completions(completions::Completions),
@@ -49,8 +60,15 @@ impl Cli {
 }
 
 pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
+    let is_graph = matches!(global.output, Format::Mermaid | Format::Dot);
+    anyhow::ensure!(!is_graph || matches!(command, Command::Tree(_)), "only `tree` prints Mermaid or DOT");
     match command {
         Command::Diff(command) => command.run(&global),
+        Command::Status(command) => command.run(&global),
+        Command::Why(command) => command.run(&global),
+        Command::Tree(command) => command.run(&global),
+        Command::Impact(command) => command.run(&global),
+        Command::Orphans(command) => command.run(&global),
         Command::Snapshot(command) => command.run(&global),
         Command::Demo(command) => command.run(&global),
         Command::Completions(command) => command.run(),

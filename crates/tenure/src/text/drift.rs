@@ -34,12 +34,9 @@ fn finding(object: &ObjectReport, now: Timestamp) -> String {
         Verdict::Unobserved => paint(CAUTION, "not observed"),
         Verdict::InSync => paint(GOOD, "in sync"),
     };
+    let verdict = verdict + &object.note.map(|note| format!(": {note}")).unwrap_or_default();
     let Declarer::File(at) = &object.declared_by;
-    let heading = format!(
-        "{}  {verdict}  {}\n",
-        paint(STRONG, &object.object.to_string()),
-        paint(QUIET, &at.to_string())
-    );
+    let heading = format!("{}  {verdict}  {}\n", super::name(&object.object), paint(QUIET, &at.to_string()));
     heading + &field::render(&object.fields, &object.unclassed, now)
 }
 
@@ -74,18 +71,7 @@ fn summary(report: &DriftReport) -> String {
         (summary.missing, "missing", BAD),
         (summary.unobserved, "not observed", CAUTION),
     ];
-    let counts = counts.iter().filter(|(count, ..)| *count > 0);
-    let counts: Vec<String> =
-        counts.map(|(count, label, style)| paint(*style, &format!("{count} {label}"))).collect();
-    let recorded = report.cluster.snapshot_time.map(|time| time.strftime(" as of %F %R UTC").to_string());
-    let mut text = format!(
-        "{} in context {}{}{}{}\n",
-        words::count(summary.objects, "object"),
-        plain(&report.cluster.context),
-        recorded.unwrap_or_default(),
-        if counts.is_empty() { "" } else { ": " },
-        counts.join(", "),
-    );
+    let mut text = super::tally(summary.objects, &super::cluster(&report.cluster), counts);
     if summary.unclassed > 0 {
         let listed = report.objects.iter().any(|object| !object.unclassed.is_empty());
         let hint = if listed { "marked with ?" } else { "see --unclassed" };

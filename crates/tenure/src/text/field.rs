@@ -4,11 +4,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::drift::{Change, Field, Origin, Writer};
 
-use super::style::{CAUTION, ONLY_DECLARED, ONLY_LIVE, QUIET, WRITER, paint, plain, width};
+use super::style::{CAUTION, ONLY_DECLARED, ONLY_LIVE, QUIET, WRITER, paint, plain};
 use super::{values, words};
-
-/// Longer lines do not push the others' writers further right.
-const WRITER_COLUMN: usize = 84;
 
 /// The fields of one object, with their writers in a column. `unclassed` ones are marked with `?`.
 pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
@@ -18,27 +15,19 @@ pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
         Change::Added => paint(ONLY_LIVE, "+"),
     };
     let signed = fields.iter().map(|field| (sign(field), field));
-    let rows: Vec<_> = signed
-        .chain(unclassed.iter().map(|field| (paint(QUIET, "?"), field)))
-        .map(|(sign, field)| {
-            let (values, below) = values(field);
-            (
-                format!("  {sign} {}  {values}", plain(&field.path)).trim_end().to_owned(),
-                cause(field, now),
-                below,
-            )
-        })
-        .collect();
-    let widths = rows.iter().map(|(what, ..)| width(what));
-    let column = widths.filter(|width| *width <= WRITER_COLUMN).max().unwrap_or(0);
-
-    let mut text = String::new();
-    for (what, cause, below) in rows {
-        let padding = if cause.is_empty() { 0 } else { column.saturating_sub(width(&what)) + 3 };
-        text += &format!("{what}{:padding$}{cause}\n", "");
-        text.extend(below.iter().map(|line| format!("      {line}\n")));
-    }
-    text
+    let row = |(sign, field): (String, &Field)| {
+        let (values, below) = values(field);
+        (
+            (format!("  {sign} {}  {values}", plain(&field.path)).trim_end().to_owned(), cause(field, now)),
+            below,
+        )
+    };
+    let (rows, below): (Vec<_>, Vec<_>) =
+        signed.chain(unclassed.iter().map(|field| (paint(QUIET, "?"), field))).map(row).unzip();
+    let with_lines_below = |(row, below): (String, Vec<String>)| {
+        below.iter().fold(row, |text, line| text + "      " + line + "\n")
+    };
+    super::aligned(&rows).zip(below).map(with_lines_below).collect()
 }
 
 /// What follows the path, and the lines below it.

@@ -3,16 +3,65 @@
 
 pub mod drift;
 mod field;
+pub mod health;
+pub mod impact;
+pub mod orphans;
+pub mod status;
 pub mod style;
+mod subject;
+pub mod tree;
 mod values;
+pub mod why;
 pub mod words;
 
-use tenure_core::Gap;
+use anstyle::Style;
+use tenure_core::report::Observed;
+use tenure_core::{Gap, ObjectRef};
 
-use self::style::{CAUTION, paint, plain};
+use self::style::{CAUTION, STRONG, paint, plain, width};
 
 /// More would bury the answer.
 const GAPS_SHOWN: usize = 8;
+
+/// Longer lines do not push the others' second column further right.
+const WIDEST_COLUMN: usize = 84;
+
+fn name(object: &ObjectRef) -> String {
+    paint(STRONG, &object.to_string())
+}
+
+/// "context prod", and when it was recorded.
+fn cluster(cluster: &Observed) -> String {
+    let recorded = cluster.snapshot_time.map(|time| time.strftime(" as of %F %R UTC").to_string());
+    format!("context {}{}", plain(&cluster.context), recorded.unwrap_or_default())
+}
+
+/// "3 objects in context prod: 2 in sync, 1 missing", leaving out counts of zero.
+fn tally<'l>(total: usize, place: &str, counts: impl IntoIterator<Item = (usize, &'l str, Style)>) -> String {
+    let counts = counts.into_iter().filter(|(count, ..)| *count > 0);
+    let counts: Vec<String> =
+        counts.map(|(count, label, style)| paint(style, &format!("{count} {label}"))).collect();
+    format!(
+        "{} in {place}{}{}\n",
+        words::count(total, "object"),
+        if counts.is_empty() { "" } else { ": " },
+        counts.join(", ")
+    )
+}
+
+/// A line for each pair of painted texts, with the second ones aligned.
+fn aligned(rows: &[(String, String)]) -> impl Iterator<Item = String> {
+    let column =
+        rows.iter().map(|(left, _)| width(left)).filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);
+    rows.iter().map(move |(left, right)| {
+        let padding = if right.is_empty() { 0 } else { column.saturating_sub(width(left)) + 3 };
+        format!("{left}{:padding$}{right}\n", "")
+    })
+}
+
+fn in_columns(rows: &[(String, String)]) -> String {
+    aligned(rows).collect()
+}
 
 /// A line for each thing that could not be observed.
 pub fn gaps(gaps: &[Gap]) -> String {

@@ -6,6 +6,7 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::style::{ONLY_DECLARED, ONLY_LIVE, QUIET, paint};
+use super::words::shorten;
 
 const INLINE_WIDTH: usize = 60;
 const LINE_WIDTH: usize = 200;
@@ -59,7 +60,10 @@ pub fn line_diff(declared: Option<&Value>, live: Option<&Value>) -> Vec<String> 
             };
             let line = change.value().strip_suffix('\n').unwrap_or(change.value());
             let remark = if ends_differ && change.missing_newline() { "  (no final line break)" } else { "" };
-            lines.push(paint(style, &format!("{sign} {}{remark}", shorten(&line.replace('\t', "    ")))));
+            lines.push(paint(
+                style,
+                &format!("{sign} {}{remark}", shorten(&line.replace('\t', "    "), LINE_WIDTH)),
+            ));
         }
     }
     if lines.len() > LINES_SHOWN {
@@ -67,11 +71,4 @@ pub fn line_diff(declared: Option<&Value>, live: Option<&Value>) -> Vec<String> 
         lines.push(paint(QUIET, &format!("  … {left_out} more lines, which -o json has")));
     }
     lines
-}
-
-fn shorten(line: &str) -> String {
-    match line.char_indices().nth(LINE_WIDTH) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
-    }
 }

@@ -18,3 +18,18 @@ pub fn ago(then: Timestamp, now: Timestamp) -> String {
         seconds => format!("{} days ago", seconds / DAY),
     }
 }
+
+/// "a, b, c and 4 more".
+pub fn some_of(names: &[String]) -> String {
+    match names.split_at_checked(3) {
+        Some((first, rest)) if !rest.is_empty() => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+pub fn shorten(line: &str, characters: usize) -> String {
+    match line.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
+}

@@ -1,0 +1,75 @@
+//! A Pod's health. Its phase says little: a crash-looping Pod is `Running`, and an unschedulable one `Pending`.
+
+use serde_json::Value;
+
+use super::{Health, State, conditions, items, text};
+
+const STARTING: [&str; 3] = ["", "ContainerCreating", "PodInitializing"];
+/// Only a new spec mends these.
+const HOPELESS: [&str; 2] = ["ErrImageNeverPull", "InvalidImageName"];
+
+pub(super) fn assess(pod: &Value) -> Health {
+    let status = &pod["status"];
+    let containers = || items(&status["initContainerStatuses"]).chain(items(&status["containerStatuses"]));
+    let in_container = |health: Health, container: &Value| Health {
+        container: Some(text(&container["name"]).to_owned()),
+        ..health
+    };
+
+    let waiting_for =
+        |container| text(&Value::pointer(container, "/state/waiting/reason").unwrap_or(&Value::Null));
+    if let Some(container) = containers().find(|container| !STARTING.contains(&waiting_for(container))) {
+        let reason = waiting_for(container);
+        let said = [
+            text(&container["state"]["waiting"]["message"]).to_owned(),
+            exit(&container["lastState"]).unwrap_or_default(),
+        ];
+        let message = said.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ");
+        return in_container(Health::new(State::Failing, reason, message), container)
+            .lasting(HOPELESS.contains(&reason));
+    }
+    if let Some(refusal) =
+        conditions::find(pod, "PodScheduled").filter(|scheduled| scheduled.status == "False")
+    {
+        return refusal.verdict(if refusal.reason == "SchedulingGated" {
+            State::Progressing
+        } else {
+            State::Failing
+        });
+    }
+    let ready = conditions::find(pod, "Ready");
+    match text(&status["phase"]) {
+        "Succeeded" => Health::new(State::Healthy, "Succeeded", "").finished(),
+        "Failed" => {
+            let reason = status["reason"].as_str().unwrap_or("Failed");
+            let failed = containers().find_map(|container| Some((container, exit(&container["state"])?)));
+            match (text(&status["message"]), failed) {
+                ("", Some((container, exit))) => {
+                    in_container(Health::new(State::Failing, reason, exit), container)
+                }
+                (message, _) => Health::new(State::Failing, reason, message),
+            }
+            .finished()
+        }
+        "Running" if ready.is_some_and(|ready| ready.is_true()) => Health::new(State::Healthy, "Running", ""),
+        "Unknown" => Health::new(State::Unknown, "Unknown", text(&status["message"])),
+        phase => {
+            let starting = containers().map(waiting_for).find(|reason| !reason.is_empty());
+            let unready = ready.map(|ready| ready.reason).filter(|reason| !reason.is_empty());
+            Health::new(
+                State::Progressing,
+                starting.or(unready).unwrap_or(phase),
+                ready.map_or("", |ready| ready.message),
+            )
+        }
+    }
+}
+
+/// How a container ended, if it ended badly.
+fn exit(state: &Value) -> Option<String> {
+    let code = state["terminated"]["exitCode"].as_i64().filter(|code| *code != 0)?;
+    Some(match text(&state["terminated"]["reason"]) {
+        "" | "Error" => format!("exited with code {code}"),
+        reason => format!("exited with code {code} ({reason})"),
+    })
+}

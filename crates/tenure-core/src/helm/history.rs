@@ -1,0 +1,92 @@
+//! The revisions of a release, from the labels of their records.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::{GroupKind, ObjectRef};
+
+#[derive(Clone, Debug)]
+pub struct Revision {
+    /// The Secret or ConfigMap.
+    pub record: ObjectRef,
+    release: String,
+    pub number: u64,
+    pub status: String,
+    pub created: Option<Timestamp>,
+}
+
+impl Revision {
+    /// `None` for an object that merely bears Helm's label.
+    pub fn from_metadata(kind: &GroupKind, json: &RawValue) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            metadata: Metadata,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Metadata {
+            namespace: String,
+            name: String,
+            creation_timestamp: Option<Timestamp>,
+            labels: Labels,
+        }
+        #[derive(Deserialize)]
+        struct Labels {
+            name: String,
+            version: String,
+            status: String,
+        }
+
+        let Metadata { namespace, name, creation_timestamp, labels } =
+            serde_json::from_str::<Head>(json.get()).ok()?.metadata;
+        let number = labels.version.parse().ok()?;
+        (name == format!("sh.helm.release.v1.{}.v{number}", labels.name)).then(|| Self {
+            record: ObjectRef::new(&kind.group, &kind.kind, namespace, name),
+            release: labels.name,
+            number,
+            status: labels.status,
+            created: creation_timestamp,
+        })
+    }
+
+    pub fn is_deployed(&self) -> bool {
+        self.status == "deployed"
+    }
+}
+
+/// The revisions of one release that matter.
+#[derive(Clone, Debug)]
+pub struct History {
+    pub release: ObjectRef,
+    pub newest: Revision,
+    /// The newest with the status `deployed`. A failed rollback can leave newer ones in any status.
+    pub deployed: Option<Revision>,
+}
+
+impl History {
+    /// Hooks and kept objects outlive an uninstall, but nothing declares them.
+    pub fn is_uninstalled(&self) -> bool {
+        matches!(self.newest.status.as_str(), "uninstalled" | "uninstalling")
+    }
+}
+
+/// One history for each release, sorted by namespace and name.
+pub fn histories(mut revisions: Vec<Revision>) -> Vec<History> {
+    revisions.sort_by_key(|revision| revision.number);
+    let mut by_storage: BTreeMap<(ObjectRef, String), History> = BTreeMap::new();
+    for revision in revisions {
+        let release = super::release_ref(&revision.record.namespace, &revision.release);
+        let key = (release.clone(), revision.record.kind.clone());
+        let earlier = by_storage.remove(&key).and_then(|history| history.deployed);
+        let deployed = revision.is_deployed().then(|| revision.clone()).or(earlier);
+        by_storage.insert(key, History { release, newest: revision, deployed });
+    }
+    // After a change of storage driver, the records that were written last are those in use.
+    let mut histories: Vec<History> = by_storage.into_values().collect();
+    histories.sort_by(|a, b| a.release.cmp(&b.release).then(b.newest.created.cmp(&a.newest.created)));
+    histories.dedup_by(|a, b| a.release == b.release);
+    histories
+}

@@ -1,0 +1,32 @@
+//! Helm's release storage, read without Helm.
+//!
+//! Each revision of a release is one Secret or ConfigMap. Its labels tell which revision counts, so only that
+//! record is fetched: each holds a whole chart, with the values of its Secrets in the clear.
+
+mod history;
+mod record;
+
+pub use history::{History, Revision, histories};
+pub use record::{RECORD_LIMIT, Record, RecordError};
+
+use crate::{GroupKind, ObjectRef};
+
+pub(crate) const NAME_ANNOTATION: &str = "meta.helm.sh/release-name";
+pub(crate) const NAMESPACE_ANNOTATION: &str = "meta.helm.sh/release-namespace";
+
+/// Selects release records.
+pub const RECORD_LABELS: &str = "owner=helm";
+
+/// How reports refer to a release, which is no object of the API.
+pub fn release_ref(namespace: &str, name: &str) -> ObjectRef {
+    ObjectRef::new("helm.sh", "Release", namespace, name)
+}
+
+pub fn is_release(object: &ObjectRef) -> bool {
+    object.is("helm.sh", "Release")
+}
+
+/// The default first.
+pub fn storage_kinds() -> [GroupKind; 2] {
+    [GroupKind::new("", "Secret"), GroupKind::new("", "ConfigMap")]
+}

@@ -1,0 +1,107 @@
+//! Objects named on a command line, as for kubectl: `deploy/web`, `Deployment/web`, `deployments.apps web`.
+
+use crate::discovery::{Discovery, Resource};
+use crate::{GroupKind, ObjectRef};
+
+/// A type as the user wrote it, and one name or none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Named {
+    r#type: String,
+    pub name: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NamingError {
+    #[error("`{0}` does not name an object; write TYPE/NAME, or TYPE NAME")]
+    Malformed(String),
+    #[error("the cluster has no type `{written}`{}", suggestion.as_ref().map(|near| format!("; did you mean `{near}`?")).unwrap_or_default())]
+    UnknownType { written: String, suggestion: Option<String> },
+}
+
+impl Named {
+    /// Reads `TYPE/NAME…`, `TYPE NAME…`, or `TYPE[,TYPE…]` alone for all of a type.
+    pub fn parse(words: &[String]) -> Result<Vec<Self>, NamingError> {
+        let named = |r#type: &str, name: Option<&str>| {
+            let is_valid = !r#type.is_empty()
+                && name.is_none_or(|name| !matches!(name, "" | "." | "..") && !name.contains('/'));
+            let named = Self { r#type: r#type.to_owned(), name: name.map(str::to_owned) };
+            if is_valid { Ok(named) } else { Err(NamingError::Malformed(words.join(" "))) }
+        };
+        match words {
+            [] => Ok(Vec::new()),
+            [types] if !types.contains('/') => types.split(',').map(|r#type| named(r#type, None)).collect(),
+            [r#type, names @ ..] if !r#type.contains('/') => {
+                names.iter().map(|name| named(r#type, Some(name))).collect()
+            }
+            _ => words
+                .iter()
+                .map(|word| word.split_once('/').unwrap_or_default())
+                .map(|(r#type, name)| named(r#type, Some(name)))
+                .collect(),
+        }
+    }
+
+    /// The kind that the type names. In a group that does not answer, it is taken as written.
+    pub fn kind(&self, discovery: &Discovery) -> Result<GroupKind, NamingError> {
+        let written = self.r#type.to_lowercase();
+        let (word, qualifier) = written.split_once('.').unwrap_or((&written, ""));
+        let is_in_group = |resource: &&Resource| {
+            let api = &resource.api;
+            let group = qualifier
+                .strip_prefix(&api.version)
+                .and_then(|rest| rest.strip_prefix('.'))
+                .unwrap_or(qualifier);
+            // As for kubectl, the start of a group will do.
+            qualifier == api.version
+                || api.group == group
+                || api.group.strip_prefix(group).is_some_and(|rest| group.is_empty() || rest.starts_with('.'))
+        };
+        let candidates = || discovery.resources.iter().filter(is_in_group);
+        let by_name = |resource: &&Resource| {
+            [&resource.plural, &resource.singular, &resource.kind]
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(word))
+        };
+        let found = candidates()
+            .find(by_name)
+            .or_else(|| candidates().find(|resource| resource.short_names.iter().any(|short| short == word)));
+        if let Some(resource) = found {
+            return Ok(resource.group_kind());
+        }
+        if let Some(api) = discovery.unanswered.iter().find(|api| {
+            [api.group.clone(), format!("{}.{}", api.version, api.group)].contains(&qualifier.to_owned())
+        }) {
+            return Ok(GroupKind::new(&api.group, self.r#type.split('.').next().unwrap_or_default()));
+        }
+        let spellings = discovery
+            .resources
+            .iter()
+            .flat_map(|it| [&it.singular, &it.plural].into_iter().chain(&it.short_names));
+        let suggestion = nearest(word, spellings.map(String::as_str)).map(str::to_owned);
+        Err(NamingError::UnknownType { written: self.r#type.clone(), suggestion })
+    }
+}
+
+/// The candidate that a slip of the fingers could have turned into `written`.
+pub fn nearest<'c>(written: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    let tolerance = written.len().div_ceil(4).min(3);
+    let distances =
+        candidates.into_iter().map(|candidate| (strsim::osa_distance(written, candidate), candidate));
+    distances
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// What may have been meant by an absent object: a similar name beside it, or the same name elsewhere.
+pub fn suggest(absent: &ObjectRef, existing: &[ObjectRef]) -> Option<ObjectRef> {
+    let beside =
+        || existing.iter().filter(|object| object.namespace == absent.namespace && *object != absent);
+    let similar = nearest(&absent.name, beside().map(|object| object.name.as_str()));
+    let elsewhere = || existing.iter().find(|object| object.name == absent.name && *object != absent);
+    let longer = || beside().find(|object| object.name.starts_with(&absent.name));
+    elsewhere()
+        .or_else(|| beside().find(|object| Some(object.name.as_str()) == similar))
+        .or_else(longer)
+        .cloned()
+}

@@ -1,0 +1,122 @@
+//! Downwards: the objects that name an owner, and searches in general.
+
+use std::sync::Arc;
+
+use super::{Answer, Decision, Found, Object, Outcome, Read, Resolved, Scope, View};
+use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, distinct_gaps};
+
+/// The readable objects that have a reference which leads to the subject.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Children {
+    /// Sorted by identity.
+    pub objects: Vec<Arc<Object>>,
+    /// Where the search could not look, though the caller is not denied there.
+    pub gaps: Vec<Gap>,
+    /// The lists that the source was refused with the caller's own credentials.
+    pub refused: Vec<Gap>,
+    /// Whether the caller's rights are restricted at all. It does not tell whether anything was hidden.
+    pub narrowed: bool,
+}
+
+impl View<'_> {
+    /// The subject's dependents, whether it controls them or not.
+    pub fn children(&mut self, subject: &ObjectRef) -> Answer<Children> {
+        self.answer(subject, |view, owner| {
+            let children = view.children_of(owner);
+            let complete = children.gaps.is_empty();
+            (children, complete)
+        })
+    }
+
+    pub(crate) fn expect_children(&self, owners: &[Arc<Object>]) {
+        self.source.expect_dependents(owners);
+    }
+
+    pub(crate) fn children_of(&mut self, owner: &Object) -> Children {
+        if let Some(children) = self.children.get(owner.id()) {
+            return children.clone();
+        }
+        let mut found = self.source.dependents(owner);
+        found
+            .objects
+            .retain(|candidate| candidate.references().iter().any(|reference| reference.uid == owner.uid()));
+        let mut children = self.sift(found, &owner.id().namespace);
+        for candidate in std::mem::take(&mut children.objects) {
+            let by_uid = candidate.references().iter().filter(|reference| reference.uid == owner.uid());
+            let resolved: Vec<Resolved> =
+                by_uid.map(|reference| self.resolve(&candidate, reference)).collect();
+            if resolved
+                .iter()
+                .any(|it| matches!(&it.outcome, Outcome::Found(found) if found.id() == owner.id()))
+            {
+                children.objects.push(candidate);
+            } else {
+                children.gaps.extend(resolved.into_iter().filter_map(|resolved| doubt(resolved, owner.id())));
+            }
+        }
+        children.gaps = distinct_gaps(children.gaps);
+        self.children.insert(owner.id().clone(), children.clone());
+        children
+    }
+
+    /// The readable objects of one kind or of any, in one namespace or, if that is empty, anywhere.
+    pub(crate) fn search(&mut self, kind: Option<&GroupKind>, namespace: &str) -> Children {
+        let found = self.source.objects(kind, namespace);
+        self.sift(found, namespace)
+    }
+
+    /// Keeps of a search what the caller may know, as the view first saw it.
+    fn sift(&mut self, found: Found, namespace: &str) -> Children {
+        let mut sifted = Children { narrowed: self.access.is_restricted(), ..Children::default() };
+        let callers = self.access.namespaces();
+        let is_searched = |here: &str| match namespace {
+            "" => {
+                here.is_empty() || callers.is_none_or(|callers| callers.iter().any(|caller| caller == here))
+            }
+            _ => here == namespace,
+        };
+        for candidate in found.objects.iter().filter(|candidate| is_searched(&candidate.id().namespace)) {
+            match self.sight(candidate) {
+                Read::Present(object) => sifted.objects.push(object),
+                read if read.decision() != Decision::Allowed => sifted.narrowed = true,
+                Read::Unavailable(gap) => sifted.gaps.push(gap),
+                _ => {}
+            }
+        }
+        sifted.objects.sort_by(|a, b| a.id().cmp(b.id()));
+        sifted.objects.dedup_by(|a, b| a.id() == b.id());
+
+        let gaps = found.gaps.into_iter().filter(|gap| self.concerns_caller(gap, namespace));
+        (sifted.refused, sifted.gaps) =
+            distinct_gaps(gaps.chain(sifted.gaps)).into_iter().partition(|gap| gap.reason == Reason::Denied);
+        sifted.narrowed |= !sifted.refused.is_empty();
+        sifted
+    }
+
+    /// Whether a gap in a search of `namespace` covers something that the caller is not denied.
+    fn concerns_caller(&mut self, gap: &Gap, namespace: &str) -> bool {
+        if gap.kind.is_empty() {
+            return true;
+        }
+        let kind = GroupKind::new(&gap.group, &gap.kind);
+        let places: Vec<&str> = match (self.kinds().scope(&kind), self.access.namespaces()) {
+            _ if !gap.namespace.is_empty() => vec![&gap.namespace],
+            (Lookup::Present(Scope::Namespaced), _) if !namespace.is_empty() => vec![namespace],
+            (Lookup::Present(Scope::Namespaced), Some(callers)) => {
+                callers.iter().map(String::as_str).collect()
+            }
+            _ => vec![""],
+        };
+        places.into_iter().any(|place| self.decide(&kind, place) != Decision::Denied)
+    }
+}
+
+/// The gap of a reference that may mean the owner, but cannot be judged.
+fn doubt(resolved: Resolved, owner: &ObjectRef) -> Option<Gap> {
+    let Resolved { target, outcome: Outcome::Unknown(gap), .. } = resolved else { return None };
+    (target.group == owner.group
+        && target.name == owner.name
+        && target.kind.eq_ignore_ascii_case(&owner.kind))
+    .then_some(gap)
+}

@@ -1,0 +1,67 @@
+//! Objects held in memory, indexed by their owners.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use super::{Found, Kinds, Object, Source};
+use crate::{GroupKind, Lookup, ObjectRef};
+
+/// A source that holds the whole cluster: what it lacks is absent.
+#[derive(Clone, Debug, Default)]
+pub struct InMemory {
+    kinds: Kinds,
+    objects: BTreeMap<ObjectRef, Arc<Object>>,
+    by_owner_uid: HashMap<String, BTreeSet<ObjectRef>>,
+}
+
+impl InMemory {
+    /// An empty cluster that serves these kinds.
+    pub fn new(kinds: Kinds) -> Self {
+        Self { kinds, ..Self::default() }
+    }
+
+    /// Adds an object, in place of any other with its identity.
+    pub fn insert(&mut self, object: Object) {
+        self.remove(object.id());
+        for reference in object.references() {
+            self.by_owner_uid.entry(reference.uid.clone()).or_default().insert(object.id().clone());
+        }
+        self.objects.insert(object.id().clone(), Arc::new(object));
+    }
+
+    /// Removes the object with this identity, if there is one.
+    pub fn remove(&mut self, id: &ObjectRef) {
+        let Some(object) = self.objects.remove(id) else { return };
+        for reference in object.references() {
+            let dependents = self.by_owner_uid.get_mut(&reference.uid);
+            if dependents.is_some_and(|dependents| dependents.remove(id) && dependents.is_empty()) {
+                self.by_owner_uid.remove(&reference.uid);
+            }
+        }
+    }
+}
+
+impl Source for InMemory {
+    fn kinds(&self) -> &Kinds {
+        &self.kinds
+    }
+
+    fn get(&self, object: &ObjectRef) -> Lookup<Arc<Object>> {
+        self.objects.get(object).cloned().map_or(Lookup::Absent, Lookup::Present)
+    }
+
+    fn dependents(&self, owner: &Object) -> Found {
+        let ids = self.by_owner_uid.get(owner.uid()).into_iter().flatten();
+        Found::new(ids.filter_map(|id| self.objects.get(id)).cloned().collect(), Vec::new())
+    }
+
+    fn objects(&self, kind: Option<&GroupKind>, namespace: &str) -> Found {
+        let first = kind.map(|kind| ObjectRef::new(&kind.group, &kind.kind, "", "")).unwrap_or_default();
+        let of_kind = self
+            .objects
+            .range(first..)
+            .take_while(|(id, _)| kind.is_none_or(|kind| kind.is(&id.group, &id.kind)));
+        let here = of_kind.filter(|(id, _)| namespace.is_empty() || id.namespace == namespace);
+        Found::new(here.map(|(_, object)| Arc::clone(object)).collect(), Vec::new())
+    }
+}

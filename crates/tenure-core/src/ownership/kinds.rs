@@ -1,0 +1,99 @@
+//! The kinds that a cluster serves, as far as resolving a reference needs them.
+
+use std::collections::BTreeMap;
+
+use crate::discovery::Discovery;
+use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+
+/// Whether the objects of a kind live in namespaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Each object is in a namespace.
+    Namespaced,
+    /// None is.
+    Cluster,
+}
+
+/// The kinds that a cluster serves.
+#[derive(Clone, Debug, Default)]
+pub struct Kinds {
+    /// By group.
+    served: BTreeMap<String, Vec<Served>>,
+    unanswered: Vec<ApiVersion>,
+}
+
+#[derive(Clone, Debug)]
+struct Served {
+    version: String,
+    kind: String,
+    plural: String,
+    scope: Scope,
+}
+
+impl Kinds {
+    /// Adds a kind in one served version, such as `("apps/v1", "Deployment", "deployments", Namespaced)`.
+    pub fn add(&mut self, api_version: &str, kind: &str, plural: &str, scope: Scope) {
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let served =
+            Served { version: version.to_owned(), kind: kind.to_owned(), plural: plural.to_owned(), scope };
+        self.served.entry(group.to_owned()).or_default().push(served);
+    }
+
+    /// Adds a group version that is registered but does not answer. Its kinds are unknown, not absent.
+    pub fn add_unanswered(&mut self, api_version: &str) {
+        self.unanswered.extend(ApiVersion::parse(api_version));
+    }
+
+    fn in_group(&self, group: &str) -> impl Iterator<Item = &Served> {
+        self.served.get(group).into_iter().flatten()
+    }
+
+    fn not_listed<T>(&self, kind: &GroupKind) -> Lookup<T> {
+        match self.unanswered.iter().find(|api| api.group == kind.group) {
+            Some(api) => Lookup::Unavailable(api.unanswered_gap(&kind.kind)),
+            None => Lookup::Absent,
+        }
+    }
+
+    pub(crate) fn scope(&self, kind: &GroupKind) -> Lookup<Scope> {
+        let served = self.in_group(&kind.group).find(|served| served.kind == kind.kind);
+        served.map_or_else(|| self.not_listed(kind), |served| Lookup::Present(served.scope))
+    }
+
+    /// The kind that an owner reference names. The collector also takes the kind in lower case.
+    pub(crate) fn named_by(&self, api: &ApiVersion, kind: &str) -> Lookup<(GroupKind, Scope)> {
+        let spelled = |served: &&Served| served.kind == kind || served.kind.to_lowercase() == kind;
+        match self.in_group(&api.group).filter(|served| served.version == api.version).find(spelled) {
+            Some(served) => Lookup::Present((GroupKind::new(&api.group, &served.kind), served.scope)),
+            None => self.not_listed(&GroupKind::new(&api.group, kind)),
+        }
+    }
+
+    /// The kind that the CustomResourceDefinition of this name defines.
+    pub(crate) fn defined_by(&self, definition: &str) -> Option<GroupKind> {
+        let (plural, group) = definition.split_once('.')?;
+        self.in_group(group)
+            .find(|served| served.plural == plural)
+            .map(|served| GroupKind::new(group, &served.kind))
+    }
+
+    /// A gap that says, in the words of the API, that the caller may not read a kind there.
+    pub(crate) fn denial(&self, kind: &GroupKind, namespace: &str) -> Gap {
+        let served = self.in_group(&kind.group).find(|served| served.kind == kind.kind);
+        let what = served.map_or(&kind.kind, |served| &served.plural);
+        let place = if namespace.is_empty() { String::new() } else { format!(" in {namespace}") };
+        Gap::new(kind, namespace, Reason::Denied, format!("you may not read {what}{place}"))
+    }
+}
+
+impl Discovery {
+    /// The same kinds, for an ownership view.
+    pub fn kinds(&self) -> Kinds {
+        let mut kinds = Kinds { served: BTreeMap::new(), unanswered: self.unanswered.clone() };
+        for resource in &self.resources {
+            let scope = if resource.namespaced { Scope::Namespaced } else { Scope::Cluster };
+            kinds.add(&resource.api.to_string(), &resource.kind, &resource.plural, scope);
+        }
+        kinds
+    }
+}

@@ -1,0 +1,77 @@
+//! Where a view gets its objects.
+
+use std::sync::Arc;
+
+use super::{Kinds, Object};
+use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason};
+
+/// A cluster, a recording of one, or a cache. What a source does not implement is unavailable, never absent.
+///
+/// A source that reads with the caller's own credentials reports a refusal as a gap with [`Reason::Denied`].
+pub trait Source {
+    /// The kinds that the cluster serves.
+    fn kinds(&self) -> &Kinds;
+
+    /// The object at this place, in any version. Absent means that the source looked and there is none.
+    fn get(&self, object: &ObjectRef) -> Lookup<Arc<Object>> {
+        Lookup::Unavailable(not_collected(&object.group_kind(), &object.namespace))
+    }
+
+    /// At least every object with a reference to the owner's uid: in its namespace, or anywhere if it has none.
+    fn dependents(&self, owner: &Object) -> Found {
+        self.objects(None, &owner.id().namespace)
+    }
+
+    /// At least every Kustomization, HelmRelease and Application whose list names the object or is unreadable,
+    /// and any that the object claims.
+    fn managers(&self, object: &ObjectRef) -> Found {
+        let _ = object;
+        let mut all = Found::default();
+        for found in super::inventory::manager_kinds().iter().map(|kind| self.objects(Some(kind), "")) {
+            all.objects.extend(found.objects);
+            all.gaps.extend(found.gaps);
+        }
+        all
+    }
+
+    /// The objects of one kind or of any, in one namespace or, if that is empty, anywhere.
+    fn objects(&self, kind: Option<&GroupKind>, namespace: &str) -> Found {
+        Found::new(Vec::new(), vec![not_collected(kind.unwrap_or(&GroupKind::default()), namespace)])
+    }
+
+    /// These are about to be read, so a remote source can fetch them together.
+    fn expect_gets(&self, objects: &[ObjectRef]) {
+        let _ = objects;
+    }
+
+    /// The dependents of these are about to be searched for.
+    fn expect_dependents(&self, owners: &[Arc<Object>]) {
+        let _ = owners;
+    }
+
+    /// Whether the source has changed too much, since the view was made, for its answers to hold.
+    fn has_changed(&self) -> bool {
+        false
+    }
+}
+
+fn not_collected(kind: &GroupKind, namespace: &str) -> Gap {
+    Gap::new(kind, namespace, Reason::NotCollected, "the source does not collect this")
+}
+
+/// The result of a search.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Found {
+    /// What the search found, in any order.
+    pub objects: Vec<Arc<Object>>,
+    /// Where it could not look.
+    pub gaps: Vec<Gap>,
+}
+
+impl Found {
+    /// A search that found `objects` and could not look in `gaps`.
+    pub fn new(objects: Vec<Arc<Object>>, gaps: Vec<Gap>) -> Self {
+        Self { objects, gaps }
+    }
+}

@@ -1,0 +1,191 @@
+//! Reads through the access policy, and the capture that keeps a view's answers consistent.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Access, Children, Decision, Kinds, Managers, Object, Source};
+use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, helm};
+
+/// One caller's view of one source.
+pub struct View<'s> {
+    pub(super) source: &'s dyn Source,
+    pub(super) access: &'s dyn Access,
+    decisions: HashMap<(GroupKind, String), Decision>,
+    captured: HashMap<ObjectRef, Read>,
+    supplied: HashMap<ObjectRef, Arc<Object>>,
+    pub(super) children: HashMap<ObjectRef, Children>,
+    pub(super) managers: HashMap<ObjectRef, Managers>,
+}
+
+/// What a caller may know of one place.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Read {
+    /// The object is there.
+    Present(Arc<Object>),
+    /// The source looked, and there is none.
+    Absent,
+    /// The caller may not read there, so nothing is said of whether it exists.
+    Withheld,
+    /// The read failed, or the check of the caller's rights did.
+    Unavailable(Gap),
+    /// Events take no part in ownership.
+    Excluded,
+}
+
+impl Read {
+    /// The access decision behind this read.
+    pub fn decision(&self) -> Decision {
+        match self {
+            Self::Withheld => Decision::Denied,
+            Self::Unavailable(gap) if gap.reason == Reason::AccessUndecided => Decision::Undecided,
+            _ => Decision::Allowed,
+        }
+    }
+
+    /// The object, if it is present.
+    pub fn object(&self) -> Option<&Arc<Object>> {
+        match self {
+            Self::Present(object) => Some(object),
+            _ => None,
+        }
+    }
+}
+
+/// The answer to a question about one object.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Answer<T> {
+    /// The read of the object that was asked about.
+    pub subject: Read,
+    /// `None` unless the subject is present.
+    pub found: Option<T>,
+    /// Whether the subject is present, and nothing that the caller may read was left unseen.
+    pub complete: bool,
+}
+
+/// The source changed too much for a view's answers to hold. Ask again, with a new view.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the source changed while it was being read")]
+#[non_exhaustive]
+pub struct SourceChanged;
+
+impl<'s> View<'s> {
+    /// A view that has seen nothing yet.
+    pub fn new(source: &'s dyn Source, access: &'s dyn Access) -> Self {
+        Self {
+            source,
+            access,
+            decisions: HashMap::new(),
+            captured: HashMap::new(),
+            supplied: HashMap::new(),
+            children: HashMap::new(),
+            managers: HashMap::new(),
+        }
+    }
+
+    /// Hands in an object that was fetched elsewhere, before anything is asked about it. It stands in only
+    /// where the caller may read, and the source has no object.
+    pub fn supply(&mut self, object: Object) {
+        self.supplied.insert(object.id().clone(), Arc::new(object));
+    }
+
+    /// What is at this place, as the view first saw it.
+    pub fn read(&mut self, object: &ObjectRef) -> Read {
+        self.capture(object, |view| match view.kinds().scope(&object.group_kind()) {
+            Lookup::Absent if !helm::is_release(object) => Lookup::Absent,
+            Lookup::Unavailable(gap) => Lookup::Unavailable(gap),
+            _ => view.source.get(object),
+        })
+    }
+
+    /// Ends the view, and tells whether its answers hold.
+    pub fn finish(self) -> Result<(), SourceChanged> {
+        if self.source.has_changed() { Err(SourceChanged) } else { Ok(()) }
+    }
+
+    pub(crate) fn kinds(&self) -> &'s Kinds {
+        self.source.kinds()
+    }
+
+    /// Lets the source fetch together those that reading them one by one would fetch.
+    pub(crate) fn expect(&mut self, objects: impl IntoIterator<Item = ObjectRef>) {
+        let mut objects: Vec<ObjectRef> = objects.into_iter().collect();
+        objects.sort();
+        objects.dedup();
+        objects.retain(|object| !self.captured.contains_key(object) && self.barred(object).is_none());
+        if !objects.is_empty() {
+            self.source.expect_gets(&objects);
+        }
+    }
+
+    /// The gap, if any, that a read leaves in an answer.
+    pub(crate) fn gap_in(&self, object: &ObjectRef, read: &Read) -> Option<Gap> {
+        match read {
+            Read::Present(_) | Read::Absent => None,
+            Read::Unavailable(gap) => Some(gap.clone()),
+            Read::Withheld if helm::is_release(object) => {
+                Some(self.kinds().denial(&helm::storage_kinds()[0], &object.namespace))
+            }
+            Read::Withheld => Some(self.kinds().denial(&object.group_kind(), &object.namespace)),
+            Read::Excluded => Some(Gap::new(
+                &object.group_kind(),
+                &object.namespace,
+                Reason::NotCollected,
+                "Events are left out",
+            )),
+        }
+    }
+
+    pub(super) fn answer<T>(
+        &mut self,
+        subject: &ObjectRef,
+        find: impl FnOnce(&mut Self, &Arc<Object>) -> (T, bool),
+    ) -> Answer<T> {
+        let subject = self.read(subject);
+        let (found, complete) = subject.object().map(|object| find(self, object)).unzip();
+        Answer { subject, found, complete: complete.unwrap_or(false) }
+    }
+
+    /// What the view makes of an object that a search turned up.
+    pub(super) fn sight(&mut self, object: &Arc<Object>) -> Read {
+        self.capture(object.id(), |_| Lookup::Present(Arc::clone(object)))
+    }
+
+    pub(super) fn decide(&mut self, kind: &GroupKind, namespace: &str) -> Decision {
+        let key = (kind.clone(), namespace.to_owned());
+        *self.decisions.entry(key).or_insert_with(|| self.access.decide(kind, namespace))
+    }
+
+    fn capture(&mut self, object: &ObjectRef, look: impl FnOnce(&Self) -> Lookup<Arc<Object>>) -> Read {
+        if let Some(read) = self.captured.get(object) {
+            return read.clone();
+        }
+        let read = self.barred(object).unwrap_or_else(|| match (look(self), self.supplied.remove(object)) {
+            (Lookup::Unavailable(gap), _) if gap.reason == Reason::Denied => Read::Withheld,
+            (Lookup::Present(object), _) | (_, Some(object)) => Read::Present(object),
+            (Lookup::Absent, None) => Read::Absent,
+            (Lookup::Unavailable(gap), None) => Read::Unavailable(gap),
+        });
+        self.captured.insert(object.clone(), read.clone());
+        read
+    }
+
+    /// The read, if it is settled without asking the source.
+    fn barred(&mut self, object: &ObjectRef) -> Option<Read> {
+        let kind = object.group_kind();
+        // A release's record could be in either.
+        let guarded =
+            if helm::is_release(object) { helm::storage_kinds().to_vec() } else { vec![kind.clone()] };
+        let decisions: Vec<Decision> =
+            guarded.iter().map(|kind| self.decide(kind, &object.namespace)).collect();
+        if decisions.contains(&Decision::Denied) {
+            Some(Read::Withheld)
+        } else if decisions.contains(&Decision::Undecided) {
+            let detail = format!("the right to read {} could not be checked", kind.kind);
+            Some(Read::Unavailable(Gap::new(&kind, &object.namespace, Reason::AccessUndecided, detail)))
+        } else {
+            kind.is_event().then_some(Read::Excluded)
+        }
+    }
+}

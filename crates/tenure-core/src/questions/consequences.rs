@@ -1,0 +1,152 @@
+//! What controllers would do after a deletion, beyond the garbage collector.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Inquiry;
+use super::manager::{Evidence, attribute};
+use crate::ownership::inventory::{APPLICATION, HELM_RELEASE, KUSTOMIZATION};
+use crate::ownership::{Object, Outcome, View};
+use crate::{Lookup, ObjectRef, helm};
+
+/// The kinds whose consequences depend on their spec.
+const BY_SPEC: [(&str, &str); 5] = [
+    ("", "PersistentVolumeClaim"),
+    ("", "Service"),
+    ("apiextensions.k8s.io", "CustomResourceDefinition"),
+    HELM_RELEASE,
+    KUSTOMIZATION,
+];
+
+#[derive(Debug, Serialize)]
+pub struct Consequence {
+    /// The deleted object that it follows from.
+    #[serde(flatten)]
+    pub object: ObjectRef,
+    pub message: String,
+}
+
+/// `deleted` includes the subject.
+pub(super) fn of(inquiry: &mut Inquiry<'_>, subject: &Object, deleted: &[Arc<Object>]) -> Vec<Consequence> {
+    let ids: HashSet<&ObjectRef> = deleted.iter().map(|object| object.id()).collect();
+    let about = |object: &Object, message| Consequence { object: object.id().clone(), message };
+    let mut consequences =
+        Vec::from_iter(comeback(&mut inquiry.view, subject, &ids).map(|message| about(subject, message)));
+    consequences.extend(deleted.iter().filter_map(|object| Some(about(object, by_metadata(object)?))));
+
+    let has_spec = |object: &&Arc<Object>| BY_SPEC.iter().any(|(group, kind)| object.id().is(group, kind));
+    let objects: Vec<&Arc<Object>> = deleted.iter().filter(has_spec).collect();
+    let specs = inquiry.extract(&objects.iter().map(|object| object.id()).collect::<Vec<_>>(), |_, body| {
+        without_schemas(&body["spec"])
+    });
+    for (object, spec) in objects.into_iter().zip(specs) {
+        let message = match spec {
+            Lookup::Present(spec) => by_spec(inquiry, object, &spec, &ids),
+            Lookup::Absent => None,
+            Lookup::Unavailable(gap) => Some(format!("what follows from it is not known: {}", gap.detail)),
+        };
+        consequences.extend(message.map(|message| about(object, message)));
+    }
+    consequences
+}
+
+/// A definition's schemas are large, and of no use here.
+fn without_schemas(spec: &Value) -> Value {
+    let entries = spec.as_object().into_iter().flatten().filter(|(key, _)| *key != "versions");
+    entries.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+/// Whether something would make the subject again.
+fn comeback(view: &mut View<'_>, subject: &Object, deleted: &HashSet<&ObjectRef>) -> Option<String> {
+    let controller = subject.controller().map(|reference| view.resolve(subject, reference).outcome);
+    if let Some(Outcome::Found(controller)) = controller
+        && !controller.terminating
+        && !deleted.contains(controller.id())
+    {
+        return Some(format!("its controller, {}, may replace it", controller.id()));
+    }
+    let manager =
+        attribute(view, subject).manager.filter(|manager| manager.evidence == Evidence::Recorded)?.manager;
+    let when = if helm::is_release(&manager) { "upgrade" } else { "sync" };
+    Some(format!("{manager} lists it, and makes it again at its next {when}"))
+}
+
+fn by_metadata(object: &Object) -> Option<String> {
+    let id = object.id();
+    let cascades = object
+        .finalizers
+        .iter()
+        .any(|finalizer| finalizer.starts_with("resources-finalizer.argocd.argoproj.io"));
+    match (id.group.as_str(), id.kind.as_str()) {
+        APPLICATION if cascades => Some(format!("Argo CD deletes {}", members(object))),
+        ("", "Node") => Some("the Pods that are bound to it are deleted".to_owned()),
+        ("", "Namespace") if ["default", "kube-public", "kube-system"].contains(&id.name.as_str()) => {
+            Some("the API server refuses to delete this namespace".to_owned())
+        }
+        _ => None,
+    }
+}
+
+fn by_spec(
+    inquiry: &mut Inquiry<'_>,
+    object: &Object,
+    spec: &Value,
+    deleted: &HashSet<&ObjectRef>,
+) -> Option<String> {
+    let id = object.id();
+    let is_active = spec["suspend"] != true;
+    match (id.group.as_str(), id.kind.as_str()) {
+        KUSTOMIZATION => {
+            let prunes = match spec["deletionPolicy"].as_str() {
+                Some("Delete" | "WaitForTermination") => true,
+                Some("Orphan") => false,
+                _ => spec["prune"] == true,
+            };
+            let exempt = "except those marked `kustomize.toolkit.fluxcd.io/prune: disabled`";
+            (prunes && is_active).then(|| format!("Flux deletes {}, {exempt}", members(object)))
+        }
+        HELM_RELEASE => {
+            is_active.then(|| format!("Flux uninstalls the release, and so deletes {}", members(object)))
+        }
+        (_, "Service") if spec["type"] == "LoadBalancer" => {
+            Some("its Endpoints and its load balancer are deleted".to_owned())
+        }
+        (_, "Service") => {
+            let endpoints = ObjectRef::new("", "Endpoints", &id.namespace, &id.name);
+            (!deleted.contains(&endpoints) && spec["type"] != "ExternalName")
+                .then(|| "its Endpoints are deleted".to_owned())
+        }
+        (_, "PersistentVolumeClaim") => {
+            reclaim(inquiry, spec["volumeName"].as_str().filter(|name| !name.is_empty())?)
+        }
+        _ => Some(format!(
+            "the APIServices of {} go too, unless another definition needs them",
+            spec["group"].as_str()?
+        )),
+    }
+}
+
+fn members(manager: &Object) -> &'static str {
+    match manager.inventory.as_deref() {
+        Some(list) if list.is_remote => "what it deployed to another cluster",
+        _ => "what it deployed",
+    }
+}
+
+fn reclaim(inquiry: &mut Inquiry<'_>, name: &str) -> Option<String> {
+    let volume = ObjectRef::new("", "PersistentVolume", "", name);
+    let readable = Vec::from_iter(inquiry.view.read(&volume).object().map(|_| &volume));
+    let policy = inquiry
+        .extract(&readable, |_, body| body["spec"]["persistentVolumeReclaimPolicy"].clone())
+        .pop()
+        .and_then(Lookup::present);
+    Some(match policy.as_ref().and_then(Value::as_str) {
+        Some("Delete") => format!("{volume} is deleted with its data, as its reclaim policy is Delete"),
+        Some("Recycle") => format!("{volume} is wiped, as its reclaim policy is Recycle"),
+        Some(_) => format!("{volume} is released and keeps its data, as its reclaim policy is Retain"),
+        None => format!("{volume} may be deleted with its data; its reclaim policy could not be read"),
+    })
+}

@@ -1,0 +1,94 @@
+//! Everything below some objects, level by level, so that a remote source can fetch each level at once.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::health::Graph;
+use crate::ownership::{ListState, Members, Object, View};
+use crate::{Gap, ObjectRef, Reason};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Via {
+    Owner,
+    Member,
+}
+
+/// A manager's list, less the members that are present.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct ListSummary {
+    pub state: ListState,
+    pub missing: usize,
+    pub withheld: usize,
+    pub unknown: usize,
+}
+
+pub(super) struct Descendant {
+    pub object: Arc<Object>,
+    pub via: Via,
+    pub parent: ObjectRef,
+    pub root: ObjectRef,
+}
+
+#[derive(Default)]
+pub(super) struct Descent {
+    /// Each object once, under the first parent that led to it, and after that parent.
+    pub descendants: Vec<Descendant>,
+    /// Every edge, those to an object seen before too.
+    pub graph: Graph,
+    pub lists: BTreeMap<ObjectRef, ListSummary>,
+    pub gaps: BTreeSet<Gap>,
+    pub narrowed: bool,
+}
+
+pub(super) fn descend(view: &mut View<'_>, roots: &[Arc<Object>]) -> Descent {
+    let mut descent = Descent::default();
+    let mut seen: HashSet<ObjectRef> = roots.iter().map(|root| root.id().clone()).collect();
+    let mut level: Vec<(Arc<Object>, ObjectRef)> =
+        roots.iter().map(|root| (Arc::clone(root), root.id().clone())).collect();
+    while !level.is_empty() {
+        view.expect_children(&level.iter().map(|(object, _)| Arc::clone(object)).collect::<Vec<_>>());
+        for (parent, root) in std::mem::take(&mut level) {
+            let (children, members) = (view.children_of(&parent), view.members_of(&parent));
+            descent.gaps.extend(children.gaps.into_iter().chain(children.refused));
+            descent.narrowed |= children.narrowed;
+            descent.note_list(parent.id(), &members);
+            let owned = children.objects.into_iter().map(|object| (object, Via::Owner));
+            for (object, via) in owned.chain(members.objects.into_iter().map(|object| (object, Via::Member)))
+            {
+                descent.graph.link(parent.id(), object.id());
+                if seen.insert(object.id().clone()) {
+                    level.push((Arc::clone(&object), root.clone()));
+                    descent.descendants.push(Descendant {
+                        object,
+                        via,
+                        parent: parent.id().clone(),
+                        root: root.clone(),
+                    });
+                }
+            }
+        }
+    }
+    descent
+}
+
+impl Descent {
+    fn note_list(&mut self, manager: &ObjectRef, members: &Members) {
+        self.gaps.extend(members.gaps.iter().cloned());
+        self.narrowed |= members.withheld > 0;
+        let Some(state) = members.list else { return };
+        if state == ListState::Unreadable {
+            let detail = format!("{manager} has no current list of what it deployed");
+            self.gaps.insert(Gap::new(&manager.group_kind(), &manager.namespace, Reason::NotSynced, detail));
+        }
+        let summary = ListSummary {
+            state,
+            missing: members.missing,
+            withheld: members.withheld,
+            unknown: members.unknown,
+        };
+        self.lists.insert(manager.clone(), summary);
+    }
+}

@@ -1,0 +1,122 @@
+//! Runtime children: the live objects that exist because of declared ones.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::health::Graph;
+use crate::ownership::{Object, Outcome, View};
+use crate::{Gap, ObjectRef};
+
+const MOST_REFERENCES: usize = 16;
+
+/// Where following an undeclared object's references leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Class {
+    /// To an object that was asked about.
+    Declared,
+    /// It has no reference to follow.
+    Unowned,
+    /// To a living root that is somebody else's.
+    Foreign,
+    /// The chain is unreadable, dangling, cyclic or too long.
+    Unknown,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RuntimeChild {
+    pub class: Class,
+    /// The object asked about that it belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub of: Option<ObjectRef>,
+    pub uid: String,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub creation_timestamp: Value,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub resource_version: Value,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub labels: Value,
+}
+
+pub(super) struct Classed {
+    pub object: Arc<Object>,
+    pub class: Class,
+    pub of: Option<ObjectRef>,
+}
+
+/// Pods of every class, and other kinds only where they belong to what is declared. The graph gets the way
+/// from each of the latter up to its declared object.
+pub(super) fn classify(
+    view: &mut View<'_>,
+    declared: &[Arc<Object>],
+    graph: &mut Graph,
+    gaps: &mut Vec<Gap>,
+) -> Vec<Classed> {
+    let ids: HashSet<&ObjectRef> = declared.iter().map(|object| object.id()).collect();
+    let in_namespaces: Vec<Arc<Object>> =
+        declared.iter().filter(|object| !object.id().namespace.is_empty()).cloned().collect();
+    view.expect_children(&in_namespaces);
+    let mut candidates = Vec::new();
+    for namespace in in_namespaces.iter().map(|object| &object.id().namespace).collect::<BTreeSet<_>>() {
+        let found = view.search(None, namespace);
+        gaps.extend(found.gaps.into_iter().chain(found.refused));
+        candidates.extend(found.objects.into_iter().filter(|object| !object.uid().is_empty()));
+    }
+    expect_ancestors(view, &candidates, &ids);
+
+    let mut classed = BTreeMap::new();
+    for candidate in &candidates {
+        let (class, chain) = follow(view, candidate, &ids);
+        if class == Class::Declared {
+            let of = chain.last().map(|object| object.id().clone());
+            for (child, parent) in chain.iter().zip(chain.iter().skip(1)) {
+                graph.link(parent.id(), child.id());
+                classed
+                    .insert(child.id().clone(), Classed { object: Arc::clone(child), class, of: of.clone() });
+            }
+        } else if candidate.id().is("", "Pod") {
+            classed
+                .insert(candidate.id().clone(), Classed { object: Arc::clone(candidate), class, of: None });
+        }
+    }
+    classed.into_values().filter(|classed| !ids.contains(classed.object.id())).collect()
+}
+
+/// Fetches the owners a generation at a time, where following each chain would fetch them one by one.
+fn expect_ancestors(view: &mut View<'_>, objects: &[Arc<Object>], declared: &HashSet<&ObjectRef>) {
+    let mut generation = objects.to_vec();
+    for _ in 0..MOST_REFERENCES {
+        generation.retain(|object| !declared.contains(object.id()));
+        view.expect_owners(generation.iter().map(|object| &**object));
+        let owner = |object: &Arc<Object>| match view.resolve(object, object.main_reference()?).outcome {
+            Outcome::Found(owner) => Some((owner.id().clone(), owner)),
+            _ => None,
+        };
+        generation = generation.iter().filter_map(owner).collect::<BTreeMap<_, _>>().into_values().collect();
+    }
+}
+
+/// The class, and the chain from the object itself to where it ended.
+fn follow(
+    view: &mut View<'_>,
+    object: &Arc<Object>,
+    declared: &HashSet<&ObjectRef>,
+) -> (Class, Vec<Arc<Object>>) {
+    let (mut chain, mut top) = (vec![Arc::clone(object)], Arc::clone(object));
+    while chain.len() <= MOST_REFERENCES {
+        let Some(reference) = top.main_reference() else {
+            return (if chain.len() == 1 { Class::Unowned } else { Class::Foreign }, chain);
+        };
+        let Outcome::Found(owner) = view.resolve(&top, reference).outcome else { break };
+        chain.push(Arc::clone(&owner));
+        if declared.contains(owner.id()) {
+            return (Class::Declared, chain);
+        }
+        top = owner;
+    }
+    (Class::Unknown, chain)
+}

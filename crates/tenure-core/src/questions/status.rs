@@ -1,0 +1,133 @@
+//! Are these objects healthy? If not, what is the most specific cause?
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::descent::descend;
+use super::runtime::{self, Class, Classed, RuntimeChild};
+use super::{Inquiry, Presence, Subject};
+use crate::health::{Graph, Health, State};
+use crate::ownership::{Object, Read};
+use crate::report::{Coverage, Observed, Outcome};
+use crate::{Gap, Lookup, ObjectRef};
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StatusReport {
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    #[serde(flatten)]
+    pub cluster: Observed,
+    /// A wait ended before everything had settled.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub timed_out: bool,
+    /// Those asked about first.
+    pub objects: Vec<StatusEntry>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct StatusEntry {
+    #[serde(flatten)]
+    pub subject: Subject,
+    pub health: Health,
+    /// Set unless the object was asked about.
+    #[serde(flatten)]
+    pub child: Option<RuntimeChild>,
+}
+
+/// How to find what lies below the objects that were asked about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Below {
+    /// Downwards, through dependents and members.
+    Tree,
+    /// Upwards, from what runs in their namespaces.
+    RuntimeChildren,
+}
+
+/// A subject that comes with a gap is not read. The view's source should search only what the matching
+/// [`super::Sweep`] names.
+pub fn status(
+    inquiry: &mut Inquiry<'_>,
+    subjects: &[(ObjectRef, Option<Gap>)],
+    below: Below,
+) -> StatusReport {
+    let view = &mut inquiry.view;
+    view.expect(subjects.iter().filter(|(_, gap)| gap.is_none()).map(|(id, _)| id.clone()));
+    let read =
+        |(id, gap): &(ObjectRef, Option<Gap>)| gap.clone().map_or_else(|| view.read(id), Read::Unavailable);
+    let reads: Vec<Read> = subjects.iter().map(read).collect();
+    let present: Vec<Arc<Object>> = reads.iter().filter_map(Read::object).cloned().collect();
+
+    let (mut graph, mut gaps) = (Graph::default(), Vec::new());
+    let children = match below {
+        Below::RuntimeChildren => runtime::classify(view, &present, &mut graph, &mut gaps),
+        Below::Tree => {
+            let descent = descend(view, &present);
+            (graph, gaps) = (descent.graph, descent.gaps.into_iter().collect());
+            descent
+                .descendants
+                .into_iter()
+                .map(|it| Classed { object: it.object, class: Class::Declared, of: Some(it.root) })
+                .collect()
+        }
+    };
+    inquiry.assess(present.iter().chain(children.iter().map(|child| &child.object)), &mut graph, &mut gaps);
+    let verdicts = graph.raised(&present.iter().map(|object| object.id().clone()).collect::<Vec<_>>());
+    let verdict = |id: &ObjectRef| verdicts.get(id).cloned().unwrap_or_else(Health::absent);
+
+    let mut objects = Vec::new();
+    for ((id, _), read) in subjects.iter().zip(&reads) {
+        let gap = inquiry.view.gap_in(id, read);
+        let health = gap.as_ref().map_or_else(|| verdict(id), Health::unobserved);
+        objects.push(StatusEntry { subject: Subject::new(id, read), health, child: None });
+        gaps.extend(gap);
+    }
+    let ids: Vec<&ObjectRef> = children.iter().map(|child| child.object.id()).collect();
+    let details = inquiry.extract(&ids, |_, body| {
+        ["creationTimestamp", "resourceVersion", "labels"].map(|key| body["metadata"][key].clone())
+    });
+    for (Classed { object, class, of }, details) in children.into_iter().zip(details) {
+        let [creation_timestamp, resource_version, labels]: [Value; 3] =
+            Lookup::present(details).unwrap_or_default();
+        let child = RuntimeChild {
+            class,
+            of,
+            uid: object.uid().to_owned(),
+            creation_timestamp,
+            resource_version,
+            labels,
+        };
+        let subject = Subject { object: object.id().clone(), read: Presence::Present, suggestion: None };
+        objects.push(StatusEntry { subject, health: verdict(object.id()), child: Some(child) });
+    }
+    let mut coverage = Coverage::new(gaps);
+    coverage.complete &= !inquiry.view.is_restricted();
+    StatusReport { coverage, cluster: inquiry.cluster.clone(), timed_out: false, objects }
+}
+
+impl StatusReport {
+    pub fn asked(&self) -> impl Iterator<Item = &StatusEntry> {
+        self.objects.iter().filter(|entry| entry.child.is_none())
+    }
+
+    /// Whether a wait can end: all has settled, or something has failed for good.
+    pub fn is_final(&self) -> bool {
+        let has_failed =
+            |entry: &StatusEntry| entry.health.state == State::Failing && entry.health.is_settled();
+        self.asked().all(|entry| entry.health.is_settled()) || self.asked().any(has_failed)
+    }
+
+    /// Only what was asked about counts: somebody else's failing Pod in the namespace is no finding.
+    pub fn outcome(&self) -> Outcome {
+        let is_finding = |entry: &StatusEntry| match entry.subject.read {
+            Presence::Absent => true,
+            Presence::Present => {
+                entry.health.state == State::Failing || (self.timed_out && !entry.health.is_settled())
+            }
+            Presence::Unobserved => false,
+        };
+        self.coverage.outcome(self.asked().any(is_finding))
+    }
+}

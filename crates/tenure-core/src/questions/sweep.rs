@@ -1,0 +1,79 @@
+//! Which kinds a question must search.
+
+use std::collections::HashSet;
+
+use crate::discovery::{Discovery, Resource};
+use crate::health::can_be_unhealthy;
+use crate::ownership::inventory::manager_kinds;
+use crate::{ApiVersion, Gap, GroupKind, ObjectRef};
+
+pub struct Sweep<'d> {
+    pub resources: Vec<&'d Resource>,
+    /// The groups whose kinds would belong here, but are not known.
+    pub gaps: Vec<Gap>,
+    /// Nearly all that is found will be read whole, so metadata lists would only add a round trip.
+    whole: bool,
+}
+
+impl<'d> Sweep<'d> {
+    /// Every kind that the garbage collector deals with.
+    pub fn everything(discovery: &'d Discovery) -> Self {
+        Self { resources: discovery.collectable().collect(), gaps: discovery.gaps().collect(), whole: false }
+    }
+
+    /// The kinds among which these objects could have a failing descendant. Kubernetes' own controllers make
+    /// few, so a caller who may not list the rest still gets a complete answer.
+    pub fn below(discovery: &'d Discovery, subjects: &[ObjectRef]) -> Self {
+        let kinds: HashSet<GroupKind> = subjects.iter().map(ObjectRef::group_kind).collect();
+        let is_custom =
+            |kind| discovery.preferred(kind).present().is_some_and(|resource| !resource.is_built_in());
+        let mut sweep = Self::everything(discovery);
+        if kinds.iter().any(is_custom) {
+            sweep.resources.retain(|resource| can_be_unhealthy(resource));
+        } else {
+            let made: HashSet<_> = kinds.iter().flat_map(made_by).collect();
+            sweep
+                .resources
+                .retain(|resource| made.contains(&(resource.api.group.as_str(), resource.kind.as_str())));
+            sweep.gaps.clear();
+        }
+        sweep
+    }
+
+    /// Pods, and the namespaced kinds of each declared group and version other than the core one. That is
+    /// where a CronJob's Jobs and an operator's own kinds turn up.
+    pub fn runtime(discovery: &'d Discovery, declared: &HashSet<&ApiVersion>) -> Self {
+        let is_wanted = |resource: &&Resource| match resource.api.group.as_str() {
+            "" => resource.kind == "Pod",
+            _ => resource.namespaced && resource.allows("list") && declared.contains(&resource.api),
+        };
+        let mut seen = HashSet::new();
+        let resources = discovery
+            .resources
+            .iter()
+            .filter(is_wanted)
+            .filter(|resource| seen.insert(resource.group_kind()));
+        Self { resources: resources.collect(), gaps: Vec::new(), whole: true }
+    }
+
+    /// Whether to list more than metadata. A manager's list is in its status.
+    pub fn needs_whole(&self, resource: &Resource) -> bool {
+        self.whole || manager_kinds().contains(&resource.group_kind())
+    }
+
+    /// The kinds of manager that the cluster may serve.
+    pub fn manager_kinds() -> [GroupKind; 3] {
+        manager_kinds()
+    }
+}
+
+fn made_by(kind: &GroupKind) -> &'static [(&'static str, &'static str)] {
+    const POD: (&str, &str) = ("", "Pod");
+    match (kind.group.as_str(), kind.kind.as_str()) {
+        ("apps", "Deployment") => &[("apps", "ReplicaSet"), POD],
+        ("apps", "StatefulSet") => &[("", "PersistentVolumeClaim"), POD],
+        ("batch", "CronJob") => &[("batch", "Job"), POD],
+        ("apps", "DaemonSet" | "ReplicaSet") | ("batch", "Job") | ("", "ReplicationController") => &[POD],
+        _ => &[],
+    }
+}

@@ -1,0 +1,63 @@
+//! What does an object own or manage, and how is each of those?
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::descent::{Descendant, Descent, ListSummary, Via, descend};
+use super::{Heading, Inquiry};
+use crate::health::Health;
+use crate::{Gap, ObjectRef};
+
+#[derive(Debug, Serialize)]
+pub struct TreeReport {
+    #[serde(flatten)]
+    pub heading: Heading,
+    /// The subject's.
+    pub health: Option<Health>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub list: Option<ListSummary>,
+    /// The caller's rights are restricted, so there may be more.
+    pub narrowed: bool,
+    /// Depth first.
+    pub nodes: Vec<Node>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Node {
+    #[serde(flatten)]
+    pub object: ObjectRef,
+    pub via: Via,
+    pub parent: ObjectRef,
+    /// The subject's children are at 1.
+    pub depth: usize,
+    pub health: Health,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub list: Option<ListSummary>,
+}
+
+pub fn tree(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> TreeReport {
+    let roots = Vec::from_iter(inquiry.view.read(subject).object().cloned());
+    let Descent { descendants, mut graph, lists, gaps, narrowed } = descend(&mut inquiry.view, &roots);
+    let mut gaps: Vec<Gap> = gaps.into_iter().collect();
+    inquiry.assess(roots.iter().chain(descendants.iter().map(|it| &it.object)), &mut graph, &mut gaps);
+    let mut health = graph.raised(std::slice::from_ref(subject));
+
+    let mut below: HashMap<ObjectRef, Vec<Descendant>> = HashMap::new();
+    for descendant in descendants {
+        below.entry(descendant.parent.clone()).or_default().push(descendant);
+    }
+    let mut take_below = |parent: &ObjectRef, depth| {
+        below.remove(parent).into_iter().flatten().rev().map(move |child| (child, depth))
+    };
+    let (mut nodes, mut stack) = (Vec::new(), Vec::from_iter(take_below(subject, 1)));
+    while let Some((Descendant { object, via, parent, .. }, depth)) = stack.pop() {
+        let object = object.id().clone();
+        stack.extend(take_below(&object, depth + 1));
+        let (health, list) =
+            (health.remove(&object).unwrap_or_else(Health::absent), lists.get(&object).copied());
+        nodes.push(Node { object, via, parent, depth, health, list });
+    }
+    let heading = inquiry.heading(subject, gaps, !narrowed);
+    TreeReport { heading, health: health.remove(subject), list: lists.get(subject).copied(), narrowed, nodes }
+}

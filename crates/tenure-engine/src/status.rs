@@ -1,0 +1,82 @@
+//! `status`, and waiting for it to settle.
+
+use std::collections::HashSet;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tenure_cluster::Source;
+use tenure_core::drift::{self, Declaration, DeclaredTwice};
+use tenure_core::manifest::Manifest;
+use tenure_core::naming::{Named, NamingError};
+use tenure_core::questions::{self, Below, Presence, StatusReport, Sweep};
+use tenure_core::report::Coverage;
+use tenure_core::{Lookup, ObjectRef};
+
+use crate::Progress;
+use crate::observations::Observations;
+use crate::ownership::inquiry;
+use crate::subjects::{Selection, expand, suggest};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+/// The health of named objects, with all that they own and manage.
+pub fn status(
+    source: &dyn Source,
+    named: &[Named],
+    selection: &Selection,
+) -> Result<StatusReport, NamingError> {
+    let (subjects, unlisted) = expand(source, named, selection)?;
+    let observations = Observations::new(source, Sweep::below(source.discovery(), &subjects));
+    let subjects: Vec<_> = subjects.into_iter().map(|subject| (subject, None)).collect();
+    let mut report = questions::status(&mut inquiry(source, &observations), &subjects, Below::Tree);
+    report.coverage = Coverage::new(report.coverage.gaps.into_iter().chain(unlisted));
+    report.objects.iter_mut().for_each(|entry| suggest(source, &mut entry.subject));
+    Ok(report)
+}
+
+/// The health of declared objects, with their runtime children.
+pub fn status_of_declared(
+    source: &dyn Source,
+    manifests: Vec<Manifest>,
+) -> Result<StatusReport, DeclaredTwice> {
+    let declared = drift::plan(
+        manifests.into_iter().map(Declaration::from),
+        source.discovery(),
+        &source.about().namespace,
+    )?;
+    let apis = declared.iter().map(|subject| &subject.declaration.manifest.api).collect();
+    let observations = Observations::new(source, Sweep::runtime(source.discovery(), &apis));
+    let gap =
+        |resource: &Lookup<_>| if let Lookup::Unavailable(gap) = resource { Some(gap.clone()) } else { None };
+    let subjects: Vec<_> =
+        declared.iter().map(|subject| (subject.object.clone(), gap(&subject.resource))).collect();
+    let mut report =
+        questions::status(&mut inquiry(source, &observations), &subjects, Below::RuntimeChildren);
+
+    let hooks: HashSet<&ObjectRef> =
+        declared.iter().filter(|it| it.declaration.manifest.hook).map(|it| &it.object).collect();
+    report
+        .objects
+        .retain(|entry| entry.subject.read != Presence::Absent || !hooks.contains(&entry.subject.object));
+    Ok(report)
+}
+
+/// Asks again until the report is final or the time is up.
+pub fn wait<E>(
+    timeout: Duration,
+    progress: Progress<'_>,
+    mut ask: impl FnMut() -> Result<StatusReport, E>,
+) -> Result<StatusReport, E> {
+    let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
+    loop {
+        let report = ask()?;
+        let left = timeout.saturating_sub(start.elapsed());
+        if report.is_final() || left.is_zero() {
+            return Ok(StatusReport { timed_out: !report.is_final(), ..report });
+        }
+        progress(report.asked().filter(|entry| entry.health.is_settled()).count(), report.asked().count());
+        thread::sleep(pause.min(left));
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+}

@@ -1,0 +1,80 @@
+//! From what the user typed to the objects that are meant.
+
+use tenure_cluster::{Form, List, Source, at_once, list_all};
+use tenure_core::naming::{self, Named, NamingError};
+use tenure_core::questions::{Presence, Subject};
+use tenure_core::{Gap, Lookup, ObjectRef};
+
+const PAGE: usize = 500;
+
+/// Which objects a type without a name stands for.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub all_namespaces: bool,
+    /// A label selector, or empty.
+    pub labels: String,
+}
+
+pub(crate) fn locate(source: &dyn Source, named: &Named) -> Result<ObjectRef, NamingError> {
+    let kind = named.kind(source.discovery())?;
+    let home = source.about().namespace.as_str();
+    let namespace =
+        source.discovery().preferred(&kind).present().map_or(home, |resource| resource.scope(home));
+    Ok(ObjectRef::new(kind.group, kind.kind, namespace, named.name.clone().unwrap_or_default()))
+}
+
+/// Each object once, in the order in which it was named, and the types that could not be listed.
+pub(crate) fn expand(
+    source: &dyn Source,
+    named: &[Named],
+    selection: &Selection,
+) -> Result<(Vec<ObjectRef>, Vec<Gap>), NamingError> {
+    let (mut objects, mut gaps) = (Vec::new(), Vec::new());
+    for named in named {
+        let id = locate(source, named)?;
+        match source.discovery().preferred(&id.group_kind()) {
+            _ if named.name.is_some() => objects.push(id),
+            Lookup::Present(resource) => {
+                let namespace = if selection.all_namespaces { "" } else { &id.namespace };
+                let list = List {
+                    resource,
+                    namespace,
+                    labels: &selection.labels,
+                    form: Form::Metadata,
+                    limit: PAGE,
+                };
+                let start = objects.len();
+                let listed = list_all(source, &list, &mut |items| {
+                    objects.extend(
+                        items
+                            .into_iter()
+                            .map(|item| ObjectRef::new(&id.group, &id.kind, item.namespace, item.name)),
+                    );
+                });
+                objects[start..].sort();
+                gaps.extend(listed.err());
+            }
+            Lookup::Unavailable(gap) => gaps.push(gap),
+            Lookup::Absent => {}
+        }
+    }
+    let mut seen = std::collections::HashSet::new();
+    objects.retain(|object| seen.insert(object.clone()));
+    Ok((objects, gaps))
+}
+
+/// Gives an absent subject the object that may have been meant. A hint is worth one page of each list.
+pub(crate) fn suggest(source: &dyn Source, subject: &mut Subject) {
+    let id = &subject.object;
+    let resource = source.discovery().preferred(&id.group_kind()).present();
+    let Some(resource) = resource.filter(|_| subject.read == Presence::Absent) else { return };
+    let mut namespaces = vec![id.namespace.as_str(), ""];
+    namespaces.dedup();
+    let pages = at_once(&namespaces, |namespace| {
+        source.page(&List { resource, namespace, labels: "", form: Form::Metadata, limit: PAGE }, None)
+    });
+    let items = pages.into_iter().flatten().flat_map(|page| page.items);
+    let existing: Vec<ObjectRef> =
+        items.map(|item| ObjectRef::new(&id.group, &id.kind, item.namespace, item.name)).collect();
+    subject.suggestion = naming::suggest(id, &existing);
+}

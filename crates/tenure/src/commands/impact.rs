@@ -1,0 +1,23 @@
+use clap::Args;
+use tenure_core::report::Outcome;
+
+use crate::args::{Global, OneObject};
+use crate::{output, progress, text};
+
+/// Show what deleting an object would delete. It deletes nothing
+#[derive(Args, Debug)]
+#[command(after_help = "Example:\n  tenure impact statefulset/db -n shop")]
+pub struct Impact {
+    #[command(flatten)]
+    object: OneObject,
+}
+
+impl Impact {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        let named = self.object.named(global, "impact")?;
+        let source = global.target(false).open()?;
+        let report = progress::during("Searching", "", |_| tenure_engine::impact(&*source, &named))?;
+        output::report(global.output, &report, text::impact::render)?;
+        Ok(report.heading.outcome())
+    }
+}

@@ -1,0 +1,21 @@
+use clap::Args;
+use tenure_core::report::Outcome;
+
+use crate::args::Global;
+use crate::{output, progress, text};
+
+/// Find the objects that have lost their owner or their deployer
+#[derive(Args, Debug)]
+#[command(after_help = "Example:\n  tenure orphans -A")]
+pub struct Orphans {}
+
+impl Orphans {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        global.refuse_selector("orphans")?;
+        let source = global.target(false).open()?;
+        let report =
+            progress::during("Searching", "", |_| tenure_engine::orphans(&*source, global.all_namespaces));
+        output::report(global.output, &report, text::orphans::render)?;
+        Ok(report.outcome())
+    }
+}

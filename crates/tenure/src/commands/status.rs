@@ -1,0 +1,67 @@
+use std::time::Duration;
+
+use anyhow::ensure;
+use clap::{ArgGroup, Args};
+use tenure_core::naming::Named;
+use tenure_core::questions::StatusReport;
+use tenure_core::report::Outcome;
+
+use crate::args::{self, Global, Sources};
+use crate::{output, progress, text};
+
+const EXAMPLES: &str = "\
+Examples:
+  tenure status deploy/web -n shop
+  tenure status deployments,statefulsets -A
+  kubectl apply -Rf deploy/ && tenure status -Rf deploy/ --wait --timeout 10m";
+
+/// Tell whether objects are healthy, and if not, the most specific cause
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("source").multiple(true))]
+pub struct Status {
+    /// TYPE/NAME…, TYPE NAME…, or TYPE for all of a type
+    #[arg(value_name = "OBJECT", required_unless_present = "source", conflicts_with = "source")]
+    objects: Vec<String>,
+
+    #[command(flatten)]
+    sources: Sources,
+
+    /// Wait until all is healthy, or something has failed for good
+    #[arg(long, conflicts_with = "from")]
+    wait: bool,
+
+    /// How long to wait
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = args::duration, requires = "wait")]
+    timeout: Duration,
+}
+
+impl Status {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        let named = Named::parse(&self.objects)?;
+        let selection = global.selection();
+        let by_name = named.iter().any(|named| named.name.is_some());
+        ensure!(
+            !by_name || (!selection.all_namespaces && selection.labels.is_empty()),
+            "-A and -l go with a type, not with names"
+        );
+        let opening = global.target(self.sources.takes_stdin()).open_in_background();
+        let manifests =
+            named.is_empty().then(|| tenure_declare::load(&self.sources.inputs(global))).transpose()?;
+        let source = opening.wait()?;
+        let ask = || -> anyhow::Result<StatusReport> {
+            Ok(match &manifests {
+                Some(manifests) => tenure_engine::status_of_declared(&*source, manifests.clone())?,
+                None => tenure_engine::status(&*source, &named, &selection)?,
+            })
+        };
+        let report = if self.wait {
+            progress::during("Waiting", "settled", |progress| {
+                tenure_engine::wait(self.timeout, progress, ask)
+            })?
+        } else {
+            progress::during("Reading", "", |_| ask())?
+        };
+        output::report(global.output, &report, text::status::render)?;
+        Ok(report.outcome())
+    }
+}

@@ -1,0 +1,30 @@
+use clap::Args;
+use tenure_core::report::Outcome;
+
+use crate::args::{Global, OneObject};
+use crate::output::{self, Format};
+use crate::{graph, progress, text};
+
+/// Show all that an object owns or manages, with the health of each
+#[derive(Args, Debug)]
+#[command(
+    after_help = "Examples:\n  tenure tree deploy/web -n shop\n  tenure tree kustomization/apps -n flux-system -o mermaid"
+)]
+pub struct Tree {
+    #[command(flatten)]
+    object: OneObject,
+}
+
+impl Tree {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        let named = self.object.named(global, "tree")?;
+        let source = global.target(false).open()?;
+        let report = progress::during("Searching", "", |_| tenure_engine::tree(&*source, &named))?;
+        output::report(global.output, &report, |report| match global.output {
+            Format::Mermaid => graph::mermaid(report),
+            Format::Dot => graph::dot(report),
+            _ => text::tree::render(report),
+        })?;
+        Ok(report.heading.outcome())
+    }
+}

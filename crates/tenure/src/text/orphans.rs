@@ -1,0 +1,66 @@
+//! Orphans, grouped by what they have lost.
+
+use std::collections::BTreeMap;
+
+use tenure_core::questions::{Orphan, OrphanReason, OrphansReport};
+
+use super::style::{CAUTION, GOOD, QUIET, paint, plain};
+use super::{in_columns, subject, words};
+
+pub fn render(report: &OrphansReport) -> String {
+    let mut groups: BTreeMap<OrphanReason, Vec<(String, String)>> = BTreeMap::new();
+    for orphan in &report.objects {
+        groups
+            .entry(orphan.reason)
+            .or_default()
+            .push((format!("  {}", super::name(&orphan.object)), loss(orphan)));
+    }
+    let mut text: String = groups
+        .iter()
+        .map(|(reason, rows)| format!("{}\n{}\n", paint(CAUTION, title(*reason)), in_columns(rows)))
+        .collect();
+    text += &super::gaps(&report.coverage.gaps);
+    let place = if report.namespace.is_empty() {
+        String::new()
+    } else {
+        format!("namespace {} of ", plain(&report.namespace))
+    };
+    let found = match report.objects.len() {
+        0 => paint(GOOD, "no orphans"),
+        count => paint(CAUTION, &words::count(count, "orphan")),
+    };
+    text += &format!(
+        "{} in {place}{}: {found}\n",
+        words::count(report.examined, "object"),
+        super::cluster(&report.cluster)
+    );
+    if report.deployed_elsewhere > 0 {
+        let objects = words::count(report.deployed_elsewhere, "object");
+        text += &paint(
+            QUIET,
+            &format!("Not judged: {objects} with marks of a Flux or Argo CD that is not installed here"),
+        );
+        text.push('\n');
+    }
+    text
+}
+
+fn title(reason: OrphanReason) -> &'static str {
+    match reason {
+        OrphanReason::OwnerGone => "Their owners are gone:",
+        OrphanReason::InvalidReference => "They will never be collected, as a reference is invalid:",
+        OrphanReason::OwnerNotServed => "They will never be collected, as an owner's kind is not served:",
+        OrphanReason::NotInList => "Their manager no longer lists them:",
+        OrphanReason::ManagerGone => "Their manager is gone:",
+    }
+}
+
+fn loss(orphan: &Orphan) -> String {
+    let manager = orphan.manager.iter().map(|manager| plain(&manager.to_string()).into_owned());
+    let mut parts: Vec<String> = orphan.owners.iter().map(subject::owner).chain(manager).collect();
+    if orphan.reason == OrphanReason::OwnerGone {
+        let held = format!("held by {}", orphan.finalizers.join(", "));
+        parts.push(paint(QUIET, if orphan.finalizers.is_empty() { "about to be deleted" } else { &held }));
+    }
+    parts.join("; ")
+}
