@@ -26,8 +26,11 @@ pub fn run() -> Result<()> {
     let engineer = admin.user_with(&[Grant::read(&RECORDED).within("shop")]);
     engineer.kubectl("config rename-context lab prod");
     let recording = folder.join("shop.snapshot");
-    let recorded =
-        engineer.command(tenure).args(["snapshot", "-n", "shop", "--out"]).arg(recording).status()?;
+    let recorded = engineer
+        .command(tenure)
+        .args(["snapshot", "-n", "shop", "--include-secrets", "--out"])
+        .arg(recording)
+        .status()?;
     ensure!(recorded.code() == Some(3), "the recording should have gaps, and nothing worse");
     Ok(())
 }

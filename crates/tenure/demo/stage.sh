@@ -15,3 +15,19 @@ k scale deployment/web --replicas=7
 k set env deployment/web DEBUG=1
 KUBE_EDITOR="sed -i '/^ *timeout/s/30s/300s/'" k edit configmap/web
 k delete configmap/flags
+
+# Beside it runs a Helm release whose container keeps running out of memory. No kubelet is here to say so.
+kubectl create -f - <<<'{apiVersion: v1, kind: Node, metadata: {name: node-1}}'
+HELM_DRIVER=configmap helm install billing "$(dirname "$0")/billing" --namespace shop
+k wait deployment/billing --for=jsonpath='{.status.replicas}'=1
+k patch "$(k get pod -l app=billing -o name)" --subresource=status --type=merge --patch '
+status:
+  phase: Running
+  containerStatuses:
+    - name: app
+      image: example.com/shop/billing:2.3.0
+      imageID: ""
+      ready: false
+      restartCount: 6
+      state: {waiting: {reason: CrashLoopBackOff}}
+      lastState: {terminated: {exitCode: 137, reason: OOMKilled}}'

@@ -1,8 +1,10 @@
+use anyhow::Context;
 use clap::Args;
 use tenure_cluster::{Snapshot, Source};
 use tenure_core::manifest;
+use tenure_core::naming::Named;
 use tenure_core::report::Outcome;
-use tenure_engine::DiffOptions;
+use tenure_engine::{DiffOptions, Selection};
 
 use crate::args::Global;
 use crate::output;
@@ -27,11 +29,21 @@ impl Demo {
             manifests.extend(manifest::parse_stream(&file.into(), text).collect::<Result<Vec<_>, _>>()?);
         }
         let report = tenure_engine::diff(&cluster, manifests, &DiffOptions::default(), &|_, _| {})?;
+        let named = |words: &str| Named::parse(&[words.to_owned()]);
+        let status = tenure_engine::status(&cluster, &named("deploy/billing")?, &Selection::default())?;
+        let pod = status
+            .asked()
+            .find_map(|entry| entry.health.from.as_ref())
+            .context("the recording has no failing Pod")?;
+        let pod = format!("pod/{}", pod.name);
+        let why = tenure_engine::why(&cluster, &named(&pod)?.remove(0))?;
         let then = cluster.about().taken.unwrap_or_default();
         output::report(global.output, &report, |report| {
             [
                 remark("A shop was deployed from deploy/, then edited by hand. This is a recording of its cluster."),
                 step("tenure diff -f deploy/", &text::drift::render(report, then)),
+                step("tenure status deploy/billing", &text::status::render(&status)),
+                step(&format!("tenure why {pod}"), &text::why::render(&why)),
                 remark("Now try it on yours: tenure diff -Rf FOLDER. It only reads."),
             ]
             .join("\n")

@@ -14,9 +14,11 @@ mod values;
 pub mod why;
 pub mod words;
 
+use std::collections::BTreeMap;
+
 use anstyle::Style;
 use tenure_core::report::Observed;
-use tenure_core::{Gap, ObjectRef};
+use tenure_core::{Gap, ObjectRef, Reason};
 
 use self::style::{CAUTION, STRONG, paint, plain, width};
 
@@ -66,7 +68,19 @@ fn in_columns(rows: &[(String, String)]) -> String {
 /// A line for each thing that could not be observed.
 pub fn gaps(gaps: &[Gap]) -> String {
     let label = paint(CAUTION, "not observed:");
-    let mut details: Vec<&str> = gaps.iter().map(|gap| gap.detail.as_str()).collect();
+    let mut denied: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for gap in gaps.iter().filter(|gap| gap.reason == Reason::Denied) {
+        denied.entry(&gap.namespace).or_default().push(gap.kind.clone());
+    }
+    // Somebody with few rights would otherwise get a line for every kind.
+    let describe = |gap: &Gap| match denied.get(gap.namespace.as_str()) {
+        Some(kinds) if gap.reason == Reason::Denied && kinds.len() > 2 => {
+            let place = if gap.namespace.is_empty() { "across the cluster" } else { "in " };
+            format!("you may not read {} {place}{}", words::some_of(kinds), gap.namespace)
+        }
+        _ => gap.detail.clone(),
+    };
+    let mut details: Vec<String> = gaps.iter().map(describe).collect();
     details.sort_unstable();
     details.dedup();
     let mut text: String =

@@ -1,6 +1,6 @@
 //! Descendants and members, drawn as a tree.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tenure_core::ObjectRef;
 use tenure_core::health::{Health, State};
@@ -18,10 +18,11 @@ pub fn render(report: &TreeReport) -> String {
     subject::framed(&report.heading, || {
         let last_child: HashMap<&ObjectRef, &ObjectRef> =
             report.nodes.iter().map(|node| (&node.parent, &node.object)).collect();
+        let mut said = HashSet::new();
         let top = super::name(&report.heading.subject.object);
         let mut rows = vec![(
             top,
-            report.health.as_ref().map(|health| remarks(health, report.list)).unwrap_or_default(),
+            report.health.as_ref().map(|health| remarks(health, report.list, &mut said)).unwrap_or_default(),
         )];
         let mut trunk: Vec<&str> = Vec::new();
         for node in &report.nodes {
@@ -36,17 +37,21 @@ pub fn render(report: &TreeReport) -> String {
             trunk.push(if is_last { "   " } else { "│  " });
             rows.push((
                 paint(QUIET, &branch) + &plain(&beside(&node.object, &node.parent)),
-                remarks(&node.health, node.list),
+                remarks(&node.health, node.list, &mut said),
             ));
         }
         in_columns(&rows)
     })
 }
 
-fn remarks(health: &Health, list: Option<ListSummary>) -> String {
+fn remarks<'r>(health: &'r Health, list: Option<ListSummary>, said: &mut HashSet<&'r str>) -> String {
     let mut parts = vec![health::verdict(health)];
-    // A raised message is shown once, on the object that it comes from.
-    if health.from.is_none() && health.state != State::Healthy && !health.message.is_empty() {
+    // A message is shown once, on the first object that it comes from.
+    if health.from.is_none()
+        && health.state != State::Healthy
+        && !health.message.is_empty()
+        && said.insert(&health.message)
+    {
         parts.push(paint(QUIET, &super::words::shorten(&health.message, 120)));
     }
     if let Some(list) = list {

@@ -16,6 +16,13 @@ fn the_readme_shows_what_the_demo_prints() {
 }
 
 #[test]
+fn the_demo_also_explains_a_failure_and_its_origin() {
+    let demo = Home::new().run("demo").out;
+    assert!(demo.contains("failing  CrashLoopBackOff in container app of Pod billing-"), "{demo}");
+    assert!(demo.contains("deployed by Release shop/billing  recorded"), "{demo}");
+}
+
+#[test]
 fn the_exit_code_tells_findings_from_gaps() {
     let home = Home::new();
     let code = |kind: &str, name: &str| {

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: billing
+version: 2.3.0
