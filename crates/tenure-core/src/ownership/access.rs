@@ -18,7 +18,8 @@ pub trait Access {
     /// `namespace` is empty for a cluster-scoped kind, and for a namespaced kind in all namespaces at once.
     fn decide(&self, kind: &GroupKind, namespace: &str) -> Decision;
 
-    /// The namespaces in which the caller may read anything, or `None` for all of them.
+    /// The namespaces in which the caller may read anything, or `None` for all of them. Every other
+    /// namespace is denied without asking [`Access::decide`].
     fn namespaces(&self) -> Option<&[String]> {
         None
     }

@@ -38,9 +38,11 @@ impl View<'_> {
             return children.clone();
         }
         let mut found = self.source.dependents(owner);
-        found
-            .objects
-            .retain(|candidate| candidate.references().iter().any(|reference| reference.uid == owner.uid()));
+        // An object's first sight counts, even if it has dropped the reference since.
+        found.objects.retain(|candidate| {
+            let first_sight = self.captured.get(candidate.id()).and_then(Read::object).unwrap_or(candidate);
+            first_sight.references().iter().any(|reference| reference.uid == owner.uid())
+        });
         let mut children = self.sift(found, &owner.id().namespace);
         for candidate in std::mem::take(&mut children.objects) {
             let by_uid = candidate.references().iter().filter(|reference| reference.uid == owner.uid());
@@ -68,14 +70,8 @@ impl View<'_> {
 
     /// Keeps of a search what the caller may know, as the view first saw it.
     fn sift(&mut self, found: Found, namespace: &str) -> Children {
-        let mut sifted = Children { narrowed: self.access.is_restricted(), ..Children::default() };
-        let callers = self.access.namespaces();
-        let is_searched = |here: &str| match namespace {
-            "" => {
-                here.is_empty() || callers.is_none_or(|callers| callers.iter().any(|caller| caller == here))
-            }
-            _ => here == namespace,
-        };
+        let mut sifted = Children { narrowed: self.is_restricted(), ..Children::default() };
+        let is_searched = |here: &str| namespace.is_empty() || here == namespace;
         for candidate in found.objects.iter().filter(|candidate| is_searched(&candidate.id().namespace)) {
             match self.sight(candidate) {
                 Read::Present(object) => sifted.objects.push(object),
@@ -95,7 +91,7 @@ impl View<'_> {
     }
 
     /// Whether a gap in a search of `namespace` covers something that the caller is not denied.
-    fn concerns_caller(&mut self, gap: &Gap, namespace: &str) -> bool {
+    pub(super) fn concerns_caller(&mut self, gap: &Gap, namespace: &str) -> bool {
         if gap.kind.is_empty() {
             return true;
         }

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::inventory::manager_kinds;
 use super::members::not_caught_up;
 use super::{Answer, Decision, Object, Read, View};
-use crate::{Gap, GroupKind, ObjectRef, distinct_gaps};
+use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, distinct_gaps};
 
 /// The Kustomizations, HelmReleases and Applications that bear on an object, among those the caller may read.
 /// Each list is sorted by identity.
@@ -19,9 +20,11 @@ pub struct Managers {
     pub remote: Vec<Arc<Object>>,
     /// Where the search could not look, as far as the caller may know.
     pub gaps: Vec<Gap>,
-    /// Whether a check of the caller's rights failed.
+    /// Whether a check of the caller's rights failed. Each of the caller's namespaces is checked, whether a
+    /// manager is there or not. If they are not listed, the check is cluster-wide, and then for each
+    /// namespace in which the search found a manager.
     pub undecided: bool,
-    /// Every readable manager that the search saw.
+    /// Every readable manager, with its list as the search saw it.
     pub(crate) seen: Vec<Arc<Object>>,
     blind_spots: BlindSpots,
 }
@@ -37,17 +40,31 @@ impl std::fmt::Debug for BlindSpots {
 }
 
 impl Managers {
-    /// Whether the search would have found this manager had it listed the object. An empty namespace asks
-    /// about the manager's kind in every namespace.
+    /// Whether the source's search covered this manager's list, which says nothing of the caller's right to
+    /// read it. An empty namespace asks about the manager's kind in every namespace.
     pub fn was_searched(&self, manager: &ObjectRef) -> bool {
-        let covers = |gap: &Gap| {
-            (gap.kind.is_empty() && gap.group.is_empty()
-                || gap.group == manager.group && (gap.kind.is_empty() || gap.kind == manager.kind))
-                && (gap.namespace.is_empty()
-                    || manager.namespace.is_empty()
-                    || gap.namespace == manager.namespace)
+        let is_held = self.seen.iter().any(|seen| seen.id() == manager);
+        let has_its_kind = |gap: &Gap| match gap.kind.as_str() {
+            "" => gap.group.is_empty() || gap.group == manager.group,
+            kind => manager.is(&gap.group, kind),
         };
-        self.seen.iter().any(|seen| seen.id() == manager) || !self.blind_spots.0.iter().any(covers)
+        let has_its_namespace = |gap: &Gap| match gap.namespace.as_str() {
+            // These stand only for the namespaces that the source does not hold.
+            "" => !(is_held && matches!(gap.reason, Reason::NotCollected | Reason::Denied)),
+            namespace => manager.namespace.is_empty() || namespace == manager.namespace,
+        };
+        !self.blind_spots.0.iter().any(|gap| has_its_kind(gap) && has_its_namespace(gap))
+    }
+
+    /// A list is no part of a capture, so the one that the search saw decides.
+    fn sort_in(&mut self, captured: Arc<Object>, current: &Arc<Object>, object: &ObjectRef) {
+        self.seen.push(Arc::clone(current));
+        match current.inventory.as_deref() {
+            Some(list) if list.is_remote && list.lists(object) => self.remote.push(captured),
+            Some(list) if list.records(object) => self.recording.push(captured),
+            Some(list) if !list.is_remote && !list.is_whole => self.unreadable.push(captured),
+            _ => {}
+        }
     }
 }
 
@@ -56,7 +73,10 @@ impl View<'_> {
     pub fn managers(&mut self, subject: &ObjectRef) -> Answer<Managers> {
         self.answer(subject, |view, object| {
             let managers = view.managers_of(object.id());
-            let complete = managers.gaps.is_empty() && !managers.undecided && managers.unreadable.is_empty();
+            // A cluster-wide gap may not be the caller's to see, and still cover their namespaces.
+            let has_gap = !managers.gaps.is_empty()
+                || managers.blind_spots.0.iter().any(|gap| view.concerns_caller(gap, ""));
+            let complete = !has_gap && !managers.undecided && managers.unreadable.is_empty();
             (managers, complete)
         })
     }
@@ -68,24 +88,17 @@ impl View<'_> {
         let mut found = self.source.managers(object);
         found.objects.sort_by(|a, b| a.id().cmp(b.id()));
         found.objects.dedup_by(|a, b| a.id() == b.id());
-        let mut managers = Managers::default();
+        let mut managers = Managers { undecided: self.is_undecided_on_managers(), ..Managers::default() };
         for candidate in &found.objects {
             match self.sight(candidate) {
-                Read::Present(manager) if manager.uid() == candidate.uid() => managers.seen.push(manager),
+                Read::Present(manager) if manager.uid() == candidate.uid() => {
+                    managers.sort_in(manager, candidate, object);
+                }
                 read if read.decision() == Decision::Undecided => managers.undecided = true,
                 Read::Present(_) | Read::Absent => found.gaps.push(not_caught_up(candidate.id())),
                 Read::Unavailable(gap) => found.gaps.push(gap),
                 _ => {}
             }
-        }
-        for manager in &managers.seen {
-            let place = match manager.inventory.as_deref() {
-                Some(list) if list.is_remote && list.lists(object) => &mut managers.remote,
-                Some(list) if list.records(object) => &mut managers.recording,
-                Some(list) if !list.is_remote && !list.is_whole => &mut managers.unreadable,
-                _ => continue,
-            };
-            place.push(Arc::clone(manager));
         }
         managers.blind_spots = BlindSpots(distinct_gaps(found.gaps));
         for gap in &managers.blind_spots.0 {
@@ -100,7 +113,11 @@ impl View<'_> {
         managers
     }
 
-    pub(crate) fn is_restricted(&self) -> bool {
-        self.access.is_restricted()
+    /// Checking only where the search found a manager would tell the caller that one is there.
+    fn is_undecided_on_managers(&mut self) -> bool {
+        let (kinds, everywhere) = (self.kinds(), [String::new()]);
+        let namespaces = self.access.namespaces().unwrap_or(&everywhere);
+        let mut served = manager_kinds().into_iter().filter(|kind| kinds.scope(kind) != Lookup::Absent);
+        served.any(|kind| namespaces.iter().any(|here| self.decide(&kind, here) == Decision::Undecided))
     }
 }

@@ -232,12 +232,15 @@ impl View<'_> {
             Lookup::Unavailable(gap) => (at(&written, here), Some(Outcome::Unknown(gap))),
             Lookup::Absent => {
                 // The collector maps a list kind to a resource that does not exist, and takes the 404 as gone.
-                let item = reference.kind.strip_suffix("List").map(|item| self.kinds().named_by(&api, item));
+                let item_scope = reference.kind.strip_suffix("List").and_then(|item| {
+                    let (kind, scope) = self.kinds().named_by(&api, item).present()?;
+                    (kind.kind == item).then_some(scope)
+                });
                 let detail = format!("the cluster does not serve {} in {api}", reference.kind);
-                let outcome = match item {
-                    Some(Lookup::Present(_)) if here.is_empty() => Outcome::Invalid,
-                    Some(Lookup::Present(_)) => Outcome::Absent,
-                    _ => Outcome::Unknown(Gap::new(&written, here, Reason::KindUnknown, detail)),
+                let outcome = match item_scope {
+                    Some(Scope::Namespaced) if here.is_empty() => Outcome::Invalid,
+                    Some(_) => Outcome::Absent,
+                    None => Outcome::Unknown(Gap::new(&written, here, Reason::KindUnknown, detail)),
                 };
                 (at(&written, here), Some(outcome))
             }

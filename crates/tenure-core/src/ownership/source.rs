@@ -23,7 +23,7 @@ pub trait Source {
     }
 
     /// At least every Kustomization, HelmRelease and Application whose list names the object or is unreadable,
-    /// and any that the object claims.
+    /// and any that the object claims. All of them will do, which is the default.
     fn managers(&self, object: &ObjectRef) -> Found {
         let _ = object;
         let mut all = Found::default();

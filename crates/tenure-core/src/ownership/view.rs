@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Access, Children, Decision, Kinds, Managers, Object, Source};
+use super::{Access, Children, Decision, Kinds, Managers, Object, Scope, Source};
 use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, helm};
 
 /// One caller's view of one source.
@@ -11,7 +11,7 @@ pub struct View<'s> {
     pub(super) source: &'s dyn Source,
     pub(super) access: &'s dyn Access,
     decisions: HashMap<(GroupKind, String), Decision>,
-    captured: HashMap<ObjectRef, Read>,
+    pub(super) captured: HashMap<ObjectRef, Read>,
     supplied: HashMap<ObjectRef, Arc<Object>>,
     pub(super) children: HashMap<ObjectRef, Children>,
     pub(super) managers: HashMap<ObjectRef, Managers>,
@@ -60,7 +60,8 @@ pub struct Answer<T> {
     pub subject: Read,
     /// `None` unless the subject is present.
     pub found: Option<T>,
-    /// Whether the subject is present, and nothing that the caller may read was left unseen.
+    /// Whether the subject is present, and nothing that the caller may read was left unseen. An answer about
+    /// references also needs each of them judged, so a withheld owner makes it incomplete.
     pub complete: bool,
 }
 
@@ -92,11 +93,7 @@ impl<'s> View<'s> {
 
     /// What is at this place, as the view first saw it.
     pub fn read(&mut self, object: &ObjectRef) -> Read {
-        self.capture(object, |view| match view.kinds().scope(&object.group_kind()) {
-            Lookup::Absent if !helm::is_release(object) => Lookup::Absent,
-            Lookup::Unavailable(gap) => Lookup::Unavailable(gap),
-            _ => view.source.get(object),
-        })
+        self.capture(object, |view| view.settled_by_kind(object).unwrap_or_else(|| view.source.get(object)))
     }
 
     /// Ends the view, and tells whether its answers hold.
@@ -113,7 +110,11 @@ impl<'s> View<'s> {
         let mut objects: Vec<ObjectRef> = objects.into_iter().collect();
         objects.sort();
         objects.dedup();
-        objects.retain(|object| !self.captured.contains_key(object) && self.barred(object).is_none());
+        objects.retain(|object| {
+            !self.captured.contains_key(object)
+                && self.barred(object).is_none()
+                && self.settled_by_kind(object).is_none()
+        });
         if !objects.is_empty() {
             self.source.expect_gets(&objects);
         }
@@ -154,7 +155,28 @@ impl<'s> View<'s> {
 
     pub(super) fn decide(&mut self, kind: &GroupKind, namespace: &str) -> Decision {
         let key = (kind.clone(), namespace.to_owned());
-        *self.decisions.entry(key).or_insert_with(|| self.access.decide(kind, namespace))
+        *self.decisions.entry(key).or_insert_with(|| match self.access.namespaces() {
+            Some(callers) if !namespace.is_empty() && !callers.iter().any(|caller| caller == namespace) => {
+                Decision::Denied
+            }
+            _ => self.access.decide(kind, namespace),
+        })
+    }
+
+    pub(crate) fn is_restricted(&self) -> bool {
+        self.access.is_restricted() || self.access.namespaces().is_some()
+    }
+
+    /// The lookup, if the cluster's kinds settle it. Rights in a namespace must not open a cluster-scoped
+    /// object, as they would with a source that ignores the namespace of one.
+    fn settled_by_kind(&self, object: &ObjectRef) -> Option<Lookup<Arc<Object>>> {
+        match self.kinds().scope(&object.group_kind()) {
+            Lookup::Present(scope) => {
+                ((scope == Scope::Cluster) != object.namespace.is_empty()).then_some(Lookup::Absent)
+            }
+            Lookup::Absent => (!helm::is_release(object)).then_some(Lookup::Absent),
+            Lookup::Unavailable(gap) => Some(Lookup::Unavailable(gap)),
+        }
     }
 
     fn capture(&mut self, object: &ObjectRef, look: impl FnOnce(&Self) -> Lookup<Arc<Object>>) -> Read {
@@ -163,6 +185,7 @@ impl<'s> View<'s> {
         }
         let read = self.barred(object).unwrap_or_else(|| match (look(self), self.supplied.remove(object)) {
             (Lookup::Unavailable(gap), _) if gap.reason == Reason::Denied => Read::Withheld,
+            (Lookup::Unavailable(gap), _) if gap.reason == Reason::AccessUndecided => Read::Unavailable(gap),
             (Lookup::Present(object), _) | (_, Some(object)) => Read::Present(object),
             (Lookup::Absent, None) => Read::Absent,
             (Lookup::Unavailable(gap), None) => Read::Unavailable(gap),
