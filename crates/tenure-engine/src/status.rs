@@ -30,7 +30,9 @@ pub fn status(
     let observations = Observations::new(source, Sweep::below(source.discovery(), &subjects));
     let subjects: Vec<_> = subjects.into_iter().map(|subject| (subject, None)).collect();
     let mut report = questions::status(&mut inquiry(source, &observations), &subjects, Below::Tree);
+    let complete = report.coverage.complete;
     report.coverage = Coverage::new(report.coverage.gaps.into_iter().chain(unlisted));
+    report.coverage.complete &= complete;
     report.objects.iter_mut().for_each(|entry| suggest(source, &mut entry.subject));
     Ok(report)
 }

@@ -17,7 +17,7 @@ pub(super) fn assess(pod: &Value) -> Health {
     };
 
     let waiting_for =
-        |container| text(&Value::pointer(container, "/state/waiting/reason").unwrap_or(&Value::Null));
+        |container| text(Value::pointer(container, "/state/waiting/reason").unwrap_or(&Value::Null));
     if let Some(container) = containers().find(|container| !STARTING.contains(&waiting_for(container))) {
         let reason = waiting_for(container);
         let said = [

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Kinds, Scope};
-use crate::{GroupKind, Lookup, ObjectRef};
+use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason};
 
 pub(crate) const KUSTOMIZATION: (&str, &str) = ("kustomize.toolkit.fluxcd.io", "Kustomization");
 pub(crate) const HELM_RELEASE: (&str, &str) = ("helm.toolkit.fluxcd.io", "HelmRelease");
@@ -12,6 +12,11 @@ pub(crate) const APPLICATION: (&str, &str) = ("argoproj.io", "Application");
 /// The kinds whose objects keep a list.
 pub(crate) fn manager_kinds() -> [GroupKind; 3] {
     [APPLICATION, HELM_RELEASE, KUSTOMIZATION].map(|(group, kind)| GroupKind::new(group, kind))
+}
+
+pub(crate) fn no_current_list(manager: &ObjectRef) -> Gap {
+    let detail = format!("{manager} has no current list of what it deployed");
+    Gap::new(&manager.group_kind(), &manager.namespace, Reason::NotSynced, detail)
 }
 
 #[derive(Clone, Debug, Default)]

@@ -22,8 +22,8 @@ pub trait Source {
         self.objects(None, &owner.id().namespace)
     }
 
-    /// At least every Kustomization, HelmRelease and Application whose list names the object or is unreadable,
-    /// and any that the object claims. All of them will do, which is the default.
+    /// Every Argo CD Application, since a claim need not say which namespace its own is in, and at least each
+    /// Flux Kustomization and HelmRelease whose list names the object or is unreadable.
     fn managers(&self, object: &ObjectRef) -> Found {
         let _ = object;
         let mut all = Found::default();

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::health::Graph;
+use crate::ownership::inventory::no_current_list;
 use crate::ownership::{ListState, Members, Object, View};
-use crate::{Gap, ObjectRef, Reason};
+use crate::{Gap, ObjectRef};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -80,8 +81,7 @@ impl Descent {
         self.narrowed |= members.withheld > 0;
         let Some(state) = members.list else { return };
         if state == ListState::Unreadable {
-            let detail = format!("{manager} has no current list of what it deployed");
-            self.gaps.insert(Gap::new(&manager.group_kind(), &manager.namespace, Reason::NotSynced, detail));
+            self.gaps.insert(no_current_list(manager));
         }
         let summary = ListSummary {
             state,

@@ -1,6 +1,6 @@
 //! What would `kubectl delete` of an object delete? This follows the garbage collector in background mode.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -82,6 +82,10 @@ impl Doomed {
 #[derive(Default)]
 struct Collector {
     doomed: BTreeMap<ObjectRef, Doomed>,
+    /// The uids of the doomed that release their dependents. That removes even a reference which pins.
+    releasing: HashSet<String>,
+    /// By such a reference's uid: its holder, and the doomed owner that led to it.
+    pinned: HashMap<String, Vec<(Arc<Object>, ObjectRef)>>,
     gaps: BTreeSet<Gap>,
     narrowed: bool,
 }
@@ -92,7 +96,7 @@ pub fn impact(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> ImpactReport {
     if let Some(object) = &found {
         collector.delete(&mut inquiry.view, object);
     }
-    let Collector { doomed, gaps, narrowed } = collector;
+    let Collector { doomed, gaps, narrowed, .. } = collector;
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
     let deleted: Vec<Arc<Object>> =
         doomed.values().filter(|it| it.fate == Fate::Deleted).map(|it| Arc::clone(&it.object)).collect();
@@ -156,9 +160,15 @@ impl Collector {
                 }
                 let dependents = self.note(view.children_of(&parent));
                 view.expect_owners(dependents.iter().map(|dependent| &**dependent));
-                for dependent in dependents {
-                    let fate = self.judge(view, &dependent);
-                    worsened.extend(self.worsen(dependent, fate, Cause::Owner, parent.id()));
+                let mut candidates: Vec<_> =
+                    dependents.into_iter().map(|dependent| (dependent, parent.id().clone())).collect();
+                if self.doomed.get(parent.id()).is_some_and(Doomed::releases_dependents) {
+                    self.releasing.insert(parent.uid().to_owned());
+                    candidates.extend(self.pinned.remove(parent.uid()).into_iter().flatten());
+                }
+                for (dependent, owner) in candidates {
+                    let fate = self.judge(view, &dependent, &owner);
+                    worsened.extend(self.worsen(dependent, fate, Cause::Owner, &owner));
                 }
             }
         }
@@ -189,8 +199,14 @@ impl Collector {
     }
 
     /// A dependent goes when the last of its owners has.
-    fn judge(&mut self, view: &mut View<'_>, dependent: &Object) -> Fate {
+    fn judge(&mut self, view: &mut View<'_>, dependent: &Arc<Object>, reached_from: &ObjectRef) -> Fate {
         let references = view.resolve_all(dependent);
+        for pin in references.iter().filter(|resolved| resolved.outcome.pins()) {
+            self.pinned
+                .entry(pin.reference.uid.clone())
+                .or_default()
+                .push((Arc::clone(dependent), reached_from.clone()));
+        }
         let owner = |resolved: &Resolved| match &resolved.outcome {
             Outcome::Found(owner) => self.doomed.get(owner.id()),
             _ => None,
@@ -203,6 +219,9 @@ impl Collector {
             (Some(owner), _) if owner.releases_dependents() => Fate::Possible,
             (Some(owner), _) => owner.fate,
             (None, Outcome::Found(_)) => Fate::Kept,
+            (None, outcome) if outcome.pins() && self.releasing.contains(&resolved.reference.uid) => {
+                Fate::Possible
+            }
             (None, outcome) if outcome.pins() => Fate::Kept,
             (None, outcome) if outcome.is_dead() => Fate::Deleted,
             (None, _) => Fate::Possible,

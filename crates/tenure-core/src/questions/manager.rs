@@ -107,11 +107,14 @@ fn check(
         None => return found(&claim.manager, Some(Check::Unchecked)),
     };
     gaps.extend(view.gap_in(&claim.manager, &read));
+    // A release is read directly, and is no part of the search.
+    let is_current = |manager| claim.is_plain_helm() || managers.was_searched(manager);
     let check = match &read {
         Read::Present(manager) => match manager.inventory.as_deref() {
             Some(list) if list.is_remote => Some(Check::Remote),
             Some(list) if list.lists(object.id()) => None,
-            Some(list) if list.is_whole => Some(Check::Omitted),
+            Some(list) if list.is_whole && is_current(manager.id()) => Some(Check::Omitted),
+            Some(list) if list.is_whole => Some(Check::Unchecked),
             _ => Some(Check::Unreadable),
         },
         Read::Absent => Some(Check::NoSuchManager),

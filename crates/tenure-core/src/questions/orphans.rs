@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::Inquiry;
 use super::manager::{Check, attribute};
 use super::why::OwnerLink;
+use crate::ownership::inventory::no_current_list;
 use crate::ownership::{Object, Outcome, Read, Resolved, View};
 use crate::report::{self, Coverage, Observed};
 use crate::{ApiVersion, Gap, Lookup, ObjectRef, helm};
@@ -167,6 +168,10 @@ fn by_claim<'o>(
         }
         Check::Omitted => OrphanReason::NotInList,
         Check::NoSuchManager => OrphanReason::ManagerGone,
+        Check::Unreadable => {
+            gaps.push(no_current_list(&claimed.manager));
+            return None;
+        }
         _ => return None,
     };
     Some(Orphan {

@@ -60,12 +60,13 @@ pub fn status(
     let reads: Vec<Read> = subjects.iter().map(read).collect();
     let present: Vec<Arc<Object>> = reads.iter().filter_map(Read::object).cloned().collect();
 
-    let (mut graph, mut gaps) = (Graph::default(), Vec::new());
+    let (mut graph, mut gaps, mut narrowed) = (Graph::default(), Vec::new(), view.is_restricted());
     let children = match below {
         Below::RuntimeChildren => runtime::classify(view, &present, &mut graph, &mut gaps),
         Below::Tree => {
             let descent = descend(view, &present);
-            (graph, gaps) = (descent.graph, descent.gaps.into_iter().collect());
+            (graph, gaps, narrowed) =
+                (descent.graph, descent.gaps.into_iter().collect(), narrowed || descent.narrowed);
             descent
                 .descendants
                 .into_iter()
@@ -103,7 +104,7 @@ pub fn status(
         objects.push(StatusEntry { subject, health: verdict(object.id()), child: Some(child) });
     }
     let mut coverage = Coverage::new(gaps);
-    coverage.complete &= !inquiry.view.is_restricted();
+    coverage.complete &= !narrowed;
     StatusReport { coverage, cluster: inquiry.cluster.clone(), timed_out: false, objects }
 }
 

@@ -1,5 +1,6 @@
 //! What controls an object, and what deployed that?
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -113,6 +114,14 @@ fn nearest(view: &mut View<'_>, chain: &[Arc<Object>]) -> Attribution {
         attributions.push(attribution);
     }
     let gaps = attributions.iter().flat_map(|attribution| attribution.gaps.clone()).collect();
+    let undecided = attributions.iter().any(|attribution| attribution.undecided);
+    let unreadable: BTreeSet<ObjectRef> =
+        attributions.iter().flat_map(|attribution| attribution.unreadable.clone()).collect();
     let claimed = attributions.iter().position(|attribution| attribution.manager.is_some());
-    Attribution { gaps, ..attributions.into_iter().nth(claimed.unwrap_or(0)).unwrap_or_default() }
+    Attribution {
+        gaps,
+        undecided,
+        unreadable: Vec::from_iter(unreadable),
+        ..attributions.into_iter().nth(claimed.unwrap_or(0)).unwrap_or_default()
+    }
 }
