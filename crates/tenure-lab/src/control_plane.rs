@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::api::Api;
-use crate::audit;
 use crate::tether::Tether;
 use crate::wait::poll;
+use crate::{audit, kinds};
 
 /// How many users with no rights a lab can hand out.
 pub(crate) const SPARE_USERS: usize = 5000;
@@ -68,7 +68,7 @@ pub(crate) struct ControlPlane {
 }
 
 impl ControlPlane {
-    pub fn start(programs: PathBuf, options: Options) -> Result<(Self, Site)> {
+    pub fn start(programs: PathBuf, options: Options, definitions: &[Value]) -> Result<(Self, Site)> {
         let folder = tempfile::Builder::new().prefix("tenure-lab-").tempdir()?.keep();
         let mut plane = Self { programs: Vec::new(), _folder: Tether::delete(&folder)? };
         let [client, peer, secure] = free_ports()?;
@@ -79,6 +79,9 @@ impl ControlPlane {
         plane.run(&site, "etcd", etcd_flags(&site, client, peer))?;
         plane.run(&site, "kube-apiserver", api_server_flags(&site, client, secure))?;
         plane.wait(&site, "the API server", |api| api.try_get("/readyz").is_ok())?;
+        for definition in definitions {
+            kinds::define(&site.api("admin")?, definition);
+        }
         if !options.bare {
             plane.run(&site, "kube-controller-manager", controller_manager_flags(&site)?)?;
             plane.run(&site, "kube-scheduler", client_flags(&site, "system:kube-scheduler")?)?;

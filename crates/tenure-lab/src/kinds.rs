@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::Api;
+use crate::{Api, eventually};
 
 /// One kind in one served version.
 #[derive(Clone, Debug)]
@@ -17,25 +17,30 @@ pub struct Kind {
 impl Kind {
     /// Every built-in kind in every version, from discovery.
     pub fn served_built_in(api: &Api) -> Vec<Self> {
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
         let groups = api.get("/apis").unwrap();
         let versions =
             items(&groups["groups"]).filter(is_built_in).flat_map(|group| items(&group["versions"]));
-        let mut kinds = Vec::new();
-        for api_version in
-            ["v1".into()].into_iter().chain(versions.map(|version| text(&version["groupVersion"])))
-        {
-            let resources = api.get(&root(&api_version)).unwrap();
-            kinds.extend(items(&resources["resources"]).map(|resource| Self {
-                api_version: api_version.clone(),
-                name: text(&resource["kind"]),
-                plural: text(&resource["name"]),
-                namespaced: resource["namespaced"] == true,
-                verbs: items(&resource["verbs"]).map(text).collect(),
-            }));
-        }
-        kinds.retain(|kind| !kind.plural.contains('/'));
-        kinds
+        let versions =
+            ["v1".into()].into_iter().chain(versions.map(|version| text(&version["groupVersion"])));
+        versions.flat_map(|api_version| Self::served_in(api, &api_version)).collect()
+    }
+
+    /// The kind of an object, from discovery.
+    pub(crate) fn of(api: &Api, object: &Value) -> Self {
+        let kinds = Self::served_in(api, &text(&object["apiVersion"]));
+        kinds.into_iter().find(|kind| object["kind"] == kind.name).expect("the kind is not served")
+    }
+
+    fn served_in(api: &Api, api_version: &str) -> Vec<Self> {
+        let resources = api.get(&root(api_version)).unwrap();
+        let kinds = items(&resources["resources"]).map(|resource| Self {
+            api_version: api_version.into(),
+            name: text(&resource["kind"]),
+            plural: text(&resource["name"]),
+            namespaced: resource["namespaced"] == true,
+            verbs: items(&resource["verbs"]).map(text).collect(),
+        });
+        kinds.filter(|kind| !kind.plural.contains('/')).collect()
     }
 
     pub fn allows(&self, verb: &str) -> bool {
@@ -47,6 +52,21 @@ impl Kind {
         let scope = if self.namespaced { format!("/namespaces/{namespace}") } else { String::new() };
         format!("{}{scope}/{}", root(&self.api_version), self.plural)
     }
+}
+
+/// Creates a CustomResourceDefinition, and returns once discovery lists its first version.
+pub(crate) fn define(api: &Api, definition: &Value) {
+    api.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition).unwrap();
+    let spec = &definition["spec"];
+    let path = format!("/apis/{}/{}", text(&spec["group"]), text(&spec["versions"][0]["name"]));
+    eventually(&path, || {
+        let served = api.get(&path).ok()?;
+        items(&served["resources"]).any(|resource| resource["kind"] == spec["names"]["kind"]).then_some(())
+    });
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap().to_owned()
 }
 
 fn is_built_in(group: &&Value) -> bool {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::{env, fs, io};
 
 use anyhow::{Context, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::control_plane::{ControlPlane, Options, SPARE_USERS, Site};
 use crate::{Api, Grant, Session, eventually, programs, rbac};
@@ -26,7 +26,11 @@ pub struct Lab {
 impl Lab {
     /// Starts a lab, which runs until it is dropped or this process ends.
     pub fn start(programs: PathBuf, options: Options) -> Result<Self> {
-        let (control_plane, site) = ControlPlane::start(programs, options)?;
+        Self::start_serving(programs, options, &[])
+    }
+
+    fn start_serving(programs: PathBuf, options: Options, definitions: &[Value]) -> Result<Self> {
+        let (control_plane, site) = ControlPlane::start(programs, options, definitions)?;
         fs::write(site.folder.join(SITE_FILE), serde_json::to_vec(&site)?)?;
         let lab = Self { api: site.api("admin")?, site, _control_plane: Some(control_plane) };
         rbac::grant(&lab.api, "reader", &[Grant::read(&["*"])]);
@@ -43,7 +47,13 @@ impl Lab {
 
     /// A lab for one test that needs a pristine cluster or breaks it. Takes some seconds.
     pub fn private(options: Options) -> Self {
-        Self::start(programs::require().unwrap(), options).unwrap()
+        Self::private_serving(options, &[])
+    }
+
+    /// A private lab that has these CustomResourceDefinitions before its controllers start. The garbage
+    /// collector takes up to half a minute to notice a later one.
+    pub fn private_serving(options: Options, definitions: &[Value]) -> Self {
+        Self::start_serving(programs::require().unwrap(), options, definitions).unwrap()
     }
 
     fn attach() -> Result<Self> {

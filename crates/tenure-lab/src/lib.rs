@@ -19,6 +19,7 @@ mod audit;
 mod control_plane;
 mod kinds;
 mod lab;
+mod objects;
 mod parallel;
 pub mod programs;
 mod rbac;

@@ -9,7 +9,7 @@ use crate::{Api, Grant, Lab, Request, audit, rbac};
 
 /// Runs programs against a lab. They see nothing of the real user's environment but `PATH`.
 pub struct Session<'lab> {
-    lab: &'lab Lab,
+    pub(crate) lab: &'lab Lab,
     home: PathBuf,
     pub user: String,
     pub namespace: String,
