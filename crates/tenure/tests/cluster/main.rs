@@ -3,10 +3,12 @@
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
 mod access;
+mod case_files;
 mod cli;
 mod drift_cases;
 mod kustomize;
 mod oracle;
+mod ownership;
 mod requests;
 mod secrets;
 mod tables;

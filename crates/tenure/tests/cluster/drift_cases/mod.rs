@@ -1,14 +1,12 @@
 //! Runs the stories in `cases/`, each in a namespace of its own. Their expectations are model-labelled.
-//!
-//! `TENURE_CASE=TEXT` runs only the cases whose file names contain that text.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use serde::Deserialize;
 use tenure_lab::{Lab, Session, in_parallel};
 
+use crate::case_files::{self, name, read};
 use crate::cli::{Object, Run, Tenure, assert_no_faults};
 
 /// One file. `$NS` anywhere in it stands for the namespace.
@@ -69,13 +67,8 @@ struct ExpectedField {
 
 #[test]
 fn every_case_gets_its_expected_answer_live_and_from_a_snapshot() {
-    let wanted = env::var("TENURE_CASE").unwrap_or_default();
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cluster/drift_cases/cases");
-    let mut files: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    files.retain(|file| name(file).contains(&wanted));
-    files.sort();
-    assert!(!files.is_empty(), "no case is named like {wanted:?}");
-    let ways = |file| read(file, "any").apply.into_iter().map(move |way| (file, way));
+    let files = case_files::chosen("drift_cases/cases");
+    let ways = |file| read::<Case>(file, "any").apply.into_iter().map(move |way| (file, way));
     let plan: Vec<_> = files.iter().map(PathBuf::as_path).flat_map(ways).collect();
     let staged = in_parallel(&plan, |&(file, way)| Staged::new(file, way));
 
@@ -87,15 +80,6 @@ fn every_case_gets_its_expected_answer_live_and_from_a_snapshot() {
     assert_no_faults(&faults.concat());
 }
 
-fn name(file: &Path) -> &str {
-    file.file_stem().unwrap().to_str().unwrap()
-}
-
-fn read(file: &Path, namespace: &str) -> Case {
-    let text = fs::read_to_string(file).unwrap().replace("$NS", namespace);
-    serde_yaml_ng::from_str(&text).unwrap_or_else(|error| panic!("{}: {error}", file.display()))
-}
-
 struct Staged {
     title: String,
     case: Case,
@@ -105,7 +89,7 @@ struct Staged {
 impl Staged {
     fn new(file: &Path, way: Way) -> Self {
         let admin = Lab::shared().namespace("case");
-        let case = read(file, &admin.namespace);
+        let case: Case = read(file, &admin.namespace);
         let title = format!("{} [{way:?}]", name(file));
         admin.write("declared.yaml", &case.declared);
         admin.write("applied.yaml", case.applied.as_ref().unwrap_or(&case.declared));

@@ -1,0 +1,6 @@
+//! `impact` against what the real garbage collector then does.
+
+mod containers;
+mod graph;
+mod random;
+mod settling;

@@ -1,0 +1,56 @@
+//! An aggregated API that is down makes an answer partial, and no more than that.
+
+use serde_json::{Value, json};
+use tenure_lab::{Lab, Options, eventually};
+
+use super::objects::{Manifest, config_map, controller, object, owner, workload};
+use super::reports::{items, labels};
+use crate::cli::Tenure;
+
+const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+const GROUP: &str = "dead.example.com";
+
+#[test]
+fn every_question_is_answered_as_far_as_the_living_apis_allow() {
+    let lab = Lab::private(Options { bare: true, ..Options::default() });
+    let admin = lab.namespace("dead");
+    admin.create(&object("apiregistration.k8s.io/v1", "APIService", &format!("v1.{GROUP}")).with(
+        json!({"spec": {
+            "group": GROUP,
+            "version": "v1",
+            "groupPriorityMinimum": 100,
+            "versionPriority": 10,
+            "service": {"namespace": "nowhere", "name": "nothing"},
+        }}),
+    ));
+    eventually("discovery to list the dead API", || {
+        lab.api().get_as("/apis", AGGREGATED_DISCOVERY).unwrap().to_string().contains(GROUP).then_some(())
+    });
+    let web = admin.create(&workload("Deployment", "web"));
+    admin.create(&config_map("of-web").under(controller(&web)));
+    let widget = object(&format!("{GROUP}/v1"), "Widget", "one").with(json!({"metadata": {"uid": "1"}}));
+    admin.create(&config_map("of-both").under(controller(&widget)).under(owner(&web)));
+
+    let reader = admin.reader();
+    reader.tenure("snapshot -A --include-secrets --out dead.snapshot").exits(3);
+    for source in ["", "--from dead.snapshot"] {
+        let ask = |question| reader.tenure(&format!("{question} -n {} -o json {source}", reader.namespace));
+        let partial = |question| -> Value {
+            let report = ask(question).exits(3).json();
+            assert!(items(&report["gaps"]).iter().any(|gap| gap["group"] == GROUP), "{question}: {report}");
+            report
+        };
+        assert_eq!(labels(&partial("tree deploy/web")["nodes"]), ["ConfigMap/of-both", "ConfigMap/of-web"]);
+        assert_eq!(labels(&partial("impact deploy/web")["deleted"]), ["ConfigMap/of-web"]);
+        assert_eq!(partial("why configmap/of-both")["end"], "unknown");
+        assert_eq!(partial("orphans")["objects"], json!([]));
+        assert_eq!(
+            partial("status widgets.dead.example.com/one")["objects"][0]["health"]["state"],
+            "unknown"
+        );
+
+        // These need nothing of the dead API.
+        assert_eq!(ask("why configmap/of-web").exits(0).json()["end"], "root");
+        ask("status deploy/web").exits(0);
+    }
+}

@@ -1,0 +1,16 @@
+//! `why`, `tree`, `impact`, `orphans` and `status`.
+
+mod cases;
+mod collector;
+mod dead_api;
+mod impact;
+mod labs;
+mod naming;
+mod objects;
+mod orphans;
+mod reports;
+mod requests;
+mod status;
+mod tree;
+mod wait;
+mod why;
