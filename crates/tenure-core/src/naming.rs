@@ -30,9 +30,10 @@ impl Named {
         match words {
             [] => Ok(Vec::new()),
             [types] if !types.contains('/') => types.split(',').map(|r#type| named(r#type, None)).collect(),
-            [r#type, names @ ..] if !r#type.contains('/') => {
-                names.iter().map(|name| named(r#type, Some(name))).collect()
-            }
+            [r#type, names @ ..] if !r#type.contains('/') => r#type
+                .split(',')
+                .flat_map(|r#type| names.iter().map(move |name| named(r#type, Some(name))))
+                .collect(),
             _ => words
                 .iter()
                 .map(|word| word.split_once('/').unwrap_or_default())
@@ -52,11 +53,13 @@ impl Named {
                 .and_then(|rest| rest.strip_prefix('.'))
                 .unwrap_or(qualifier);
             // As for kubectl, the start of a group will do.
-            qualifier == api.version
-                || api.group == group
-                || api.group.strip_prefix(group).is_some_and(|rest| group.is_empty() || rest.starts_with('.'))
+            qualifier == api.version || api.group.starts_with(group)
         };
-        let candidates = || discovery.resources.iter().filter(is_in_group);
+        let mut in_group: Vec<&Resource> = discovery.resources.iter().filter(is_in_group).collect();
+        in_group.sort_by_key(|resource| {
+            !qualifier.ends_with(&resource.api.group) || resource.api.group.is_empty() != qualifier.is_empty()
+        });
+        let candidates = || in_group.iter().copied();
         let by_name = |resource: &&Resource| {
             [&resource.plural, &resource.singular, &resource.kind]
                 .iter()
@@ -104,4 +107,45 @@ pub fn suggest(absent: &ObjectRef, existing: &[ObjectRef]) -> Option<ObjectRef> 
         .or_else(|| beside().find(|object| Some(object.name.as_str()) == similar))
         .or_else(longer)
         .cloned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn kinds(words: &str) -> Result<Vec<String>, NamingError> {
+        let resource = |group: &str, kind: &str, short: &str| Resource {
+            api: crate::ApiVersion::new(group, "v1"),
+            kind: kind.to_owned(),
+            plural: kind.to_lowercase() + "s",
+            singular: kind.to_lowercase(),
+            short_names: vec![short.to_owned()],
+            namespaced: true,
+            verbs: Vec::new(),
+            subresources: Vec::new(),
+        };
+        let resources = vec![
+            resource("", "Service", "svc"),
+            resource("apps.example.com", "Job", "j"),
+            resource("apps", "Job", "j"),
+            resource("serving.example.com", "Service", "ksvc"),
+        ];
+        let discovery = Discovery { resources, unanswered: Vec::new() };
+        let named = Named::parse(&words.split(' ').map(str::to_owned).collect::<Vec<_>>())?;
+        named
+            .iter()
+            .map(|named| named.kind(&discovery).map(|kind| format!("{}.{}", kind.kind, kind.group)))
+            .collect()
+    }
+
+    #[test]
+    fn a_type_is_spelled_as_for_kubectl() {
+        assert_eq!(
+            kinds("Service/a services.v1./a service.serv/a").unwrap(),
+            ["Service.", "Service.", "Service.serving.example.com"]
+        );
+        assert_eq!(kinds("jobs.apps/a jobs.v1.apps/a").unwrap(), ["Job.apps", "Job.apps"]);
+        assert_eq!(kinds("svc,ksvc a").unwrap(), ["Service.", "Service.serving.example.com"]);
+        assert!(matches!(kinds("svc/a b"), Err(NamingError::Malformed(_))));
+    }
 }

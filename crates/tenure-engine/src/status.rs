@@ -12,10 +12,10 @@ use tenure_core::questions::{self, Below, Presence, StatusReport, Sweep};
 use tenure_core::report::Coverage;
 use tenure_core::{Lookup, ObjectRef};
 
-use crate::Progress;
 use crate::observations::Observations;
 use crate::ownership::inquiry;
 use crate::subjects::{Selection, expand, suggest};
+use crate::{Progress, Target};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -64,15 +64,17 @@ pub fn status_of_declared(
     Ok(report)
 }
 
-/// Asks again until the report is final or the time is up.
+/// Asks again until the report is final or the time is up. `source` is what `target` opened.
 pub fn wait<E>(
+    target: &Target,
+    mut source: Box<dyn Source + Send>,
     timeout: Duration,
     progress: Progress<'_>,
-    mut ask: impl FnMut() -> Result<StatusReport, E>,
+    ask: impl Fn(&dyn Source) -> Result<StatusReport, E>,
 ) -> Result<StatusReport, E> {
     let (start, mut pause) = (Instant::now(), FIRST_PAUSE);
     loop {
-        let report = ask()?;
+        let report = ask(&*source)?;
         let left = timeout.saturating_sub(start.elapsed());
         if report.is_final() || left.is_zero() {
             return Ok(StatusReport { timed_out: !report.is_final(), ..report });
@@ -80,5 +82,12 @@ pub fn wait<E>(
         progress(report.asked().filter(|entry| entry.health.is_settled()).count(), report.asked().count());
         thread::sleep(pause.min(left));
         pause = LONGEST_PAUSE.min(pause * 2);
+        // The definition of a kind may be part of what is being deployed.
+        let mut absent = report.asked().filter(|entry| entry.subject.read == Presence::Absent);
+        if absent
+            .any(|entry| source.discovery().preferred(&entry.subject.object.group_kind()) == Lookup::Absent)
+        {
+            source = target.open().unwrap_or(source);
+        }
     }
 }

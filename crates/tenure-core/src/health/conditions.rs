@@ -53,7 +53,12 @@ impl Condition<'_> {
             "" => !self.message.is_empty(),
             _ if self.names_a_fault() => self.status != "False",
             // The resting state of many operators.
-            "False" if self.kind == "Reconciling" || (self.kind == "Progressing" && !is_deployment) => false,
+            "False"
+                if matches!(self.kind, "Dangling" | "Reconciling")
+                    || (self.kind == "Progressing" && !is_deployment) =>
+            {
+                false
+            }
             _ => !self.is_true(),
         }
     }

@@ -45,7 +45,9 @@ impl Graph {
                     if raised.contains_key(parent) || !self.passes_up((child, below), (parent, own)) {
                         continue;
                     }
+                    // Any other owner may be about to change what failed, with no new generation to show it.
                     let lasting = lasting
+                        && matches!(parent.group.as_str(), "apps" | "batch")
                         && !own.course.stale
                         && below.course.revision.is_none_or(|it| Some(it) >= own.course.revision);
                     raised.insert(parent.clone(), take_over(own, origin, cause, lasting));
@@ -86,14 +88,19 @@ impl Graph {
             return false;
         }
         // An evicted Pod and a failed run stay for inspection long after they have been made good.
-        let replaced = || child.is("", "Pod") && parent.group == "apps" && own.state == State::Healthy;
+        let later = || {
+            self.neighbours(&self.below, parent)
+                .map(|(_, it)| it)
+                .filter(|it| it.course.created > below.course.created)
+        };
+        let replaced = || {
+            child.is("", "Pod")
+                && parent.group == "apps"
+                && (own.state == State::Healthy || later().any(|pod| !pod.course.finished))
+        };
         let succeeded_since = || {
-            let is_later_success = |(_, run): (&ObjectRef, &Health)| {
-                run.course.finished
-                    && run.state == State::Healthy
-                    && run.course.created > below.course.created
-            };
-            parent.is("batch", "CronJob") && self.neighbours(&self.below, parent).any(is_later_success)
+            parent.is("batch", "CronJob")
+                && later().any(|run| run.course.finished && run.state == State::Healthy)
         };
         !(below.course.finished && (replaced() || succeeded_since()))
     }

@@ -56,11 +56,14 @@ pub(super) fn assess(pod: &Value) -> Health {
         phase => {
             let starting = containers().map(waiting_for).find(|reason| !reason.is_empty());
             let unready = ready.map(|ready| ready.reason).filter(|reason| !reason.is_empty());
-            Health::new(
-                State::Progressing,
-                starting.or(unready).unwrap_or(phase),
-                ready.map_or("", |ready| ready.message),
-            )
+            let reason = starting.or(unready).unwrap_or(phase);
+            // Between two back-offs, a crash loop is only a container that has ended.
+            match containers().find_map(|container| Some((container, exit(&container["state"])?))) {
+                Some((container, exit)) => {
+                    in_container(Health::new(State::Progressing, reason, exit), container)
+                }
+                None => Health::new(State::Progressing, reason, ready.map_or("", |ready| ready.message)),
+            }
         }
     }
 }

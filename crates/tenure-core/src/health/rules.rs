@@ -148,8 +148,9 @@ fn without_signal(resource: &Resource, object: &Value) -> Health {
     if resource.is_built_in() || !(resource.has_status() || is_written) {
         Health::new(State::Healthy, phase, "")
     } else if is_written {
-        Health::new(State::Unknown, phase, "its status has no condition that tells its health")
-            .lasting(conditions::all(object).next().is_none() && phase.is_empty())
+        Health::new(State::Unknown, phase, "its status has no condition that tells its health").lasting(
+            conditions::all(object).next().is_some() && conditions::unhappy(object, false).is_empty(),
+        )
     } else {
         Health::new(State::Unknown, "NoStatus", "its controller has written no status")
     }

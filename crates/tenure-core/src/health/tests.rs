@@ -167,6 +167,13 @@ fn a_failure_that_has_been_made_good_is_not_raised() {
         State::Failing
     );
 
+    let newer = own("Pod", json!({"metadata": {"creationTimestamp": "2030-01-01T00:00:00Z"}}));
+    let scaling = own("ReplicaSet.apps", json!({}));
+    assert_eq!(
+        raised(("ReplicaSet.apps", scaling), [evicted(), vec![(0, "Pod", newer)]].concat()).state,
+        State::Progressing
+    );
+
     let run = |end, day: u8| {
         let mut job = conditions(&[(end, "True", "Why")]);
         job["metadata"] = json!({"creationTimestamp": format!("2030-01-0{day}T00:00:00Z")});

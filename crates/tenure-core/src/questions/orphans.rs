@@ -73,10 +73,7 @@ pub fn orphans(inquiry: &mut Inquiry<'_>, namespace: &str) -> OrphansReport {
         owned.into_iter().filter_map(|object| by_references(inquiry, object, &mut gaps)).collect();
 
     let view = &mut inquiry.view;
-    // Controllers copy a Service's labels to its Endpoints, and no list names hooks.
-    let claimants = unowned
-        .into_iter()
-        .filter(|object| !object.claims.is_empty() && !object.is_hook && !object.id().is("", "Endpoints"));
+    let claimants = unowned.into_iter().filter(|object| makes_its_own_claim(object));
     let (here, elsewhere): (Vec<&Object>, Vec<&Object>) =
         claimants.partition(|object| claims_a_served_kind(view, object));
     let strongest_claims = here.iter().filter_map(|object| object.claims.first());
@@ -130,6 +127,17 @@ fn by_references(inquiry: &mut Inquiry<'_>, object: &Object, gaps: &mut Vec<Gap>
         manager: None,
         finalizers: object.finalizers.clone(),
     })
+}
+
+/// No list names hooks, nor what Kubernetes makes with copied labels and no owner: a Service's Endpoints, and a
+/// StatefulSet's claims, whose names end in a number.
+fn makes_its_own_claim(object: &Object) -> bool {
+    let id = object.id();
+    let is_numbered = || id.name.rsplit_once('-').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
+    !(object.claims.is_empty()
+        || object.is_hook
+        || id.is("", "Endpoints")
+        || (id.is("", "PersistentVolumeClaim") && is_numbered()))
 }
 
 fn claims_a_served_kind(view: &View<'_>, object: &Object) -> bool {

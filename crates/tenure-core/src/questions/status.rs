@@ -1,14 +1,15 @@
 //! Are these objects healthy? If not, what is the most specific cause?
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use super::descent::descend;
+use super::descent::{Descent, descend};
 use super::runtime::{self, Class, Classed, RuntimeChild};
 use super::{Inquiry, Presence, Subject};
-use crate::health::{Graph, Health, State};
+use crate::health::{Health, State};
 use crate::ownership::{Object, Read};
 use crate::report::{Coverage, Observed, Outcome};
 use crate::{Gap, Lookup, ObjectRef};
@@ -60,23 +61,28 @@ pub fn status(
     let reads: Vec<Read> = subjects.iter().map(read).collect();
     let present: Vec<Arc<Object>> = reads.iter().filter_map(Read::object).cloned().collect();
 
-    let (mut graph, mut gaps, mut narrowed) = (Graph::default(), Vec::new(), view.is_restricted());
-    let children = match below {
-        Below::RuntimeChildren => runtime::classify(view, &present, &mut graph, &mut gaps),
-        Below::Tree => {
-            let descent = descend(view, &present);
-            (graph, gaps, narrowed) =
-                (descent.graph, descent.gaps.into_iter().collect(), narrowed || descent.narrowed);
-            descent
-                .descendants
-                .into_iter()
-                .map(|it| Classed { object: it.object, class: Class::Declared, of: Some(it.root) })
-                .collect()
-        }
-    };
+    // Members have no reference to their manager, so they are never found from below.
+    let mut roots = present.clone();
+    roots.retain(|object| below == Below::Tree || object.inventory.is_some());
+    let Descent { descendants, mut graph, lists, gaps, narrowed } = descend(view, &roots);
+    let mut gaps: Vec<Gap> = gaps.into_iter().collect();
+    let mut children: Vec<Classed> = descendants
+        .into_iter()
+        .map(|it| Classed { object: it.object, class: Class::Declared, of: Some(it.root) })
+        .collect();
+    if below == Below::RuntimeChildren {
+        children.extend(runtime::classify(view, &present, &mut graph, &mut gaps));
+        let mut seen: HashSet<ObjectRef> = subjects.iter().map(|(id, _)| id.clone()).collect();
+        children.retain(|child| seen.insert(child.object.id().clone()));
+    }
     inquiry.assess(present.iter().chain(children.iter().map(|child| &child.object)), &mut graph, &mut gaps);
     let verdicts = graph.raised(&present.iter().map(|object| object.id().clone()).collect::<Vec<_>>());
-    let verdict = |id: &ObjectRef| verdicts.get(id).cloned().unwrap_or_else(Health::absent);
+    let verdict = |id: &ObjectRef| {
+        let mut health = verdicts.get(id).cloned().unwrap_or_else(Health::absent);
+        let missing = lists.get(id).map(|list| list.missing).filter(|missing| *missing > 0);
+        health.facts.extend(missing.map(|missing| format!("{missing} of its members missing")));
+        health
+    };
 
     let mut objects = Vec::new();
     for ((id, _), read) in subjects.iter().zip(&reads) {
@@ -104,7 +110,7 @@ pub fn status(
         objects.push(StatusEntry { subject, health: verdict(object.id()), child: Some(child) });
     }
     let mut coverage = Coverage::new(gaps);
-    coverage.complete &= !narrowed;
+    coverage.complete &= !(narrowed || inquiry.view.is_restricted());
     StatusReport { coverage, cluster: inquiry.cluster.clone(), timed_out: false, objects }
 }
 
@@ -117,7 +123,9 @@ impl StatusReport {
     pub fn is_final(&self) -> bool {
         let has_failed =
             |entry: &StatusEntry| entry.health.state == State::Failing && entry.health.is_settled();
-        self.asked().all(|entry| entry.health.is_settled()) || self.asked().any(has_failed)
+        let has_settled =
+            self.asked().next().is_some() && self.asked().all(|entry| entry.health.is_settled());
+        has_settled || self.asked().any(has_failed)
     }
 
     /// Only what was asked about counts: somebody else's failing Pod in the namespace is no finding.
@@ -129,6 +137,6 @@ impl StatusReport {
             }
             Presence::Unobserved => false,
         };
-        self.coverage.outcome(self.asked().any(is_finding))
+        self.coverage.outcome(self.asked().any(is_finding) || (self.timed_out && self.objects.is_empty()))
     }
 }

@@ -43,8 +43,11 @@ impl<'d> Sweep<'d> {
     /// Pods, and the namespaced kinds of each declared group and version other than the core one. That is
     /// where a CronJob's Jobs and an operator's own kinds turn up.
     pub fn runtime(discovery: &'d Discovery, declared: &HashSet<&ApiVersion>) -> Self {
+        let has_members =
+            declared.iter().any(|api| manager_kinds().iter().any(|kind| kind.group == api.group));
         let is_wanted = |resource: &&Resource| match resource.api.group.as_str() {
             "" => resource.kind == "Pod",
+            "apps" | "batch" if has_members && matches!(resource.kind.as_str(), "Job" | "ReplicaSet") => true,
             _ => resource.namespaced && resource.allows("list") && declared.contains(&resource.api),
         };
         let mut seen = HashSet::new();

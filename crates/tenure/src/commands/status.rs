@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use clap::{ArgGroup, Args};
+use tenure_cluster::Source;
 use tenure_core::naming::Named;
 use tenure_core::questions::StatusReport;
 use tenure_core::report::Outcome;
@@ -44,22 +45,23 @@ impl Status {
             !by_name || (!selection.all_namespaces && selection.labels.is_empty()),
             "-A and -l go with a type, not with names"
         );
-        let opening = global.target(self.sources.takes_stdin()).open_in_background();
+        let target = global.target(self.sources.takes_stdin());
+        let opening = target.clone().open_in_background();
         let manifests =
             named.is_empty().then(|| tenure_declare::load(&self.sources.inputs(global))).transpose()?;
         let source = opening.wait()?;
-        let ask = || -> anyhow::Result<StatusReport> {
+        let ask = |source: &dyn Source| -> anyhow::Result<StatusReport> {
             Ok(match &manifests {
-                Some(manifests) => tenure_engine::status_of_declared(&*source, manifests.clone())?,
-                None => tenure_engine::status(&*source, &named, &selection)?,
+                Some(manifests) => tenure_engine::status_of_declared(source, manifests.clone())?,
+                None => tenure_engine::status(source, &named, &selection)?,
             })
         };
         let report = if self.wait {
             progress::during("Waiting", "settled", |progress| {
-                tenure_engine::wait(self.timeout, progress, ask)
+                tenure_engine::wait(&target, source, self.timeout, progress, ask)
             })?
         } else {
-            progress::during("Reading", "", |_| ask())?
+            progress::during("Reading", "", |_| ask(&*source))?
         };
         output::report(global.output, &report, text::status::render)?;
         Ok(report.outcome())

@@ -50,7 +50,7 @@ fn title(reason: OrphanReason) -> &'static str {
         OrphanReason::OwnerGone => "Their owners are gone:",
         OrphanReason::InvalidReference => "They will never be collected, as a reference is invalid:",
         OrphanReason::OwnerNotServed => "They will never be collected, as an owner's kind is not served:",
-        OrphanReason::NotInList => "Their manager no longer lists them:",
+        OrphanReason::NotInList => "Their manager does not list them:",
         OrphanReason::ManagerGone => "Their manager is gone:",
     }
 }
