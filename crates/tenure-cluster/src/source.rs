@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup};
+use tenure_core::{ApiVersion, Gap, Lookup, Reason};
 
 /// A cluster as one caller sees it. Calls block, and may be made from many threads at once.
 pub trait Source: Sync {
@@ -21,6 +21,22 @@ pub trait Source: Sync {
 
     /// One page of a list. `resume` comes from the page before.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError>;
+
+    /// What the server would store if `object`, in JSON, were applied by force. Nothing is stored.
+    fn dry_run(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        _name: &str,
+        _object: &str,
+    ) -> Result<Box<RawValue>, Gap> {
+        Err(Gap::new(
+            &resource.group_kind(),
+            namespace,
+            Reason::NotCollected,
+            "a dry run needs a live cluster",
+        ))
+    }
 }
 
 /// Which cluster a source speaks of.

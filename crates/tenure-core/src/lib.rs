@@ -20,9 +20,13 @@ pub mod manifest;
 pub mod naming;
 pub mod ownership;
 #[doc(hidden)]
+pub mod policy;
+#[doc(hidden)]
 pub mod questions;
 #[doc(hidden)]
 pub mod report;
+#[doc(hidden)]
+pub mod scan;
 #[doc(hidden)]
 pub mod schema;
 #[doc(hidden)]

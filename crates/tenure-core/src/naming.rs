@@ -1,5 +1,7 @@
 //! Objects named on a command line, as for kubectl: `deploy/web`, `Deployment/web`, `deployments.apps web`.
 
+use std::collections::HashSet;
+
 use crate::discovery::{Discovery, Resource};
 use crate::{GroupKind, ObjectRef};
 
@@ -40,6 +42,26 @@ impl Named {
                 .map(|(r#type, name)| named(r#type, Some(name)))
                 .collect(),
         }
+    }
+
+    /// Those of the objects that any of the names stands for. Without a `namespace`, any will do.
+    pub fn choose<'o>(
+        named: &[Self],
+        discovery: &Discovery,
+        namespace: Option<&str>,
+        objects: impl Iterator<Item = &'o ObjectRef>,
+    ) -> Result<HashSet<&'o ObjectRef>, NamingError> {
+        let wanted = named
+            .iter()
+            .map(|named| Ok((named.kind(discovery)?, named.name.as_ref())))
+            .collect::<Result<Vec<_>, _>>()?;
+        let is_named = |object: &&ObjectRef| {
+            wanted.iter().any(|(kind, name)| {
+                kind.is(&object.group, &object.kind) && name.is_none_or(|name| *name == object.name)
+            }) && (object.namespace.is_empty()
+                || namespace.is_none_or(|namespace| namespace == object.namespace))
+        };
+        Ok(objects.filter(is_named).collect())
     }
 
     /// The kind that the type names. In a group that does not answer, it is taken as written.

@@ -5,6 +5,8 @@ use serde::Serialize;
 
 use crate::{Gap, distinct_gaps};
 
+pub(crate) const API_VERSION: &str = "tenure.dev/v1";
+
 /// How much of a question could be answered.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -17,15 +19,16 @@ pub struct Coverage {
 impl Coverage {
     pub fn new(gaps: impl IntoIterator<Item = Gap>) -> Self {
         let gaps = distinct_gaps(gaps);
-        Self { api_version: "tenure.dev/v1", complete: gaps.is_empty(), gaps }
+        Self { api_version: API_VERSION, complete: gaps.is_empty(), gaps }
+    }
+
+    pub fn add(&mut self, gaps: impl IntoIterator<Item = Gap>) {
+        self.gaps = distinct_gaps(std::mem::take(&mut self.gaps).into_iter().chain(gaps));
+        self.complete &= self.gaps.is_empty();
     }
 
     pub fn outcome(&self, has_findings: bool) -> Outcome {
-        match (has_findings, self.complete) {
-            (true, _) => Outcome::Findings,
-            (false, true) => Outcome::Clean,
-            (false, false) => Outcome::Incomplete,
-        }
+        Outcome::of(has_findings, self.complete)
     }
 }
 
@@ -46,4 +49,14 @@ pub enum Outcome {
     Findings,
     /// No findings, but something could not be observed.
     Incomplete,
+}
+
+impl Outcome {
+    pub(crate) fn of(has_findings: bool, complete: bool) -> Self {
+        match (has_findings, complete) {
+            (true, _) => Self::Findings,
+            (false, true) => Self::Clean,
+            (false, false) => Self::Incomplete,
+        }
+    }
 }

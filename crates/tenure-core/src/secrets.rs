@@ -5,7 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::GroupKind;
+use crate::{GroupKind, helm};
 
 /// Stands in a snapshot for a value that was left out. It is not base64, so no Secret's `data` can hold it.
 pub const WITHHELD: &str = "<withheld by tenure>";
@@ -55,10 +55,17 @@ pub fn withhold(kind: &GroupKind, object: &RawValue) -> Result<Option<Box<RawVal
     {
         return Ok(None);
     }
+    let stored = object;
     let mut object: Value = serde_json::from_str(text)?;
     let confidential = is_confidential(kind, &object);
     if confidential {
         withhold_own(&mut object);
+        let is_record = object["metadata"]["labels"]["owner"] == "helm";
+        if let Some(release) = object.pointer_mut("/data/release").filter(|_| is_record)
+            && let Some(redacted) = helm::redacted(&kind.kind, stored)
+        {
+            *release = redacted.into();
+        }
     }
     (confidential || withhold_embedded(&mut object)).then(|| to_raw_value(&object)).transpose()
 }
@@ -107,7 +114,7 @@ fn withhold_own(secret: &mut Value) {
 }
 
 /// Blanks the data, and returns each value in the spellings that a copy could use.
-fn take_data(object: &mut Value) -> Vec<String> {
+pub(crate) fn take_data(object: &mut Value) -> Vec<String> {
     let mut spellings = Vec::new();
     for field in ["data", "stringData", "binaryData"] {
         match object.get_mut(field) {

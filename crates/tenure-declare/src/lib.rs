@@ -6,6 +6,7 @@ mod error;
 mod files;
 mod kustomize;
 mod parallel;
+pub mod settings;
 mod stream;
 
 use std::fmt;

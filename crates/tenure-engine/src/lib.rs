@@ -2,19 +2,24 @@
 //!
 //! This crate is internal to Tenure and may change in any release.
 
+mod declared;
 mod diff;
+mod listing;
 mod observations;
 mod ownership;
 mod releases;
+mod scan;
 mod status;
 mod subjects;
 mod target;
 
-pub use diff::{DiffOptions, diff};
+pub use declared::Declared;
+pub use diff::diff;
 pub use ownership::{impact, orphans, tree, why};
+pub use scan::scan;
 pub use status::{status, status_of_declared, wait};
 pub use subjects::Selection;
-pub use target::{OpenError, Opening, Target};
+pub use target::{OpenError, Opening, Target, across};
 
 /// Told how many of how many steps are done. It is called from many threads.
 pub type Progress<'p> = &'p (dyn Fn(usize, usize) + Sync);

@@ -10,8 +10,9 @@ use tenure_cluster::{Form, List, Source, Want, at_once, gather, list_all};
 use tenure_core::discovery::Resource;
 use tenure_core::ownership::{self, Found, InMemory, Object, Source as _};
 use tenure_core::questions::{Bodies, Sweep};
-use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, Reason, helm};
+use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, helm};
 
+use crate::listing::{is_refusal, served};
 use crate::releases;
 
 /// With more namespaces to search, one list of the cluster is cheaper than one for each.
@@ -97,15 +98,8 @@ impl<'s> Observations<'s> {
 
     /// The objects of some kinds. Where the whole cluster is refused, `fallback` is tried.
     fn search(&self, kinds: &[GroupKind], namespace: &str, fallback: &str) -> Found {
-        let mut found = Found::default();
-        let mut resources = Vec::new();
-        for kind in kinds {
-            match self.source.discovery().preferred(kind) {
-                Lookup::Present(resource) => resources.push(resource),
-                Lookup::Unavailable(gap) => found.gaps.push(gap),
-                Lookup::Absent => {}
-            }
-        }
+        let (resources, unknown) = served(self.source, kinds);
+        let mut found = Found::new(Vec::new(), unknown);
         for place in [namespace, fallback] {
             self.list(resources.iter().map(|resource| (*resource, resource.scope(place))).collect());
         }
@@ -146,10 +140,6 @@ impl<'s> Observations<'s> {
         self.sweep(&BTreeSet::from([namespace]));
         self.seen.borrow().sweeps.get(namespace).cloned().unwrap_or_default()
     }
-}
-
-pub(crate) fn is_refusal(gap: &Gap) -> bool {
-    matches!(gap.reason, Reason::Denied | Reason::NotCollected)
 }
 
 type Listed = Vec<(Object, Option<Box<RawValue>>)>;

@@ -5,17 +5,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use tenure_cluster::Source;
-use tenure_core::drift::{self, Declaration, DeclaredTwice};
-use tenure_core::manifest::Manifest;
+use tenure_core::drift::DeclaredTwice;
 use tenure_core::naming::{Named, NamingError};
 use tenure_core::questions::{self, Below, Presence, StatusReport, Sweep};
-use tenure_core::report::Coverage;
 use tenure_core::{Lookup, ObjectRef};
 
 use crate::observations::Observations;
 use crate::ownership::inquiry;
 use crate::subjects::{Selection, expand, suggest};
-use crate::{Progress, Target};
+use crate::{Declared, Progress, Target};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -30,23 +28,14 @@ pub fn status(
     let observations = Observations::new(source, Sweep::below(source.discovery(), &subjects));
     let subjects: Vec<_> = subjects.into_iter().map(|subject| (subject, None)).collect();
     let mut report = questions::status(&mut inquiry(source, &observations), &subjects, Below::Tree);
-    let complete = report.coverage.complete;
-    report.coverage = Coverage::new(report.coverage.gaps.into_iter().chain(unlisted));
-    report.coverage.complete &= complete;
+    report.coverage.add(unlisted);
     report.objects.iter_mut().for_each(|entry| suggest(source, &mut entry.subject));
     Ok(report)
 }
 
 /// The health of declared objects, with their runtime children.
-pub fn status_of_declared(
-    source: &dyn Source,
-    manifests: Vec<Manifest>,
-) -> Result<StatusReport, DeclaredTwice> {
-    let declared = drift::plan(
-        manifests.into_iter().map(Declaration::from),
-        source.discovery(),
-        &source.about().namespace,
-    )?;
+pub fn status_of_declared(source: &dyn Source, declared: Declared) -> Result<StatusReport, DeclaredTwice> {
+    let (declared, findings) = declared.plan(source)?;
     let apis = declared.iter().map(|subject| &subject.declaration.manifest.api).collect();
     let observations = Observations::new(source, Sweep::runtime(source.discovery(), &apis));
     let gap =
@@ -61,6 +50,7 @@ pub fn status_of_declared(
     report
         .objects
         .retain(|entry| entry.subject.read != Presence::Absent || !hooks.contains(&entry.subject.object));
+    report.lead_with_releases(&findings);
     Ok(report)
 }
 

@@ -1,10 +1,14 @@
 //! Which cluster a question is about.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 
 use tenure_cluster::{ConnectError, Connection, Live, Snapshot, SnapshotError, Source};
+use tenure_core::drift::DriftReport;
 use tenure_core::report::Observed;
+
+use crate::Progress;
 
 #[derive(Clone, Debug)]
 pub enum Target {
@@ -42,6 +46,39 @@ impl Opening {
     pub fn wait(self) -> Opened {
         self.0.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
+}
+
+/// Asks several clusters at once. One that cannot be reached is a gap, unless none can.
+pub fn across<E: From<OpenError> + Send>(
+    openings: Vec<Opening>,
+    progress: Progress<'_>,
+    ask: impl Fn(&dyn Source) -> Result<DriftReport, E> + Sync,
+) -> Result<Vec<DriftReport>, E> {
+    let (total, done) = (openings.len(), AtomicUsize::new(0));
+    progress(0, total);
+    let answer = |opening: Opening| {
+        let answer = opening.wait().map(|source| ask(&*source));
+        progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
+        answer
+    };
+    let answers: Vec<_> = thread::scope(|scope| {
+        let running: Vec<_> = openings.into_iter().map(|opening| scope.spawn(|| answer(opening))).collect();
+        running
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    let any_reached = answers.iter().any(Result::is_ok);
+    let as_gap = |error: &OpenError| match error {
+        OpenError::Live(error) if any_reached => {
+            Some(DriftReport::of_nothing(error.context()?.to_owned(), error.reason()?, error.to_string()))
+        }
+        _ => None,
+    };
+    answers
+        .into_iter()
+        .map(|answer| answer.unwrap_or_else(|error| as_gap(&error).ok_or(error.into())))
+        .collect()
 }
 
 pub(crate) fn observed(source: &dyn Source) -> Observed {

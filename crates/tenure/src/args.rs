@@ -1,16 +1,20 @@
 //! The flags that several commands share.
 
+use std::collections::HashSet;
 use std::env;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueHint};
 use tenure_cluster::Connection;
+use tenure_core::helm::ReleaseName;
 use tenure_core::naming::Named;
 use tenure_core::selector::{Selector, SelectorError};
+use tenure_declare::settings::Settings;
 use tenure_declare::{Input, Inputs};
-use tenure_engine::{Selection, Target};
+use tenure_engine::{Declared, Opening, Selection, Target};
 
 use crate::output::Format;
 
@@ -22,9 +26,9 @@ pub struct Global {
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
 
-    /// The kubeconfig context to use, instead of the current one
+    /// The kubeconfig context to use, instead of the current one. `diff` and `scan` take several
     #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
-    context: Option<String>,
+    context: Vec<String>,
 
     /// The namespace to look in, and that of manifests which name none
     #[arg(short, long, global = true, value_name = "NAME", value_parser = namespace)]
@@ -62,19 +66,62 @@ pub struct Global {
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     cache_dir: Option<PathBuf>,
 
+    /// The tenure.toml to use, instead of the nearest one from here upwards
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+
     /// How to print the answer
     #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text")]
     pub output: Format,
 }
 
 impl Global {
-    pub fn target(&self, stdin_is_taken: bool) -> Target {
+    pub fn target(&self, stdin_is_taken: bool) -> anyhow::Result<Target> {
+        anyhow::ensure!(self.context.len() < 2, "only `diff` and `scan` take several contexts");
+        Ok(self.target_in(self.context.first(), stdin_is_taken))
+    }
+
+    /// Starts to connect to each context, once. Several plugins must not prompt at the same time.
+    pub fn open_all(&self, stdin_is_taken: bool) -> Vec<Opening> {
+        let mut seen = HashSet::new();
+        let mut contexts: Vec<Option<&String>> =
+            self.context.iter().filter(|context| seen.insert(*context)).map(Some).collect();
+        contexts.extend(contexts.is_empty().then_some(None));
+        let open = |context: &Option<&String>| {
+            self.target_in(*context, stdin_is_taken || contexts.len() > 1).open_in_background()
+        };
+        contexts.iter().map(open).collect()
+    }
+
+    /// The parser keeps only the values on one side of the command, which would drop a cluster without a word.
+    pub fn check_contexts(&self, arguments: impl Iterator<Item = OsString>) -> anyhow::Result<()> {
+        let given = arguments
+            .filter(|word| word.to_str().is_some_and(|word| word.split('=').next() == Some("--context")));
+        anyhow::ensure!(
+            given.count() <= self.context.len(),
+            "put every --context on the same side of the command"
+        );
+        Ok(())
+    }
+
+    pub fn settings(&self) -> anyhow::Result<Settings> {
+        Ok(match &self.config {
+            Some(config) => Settings::open(config)?,
+            None => Settings::find(&env::current_dir()?)?,
+        })
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    fn target_in(&self, context: Option<&String>, stdin_is_taken: bool) -> Target {
         let namespace = self.namespace.clone();
         match &self.from {
             Some(path) => Target::Snapshot { path: path.clone(), namespace },
             None => Target::Live(Connection {
                 kubeconfig: self.kubeconfig.clone(),
-                context: self.context.clone(),
+                context: context.cloned(),
                 namespace,
                 as_user: self.as_user.clone(),
                 as_groups: self.as_group.clone(),
@@ -116,10 +163,27 @@ pub struct Sources {
     /// A folder with a kustomization
     #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath, group = "source")]
     kustomize: Vec<PathBuf>,
+
+    /// A Helm release, as the cluster has recorded it. A bare name is looked for in -n, or else everywhere
+    #[arg(long, value_name = "[NAMESPACE/]NAME", group = "source", conflicts_with_all = ["files", "kustomize"])]
+    release: Vec<ReleaseName>,
 }
 
 impl Sources {
-    pub fn inputs(&self, global: &Global) -> Inputs {
+    pub fn is_given(&self) -> bool {
+        self.files.len() + self.kustomize.len() + self.release.len() > 0
+    }
+
+    pub fn load(&self, global: &Global) -> anyhow::Result<Declared> {
+        if self.release.is_empty() {
+            return Ok(Declared::Manifests(tenure_declare::load(&self.inputs(global))?));
+        }
+        global.refuse_selector("--release")?;
+        let namespace = global.namespace().filter(|_| !global.all_namespaces).unwrap_or_default();
+        Ok(Declared::Releases(self.release.iter().map(|name| name.clone().or_in(namespace)).collect()))
+    }
+
+    fn inputs(&self, global: &Global) -> Inputs {
         let file =
             |path: &PathBuf| if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path.clone()) };
         Inputs {

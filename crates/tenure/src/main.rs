@@ -2,7 +2,9 @@
 
 mod args;
 mod commands;
+mod drifting;
 mod graph;
+mod markdown;
 mod output;
 mod progress;
 mod text;

@@ -10,6 +10,8 @@ use serde::Serialize;
 pub enum Format {
     Text,
     Json,
+    /// For `diff` and `scan`
+    Markdown,
     /// For `tree`
     Mermaid,
     /// For `tree`

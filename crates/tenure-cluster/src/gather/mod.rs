@@ -126,7 +126,10 @@ impl Reader<'_> {
         budget: Option<Budget<'_>>,
     ) -> Option<Unfinished> {
         let limit = budget.map_or(self.costs.page, |_| self.costs.first_page(unseen.count()));
-        let list = List { resource: self.resource, namespace, labels: "", form: Form::Whole, limit };
+        // Helm's records can be most of a cluster's Secrets by far. Only a get can then say that one is absent.
+        let skips_records = budget.is_some() && self.resource.group_kind().is("", "Secret");
+        let labels = if skips_records { "owner!=helm" } else { "" };
+        let list = List { resource: self.resource, namespace, labels, form: Form::Whole, limit };
         let mut pager = Pager::new(self.source, list);
         let mut fetched = pager.next_page();
         pager.list.limit = self.costs.later_page();
@@ -145,6 +148,9 @@ impl Reader<'_> {
             unwanted += listed - wanted.len();
             if page.resume.is_none() || unseen.count() == 0 {
                 self.answer_listed(wanted);
+                if skips_records && unseen.count() > 0 {
+                    return Some(Unfinished::TooDear);
+                }
                 break Lookup::Absent;
             }
             // Where the source does not say how much is left, expect as much waste again.

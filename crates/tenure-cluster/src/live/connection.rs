@@ -44,6 +44,14 @@ pub enum ConnectError {
 }
 
 impl ConnectError {
+    /// The context whose cluster could not be observed.
+    pub fn context(&self) -> Option<&str> {
+        match self {
+            Self::Failed { context, .. } => Some(context),
+            _ => None,
+        }
+    }
+
     /// Why the cluster could not be observed, or `None` if the fault is in the configuration.
     pub fn reason(&self) -> Option<Reason> {
         match self {

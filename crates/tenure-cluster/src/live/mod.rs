@@ -82,4 +82,14 @@ impl Source for Live {
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
         objects::page(&self.transport, list, resume)
     }
+
+    fn dry_run(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        name: &str,
+        object: &str,
+    ) -> Result<Box<RawValue>, Gap> {
+        objects::dry_run(&self.transport, resource, resource.scope(namespace), name, object)
+    }
 }

@@ -92,6 +92,39 @@ pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>)
     })
 }
 
+pub(super) fn dry_run(
+    transport: &Transport,
+    resource: &Resource,
+    namespace: &str,
+    name: &str,
+    object: &str,
+) -> Result<Box<RawValue>, Gap> {
+    if !is_segment(name) || (resource.namespaced && !is_segment(namespace)) {
+        return Err(unaddressable(resource, namespace));
+    }
+    // A manager that owns nothing yet gives nothing up, so the result keeps all that is not declared.
+    let query = "dryRun=All&force=true&fieldManager=tenure-dry-run";
+    let path = format!("{}/{}?{query}", collection_path(resource, namespace), escape(name));
+    // The server answers 500 to an unknown field, which must not count against reading the collection.
+    let topic = Topic { collection: path.clone(), ..topic(resource) };
+    let reply = transport.apply(&topic, &path, object);
+    reply.and_then(|body| serde_json::from_slice(&body).map_err(|_| Failure::Unreadable)).map_err(|failure| {
+        let place = if namespace.is_empty() { String::new() } else { format!(" in {namespace}") };
+        let cause = match failure.reason() {
+            Reason::Denied => {
+                format!("you may not patch {}{place}, or admission forbids it", resource.plural)
+            }
+            _ => failure.to_string(),
+        };
+        Gap::new(
+            &resource.group_kind(),
+            namespace,
+            failure.reason(),
+            format!("compared without a dry run: {cause}"),
+        )
+    })
+}
+
 fn read_page(body: &[u8]) -> serde_json::Result<Page> {
     let ListReply { metadata, items } = serde_json::from_slice(body)?;
     Ok(Page {

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use http::header::{ACCEPT, RETRY_AFTER};
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use http::{Request, StatusCode};
 use http_body_util::BodyExt;
 use jiff::{SignedDuration, Timestamp};
@@ -68,13 +68,29 @@ impl Transport {
 
     /// The body of a 200 reply.
     pub fn get(&self, topic: &Topic, path: &str, accept: &str) -> Result<Vec<u8>, Failure> {
+        self.send(topic, &|| Request::get(path).header(ACCEPT, accept).body(Body::empty()))
+    }
+
+    /// A server-side apply, which is safe to send again.
+    pub fn apply(&self, topic: &Topic, path: &str, object: &str) -> Result<Vec<u8>, Failure> {
+        let request =
+            || Request::patch(path).header(ACCEPT, JSON).header(CONTENT_TYPE, "application/apply-patch+yaml");
+        self.send(topic, &|| request().body(Body::from(object.as_bytes().to_vec())))
+    }
+
+    fn send(
+        &self,
+        topic: &Topic,
+        request: &dyn Fn() -> http::Result<Request<Body>>,
+    ) -> Result<Vec<u8>, Failure> {
         // The slot is kept while waiting to retry, which eases the load on a server that asked for that.
         let _slot = self.runtime.block_on(self.slots.acquire());
         lock(&self.breaker).admit(topic)?;
         let mut waits = RETRY_WAITS.into_iter();
         loop {
             let client = self.client()?;
-            let timed = async { tokio::time::timeout(self.deadline, exchange(&client, path, accept)).await };
+            let request = request().map_err(|_| Failure::Unreadable)?;
+            let timed = async { tokio::time::timeout(self.deadline, exchange(&client, request)).await };
             let reply = self.runtime.block_on(timed).unwrap_or(Err(Failure::Deadline(self.deadline)));
             match (&reply, waits.next()) {
                 (Err(failure), Some(wait)) if failure.is_passing() => {
@@ -130,9 +146,7 @@ fn pause(failure: &Failure, usual: Duration) -> Duration {
     }
 }
 
-async fn exchange(client: &Client, path: &str, accept: &str) -> Result<Vec<u8>, Failure> {
-    let request = Request::get(path).header(ACCEPT, accept).body(Body::empty());
-    let request = request.map_err(|_| Failure::Unreadable)?;
+async fn exchange(client: &Client, request: Request<Body>) -> Result<Vec<u8>, Failure> {
     let reply = client.send(request).await.map_err(|error| Failure::of_transport(&error))?;
     let (head, mut frames) = reply.into_parts();
     let mut body = Vec::new();
@@ -144,7 +158,7 @@ async fn exchange(client: &Client, path: &str, accept: &str) -> Result<Vec<u8>, 
             body.extend_from_slice(&data);
         }
     }
-    if head.status == StatusCode::OK {
+    if matches!(head.status, StatusCode::OK | StatusCode::CREATED) {
         return Ok(body);
     }
     let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());

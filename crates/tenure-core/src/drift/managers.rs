@@ -1,5 +1,9 @@
 //! What a field manager's name suggests about who it is. The name is the client's own claim.
 
+use serde::Deserialize;
+
+use crate::policy::Pattern;
+
 /// Consoles and plain HTTP clients. A client that gives no name is recorded by the start of its User-Agent.
 const PEOPLE: [&str; 5] = ["Mozilla", "argocd-server", "curl", "dashboard", "k9s"];
 
@@ -28,7 +32,29 @@ pub(super) enum Class {
     Unknown,
 }
 
-pub(super) fn classify(manager: &str) -> Class {
+/// The user's word on managers' names, which outranks Tenure's own. `*` stands for any text.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Classes {
+    people: Vec<Pattern>,
+    controllers: Vec<Pattern>,
+    deployers: Vec<Pattern>,
+}
+
+impl Classes {
+    pub(super) fn of(&self, manager: &str) -> Class {
+        let lists = [
+            (&self.people, Class::Person),
+            (&self.controllers, Class::Controller),
+            (&self.deployers, Class::Deployer),
+        ];
+        let told =
+            lists.into_iter().find(|(patterns, _)| patterns.iter().any(|pattern| pattern.matches(manager)));
+        told.map_or_else(|| classify(manager), |(_, class)| class)
+    }
+}
+
+fn classify(manager: &str) -> Class {
     match manager {
         _ if manager.starts_with("kubectl") || PEOPLE.contains(&manager) => Class::Person,
         _ if DEPLOYERS.contains(&manager) => Class::Deployer,

@@ -5,25 +5,37 @@
 //! decides from the recorded writers which of those differences are drift.
 
 mod blame;
+mod compare;
 mod defaults;
+mod edits;
 mod judge;
 mod lists;
 mod live;
 mod managers;
 mod masking;
 mod neighbours;
+mod origin;
+mod owners;
 mod path;
 mod plan;
 mod prepare;
 mod quantity;
 mod report;
 mod scalars;
+mod summary;
 #[cfg(test)]
 mod tests;
+mod trace;
+mod upgrade;
 mod walk;
 mod writers;
 
-pub use plan::{Declaration, DeclaredTwice, Subject, plan};
-pub use report::{
-    Actor, Change, Declarer, DriftReport, Field, ObjectReport, Origin, Summary, Verdict, Writer,
-};
+pub use judge::Evidence;
+pub use managers::Classes;
+pub(crate) use plan::place;
+pub use plan::{Basis, Declaration, DeclaredTwice, Subject, first_of_each, plan};
+#[cfg(test)]
+pub(crate) use report::Incarnation;
+pub use report::{Actor, Change, Declarer, Field, ObjectReport, OnUpgrade, Origin, Verdict, Writer};
+pub use summary::{DriftReport, Findings, FleetReport, Summary};
+pub use trace::Trace;

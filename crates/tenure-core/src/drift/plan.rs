@@ -1,23 +1,56 @@
 //! From declarations to the reads that can settle them.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::report::Declarer;
 use crate::discovery::{Discovery, Resource};
 use crate::manifest::{Location, Manifest, Obstacle};
-use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason};
+use crate::{ApiVersion, Gap, GroupKind, Lookup, ObjectRef, Reason};
 
 pub struct Declaration {
     pub manifest: Manifest,
     pub by: Declarer,
+    pub basis: Basis,
+}
+
+/// What an object is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// A manifest of the user's, which may not have been applied yet.
+    Manifest,
+    /// Its manifest in a Helm release's record.
+    Release { server_side: bool },
+    /// A hook in such a record.
+    Hook { should_remain: bool },
+    /// Its own last-applied annotation.
+    LastApplied,
+    /// Nothing: its declared values are on no record, so only what people wrote is reported.
+    Writers,
+    /// The same, where its metadata has already shown that nobody did.
+    Untouched,
+}
+
+impl Declaration {
+    /// For a basis that the live object itself supplies.
+    pub(crate) fn of_live(object: &ObjectRef, version: &str, by: Declarer, basis: Basis) -> Self {
+        let ObjectRef { group, kind, namespace, name } = object.clone();
+        let (api, at) = (ApiVersion::new(group, version), Location { file: "".into(), line: 0 });
+        let json = RawValue::NULL.to_owned();
+        Self {
+            manifest: Manifest { api, kind, namespace, name, at, hook: false, obstacle: None, json },
+            by,
+            basis,
+        }
+    }
 }
 
 impl From<Manifest> for Declaration {
     fn from(manifest: Manifest) -> Self {
-        Self { by: Declarer::File(manifest.at.clone()), manifest }
+        Self { by: Declarer::File(manifest.at.clone()), manifest, basis: Basis::Manifest }
     }
 }
 
@@ -71,7 +104,18 @@ pub fn plan<'d>(
     Ok(subjects)
 }
 
-fn place<'d>(declaration: Declaration, discovery: &'d Discovery, default_namespace: &str) -> Subject<'d> {
+/// For records, in which an object that is declared twice is no error: the first declaration counts.
+pub fn first_of_each(mut subjects: Vec<Subject<'_>>) -> Vec<Subject<'_>> {
+    let mut seen = HashSet::new();
+    subjects.retain(|subject| seen.insert(subject.object.clone()));
+    subjects
+}
+
+pub(crate) fn place<'d>(
+    declaration: Declaration,
+    discovery: &'d Discovery,
+    default_namespace: &str,
+) -> Subject<'d> {
     let manifest = &declaration.manifest;
     let kind = GroupKind::new(&manifest.api.group, &manifest.kind);
     // Any version can show whether the object exists, even if the declared one is no longer served.

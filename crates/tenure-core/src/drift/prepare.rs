@@ -4,8 +4,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
 
-use crate::GroupKind;
 use crate::secrets::{LAST_APPLIED, WITHHELD};
+use crate::{GroupKind, ObjectRef, helm};
 
 /// Set by the server, or part of the object's identity.
 const SERVER_METADATA: [&str; 11] = [
@@ -80,6 +80,36 @@ pub(super) fn prepare(kind: &GroupKind, declared: &mut Value, live: &mut Value) 
             remove(declared, &["spec"], &["sessionAffinityConfig"]);
         }
         _ => {}
+    }
+}
+
+/// As [`prepare`], for an object of a release. Helm adds three marks to each, and relies on them.
+pub(super) fn with_helms_marks(
+    kind: &GroupKind,
+    release: &ObjectRef,
+    declared: &mut Value,
+    live: &mut Value,
+) {
+    let marks = [
+        ("labels", MANAGED_BY, "Helm"),
+        ("annotations", helm::NAME_ANNOTATION, &release.name),
+        ("annotations", helm::NAMESPACE_ANNOTATION, &release.namespace),
+    ];
+    let found = marks.map(|(map, key, _)| live["metadata"][map][key].clone());
+    prepare(kind, declared, live);
+    for ((map, key, mark), found) in
+        marks.into_iter().zip(found).filter(|((_, _, mark), found)| found != mark)
+    {
+        for (side, value) in [(&mut *declared, mark.into()), (&mut *live, found)] {
+            let Some(entries) =
+                map_at(side, &["metadata"]).map(|metadata| metadata.entry(map).or_insert(Value::Null))
+            else {
+                continue;
+            };
+            if entries.is_null() || entries.is_object() {
+                entries[key] = value;
+            }
+        }
     }
 }
 

@@ -1,58 +1,13 @@
 //! What a comparison found, as plain data. Its JSON form is a public interface.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
 use crate::manifest::Location;
-use crate::report::{Coverage, Observed, Outcome};
 use crate::{Gap, ObjectRef, Reason, secrets};
-
-#[derive(Debug, Serialize)]
-pub struct DriftReport {
-    #[serde(flatten)]
-    pub coverage: Coverage,
-    #[serde(flatten)]
-    pub cluster: Observed,
-    pub summary: Summary,
-    pub objects: Vec<ObjectReport>,
-}
-
-#[derive(Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Summary {
-    pub objects: usize,
-    pub in_sync: usize,
-    pub drifted: usize,
-    pub missing: usize,
-    pub unobserved: usize,
-    /// Fields added by managers that could be people or controllers.
-    pub unclassed: usize,
-}
-
-impl DriftReport {
-    pub fn new(cluster: Observed, mut objects: Vec<ObjectReport>, list_unclassed: bool) -> Self {
-        objects.sort_by(|a, b| a.object.cmp(&b.object));
-        let count = |verdict| objects.iter().filter(|object| object.verdict == verdict).count();
-        let summary = Summary {
-            objects: objects.len(),
-            in_sync: count(Verdict::InSync),
-            drifted: count(Verdict::Drifted),
-            missing: count(Verdict::Missing),
-            unobserved: count(Verdict::Unobserved),
-            unclassed: objects.iter().map(|object| object.unclassed.len()).sum(),
-        };
-        if !list_unclassed {
-            objects.iter_mut().for_each(|object| object.unclassed.clear());
-        }
-        let coverage = Coverage::new(objects.iter().filter_map(|object| object.gap.as_deref().cloned()));
-        Self { coverage, cluster, summary, objects }
-    }
-
-    pub fn outcome(&self) -> Outcome {
-        self.coverage.outcome(self.summary.drifted + self.summary.missing > 0)
-    }
-}
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,6 +24,64 @@ pub struct ObjectReport {
     pub fields: Vec<Field>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unclassed: Vec<Field>,
+    /// How much drift the user's policy took off, as for the next.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub ignored: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub accepted: usize,
+    /// Of a drifted object.
+    #[serde(skip)]
+    pub(crate) incarnation: Option<Box<Incarnation>>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl ObjectReport {
+    pub(crate) fn new(object: ObjectRef, verdict: Verdict, declared_by: Declarer) -> Self {
+        let (fields, unclassed) = (Vec::new(), Vec::new());
+        Self {
+            object,
+            verdict,
+            gap: None,
+            note: None,
+            declared_by,
+            fields,
+            unclassed,
+            ignored: 0,
+            accepted: 0,
+            incarnation: None,
+        }
+    }
+
+    pub(crate) fn unobserved(object: ObjectRef, declared_by: Declarer, gap: Gap) -> Self {
+        Self { gap: Some(Box::new(gap)), ..Self::new(object, Verdict::Unobserved, declared_by) }
+    }
+
+    /// Stands for all the objects of a release that could not be read or, without a gap, does not exist.
+    pub fn of_release(release: &ObjectRef, gap: Option<Gap>) -> Self {
+        let by = Declarer::Object(Arc::new(release.clone()));
+        match gap {
+            Some(gap) => Self::unobserved(release.clone(), by, gap),
+            None => Self::new(release.clone(), Verdict::Missing, by),
+        }
+    }
+}
+
+/// One state of one object.
+#[derive(Clone, Debug)]
+pub(crate) struct Incarnation {
+    pub uid: String,
+    pub resource_version: String,
+}
+
+impl Incarnation {
+    pub(super) fn of(object: &Value) -> Self {
+        let [uid, resource_version] = ["uid", "resourceVersion"]
+            .map(|key| object["metadata"][key].as_str().unwrap_or_default().to_owned());
+        Self { uid, resource_version }
+    }
 }
 
 fn reason_and_detail<S: serde::Serializer>(gap: &Option<Box<Gap>>, out: S) -> Result<S::Ok, S::Error> {
@@ -94,6 +107,10 @@ pub enum Verdict {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Declarer {
     File(Location),
+    /// A Helm release, or a Flux or Argo CD object.
+    Object(Arc<ObjectRef>),
+    /// Whoever applied it, where nothing else is known.
+    FieldManager(Arc<str>),
 }
 
 impl Serialize for Declarer {
@@ -111,12 +128,20 @@ impl Serialize for Declarer {
             Self::File(at) => {
                 Named { group: "", kind: "File", namespace: "", name: &at.file, line: Some(at.line) }
             }
+            Self::Object(object) => {
+                let ObjectRef { group, kind, namespace, name } = &**object;
+                Named { group, kind, namespace, name, line: None }
+            }
+            Self::FieldManager(name) => {
+                Named { group: "", kind: "FieldManager", namespace: "", name, line: None }
+            }
         }
         .serialize(out)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Field {
     pub path: String,
     pub change: Change,
@@ -130,12 +155,24 @@ pub struct Field {
     pub origin: Origin,
     pub by: Vec<Writer>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_upgrade: Option<OnUpgrade>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<&'static str>,
 }
 
 impl Field {
-    pub(super) fn new(path: String, change: Change, origin: Origin) -> Self {
-        Self { path, change, declared: None, live: None, masked: false, origin, by: Vec::new(), note: None }
+    pub(crate) fn new(path: String, change: Change, origin: Origin) -> Self {
+        Self {
+            path,
+            change,
+            declared: None,
+            live: None,
+            masked: false,
+            origin,
+            by: Vec::new(),
+            on_upgrade: None,
+            note: None,
+        }
     }
 
     /// The only way for values into a report.
@@ -160,6 +197,18 @@ pub enum Change {
     Changed,
     Removed,
     Added,
+    /// A person wrote it, and no record says what was declared.
+    Edited,
+}
+
+/// What the next `helm upgrade` does about a hand edit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum OnUpgrade {
+    Revert,
+    Keep,
+    /// The upgrade fails.
+    Conflict,
 }
 
 /// Which side moved.

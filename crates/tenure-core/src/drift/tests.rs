@@ -71,7 +71,12 @@ fn subjects<'d>(text: &str, discovery: &'d Discovery) -> Result<Vec<Subject<'d>>
 fn judge(declared: &str, live: &Value) -> ObjectReport {
     let discovery = discovery();
     let live = to_raw_value(live).unwrap();
-    subjects(declared, &discovery).unwrap()[0].judge(Lookup::Present(&live), |_| Ok(schemas())).unwrap()
+    subjects(declared, &discovery).unwrap()[0]
+        .judge(
+            Lookup::Present(&live),
+            Evidence { schemas: &|_| Ok(schemas()), classes: &Classes::default(), dry_run: None },
+        )
+        .unwrap()
 }
 
 /// A Widget, and the managers of its spec.
@@ -373,4 +378,13 @@ fn a_kind_in_the_wrong_case_is_not_called_missing() {
         .remove(0)
         .resource;
     assert!(matches!(resource, Lookup::Unavailable(gap) if gap.detail == "the kind is spelled Secret"));
+}
+
+#[test]
+fn an_overwritten_key_of_string_data_is_no_longer_the_appliers() {
+    let entry = |manager, operation, field: &str| json!({"manager": manager, "operation": operation, "fieldsV1": {field: {"f:pin": {}}}});
+    let entries = [entry("kubectl", "Apply", "f:stringData"), entry("k9s", "Update", "f:data")];
+    let live = json!({"metadata": {"name": "s", "managedFields": entries}, "data": {"pin": "Yg=="}});
+    let report = judge("{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {pin: a}}", &live);
+    assert_eq!(lines(&report.fields), ["data.pin Changed Cluster k9s/Person"]);
 }

@@ -69,12 +69,17 @@ pub(super) enum Finding<'a> {
     Extra {
         live: &'a Value,
     },
+    /// Live, undeclared and at its default. It is found only on request.
+    AtDefault {
+        live: &'a Value,
+    },
     /// One side was left out of a snapshot.
     Withheld,
 }
 
-pub(super) fn differences<'a>(whole: Sides<'a>, root: Type<'a>) -> Vec<Difference<'a>> {
-    let mut walk = Walk { whole, path: Vec::new(), tracked: None, in_atomic: false, found: Vec::new() };
+pub(super) fn differences<'a>(whole: Sides<'a>, root: Type<'a>, with_defaults: bool) -> Vec<Difference<'a>> {
+    let mut walk =
+        Walk { whole, path: Vec::new(), tracked: None, in_atomic: false, with_defaults, found: Vec::new() };
     walk.both(root, whole.declared, whole.live, &Defaults::NONE);
     walk.found
 }
@@ -84,6 +89,7 @@ pub(super) struct Walk<'a> {
     pub path: Vec<Step<'a>>,
     pub tracked: Option<usize>,
     pub in_atomic: bool,
+    with_defaults: bool,
     found: Vec<Difference<'a>>,
 }
 
@@ -125,7 +131,14 @@ impl<'a> Walk<'a> {
             return true;
         }
         let path = self.path.clone();
-        let mut walk = Walk { whole: self.whole, path, tracked: None, in_atomic: true, found: Vec::new() };
+        let mut walk = Walk {
+            whole: self.whole,
+            path,
+            tracked: None,
+            in_atomic: true,
+            with_defaults: false,
+            found: Vec::new(),
+        };
         match (declared, live) {
             (Value::Object(declared), Value::Object(live)) => {
                 walk.entries(ty, declared, live, &Defaults::NONE)
@@ -248,7 +261,13 @@ impl<'a> Walk<'a> {
 
     /// Reports the smallest parts of an undeclared value that are not defaults.
     fn added(&mut self, ty: Type<'a>, live: &'a Value, defaults: &Defaults<'_>) {
-        if is_empty_in_go(ty, live) || self.is_default(ty, live, defaults) {
+        if is_empty_in_go(ty, live) || matches!(defaults, Defaults::Any) {
+            return;
+        }
+        if self.is_default(ty, live, defaults) {
+            if self.with_defaults && ty.scalar().is_some() {
+                self.report(Finding::AtDefault { live });
+            }
             return;
         }
         let before = self.found.len();

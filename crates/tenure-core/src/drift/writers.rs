@@ -1,6 +1,6 @@
 //! Who owns which path of a live object, from `metadata.managedFields`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
@@ -35,9 +35,8 @@ impl Entry {
     }
 
     pub(super) fn owns(&self, path: &[Step<'_>]) -> bool {
-        let found = path.iter().try_fold(&self.fields, |set, step| set.children.get(&spell(step)));
         // Editing a field of an item does not make the editor own the item.
-        found.is_some_and(|set| set.is_member || !matches!(path.last(), Some(Step::Item(_))))
+        self.fields.at(path).is_some_and(|set| set.is_member || !matches!(path.last(), Some(Step::Item(_))))
     }
 
     /// How many of the manifest's non-empty values this entry owns.
@@ -45,10 +44,26 @@ impl Entry {
         self.fields.share_of(manifest, &[])
     }
 
-    /// A server-side apply of a Secret records the keys under `stringData`, though they are stored in `data`.
-    pub(super) fn fold_string_data(&mut self) {
-        if let Some(plain) = self.fields.children.remove("f:stringData") {
-            self.fields.children.entry("f:data".to_owned()).or_default().children.extend(plain.children);
+    /// Whether this entry brought the value into being, where it may only have edited inside it.
+    pub(super) fn added(&self, path: &[Step<'_>]) -> bool {
+        self.fields.at(path).is_some_and(|set| set.is_member)
+    }
+
+    /// How many values it owns.
+    pub(super) fn size(&self) -> usize {
+        self.fields.size()
+    }
+}
+
+/// A server-side apply of a Secret records its keys under `stringData`, though they are stored in `data`. It
+/// keeps them there even after somebody has overwritten the value.
+pub(super) fn fold_string_data(entries: &mut [Entry]) {
+    let written = entries.iter().filter_map(|entry| entry.fields.children.get("f:data"));
+    let written: BTreeSet<String> = written.flat_map(|data| data.children.keys().cloned()).collect();
+    for entry in entries {
+        if let Some(mut plain) = entry.fields.children.remove("f:stringData") {
+            plain.children.retain(|key, _| !written.contains(key));
+            entry.fields.children.entry("f:data".to_owned()).or_default().children.extend(plain.children);
         }
     }
 }
@@ -91,6 +106,14 @@ impl<'de> Deserialize<'de> for FieldSet {
 }
 
 impl FieldSet {
+    fn at(&self, path: &[Step<'_>]) -> Option<&Self> {
+        path.iter().try_fold(self, |set, step| set.children.get(&spell(step)))
+    }
+
+    fn size(&self) -> usize {
+        self.children.values().map(Self::size).sum::<usize>().max(1)
+    }
+
     /// `keys` are those of the list item that `declared` is. They only address it, so they do not count.
     fn share_of(&self, declared: &Value, keys: &[Key<'_>]) -> usize {
         if self.children.is_empty() {

@@ -16,6 +16,7 @@ use serde::Serialize;
 pub use graph::Graph;
 pub use rules::{assess, can_be_unhealthy};
 
+use crate::helm::ReleaseReport;
 use crate::{Gap, ObjectRef};
 
 /// Ordered from the worst.
@@ -86,6 +87,20 @@ impl Health {
 
     pub(crate) fn absent() -> Self {
         Self::new(State::Unknown, "NotFound", "the object does not exist")
+    }
+
+    /// By Helm's own word. Its objects have verdicts of their own.
+    pub(crate) fn of_release(release: &ReleaseReport) -> Self {
+        let state = match release.status.as_str() {
+            "deployed" => State::Healthy,
+            pending if pending.starts_with("pending") => State::Progressing,
+            _ => State::Failing,
+        };
+        let facts = vec![format!("revision {}", release.revision), release.chart.clone()];
+        Self {
+            facts,
+            ..Self::new(state, &release.status, &release.description).lasting(state == State::Failing)
+        }
     }
 
     pub(crate) fn by_existing() -> Self {

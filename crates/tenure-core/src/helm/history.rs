@@ -67,6 +67,11 @@ pub struct History {
 }
 
 impl History {
+    /// An unfinished upgrade lands in part or not at all, so the last finished one is what should be there.
+    pub fn compared(&self) -> &Revision {
+        self.deployed.as_ref().unwrap_or(&self.newest)
+    }
+
     /// Hooks and kept objects outlive an uninstall, but nothing declares them.
     pub fn is_uninstalled(&self) -> bool {
         matches!(self.newest.status.as_str(), "uninstalled" | "uninstalling")

@@ -4,10 +4,16 @@
 //! record is fetched: each holds a whole chart, with the values of its Secrets in the clear.
 
 mod history;
+mod name;
 mod record;
+mod redact;
+mod release;
 
 pub use history::{History, Revision, histories};
-pub use record::{RECORD_LIMIT, Record, RecordError};
+pub use name::ReleaseName;
+pub use record::{Record, RecordError};
+pub(crate) use redact::redacted;
+pub use release::{Release, ReleaseReport, plan};
 
 use crate::{GroupKind, ObjectRef};
 

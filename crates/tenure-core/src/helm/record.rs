@@ -1,30 +1,85 @@
 //! One revision's record. Errors never quote it.
 
 use std::borrow::Cow;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use flate2::Compression;
 use flate2::read::GzDecoder;
-use serde::Deserialize;
+use flate2::write::GzEncoder;
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use super::History;
 use crate::manifest::{self, Manifest, Problem};
-use crate::ownership::Object;
-use crate::ownership::inventory::Inventory;
 use crate::secrets::WITHHELD;
 use crate::{Gap, ObjectRef, Reason};
 
 /// How many bytes a record may inflate to.
-pub const RECORD_LIMIT: u64 = 64 << 20;
+const RECORD_LIMIT: u64 = 64 << 20;
 
-/// The parts of a record that Tenure uses. The chart's files and values are never parsed.
-#[derive(Deserialize)]
+/// The parts of a record that Tenure uses. The chart's files and default values are never parsed.
+#[derive(Default, Deserialize, Serialize)]
 pub struct Record {
     #[serde(default)]
-    manifest: String,
+    pub(super) manifest: String,
+    #[serde(default)]
+    pub(super) hooks: Option<Vec<Hook>>,
+    pub(super) info: Info,
+    #[serde(default)]
+    pub(super) chart: Option<Chart>,
+    /// `ssa` or `csa`. Helm 3 writes none.
+    #[serde(default)]
+    pub(super) apply_method: String,
+    /// The user's values. They are read only to keep them out of a description.
+    #[serde(default, skip_serializing)]
+    pub(super) config: Option<Box<RawValue>>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(super) struct Info {
+    pub description: String,
+    #[serde(deserialize_with = "time")]
+    pub last_deployed: Option<Timestamp>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+pub(super) struct Chart {
+    pub metadata: Option<ChartMetadata>,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct ChartMetadata {
+    pub name: String,
+    pub version: String,
+    pub app_version: String,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(super) struct Hook {
+    pub manifest: String,
+    pub events: Vec<String>,
+    pub weight: i64,
+    pub delete_policies: Vec<String>,
+    pub last_run: Run,
+}
+
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub(super) struct Run {
+    pub phase: String,
+    #[serde(deserialize_with = "time")]
+    pub started_at: Option<Timestamp>,
+}
+
+/// Helm 3 writes an unset time as empty text.
+fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Timestamp>, D::Error> {
+    Ok(Option::<String>::deserialize(deserializer)?.and_then(|text| text.parse().ok()))
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,7 +90,7 @@ pub enum RecordError {
     TooLarge,
     #[error("has a manifest that does not parse, at line {0}")]
     Unparsable(usize),
-    #[error("was left out of the snapshot")]
+    #[error("was left out of the snapshot, as it could not be cleared of Secret values")]
     Withheld,
 }
 
@@ -47,8 +102,8 @@ impl RecordError {
 }
 
 impl Record {
-    /// `stored` is the whole Secret or ConfigMap that `record` names.
-    pub fn decode(record: &ObjectRef, stored: &RawValue) -> Result<Self, RecordError> {
+    /// `stored` is a whole object of the kind `storage`, which is Secret or ConfigMap.
+    pub fn decode(storage: &str, stored: &RawValue) -> Result<Self, RecordError> {
         #[derive(Deserialize)]
         struct Stored<'j> {
             #[serde(borrow)]
@@ -67,7 +122,7 @@ impl Record {
         }
         let unwrap = |bytes: &[u8]| BASE64_STANDARD.decode(bytes).map_err(|_| RecordError::Corrupt);
         let mut bytes = unwrap(text.as_bytes())?;
-        if record.kind == "Secret" {
+        if storage == "Secret" {
             bytes = unwrap(&bytes)?;
         }
         // Early versions of Helm 3 did not compress.
@@ -77,17 +132,29 @@ impl Record {
         serde_json::from_slice(&bytes).map_err(|_| RecordError::Corrupt)
     }
 
-    /// The objects of the manifest, hooks apart. As Helm does, it skips documents that are not objects.
-    fn objects(&self) -> Result<Vec<Manifest>, RecordError> {
-        let parsed = |document| match document {
-            Ok(object) => Some(Ok(object)),
-            Err(manifest::ManifestError { at, problem: Problem::Syntax(_), .. }) => {
-                Some(Err(RecordError::Unparsable(at.line)))
-            }
-            Err(_) => None,
-        };
-        manifest::parse_stream(&Arc::from(""), &self.manifest).filter_map(parsed).collect()
+    /// The value of `data.release`.
+    pub(super) fn encode(&self, storage: &str) -> Option<String> {
+        let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+        encoder.write_all(&serde_json::to_vec(self).ok()?).ok()?;
+        let text = BASE64_STANDARD.encode(encoder.finish().ok()?);
+        Some(if storage == "Secret" { BASE64_STANDARD.encode(text) } else { text })
     }
+
+    pub(super) fn hooks(&self) -> &[Hook] {
+        self.hooks.as_deref().unwrap_or_default()
+    }
+}
+
+/// The objects of a manifest. As Helm does, it skips documents that are not objects.
+pub(super) fn objects(manifest: &str) -> Result<Vec<Manifest>, RecordError> {
+    let parsed = |document| match document {
+        Ok(object) => Some(Ok(object)),
+        Err(manifest::ManifestError { at, problem: Problem::Syntax(_), .. }) => {
+            Some(Err(RecordError::Unparsable(at.line)))
+        }
+        Err(_) => None,
+    };
+    manifest::parse_stream(&Arc::from(""), manifest).filter_map(parsed).collect()
 }
 
 fn inflate(compressed: &[u8]) -> Result<Vec<u8>, RecordError> {
@@ -97,18 +164,4 @@ fn inflate(compressed: &[u8]) -> Result<Vec<u8>, RecordError> {
         .read_to_end(&mut bytes)
         .map_err(|_| RecordError::Corrupt)?;
     if bytes.len() as u64 > RECORD_LIMIT { Err(RecordError::TooLarge) } else { Ok(bytes) }
-}
-
-impl History {
-    /// The release as a manager for the ownership view, given the record of its deployed revision, if any.
-    /// Only identities are taken from it.
-    pub fn as_manager(&self, deployed: Option<&Record>) -> Result<Object, RecordError> {
-        let id =
-            |object: Manifest| ObjectRef::new(object.api.group, object.kind, object.namespace, object.name);
-        let entries = deployed.map(Record::objects).transpose()?.into_iter().flatten().map(id).collect();
-        let mut inventory = Inventory::new(entries, &self.release.namespace);
-        // An unfinished upgrade may have made objects that no deployed revision lists.
-        inventory.is_whole = self.newest.is_deployed();
-        Ok(Object::manager(self.release.clone(), inventory))
-    }
 }

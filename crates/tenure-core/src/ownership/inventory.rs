@@ -23,6 +23,8 @@ pub(crate) fn no_current_list(manager: &ObjectRef) -> Gap {
 pub(crate) struct Inventory {
     /// Sorted by [`key`].
     entries: Vec<ObjectRef>,
+    /// The entries that are Argo CD's hooks, which come and go.
+    hooks: Vec<ObjectRef>,
     /// Of a namespaced entry that names none.
     default_namespace: String,
     /// Whether the entries are all that the manager deployed.
@@ -38,7 +40,7 @@ fn key(object: &ObjectRef) -> (&str, &str, &str) {
 impl Inventory {
     pub(crate) fn new(mut entries: Vec<ObjectRef>, default_namespace: &str) -> Self {
         entries.sort_by(|a, b| key(a).cmp(&key(b)));
-        Self { entries, default_namespace: default_namespace.to_owned(), is_whole: true, is_remote: false }
+        Self { entries, default_namespace: default_namespace.to_owned(), is_whole: true, ..Self::default() }
     }
 
     /// `None` for a kind that keeps no list.
@@ -83,13 +85,22 @@ impl Inventory {
             .filter(|entries| !entries.is_empty() || status["reconciledAt"].is_string());
         let entries = entries.and_then(|entries| entries.iter().map(entry).collect());
         let inventory = entries.map(|entries| Self::new(entries, text(&destination["namespace"])));
-        Self { is_remote: !is_local, ..inventory.unwrap_or_default() }
+        let hooks = items(&status["resources"]).into_iter().flatten().filter(|entry| entry["hook"] == true);
+        Self {
+            hooks: hooks.filter_map(entry).collect(),
+            is_remote: !is_local,
+            ..inventory.unwrap_or_default()
+        }
     }
 
     pub(crate) fn lists(&self, object: &ObjectRef) -> bool {
         let start = self.entries.partition_point(|entry| key(entry) < key(object));
         let mut namesakes = self.entries.iter().skip(start).take_while(|entry| key(entry) == key(object));
         namesakes.any(|entry| object.namespace.is_empty() || self.namespace_of(entry) == object.namespace)
+    }
+
+    pub(crate) fn is_hook(&self, member: &ObjectRef) -> bool {
+        self.hooks.iter().any(|hook| key(hook) == key(member))
     }
 
     /// Whether it says that this cluster's object is its own.

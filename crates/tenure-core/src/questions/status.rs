@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::descent::{Descent, descend};
 use super::runtime::{self, Class, Classed, RuntimeChild};
 use super::{Inquiry, Presence, Subject};
+use crate::drift::Findings;
 use crate::health::{Health, State};
 use crate::ownership::{Object, Read};
 use crate::report::{Coverage, Observed, Outcome};
@@ -115,6 +116,27 @@ pub fn status(
 }
 
 impl StatusReport {
+    /// Puts the releases that were asked about before their objects, those that could not be read too.
+    pub fn lead_with_releases(&mut self, findings: &Findings) {
+        let entry = |object: &ObjectRef, read, health| StatusEntry {
+            subject: Subject { object: object.clone(), read, suggestion: None },
+            health,
+            child: None,
+        };
+        let unread = findings.objects.iter().map(|release| match &release.gap {
+            Some(gap) => entry(&release.object, Presence::Unobserved, Health::unobserved(gap)),
+            None => entry(&release.object, Presence::Absent, Health::absent()),
+        });
+        let read = findings
+            .releases
+            .iter()
+            .filter(|release| findings.objects.iter().all(|it| it.object != release.release));
+        let read =
+            read.map(|release| entry(&release.release, Presence::Present, Health::of_release(release)));
+        self.objects.splice(..0, read.chain(unread));
+        self.coverage.add(findings.objects.iter().filter_map(|release| release.gap.as_deref().cloned()));
+    }
+
     pub fn asked(&self) -> impl Iterator<Item = &StatusEntry> {
         self.objects.iter().filter(|entry| entry.child.is_none())
     }

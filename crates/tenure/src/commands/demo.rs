@@ -3,8 +3,9 @@ use clap::Args;
 use tenure_cluster::{Snapshot, Source};
 use tenure_core::manifest;
 use tenure_core::naming::Named;
+use tenure_core::policy::Policy;
 use tenure_core::report::Outcome;
-use tenure_engine::{DiffOptions, Selection};
+use tenure_engine::{Declared, Selection};
 
 use crate::args::Global;
 use crate::output;
@@ -28,7 +29,13 @@ impl Demo {
         for (file, text) in MANIFESTS {
             manifests.extend(manifest::parse_stream(&file.into(), text).collect::<Result<Vec<_>, _>>()?);
         }
-        let report = tenure_engine::diff(&cluster, manifests, &DiffOptions::default(), &|_, _| {})?;
+        let report = tenure_engine::diff(
+            &cluster,
+            Declared::Manifests(manifests),
+            &Policy::default(),
+            false,
+            &|_, _| {},
+        )?;
         let named = |words: &str| Named::parse(&[words.to_owned()]);
         let status = tenure_engine::status(&cluster, &named("deploy/billing")?, &Selection::default())?;
         let pod = status

@@ -1,39 +1,53 @@
+use std::sync::Mutex;
+
+use anyhow::Context;
 use clap::{ArgGroup, Args};
-use jiff::Timestamp;
 use tenure_core::report::Outcome;
-use tenure_engine::DiffOptions;
 
 use crate::args::{Global, Sources};
-use crate::{output, progress, text};
+use crate::drifting::{self, Narrowing};
 
 const EXAMPLES: &str = "\
 Examples:
   tenure diff -Rf deploy/
   tenure diff -k overlays/prod --context prod
+  tenure diff --release shop/web
   helm template shop ./chart | tenure diff -n shop -f -";
 
-/// Compare manifests with the cluster, and name who wrote each field that differs
+/// Compare manifests or a Helm release with the cluster, and name who wrote each field that differs
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES, group = ArgGroup::new("source").required(true).multiple(true))]
 pub struct Diff {
     #[command(flatten)]
     sources: Sources,
 
-    /// Also list the fields added by managers that could be people or controllers
-    #[arg(long)]
-    unclassed: bool,
+    #[command(flatten)]
+    narrowing: Narrowing,
+
+    /// Let a server-side dry run settle declared fields, where webhooks rewrite them. Needs the right to patch
+    #[arg(long, conflicts_with = "from")]
+    exact: bool,
 }
 
 impl Diff {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
-        let opening = global.target(self.sources.takes_stdin()).open_in_background();
-        let manifests = tenure_declare::load(&self.sources.inputs(global))?;
-        let source = opening.wait()?;
-        let options = DiffOptions { list_unclassed: self.unclassed };
-        let report = progress::during("Comparing", "objects", |progress| {
-            tenure_engine::diff(&*source, manifests, &options, progress)
-        })?;
-        output::report(global.output, &report, |report| text::drift::render(report, Timestamp::now()))?;
-        Ok(report.outcome())
+        let policy = global.settings()?.policy;
+        let openings = global.open_all(self.sources.takes_stdin());
+        // One cluster takes the manifests as they are, which spares a copy of them all.
+        let copies = Mutex::new(vec![self.sources.load(global)?; openings.len()]);
+        drifting::report(global, openings, |source, progress| {
+            let declared = copies
+                .lock()
+                .ok()
+                .and_then(|mut copies| copies.pop())
+                .context("a cluster was asked twice")?;
+            Ok(tenure_engine::diff(
+                source,
+                declared,
+                &self.narrowing.narrow(&policy, source),
+                self.exact,
+                progress,
+            )?)
+        })
     }
 }

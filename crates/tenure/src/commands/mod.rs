@@ -1,10 +1,12 @@
 //! The commands, one file each.
 
+mod accept;
 mod completions;
 mod demo;
 mod diff;
 mod impact;
 mod orphans;
+mod scan;
 mod snapshot;
 mod status;
 mod tree;
@@ -38,6 +40,8 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     Diff(diff::Diff),
+    Scan(scan::Scan),
+    Accept(accept::Accept),
     Status(status::Status),
     Why(why::Why),
     Tree(tree::Tree),
@@ -62,8 +66,13 @@ impl Cli {
 pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
     let is_graph = matches!(global.output, Format::Mermaid | Format::Dot);
     anyhow::ensure!(!is_graph || matches!(command, Command::Tree(_)), "only `tree` prints Mermaid or DOT");
+    let is_drift = matches!(command, Command::Diff(_) | Command::Scan(_));
+    anyhow::ensure!(global.output != Format::Markdown || is_drift, "only `diff` and `scan` print Markdown");
+    global.check_contexts(std::env::args_os())?;
     match command {
         Command::Diff(command) => command.run(&global),
+        Command::Scan(command) => command.run(&global),
+        Command::Accept(command) => command.run(&global),
         Command::Status(command) => command.run(&global),
         Command::Why(command) => command.run(&global),
         Command::Tree(command) => command.run(&global),

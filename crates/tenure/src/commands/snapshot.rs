@@ -41,7 +41,7 @@ struct Written {
 impl Snapshot {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         global.refuse_selector("snapshot")?;
-        let source = global.target(false).open()?;
+        let source = global.target(false)?.open()?;
         let what = Recording { all_namespaces: global.all_namespaces, include_secrets: self.include_secrets };
         let recorded = progress::during("Recording", "kinds", |progress| {
             tenure_cluster::record(&*source, &what, &self.out, progress)

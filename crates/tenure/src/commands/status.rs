@@ -45,14 +45,13 @@ impl Status {
             !by_name || (!selection.all_namespaces && selection.labels.is_empty()),
             "-A and -l go with a type, not with names"
         );
-        let target = global.target(self.sources.takes_stdin());
+        let target = global.target(self.sources.takes_stdin())?;
         let opening = target.clone().open_in_background();
-        let manifests =
-            named.is_empty().then(|| tenure_declare::load(&self.sources.inputs(global))).transpose()?;
+        let declared = named.is_empty().then(|| self.sources.load(global)).transpose()?;
         let source = opening.wait()?;
         let ask = |source: &dyn Source| -> anyhow::Result<StatusReport> {
-            Ok(match &manifests {
-                Some(manifests) => tenure_engine::status_of_declared(source, manifests.clone())?,
+            Ok(match &declared {
+                Some(declared) => tenure_engine::status_of_declared(source, declared.clone())?,
                 None => tenure_engine::status(source, &named, &selection)?,
             })
         };

@@ -18,7 +18,7 @@ pub struct Tree {
 impl Tree {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = self.object.named(global, "tree")?;
-        let source = global.target(false).open()?;
+        let source = global.target(false)?.open()?;
         let report = progress::during("Searching", "", |_| tenure_engine::tree(&*source, &named))?;
         output::report(global.output, &report, |report| match global.output {
             Format::Mermaid => graph::mermaid(report),

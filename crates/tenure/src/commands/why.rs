@@ -15,7 +15,7 @@ pub struct Why {
 impl Why {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = self.object.named(global, "why")?;
-        let report = tenure_engine::why(&*global.target(false).open()?, &named)?;
+        let report = tenure_engine::why(&*global.target(false)?.open()?, &named)?;
         output::report(global.output, &report, text::why::render)?;
         Ok(report.heading.outcome())
     }

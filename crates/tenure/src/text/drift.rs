@@ -1,9 +1,11 @@
-//! A drift report as text: only what differs, the worst first.
+//! A drift report as text: stuck releases, then only what differs, the worst first and under its deployer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
+use anstyle::Style;
 use jiff::Timestamp;
-use tenure_core::drift::{Declarer, DriftReport, ObjectReport, Verdict};
+use tenure_core::drift::{Declarer, DriftReport, ObjectReport, Summary, Verdict};
+use tenure_core::helm::{self, ReleaseReport};
 
 use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, paint, plain};
 use super::{field, words};
@@ -11,74 +13,182 @@ use super::{field, words};
 /// More objects than this with the same gap share a line.
 const UNOBSERVED_LISTED: usize = 5;
 
+pub fn render_all(reports: &[DriftReport], unused: &[&String], now: Timestamp) -> String {
+    let heading = |report: &DriftReport| match reports.len() {
+        1 => String::new(),
+        _ => format!("{}\n", paint(STRONG, &format!("── {} ──", report.cluster.context))),
+    };
+    let sections: Vec<String> = reports.iter().map(|report| heading(report) + &render(report, now)).collect();
+    let unused = unused.iter().map(|unused| {
+        format!("{} {unused} matches nothing\n", paint(CAUTION, "note:"), unused = plain(unused))
+    });
+    sections.join("\n") + &unused.collect::<String>()
+}
+
 pub fn render(report: &DriftReport, now: Timestamp) -> String {
-    let mut findings: Vec<&ObjectReport> =
-        report.objects.iter().filter(|object| has_findings(object)).collect();
-    findings.sort_by_key(|object| (object.verdict, &object.object.namespace));
-    let mut text: String = findings.into_iter().map(|object| finding(object, now)).collect();
-    text += &unobserved(&report.objects);
-    if !text.is_empty() {
-        text.push('\n');
+    let stuck: String = report
+        .releases
+        .iter()
+        .filter(|release| !release.healthy)
+        .map(|release| stuck(release, now))
+        .collect();
+    let findings = findings(report);
+    let groups = findings.chunk_by(|a, b| group(a) == group(b)).map(|objects| {
+        let text: String = objects.iter().map(|object| finding(object, report, now)).collect();
+        match objects.first().and_then(|object| group(object)) {
+            Some(deployer) => text
+                .lines()
+                .fold(paint(STRONG.underline(), &deployer) + "\n", |text, line| text + "  " + line + "\n"),
+            None => text,
+        }
+    });
+    let mut parts: Vec<String> = [stuck].into_iter().chain(groups).collect();
+    match parts.last_mut().filter(|_| findings.iter().all(|object| group(object).is_none())) {
+        Some(last) => *last += &unobserved(report),
+        None => parts.push(unobserved(report)),
     }
-    text + &summary(report)
+    parts.push(summary(report));
+    parts.retain(|part| !part.is_empty());
+    parts.join("\n")
 }
 
-fn has_findings(object: &ObjectReport) -> bool {
-    matches!(object.verdict, Verdict::Drifted | Verdict::Missing) || !object.unclassed.is_empty()
+/// The objects worth showing, in the order in which they are.
+pub fn findings(report: &DriftReport) -> Vec<&ObjectReport> {
+    let is_finding = |object: &&ObjectReport| {
+        matches!(object.verdict, Verdict::Drifted | Verdict::Missing) || !object.unclassed.is_empty()
+    };
+    let mut findings: Vec<&ObjectReport> = report.objects.iter().filter(is_finding).collect();
+    findings.sort_by_cached_key(|object| (group(object), object.verdict, &object.object.namespace));
+    findings
 }
 
-fn finding(object: &ObjectReport, now: Timestamp) -> String {
+pub fn declarer(declarer: &Declarer) -> String {
+    match declarer {
+        Declarer::File(at) => at.to_string(),
+        Declarer::Object(deployer) => deployer.to_string(),
+        Declarer::FieldManager(manager) => format!("applied by {manager}"),
+    }
+}
+
+/// A file is named beside its object instead, and a missing release is its own heading.
+fn group(object: &ObjectReport) -> Option<String> {
+    (!matches!(object.declared_by, Declarer::File(_)) && !helm::is_release(&object.object))
+        .then(|| declarer(&object.declared_by))
+}
+
+fn stuck(release: &ReleaseReport, now: Timestamp) -> String {
+    let when = release.updated.map(|time| format!(", {}", words::ago(time, now))).unwrap_or_default();
+    let facts = paint(QUIET, format!("revision {}{when}  {}", release.revision, release.chart).trim_end());
+    let compared = (release.compared_revision != release.revision)
+        .then(|| format!("Its objects are compared with revision {}.", release.compared_revision));
+    let blocks = release
+        .status
+        .starts_with("pending")
+        .then(|| "Unless Helm is still at work, this blocks every upgrade.".to_owned());
+    let description = release.description.lines().map(|line| plain(line).into_owned());
+    let lines = description.chain(blocks.into_iter().chain(compared).map(|remark| paint(QUIET, &remark)));
+    lines.fold(
+        format!("{}  {}  {facts}\n", super::name(&release.release), paint(BAD, &release.status)),
+        |text, line| text + "  " + &line + "\n",
+    )
+}
+
+fn finding(object: &ObjectReport, report: &DriftReport, now: Timestamp) -> String {
     let verdict = match object.verdict {
         Verdict::Drifted => paint(CAUTION, "drifted"),
         Verdict::Missing => paint(BAD, "missing"),
         Verdict::Unobserved => paint(CAUTION, "not observed"),
         Verdict::InSync => paint(GOOD, "in sync"),
     };
-    let verdict = verdict + &object.note.map(|note| format!(": {note}")).unwrap_or_default();
-    let Declarer::File(at) = &object.declared_by;
-    let heading = format!("{}  {verdict}  {}\n", super::name(&object.object), paint(QUIET, &at.to_string()));
-    heading + &field::render(&object.fields, &object.unclassed, now)
+    let note = object.note.map(|note| format!(": {note}")).unwrap_or_default();
+    let remark = match &object.declared_by {
+        Declarer::File(at) => at.to_string(),
+        _ if helm::is_release(&object.object) => format!("looked for {}", report.queried.join("; ")),
+        Declarer::Object(deployer) if helm::is_release(deployer) && object.verdict == Verdict::Missing => {
+            "the next upgrade makes it again".to_owned()
+        }
+        _ => String::new(),
+    };
+    let remark = if remark.is_empty() { remark } else { format!("  {}", paint(QUIET, &remark)) };
+    format!(
+        "{}  {verdict}{note}{remark}\n{}",
+        super::name(&object.object),
+        field::render(&object.fields, &object.unclassed, now)
+    )
 }
 
-fn unobserved(objects: &[ObjectReport]) -> String {
+fn unobserved(report: &DriftReport) -> String {
     let mut by_cause: BTreeMap<&str, Vec<&ObjectReport>> = BTreeMap::new();
-    for (object, gap) in objects.iter().filter_map(|object| Some((object, object.gap.as_ref()?))) {
+    for (object, gap) in report.objects.iter().filter_map(|object| Some((object, object.gap.as_ref()?))) {
         by_cause.entry(&gap.detail).or_default().push(object);
     }
+    let told: HashSet<_> = report
+        .objects
+        .iter()
+        .filter_map(|object| object.gap.as_deref())
+        .map(|gap| (&gap.kind, &gap.namespace, gap.reason))
+        .collect();
+    let others: Vec<_> = report
+        .coverage
+        .gaps
+        .iter()
+        .filter(|gap| !told.contains(&(&gap.kind, &gap.namespace, gap.reason)))
+        .cloned()
+        .collect();
     let mut text = String::new();
     for (cause, objects) in by_cause {
-        let mut line = |what: &str, label| {
-            text += &format!("{}  {} {}\n", paint(STRONG, what), paint(CAUTION, label), plain(cause))
+        let label = if objects.iter().any(|object| object.verdict == Verdict::Unobserved) {
+            "not observed:"
+        } else {
+            "observed in part:"
         };
-        if objects.len() > UNOBSERVED_LISTED {
-            line(&words::count(objects.len(), "object"), "not observed:");
-            continue;
-        }
-        for object in objects {
-            let label =
-                if object.verdict == Verdict::Unobserved { "not observed:" } else { "observed in part:" };
-            line(&object.object.to_string(), label);
-        }
+        let names = match objects.len() {
+            count if count > UNOBSERVED_LISTED => vec![words::count(count, "object")],
+            _ => objects.iter().map(|object| object.object.to_string()).collect(),
+        };
+        text.extend(
+            names
+                .iter()
+                .map(|name| format!("{}  {} {}\n", paint(STRONG, name), paint(CAUTION, label), plain(cause))),
+        );
     }
-    text
+    text + &super::gaps(&others)
 }
 
-fn summary(report: &DriftReport) -> String {
-    let summary = &report.summary;
-    let counts = [
+pub fn counts(summary: &Summary) -> [(usize, &'static str, Style); 5] {
+    [
         (summary.in_sync, "in sync", GOOD),
         (summary.drifted, "drifted", CAUTION),
         (summary.missing, "missing", BAD),
         (summary.unobserved, "not observed", CAUTION),
-    ];
-    let mut text = super::tally(summary.objects, &super::cluster(&report.cluster), counts);
-    if summary.unclassed > 0 {
-        let listed = report.objects.iter().any(|object| !object.unclassed.is_empty());
-        let hint = if listed { "marked with ?" } else { "see --unclassed" };
-        let fields = words::count(summary.unclassed, "field");
-        text +=
-            &paint(QUIET, &format!("{fields} added by unclassed managers, not counted as drift ({hint})"));
-        text.push('\n');
-    }
-    text
+        (
+            summary.unhealthy_releases,
+            if summary.unhealthy_releases == 1 { "stuck release" } else { "stuck releases" },
+            BAD,
+        ),
+    ]
+}
+
+/// What was found and is not counted as drift.
+pub fn set_aside(report: &DriftReport) -> Vec<String> {
+    let Summary { unclassed, ignored, accepted, filtered, .. } = report.summary;
+    let excused = [(ignored, "ignored"), (accepted, "accepted"), (filtered, "left out by --since or --by")];
+    let excused = excused.into_iter().filter(|(count, _)| *count > 0);
+    let excused: Vec<String> =
+        excused.map(|(count, how)| format!("{} {how}", words::count(count, "difference"))).collect();
+    let listed = report.objects.iter().any(|object| !object.unclassed.is_empty());
+    let hint = if listed { "listed above" } else { "see --unclassed" };
+    let unclassed = (unclassed > 0).then(|| {
+        format!(
+            "{} added by unclassed managers, not counted as drift ({hint})",
+            words::count(unclassed, "field")
+        )
+    });
+    (!excused.is_empty()).then(|| excused.join(", ")).into_iter().chain(unclassed).collect()
+}
+
+fn summary(report: &DriftReport) -> String {
+    let tally =
+        super::tally(report.summary.objects, &super::cluster(&report.cluster), counts(&report.summary));
+    set_aside(report).iter().fold(tally, |text, remark| text + &paint(QUIET, remark) + "\n")
 }

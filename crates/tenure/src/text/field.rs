@@ -2,15 +2,16 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use tenure_core::drift::{Change, Field, Origin, Writer};
+use tenure_core::drift::{Change, Field, OnUpgrade, Origin, Writer};
 
-use super::style::{CAUTION, ONLY_DECLARED, ONLY_LIVE, QUIET, WRITER, paint, plain};
+use super::style::{BAD, CAUTION, ONLY_DECLARED, ONLY_LIVE, QUIET, WRITER, paint, plain};
 use super::{values, words};
 
 /// The fields of one object, with their writers in a column. `unclassed` ones are marked with `?`.
 pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
     let sign = |field: &Field| match field.change {
         Change::Changed => paint(CAUTION, "~"),
+        Change::Edited => paint(CAUTION, "*"),
         Change::Removed => paint(ONLY_DECLARED, "-"),
         Change::Added => paint(ONLY_LIVE, "+"),
     };
@@ -72,7 +73,7 @@ fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
     (field.declared.as_ref().map(bare), field.live.as_ref().map(bare))
 }
 
-fn cause(field: &Field, now: Timestamp) -> String {
+pub fn cause(field: &Field, now: Timestamp) -> String {
     let who = match (field.origin, field.by.as_slice(), field.change) {
         (_, [], _) if field.note.is_some() => None,
         (Origin::Source, by, change) => {
@@ -88,7 +89,12 @@ fn cause(field: &Field, now: Timestamp) -> String {
         (_, by, _) => Some(paint(WRITER, &writers(by, now))),
     };
     let note = field.note.map(|note| paint(QUIET, note));
-    note.into_iter().chain(who).collect::<Vec<_>>().join("; ")
+    let next = field.on_upgrade.map(|next| match next {
+        OnUpgrade::Revert => paint(QUIET, "an upgrade reverts it"),
+        OnUpgrade::Keep => paint(QUIET, "an upgrade keeps it"),
+        OnUpgrade::Conflict => paint(BAD, "an upgrade fails on it"),
+    });
+    note.into_iter().chain(who).chain(next).collect::<Vec<_>>().join("; ")
 }
 
 fn writers(writers: &[Writer], now: Timestamp) -> String {

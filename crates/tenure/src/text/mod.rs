@@ -2,7 +2,7 @@
 //! from being taken for control sequences.
 
 pub mod drift;
-mod field;
+pub mod field;
 pub mod health;
 pub mod impact;
 pub mod orphans;

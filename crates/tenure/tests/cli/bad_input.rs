@@ -8,7 +8,7 @@ use crate::{Home, Run};
 const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\n";
 
 #[track_caller]
-fn assert_refused(run: &Run, words: &[&str]) {
+pub fn assert_refused(run: &Run, words: &[&str]) {
     assert_eq!((run.code, run.out.as_str(), run.err.lines().count()), (2, "", 1), "{run:?}");
     assert!(words.iter().all(|word| run.err.contains(word)), "{words:?} should be in {}", run.err);
 }

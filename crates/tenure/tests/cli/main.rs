@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod bad_input;
+mod policy;
 mod terminal;
 
 use std::fs;

@@ -75,3 +75,15 @@ fn as_a_plugin_it_calls_itself_kubectl_tenure() {
     let help = finish(Home::new().command("diff --help").arg0("/usr/bin/kubectl-tenure"), "").out;
     assert!(help.contains("Usage: kubectl tenure diff"), "{help}");
 }
+
+#[test]
+fn markup_in_a_comment_stays_text() {
+    let manifest = format!("{WEB_CONFIG}data: {{web.conf: '<b>@all</b> | `x`', plain: '[a](b) @all'}}");
+    let comment =
+        finish(&mut Home::new().command("diff --from shop.snapshot -f - -o markdown"), &manifest).out;
+    assert!(
+        comment.contains("<code>&#34;&#60;b&#62;&#64;all&#60;&#47;b&#62; &#124; &#96;x&#96;&#34;</code>"),
+        "{comment}"
+    );
+    assert!(comment.contains("| `data.plain` | removed | `\"[a](b) @all\"` |"), "{comment}");
+}

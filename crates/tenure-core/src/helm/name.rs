@@ -1,0 +1,69 @@
+//! A release as the user names it.
+
+use std::str::FromStr;
+
+use super::{History, RECORD_LABELS, release_ref};
+use crate::{Gap, Lookup, ObjectRef, Reason};
+
+/// `NAME` or `NAMESPACE/NAME`. Both parts are valid names, so they can stand in a selector.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReleaseName {
+    namespace: String,
+    name: String,
+}
+
+impl FromStr for ReleaseName {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (namespace, name) =
+            text.split_once('/').map_or((None, text), |(namespace, name)| (Some(namespace), name));
+        let is_name = |part: &str| {
+            let is_inner = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '.';
+            part.chars().all(is_inner)
+                && part.len() <= 63
+                && !part.is_empty()
+                && part.trim_matches(['-', '.']) == part
+        };
+        if !is_name(name) || !namespace.is_none_or(is_name) {
+            return Err("a release is named NAME or NAMESPACE/NAME, with letters, digits, `-` and `.`");
+        }
+        Ok(Self { namespace: namespace.unwrap_or_default().to_owned(), name: name.to_owned() })
+    }
+}
+
+impl ReleaseName {
+    /// Confines a bare name to a namespace.
+    pub fn or_in(self, namespace: &str) -> Self {
+        if self.namespace.is_empty() { Self { namespace: namespace.to_owned(), ..self } } else { self }
+    }
+
+    /// Its namespace is empty if any will do.
+    pub fn id(&self) -> ObjectRef {
+        release_ref(&self.namespace, &self.name)
+    }
+
+    pub fn labels(&self) -> String {
+        format!("{RECORD_LABELS},name={}", self.name)
+    }
+
+    /// The release among those that a search found. It is absent only if the search had no gap.
+    pub fn choose(&self, mut found: Vec<History>, gaps: Vec<Gap>) -> Lookup<History> {
+        found.retain(|history| history.release.name == self.name && !history.is_uninstalled());
+        if found.len() > 1 {
+            let namespaces: Vec<&str> =
+                found.iter().map(|history| history.release.namespace.as_str()).collect();
+            let detail = format!(
+                "there is a release {0} in each of {1}; write NAMESPACE/{0}",
+                self.name,
+                namespaces.join(", ")
+            );
+            return Lookup::Unavailable(Gap::new(&self.id().group_kind(), "", Reason::Ambiguous, detail));
+        }
+        match (found.pop(), gaps.into_iter().next()) {
+            (Some(history), _) => Lookup::Present(history),
+            (None, Some(gap)) => Lookup::Unavailable(gap),
+            (None, None) => Lookup::Absent,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Keeps a record's Secret values, and the chart's values, out of reports and snapshots.
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::record::{Record, objects};
+use crate::GroupKind;
+use crate::secrets;
+
+/// Shorter values occur in any sentence by chance.
+const SHORTEST_VALUE: usize = 4;
+
+impl Record {
+    /// Helm's account of how the revision went. A failure can quote the values, or a whole live Secret.
+    pub(super) fn description(&self) -> String {
+        let description = &self.info.description;
+        let mut text =
+            description.split_once('{').map_or_else(|| description.clone(), |(start, _)| format!("{start}…"));
+        let mut values = Vec::new();
+        if let Some(config) = self.config.as_ref().and_then(|config| serde_json::from_str(config.get()).ok())
+        {
+            collect_text(&config, &mut values);
+        }
+        let manifests = self.hooks().iter().map(|hook| &hook.manifest).chain([&self.manifest]);
+        let secrets = manifests
+            .flat_map(|manifest| objects(manifest).unwrap_or_default())
+            .filter(|object| object.kind == "Secret");
+        values.extend(secrets.flat_map(|secret| {
+            secrets::take_data(&mut serde_json::from_str(secret.json.get()).unwrap_or_default())
+        }));
+        values.retain(|value| value.len() >= SHORTEST_VALUE);
+        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+        for value in values {
+            text = text.replace(value.escape_debug().to_string().as_str(), "…").replace(&value, "…");
+        }
+        text
+    }
+}
+
+fn collect_text(value: &Value, found: &mut Vec<String>) {
+    match value {
+        Value::String(text) => found.push(text.clone()),
+        Value::Number(number) => found.push(number.to_string()),
+        Value::Array(items) => items.iter().for_each(|item| collect_text(item, found)),
+        Value::Object(entries) => entries.values().for_each(|value| collect_text(value, found)),
+        _ => {}
+    }
+}
+
+/// A `data.release` with the same manifest and hooks, but no Secret value, chart or values. `None` if `stored`
+/// is no record, or one that cannot be read.
+pub(crate) fn redacted(storage: &str, stored: &RawValue) -> Option<String> {
+    let mut record = Record::decode(storage, stored).ok()?;
+    record.info.description = record.description();
+    for manifest in
+        record.hooks.iter_mut().flatten().map(|hook| &mut hook.manifest).chain([&mut record.manifest])
+    {
+        *manifest = without_secrets(manifest)?;
+    }
+    record.encode(storage)
+}
+
+/// Writing each object anew also drops the comments, where a template may have left a value.
+fn without_secrets(manifest: &str) -> Option<String> {
+    let mut text = String::new();
+    for object in objects(manifest).ok()? {
+        let json = secrets::withhold(&GroupKind::new(object.api.group, object.kind), &object.json)
+            .ok()?
+            .unwrap_or(object.json);
+        text += "---\n";
+        text += &tenure_yaml::to_yaml(&serde_json::from_str(json.get()).ok()?);
+    }
+    Some(text)
+}

@@ -1,0 +1,96 @@
+//! Is the cluster what its own records declare?
+
+use tenure_cluster::{Form, Item, Source, at_once};
+use tenure_core::discovery::Resource;
+use tenure_core::drift::{Classes, DriftReport, Findings, Trace};
+use tenure_core::helm::{self, Revision};
+use tenure_core::ownership::Object;
+use tenure_core::policy::Policy;
+use tenure_core::questions::Sweep;
+use tenure_core::scan::{Plan, Survey};
+use tenure_core::{Gap, GroupKind, ObjectRef};
+
+use crate::diff::judge_all;
+use crate::listing::{Search, is_refusal, served};
+use crate::target::observed;
+use crate::{Progress, releases};
+
+pub fn scan(
+    source: &dyn Source,
+    all_namespaces: bool,
+    policy: &Policy,
+    progress: Progress<'_>,
+) -> DriftReport {
+    let namespace = if all_namespaces { "" } else { &source.about().namespace };
+    let (mut survey, mut gaps) = survey(source, namespace, &policy.classes);
+    let Plan { subjects, unobserved, gaps: unlisted } = survey.plan(source.discovery());
+    gaps.extend(unlisted);
+    let findings = Findings {
+        objects: [judge_all(source, &subjects, &policy.classes, &[], progress), unobserved].concat(),
+        releases: survey.releases.into_iter().map(|release| release.report).collect(),
+        gaps,
+        queried: vec![releases::query(namespace, helm::RECORD_LABELS)],
+    };
+    policy.report(observed(source), findings)
+}
+
+enum Sign {
+    Record(Revision),
+    Deployed(Trace),
+    Unreadable(Gap),
+}
+
+/// One sweep of metadata finds both the release records and the objects that somebody applied.
+fn survey(source: &dyn Source, namespace: &str, classes: &Classes) -> (Survey, Vec<Gap>) {
+    let in_scope = |resource: &&Resource| resource.namespaced || namespace.is_empty();
+    let resources: Vec<&Resource> = source.discovery().collectable().filter(in_scope).collect();
+    let search = Search { source, namespace, labels: "", form: Form::Metadata };
+    let (signs, mut gaps) = search.run(&resources, |kind, item| sign(kind, item, classes));
+
+    let is_storage = |gap: &&Gap| helm::storage_kinds().iter().any(|kind| kind.is(&gap.group, &gap.kind));
+    let hidden_storage = gaps.iter().filter(is_storage).cloned().collect();
+    let (mut revisions, mut traces) = (Vec::new(), Vec::new());
+    for sign in signs {
+        match sign {
+            Sign::Record(revision) => revisions.push(revision),
+            Sign::Deployed(trace) => traces.push(trace),
+            Sign::Unreadable(gap) => gaps.push(gap),
+        }
+    }
+    let mut histories = helm::histories(revisions);
+    histories.retain(|history| !history.is_uninstalled());
+    let releases = at_once(&histories, |history| releases::read(source, history));
+
+    let (managers, unlisted) = managers(source, namespace);
+    gaps.extend(unlisted.into_iter().chain(source.discovery().gaps()));
+    (Survey { namespace: namespace.to_owned(), releases, hidden_storage, managers, traces }, gaps)
+}
+
+fn sign(kind: &GroupKind, item: Item, classes: &Classes) -> Option<Sign> {
+    if let Some(revision) =
+        helm::storage_kinds().contains(kind).then(|| Revision::from_metadata(kind, &item.json)).flatten()
+    {
+        return Some(Sign::Record(revision));
+    }
+    match Trace::of(kind, &item.json, classes) {
+        Ok(trace) => trace.map(Sign::Deployed),
+        Err(_) => Some(Sign::Unreadable(Gap::malformed(&ObjectRef::new(
+            &kind.group,
+            &kind.kind,
+            item.namespace,
+            item.name,
+        )))),
+    }
+}
+
+/// Those of any namespace may deploy to the one that is scanned.
+fn managers(source: &dyn Source, namespace: &str) -> (Vec<Object>, Vec<Gap>) {
+    let (resources, unknown) = served(source, &Sweep::manager_kinds());
+    let search = Search { source, namespace: "", labels: "", form: Form::Whole };
+    let (mut managers, mut gaps) =
+        search.run(&resources, |kind, item| Object::from_json(kind, item.json.get()).ok());
+    managers.sort_by(|a, b| a.id().cmp(b.id()));
+    // A snapshot of one namespace is whole for a scan of that namespace.
+    gaps.retain(|gap| namespace.is_empty() || !is_refusal(gap) || source.about().taken.is_none());
+    (managers, [gaps, unknown].concat())
+}

@@ -1,0 +1,114 @@
+use anyhow::ensure;
+use clap::{ArgGroup, Args};
+use jiff::Timestamp;
+use serde::Serialize;
+use tenure_core::naming::Named;
+use tenure_core::policy::{Pattern, Policy};
+use tenure_core::report::{Coverage, Observed, Outcome};
+use tenure_declare::settings::{self, Settings};
+
+use crate::args::{Global, Sources};
+use crate::text::{self, style, words};
+use crate::{output, progress};
+
+const EXAMPLES: &str = "\
+Examples:
+  tenure accept deploy/web -n shop --path spec.replicas --reason 'scaled up for the sale'
+  tenure accept -Rf deploy/ --reason 'as inherited'
+  tenure accept -A --reason 'as inherited'";
+
+/// Record today's drift as accepted, until it changes again. With no manifests or release, that of `scan`
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES, group = ArgGroup::new("source").multiple(true))]
+pub struct Accept {
+    /// Only that of these objects: TYPE/NAME…, TYPE NAME…, or TYPE
+    #[arg(value_name = "OBJECT")]
+    objects: Vec<String>,
+
+    /// Why, for whoever reviews the file
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    reason: String,
+
+    /// Only this field and what lies under it; `*` stands for any text
+    #[arg(long)]
+    path: Option<String>,
+
+    #[command(flatten)]
+    sources: Sources,
+}
+
+#[derive(Serialize)]
+struct Recorded {
+    #[serde(flatten)]
+    coverage: Coverage,
+    #[serde(flatten)]
+    cluster: Observed,
+    file: String,
+    added: usize,
+    dropped: usize,
+}
+
+impl Accept {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        let named = Named::parse(&self.objects)?;
+        let Settings { mut policy, accepted_file } = global.settings()?;
+        let opening = global.target(self.sources.takes_stdin())?.open_in_background();
+        let declared = if self.sources.is_given() {
+            Some(self.sources.load(global)?)
+        } else {
+            global.refuse_selector("accept").map(|()| None)?
+        };
+        let source = opening.wait()?;
+        let mut accepted = std::mem::take(&mut policy.accepted);
+        let policy: &Policy = &policy;
+        let report = progress::during("Comparing", "objects", |progress| match declared {
+            Some(declared) => tenure_engine::diff(&*source, declared, policy, false, progress),
+            None => Ok(tenure_engine::scan(&*source, global.all_namespaces, policy, progress)),
+        })?;
+
+        let chosen = Named::choose(
+            &named,
+            source.discovery(),
+            global.namespace(),
+            report.objects.iter().map(|it| &it.object),
+        )?;
+        ensure!(
+            named.is_empty() || !chosen.is_empty(),
+            "nothing that was compared is {}",
+            self.objects.join(" ")
+        );
+        let path = self.path.map(Pattern::from);
+        let now = Timestamp::from_second(Timestamp::now().as_second())?;
+        let (mut added, mut dropped) = (0, 0);
+        for object in
+            report.objects.iter().filter(|object| named.is_empty() || chosen.contains(&object.object))
+        {
+            let counts = accepted.accept(object, path.as_ref(), &self.reason, now);
+            (added, dropped) = (added + counts.0, dropped + counts.1);
+        }
+        if added + dropped > 0 {
+            settings::save_accepted(&accepted_file, &accepted)?;
+        }
+        let file = accepted_file.display().to_string();
+        let recorded = Recorded {
+            coverage: report.coverage.clone(),
+            cluster: report.cluster.clone(),
+            file,
+            added,
+            dropped,
+        };
+        output::report(global.output, &recorded, describe)?;
+        Ok(recorded.coverage.outcome(false))
+    }
+}
+
+fn describe(recorded: &Recorded) -> String {
+    let Recorded { coverage, file, added, dropped, .. } = recorded;
+    let outdated =
+        if *dropped == 0 { String::new() } else { format!(", and dropped {dropped} that no longer held") };
+    let done = match added + dropped {
+        0 => "There is no new drift to accept".to_owned(),
+        _ => format!("Accepted {} in {}{outdated}", words::count(*added, "difference"), style::plain(file)),
+    };
+    format!("{}{done}\n", text::gaps(&coverage.gaps))
+}

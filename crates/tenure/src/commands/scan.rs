@@ -1,0 +1,34 @@
+use clap::Args;
+use tenure_core::report::Outcome;
+
+use crate::args::Global;
+use crate::drifting::{self, Narrowing};
+
+const EXAMPLES: &str = "\
+Examples:
+  tenure scan -A
+  tenure scan -n shop --since 2h
+  tenure scan -A --context prod-eu --context prod-us -o markdown";
+
+/// Find hand edits and stuck Helm releases from the cluster's own records, with no manifests
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct Scan {
+    #[command(flatten)]
+    narrowing: Narrowing,
+}
+
+impl Scan {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        global.refuse_selector("scan")?;
+        let policy = global.settings()?.policy;
+        drifting::report(global, global.open_all(false), |source, progress| {
+            Ok(tenure_engine::scan(
+                source,
+                global.all_namespaces,
+                &self.narrowing.narrow(&policy, source),
+                progress,
+            ))
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! Drift as a comment for a pull request. Text from a cluster is only ever code, so it cannot link, mention
+//! anybody, or break out of its table.
+
+use jiff::Timestamp;
+use serde_json::Value;
+use tenure_core::drift::{Change, DriftReport, Field, ObjectReport};
+
+use crate::text::style::plain;
+use crate::text::{drift, field, words};
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const LONGEST_COMMENT: usize = 60_000;
+const LONGEST_VALUE: usize = 200;
+
+pub fn render(reports: &[DriftReport], unused: &[&String], now: Timestamp) -> String {
+    let share = LONGEST_COMMENT / reports.len().max(1);
+    let mut text: String = reports.iter().map(|report| cluster(report, share, now)).collect();
+    if !unused.is_empty() {
+        let unused: Vec<String> = unused.iter().map(|unused| code(unused)).collect();
+        text += &format!("Matched nothing: {}\n", words::some_of(&unused));
+    }
+    text
+}
+
+fn cluster(report: &DriftReport, room: usize, now: Timestamp) -> String {
+    let counts = drift::counts(&report.summary).into_iter().filter(|(count, ..)| *count > 0);
+    let counts: Vec<String> = counts.map(|(count, label, _)| format!("{count} {label}")).collect();
+    let counts = if counts.is_empty() { "no objects".to_owned() } else { counts.join(", ") };
+    let mut text = format!("### Tenure, in {}: {counts}\n\n", code(&report.cluster.context));
+
+    let unhealthy = report.releases.iter().filter(|release| !release.healthy);
+    let stuck = unhealthy.map(|it| {
+        format!(
+            "- {} is {} at revision {}: {}\n",
+            code(&it.release.to_string()),
+            code(&it.status),
+            it.revision,
+            code(&it.description)
+        )
+    });
+    let rows = drift::findings(report).into_iter().flat_map(|object| rows(object, now));
+    let gaps = report.coverage.gaps.iter().map(|gap| format!("- Not observed: {}\n", code(&gap.detail)));
+    let sections: [(&str, Vec<String>); 3] = [
+        ("", stuck.collect()),
+        (
+            "| Object | Field | Change | Declared | Live | Cause |\n| --- | --- | --- | --- | --- | --- |\n",
+            rows.collect(),
+        ),
+        ("", gaps.collect()),
+    ];
+    let mut left_out = 0;
+    for (header, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {
+        text += header;
+        for line in lines {
+            if text.len() + line.len() < room { text += &line } else { left_out += 1 }
+        }
+        text.push('\n');
+    }
+    let cut = (left_out > 0)
+        .then(|| format!("{} did not fit; `-o json` has them all", words::count(left_out, "line")));
+    text.extend(cut.into_iter().chain(drift::set_aside(report)).map(|remark| remark + "\n\n"));
+    text
+}
+
+fn rows(object: &ObjectReport, now: Timestamp) -> Vec<String> {
+    let name =
+        format!("{}<br>{}", code(&object.object.to_string()), code(&drift::declarer(&object.declared_by)));
+    let row = |change: &str, field: &Field| {
+        let value = |value: &Option<Value>| match value {
+            _ if field.masked => "secret".to_owned(),
+            Some(value) => code(&words::shorten(&value.to_string(), LONGEST_VALUE)),
+            None => String::new(),
+        };
+        let cause = anstream::adapter::strip_str(&field::cause(field, now)).to_string();
+        format!(
+            "| {name} | {} | {change} | {} | {} | {} |\n",
+            code(&field.path),
+            value(&field.declared),
+            value(&field.live),
+            code(&cause)
+        )
+    };
+    let word = |field: &Field| match field.change {
+        Change::Changed => "changed",
+        Change::Removed => "removed",
+        Change::Added => "added",
+        Change::Edited => "edited",
+    };
+    let fields = object.fields.iter().map(|field| row(word(field), field));
+    let rows: Vec<String> =
+        fields.chain(object.unclassed.iter().map(|field| row("unclassed", field))).collect();
+    if rows.is_empty() { vec![format!("| {name} | | **missing** | | | |\n")] } else { rows }
+}
+
+/// A code span where that is safe in a table, and otherwise the same with every sign as an entity.
+fn code(text: &str) -> String {
+    let text = plain(text);
+    if text.trim().is_empty() {
+        return String::new();
+    }
+    if !text.contains(['`', '|', '<', '>', '\\', '&']) {
+        return format!("`{text}`");
+    }
+    let escape =
+        |c: char| if c.is_ascii_punctuation() { format!("&#{};", u32::from(c)) } else { c.to_string() };
+    format!("<code>{}</code>", text.chars().map(escape).collect::<String>())
+}
