@@ -13,10 +13,9 @@ const CREATORS: [&str; 3] = ["kubectl-create", "kubectl-expose", "kubectl-run"];
 pub(super) fn is_editor(owner: &Owner, owners: &[Owner]) -> bool {
     let was_taken_over =
         || owners.iter().any(|applier| applier.is_applier && applier.entry.time > owner.entry.time);
-    owner.class == Class::Person
-        && !owner.is_applier
-        && !CREATORS.contains(&owner.entry.manager.as_str())
-        && !(owner.wrote_annotation && was_taken_over())
+    let came_first =
+        CREATORS.contains(&owner.entry.manager.as_str()) || (owner.wrote_annotation && was_taken_over());
+    owner.class == Class::Person && !owner.is_applier && !came_first
 }
 
 impl Witnesses<'_> {
