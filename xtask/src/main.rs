@@ -1,5 +1,6 @@
 //! The developer's commands: `cargo xtask --help`.
 
+mod bench;
 mod demo;
 mod lab;
 mod tables;
@@ -22,6 +23,8 @@ enum Task {
     Tables,
     /// Record the cluster that `tenure demo` shows
     Demo,
+    /// Measure the release build against a real control plane
+    Bench(bench::Arguments),
 }
 
 fn main() -> Result<()> {
@@ -32,5 +35,6 @@ fn main() -> Result<()> {
         Task::Lab => lab::run(),
         Task::Tables => tables::run(),
         Task::Demo => demo::run(),
+        Task::Bench(arguments) => bench::run(&arguments),
     }
 }

@@ -1,5 +1,6 @@
 //! Direct requests to the API server: far quicker than starting kubectl.
 
+use std::fmt;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -22,6 +23,14 @@ pub struct Refusal {
     pub code: u16,
     pub message: String,
 }
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.message)
+    }
+}
+
+impl std::error::Error for Refusal {}
 
 /// One user's connection to a lab. A path may carry a query, such as `?dryRun=All`.
 #[derive(Clone)]

@@ -9,8 +9,16 @@ use anyhow::{Context, Result, ensure};
 /// Names a folder that holds the programs, so that nothing is installed.
 pub const PROGRAMS_VARIABLE: &str = "TENURE_LAB_PROGRAMS";
 
-const PROGRAMS: [&str; 7] =
-    ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl", "helm", "kustomize"];
+const PROGRAMS: [&str; 8] = [
+    "etcd",
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+    "kubectl",
+    "helm",
+    "helm3",
+    "kustomize",
+];
 
 const PACKAGES: [&str; 5] = [
     "kubernetes-server==1.34.3",
@@ -19,6 +27,9 @@ const PACKAGES: [&str; 5] = [
     "kubernetes-helm==4.2.0",
     "kustomize==5.8.1",
 ];
+
+/// A prefix holds one version of a package, so this has its own.
+const HELM_3: &str = "kubernetes-helm==3.19.0";
 
 /// The folder that holds the programs, or `None` where there is no way to get them.
 pub fn find() -> Result<Option<PathBuf>> {
@@ -56,9 +67,22 @@ fn cached(cache: &Path) -> Result<Option<PathBuf>> {
     let lock = fs::File::create(cache.join("lock"))?;
     lock.lock()?;
 
+    let (Some(bin), Some(_)) = (installed(cache, &PACKAGES)?, installed(&cache.join("helm3"), &[HELM_3])?)
+    else {
+        return Ok(None);
+    };
+    if !bin.join("helm3").is_symlink() {
+        std::os::unix::fs::symlink(cache.join("helm3/env/bin/helm"), bin.join("helm3"))?;
+    }
+    Ok(Some(bin))
+}
+
+/// The `bin` of a prefix under `cache` that has these packages.
+fn installed(cache: &Path, packages: &[&str]) -> Result<Option<PathBuf>> {
+    fs::create_dir_all(cache)?;
     // The receipt is written last, so an interrupted installation is done again.
     let (prefix, receipt, bin) = (cache.join("env"), cache.join("receipt"), cache.join("env/bin"));
-    let pins = PACKAGES.join(" ");
+    let pins = packages.join(" ");
     if fs::read_to_string(&receipt).is_ok_and(|installed| installed == pins) {
         return Ok(Some(bin));
     }
@@ -70,12 +94,12 @@ fn cached(cache: &Path) -> Result<Option<PathBuf>> {
     if prefix.exists() {
         fs::remove_dir_all(&prefix)?;
     }
-    install(installer, &prefix)?;
+    install(installer, &prefix, packages)?;
     fs::write(receipt, pins)?;
     Ok(Some(bin))
 }
 
-fn install(installer: &str, prefix: &Path) -> Result<()> {
+fn install(installer: &str, prefix: &Path, packages: &[&str]) -> Result<()> {
     let run = |arguments: &[&str], packages: &[&str]| {
         let mut command = Command::new(installer);
         let status = command.args(arguments).arg(prefix).args(packages).stdout(io::stderr()).status()?;
@@ -84,12 +108,12 @@ fn install(installer: &str, prefix: &Path) -> Result<()> {
     };
     if installer == "pixi" {
         run(&["init", "--channel", "conda-forge"], &[])?;
-        run(&["add", "--manifest-path"], &PACKAGES)?;
+        run(&["add", "--manifest-path"], packages)?;
         Ok(std::os::unix::fs::symlink(".pixi/envs/default/bin", prefix.join("bin"))?)
     } else {
         run(
             &["create", "--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix"],
-            &PACKAGES,
+            packages,
         )
     }
 }
