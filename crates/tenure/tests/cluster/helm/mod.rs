@@ -1,0 +1,9 @@
+//! Releases that real Helm 3 (`helm3`) and Helm 4 (`helm`) made.
+
+mod drift;
+mod health;
+mod naming;
+mod next_upgrade;
+mod secrecy;
+mod staging;
+mod unreadable;

@@ -1,0 +1,9 @@
+//! `scan` beyond Helm, and what it shares with `diff`.
+
+mod accept;
+mod applied;
+mod ci;
+mod exact;
+mod gitops;
+mod lab;
+mod narrowing;
