@@ -35,6 +35,11 @@ pub struct Plan<'d> {
 impl Survey {
     pub fn plan<'d>(&mut self, discovery: &'d Discovery) -> Plan<'d> {
         let (mut subjects, mut unobserved) = helm::plan(&mut self.releases, discovery);
+        // A release of another namespace is here only for what it has in this one.
+        let is_here = |object: &ObjectRef| self.namespace.is_empty() || object.namespace == self.namespace;
+        subjects.retain(|it| {
+            is_here(&it.object) || matches!(&it.declaration.by, Declarer::Object(release) if is_here(release))
+        });
         let traces: HashMap<&ObjectRef, &Trace> =
             self.traces.iter().map(|trace| (trace.object.id(), trace)).collect();
         // Of two releases that declare one object, the one that it names has adopted it.
@@ -71,8 +76,7 @@ impl Survey {
             self.releases.iter().map(|release| &release.report.release).collect();
         for trace in self.traces.iter().filter(|trace| !listed.contains(trace.object.id())) {
             let id = trace.object.id();
-            let release =
-                trace.object.claims.iter().find(|claim| claim.is_plain_helm()).map(|claim| &claim.manager);
+            let release = trace.release();
             let hidden = release
                 .filter(|release| !known.contains(release))
                 .and_then(|release| Some((release, self.hiding(release)?)));

@@ -156,6 +156,9 @@ impl<'p> File<'p> {
                     None => format!("unknown key `{unknown}`; the keys here are {}", known.join(", ")),
                 }
             }
+            (_, None) if message.ends_with("map, expected a sequence") => {
+                "write this heading with double brackets".to_owned()
+            }
             (_, Some((key, _))) => format!("in `{}`: {message}", key.trim()),
             _ => message.to_owned(),
         };

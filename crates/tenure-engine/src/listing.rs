@@ -1,10 +1,12 @@
 //! Lists of a whole cluster, for a user who may be allowed only some of its namespaces.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
-use tenure_cluster::{Form, Item, List, Source, at_once, list_all};
+use serde_json::value::RawValue;
+use tenure_cluster::{Form, Item, List, Source, Want, at_once, gather, list_all};
 use tenure_core::discovery::Resource;
-use tenure_core::{Gap, GroupKind, Lookup, Reason};
+use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, Reason};
 
 const PAGE: usize = 1000;
 
@@ -116,4 +118,18 @@ pub(crate) fn served<'s>(source: &'s dyn Source, kinds: &[GroupKind]) -> (Vec<&'
         }
     }
     (resources, gaps)
+}
+
+/// One whole object in its preferred version, by a get or, failing that right, a list.
+pub(crate) fn read_one(source: &dyn Source, object: &ObjectRef) -> Lookup<Box<RawValue>> {
+    let resource = match source.discovery().preferred(&object.group_kind()) {
+        Lookup::Present(resource) => resource,
+        Lookup::Absent => return Lookup::Absent,
+        Lookup::Unavailable(gap) => return Lookup::Unavailable(gap),
+    };
+    let read = OnceLock::new();
+    gather(source, &[Want { resource, namespace: &object.namespace, name: &object.name }], &|_, found| {
+        _ = read.set(found.map(ToOwned::to_owned))
+    });
+    read.into_inner().unwrap_or_else(|| Lookup::Unavailable(Gap::malformed(object)))
 }

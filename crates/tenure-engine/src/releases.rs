@@ -1,13 +1,11 @@
 //! Reads Helm's release storage: the labels of all records, and then only the record that counts.
 
-use std::sync::OnceLock;
-
-use tenure_cluster::{Form, Source, Want, gather};
+use tenure_cluster::{Form, Source};
 use tenure_core::helm::{self, History, Record, Release, ReleaseName, Revision};
 use tenure_core::ownership::Object;
 use tenure_core::{Gap, Lookup, ObjectRef, Reason};
 
-use crate::listing::{Search, served};
+use crate::listing::{Search, read_one, served};
 
 pub(crate) fn find(source: &dyn Source, name: &ReleaseName) -> Lookup<History> {
     let search =
@@ -15,6 +13,13 @@ pub(crate) fn find(source: &dyn Source, name: &ReleaseName) -> Lookup<History> {
     let (storage, unknown) = served(source, &helm::storage_kinds());
     let (revisions, gaps) = search.run(&storage, |kind, item| Revision::from_metadata(kind, &item.json));
     name.choose(helm::histories(revisions), [gaps, unknown].concat())
+}
+
+/// For a release that annotations name, which can hold anything.
+pub(crate) fn find_claimed(source: &dyn Source, release: &ObjectRef) -> Lookup<History> {
+    format!("{}/{}", release.namespace, release.name)
+        .parse()
+        .map_or(Lookup::Absent, |name| find(source, &name))
 }
 
 /// What a search for release records asks the server, in words.
@@ -33,9 +38,7 @@ pub(crate) fn read(source: &dyn Source, history: &History) -> Release {
 
 /// The release as a manager, whose list is the manifest of its deployed revision.
 pub(crate) fn as_manager(source: &dyn Source, release: &ObjectRef) -> Lookup<Object> {
-    // It comes from annotations, which can hold anything.
-    let name = format!("{}/{}", release.namespace, release.name).parse();
-    let history = match name.map_or(Lookup::Absent, |name| find(source, &name)) {
+    let history = match find_claimed(source, release) {
         Lookup::Present(history) => history,
         Lookup::Absent => return Lookup::Absent,
         Lookup::Unavailable(gap) => return Lookup::Unavailable(gap),
@@ -48,23 +51,16 @@ pub(crate) fn as_manager(source: &dyn Source, release: &ObjectRef) -> Lookup<Obj
 }
 
 fn record(source: &dyn Source, release: &ObjectRef, revision: &Revision) -> Result<Record, Gap> {
-    let id = &revision.record;
-    let vanished = || {
-        Gap::new(
+    match read_one(source, &revision.record) {
+        Lookup::Present(stored) => {
+            Record::decode(&revision.record.kind, &stored).map_err(|error| error.gap(release))
+        }
+        Lookup::Unavailable(gap) => Err(gap),
+        Lookup::Absent => Err(Gap::new(
             &release.group_kind(),
             &release.namespace,
             Reason::NotSynced,
             format!("{release} changed while it was being read"),
-        )
-    };
-    let resource = source.discovery().preferred(&id.group_kind()).present().ok_or_else(vanished)?;
-    let decoded = OnceLock::new();
-    gather(source, &[Want { resource, namespace: &id.namespace, name: &id.name }], &|_, read| {
-        _ = decoded.set(match read {
-            Lookup::Present(stored) => Record::decode(&id.kind, stored).map_err(|error| error.gap(release)),
-            Lookup::Absent => Err(vanished()),
-            Lookup::Unavailable(gap) => Err(gap),
-        });
-    });
-    decoded.into_inner().unwrap_or_else(|| Err(vanished()))
+        )),
+    }
 }

@@ -1,5 +1,7 @@
 //! Is the cluster what its own records declare?
 
+use std::collections::BTreeSet;
+
 use tenure_cluster::{Form, Item, Source, at_once};
 use tenure_core::discovery::Resource;
 use tenure_core::drift::{Classes, DriftReport, Findings, Trace};
@@ -8,10 +10,10 @@ use tenure_core::ownership::Object;
 use tenure_core::policy::Policy;
 use tenure_core::questions::Sweep;
 use tenure_core::scan::{Plan, Survey};
-use tenure_core::{Gap, GroupKind, ObjectRef};
+use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, Reason};
 
 use crate::diff::judge_all;
-use crate::listing::{Search, is_refusal, served};
+use crate::listing::{Search, is_refusal, read_one, served};
 use crate::target::observed;
 use crate::{Progress, releases};
 
@@ -25,6 +27,16 @@ pub fn scan(
     let (mut survey, mut gaps) = survey(source, namespace, &policy.classes);
     let Plan { subjects, unobserved, gaps: unlisted } = survey.plan(source.discovery());
     gaps.extend(unlisted);
+    // A mistyped namespace must not pass for a clean one.
+    let home = ObjectRef::new("", "Namespace", "", namespace);
+    if subjects.is_empty() && !namespace.is_empty() && matches!(read_one(source, &home), Lookup::Absent) {
+        gaps.push(Gap::new(
+            &GroupKind::default(),
+            namespace,
+            Reason::NotCollected,
+            format!("there is no namespace {namespace}"),
+        ));
+    }
     let findings = Findings {
         objects: [judge_all(source, &subjects, &policy.classes, &[], progress), unobserved].concat(),
         releases: survey.releases.into_iter().map(|release| release.report).collect(),
@@ -48,7 +60,7 @@ fn survey(source: &dyn Source, namespace: &str, classes: &Classes) -> (Survey, V
     let (signs, mut gaps) = search.run(&resources, |kind, item| sign(kind, item, classes));
 
     let is_storage = |gap: &&Gap| helm::storage_kinds().iter().any(|kind| kind.is(&gap.group, &gap.kind));
-    let hidden_storage = gaps.iter().filter(is_storage).cloned().collect();
+    let mut hidden_storage: Vec<Gap> = gaps.iter().filter(is_storage).cloned().collect();
     let (mut revisions, mut traces) = (Vec::new(), Vec::new());
     for sign in signs {
         match sign {
@@ -59,6 +71,19 @@ fn survey(source: &dyn Source, namespace: &str, classes: &Classes) -> (Survey, V
     }
     let mut histories = helm::histories(revisions);
     histories.retain(|history| !history.is_uninstalled());
+    let elsewhere = traces
+        .iter()
+        .filter_map(Trace::release)
+        .filter(|it| !namespace.is_empty() && it.namespace != namespace);
+    for found in at_once(&Vec::from_iter(elsewhere.collect::<BTreeSet<_>>()), |release| {
+        releases::find_claimed(source, release)
+    }) {
+        match found {
+            Lookup::Present(history) => histories.push(history),
+            Lookup::Unavailable(gap) => hidden_storage.push(gap),
+            Lookup::Absent => {}
+        }
+    }
     let releases = at_once(&histories, |history| releases::read(source, history));
 
     let (managers, unlisted) = managers(source, namespace);

@@ -26,7 +26,8 @@ fn cluster(report: &DriftReport, room: usize, now: Timestamp) -> String {
     let counts = drift::counts(&report.summary).into_iter().filter(|(count, ..)| *count > 0);
     let counts: Vec<String> = counts.map(|(count, label, _)| format!("{count} {label}")).collect();
     let counts = if counts.is_empty() { "no objects".to_owned() } else { counts.join(", ") };
-    let mut text = format!("### Tenure, in {}: {counts}\n\n", code(&report.cluster.context));
+    let partial = if report.coverage.complete { "" } else { " (incomplete)" };
+    let mut text = format!("### Tenure, in {}: {counts}{partial}\n\n", code(&report.cluster.context));
 
     let unhealthy = report.releases.iter().filter(|release| !release.healthy);
     let stuck = unhealthy.map(|it| {

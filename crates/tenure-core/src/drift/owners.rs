@@ -52,8 +52,11 @@ pub(super) fn mark_appliers_without_record(owners: &mut [Owner]) {
     let largest = largest
         .filter(|_| owners.iter().all(|owner| owner.class != Class::Deployer))
         .map(|owner| owner.entry.manager.clone());
+    // A `kubectl replace` takes the annotation away, and leaves the client-side apply its share.
+    let has_none = largest.is_none() && owners.iter().all(|owner| owner.class != Class::Deployer);
     for owner in owners {
         owner.is_applier = owner.class == Class::Deployer
+            || (has_none && owner.entry.manager == "kubectl-client-side-apply")
             || (owner.entry.is_apply() && largest.as_ref() == Some(&owner.entry.manager));
     }
 }

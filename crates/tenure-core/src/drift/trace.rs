@@ -42,6 +42,11 @@ struct Metadata<'j> {
 }
 
 impl Trace {
+    /// The Helm release that the object says it is of.
+    pub fn release(&self) -> Option<&ObjectRef> {
+        self.object.claims.iter().find(|claim| claim.is_plain_helm()).map(|claim| &claim.manager)
+    }
+
     /// `None` for an object that shows no sign of a deployer, as most do.
     pub fn of(
         kind: &GroupKind,

@@ -1,5 +1,7 @@
 //! Keeps a record's Secret values, and the chart's values, out of reports and snapshots.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -29,12 +31,29 @@ impl Record {
             secrets::take_data(&mut serde_json::from_str(secret.json.get()).unwrap_or_default())
         }));
         values.retain(|value| value.len() >= SHORTEST_VALUE);
+        values.extend(values.iter().map(|value| BASE64_STANDARD.encode(value)).collect::<Vec<_>>());
         values.sort_by_key(|value| std::cmp::Reverse(value.len()));
         for value in values {
             text = text.replace(value.escape_debug().to_string().as_str(), "…").replace(&value, "…");
         }
-        text
+        without_quoted_values(&text)
     }
+}
+
+/// Validation quotes the value that it refuses, which a template may have made from anything.
+fn without_quoted_values(text: &str) -> String {
+    const START: &str = "value: \"";
+    let mut parts = text.split(START);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |text, part| {
+        let mut is_escaped = false;
+        let end = part.find(|c| {
+            let ends = c == '"' && !is_escaped;
+            is_escaped = c == '\\' && !is_escaped;
+            ends
+        });
+        text + START + "…" + end.map_or("", |end| &part[end..])
+    })
 }
 
 fn collect_text(value: &Value, found: &mut Vec<String>) {
@@ -71,4 +90,16 @@ fn without_secrets(manifest: &str) -> Option<String> {
         text += &tenure_yaml::to_yaml(&serde_json::from_str(json.get()).ok()?);
     }
     Some(text)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_refused_value_is_blanked_and_the_reason_is_kept() {
+        let text = r#"Pod "web" is invalid: Invalid value: "a\"b": too odd, Unsupported value: "cut"#;
+        assert_eq!(
+            super::without_quoted_values(text),
+            r#"Pod "web" is invalid: Invalid value: "…": too odd, Unsupported value: "…"#
+        );
+    }
 }

@@ -57,6 +57,8 @@ fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
             (declared.rsplit_once(':'), live.rsplit_once(':'))
         && image == same
         && !declared.contains('/')
+        // A bare number would not read as a tag.
+        && [declared, live].into_iter().all(tenure_yaml::is_plain)
     {
         return (Some(declared.into()), Some(live.into()));
     }

@@ -51,12 +51,19 @@ fn tally<'l>(total: usize, place: &str, counts: impl IntoIterator<Item = (usize,
     )
 }
 
-/// A line for each pair of painted texts, with the second ones aligned.
+/// A line for each pair of painted texts, with the second ones aligned. One that a terminal would break goes
+/// on a line of its own.
 fn aligned(rows: &[(String, String)]) -> impl Iterator<Item = String> {
     let column =
         rows.iter().map(|(left, _)| width(left)).filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);
+    let terminal =
+        terminal_size::terminal_size_of(std::io::stdout()).map(|(columns, _)| usize::from(columns.0));
     rows.iter().map(move |(left, right)| {
         let padding = if right.is_empty() { 0 } else { column.saturating_sub(width(left)) + 3 };
+        if terminal.is_some_and(|columns| width(left) + padding + width(right) > columns) && !right.is_empty()
+        {
+            return format!("{left}\n        {right}\n");
+        }
         format!("{left}{:padding$}{right}\n", "")
     })
 }
