@@ -34,6 +34,7 @@ pub use judge::Evidence;
 pub use managers::Classes;
 pub(crate) use plan::place;
 pub use plan::{Basis, Declaration, DeclaredTwice, Subject, first_of_each, plan};
+pub use quantity::Quantity;
 #[cfg(test)]
 pub(crate) use report::Incarnation;
 pub use report::{Actor, Change, Declarer, Field, ObjectReport, OnUpgrade, Origin, Verdict, Writer};

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{ANY, Identity, Node, Property, Scalar, Schemas, Shape};
 
-const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
+pub(super) const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 const QUANTITY: &str = "io.k8s.apimachinery.pkg.api.resource.Quantity";
 const SCHEMA_PROPS: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps";
 /// A CRD may be in a `k8s.io` group too, so the shorter prefix would not do.

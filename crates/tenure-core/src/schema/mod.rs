@@ -4,6 +4,7 @@
 //! part of the document, so it is what caches and snapshots store.
 
 mod compile;
+mod crd;
 
 use std::collections::BTreeMap;
 
@@ -84,6 +85,11 @@ impl Schemas {
         compile::compile(document)
     }
 
+    /// What a cluster would publish for one version of a CRD, given that version's `openAPIV3Schema`.
+    pub fn of_custom_resource(kind: &str, schema: &Value) -> Result<Self, serde_json::Error> {
+        Self::compile(&serde_json::to_vec(&crd::document(kind, schema))?)
+    }
+
     pub fn kind(&self, kind: &str) -> Option<Type<'_>> {
         self.kinds.get(kind).map(|&node| self.at(node))
     }
@@ -122,6 +128,15 @@ impl<'s> Type<'s> {
             Shape::Map { values } => Some(self.schemas.at(*values)),
             _ => Some(self.untyped()),
         }
+    }
+
+    /// The fields that a struct declares.
+    pub fn field_names(self) -> impl Iterator<Item = &'s str> {
+        let fields = match &self.node.shape {
+            Shape::Struct { fields, .. } => Some(fields),
+            _ => None,
+        };
+        fields.into_iter().flat_map(BTreeMap::keys).map(String::as_str)
     }
 
     pub fn item(self) -> Self {
