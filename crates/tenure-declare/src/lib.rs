@@ -2,6 +2,8 @@
 //!
 //! This crate is internal to Tenure and may change in any release.
 
+#[doc(hidden)]
+pub mod check;
 mod error;
 mod files;
 mod kustomize;

@@ -1,0 +1,85 @@
+//! An index of the input, so that a rule about two objects costs one look-up.
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+use tenure_core::ObjectRef;
+use tenure_core::manifest::{Manifest, Obstacle};
+
+use super::object::Object;
+use super::shape::decode_text;
+
+const ARGO_SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+
+#[derive(Default)]
+pub(super) struct Declared {
+    pub objects: HashSet<ObjectRef>,
+    /// By name alone, as an Application need not be in its project's namespace.
+    pub argo_projects: HashSet<String>,
+    /// The names and the addresses of Argo CD's clusters.
+    pub argo_clusters: HashSet<String>,
+    /// The numbers and the names of each Service's ports.
+    pub service_ports: HashMap<ObjectRef, HashSet<Value>>,
+    /// The autoscaler of each workload that has one, by the workload's kind, namespace and name.
+    pub autoscalers: HashMap<[String; 3], ObjectRef>,
+}
+
+impl Declared {
+    pub fn new(manifests: &[Manifest], default_namespace: &str) -> Self {
+        let mut declared = Self::default();
+        for manifest in manifests {
+            let namespace =
+                if manifest.namespace.is_empty() { default_namespace } else { &manifest.namespace };
+            let id = ObjectRef::new(&manifest.api.group, &manifest.kind, namespace, &manifest.name);
+            let add: Option<fn(&mut Self, &Object<'_>)> = match (id.group.as_str(), id.kind.as_str()) {
+                ("argoproj.io", "AppProject") => Some(Self::add_project),
+                _ if manifest.obstacle == Some(Obstacle::Encrypted) => None,
+                ("", "Secret") => Some(Self::add_cluster),
+                ("", "Service") => Some(Self::add_service),
+                ("autoscaling", "HorizontalPodAutoscaler") | ("keda.sh", "ScaledObject") => {
+                    Some(Self::add_autoscaler)
+                }
+                _ => None,
+            };
+            if let Some(add) = add
+                && let Ok(object) = Object::read(manifest, id.clone())
+            {
+                add(&mut declared, &object);
+            }
+            declared.objects.insert(id);
+        }
+        declared
+    }
+
+    fn add_project(&mut self, project: &Object<'_>) {
+        self.argo_projects.insert(project.id.name.clone());
+    }
+
+    fn add_cluster(&mut self, secret: &Object<'_>) {
+        if secret.value["metadata"]["labels"][ARGO_SECRET_TYPE] != "cluster" {
+            return;
+        }
+        for key in ["name", "server"] {
+            let plain = secret.value["stringData"][key].as_str().map(str::to_owned);
+            let value = plain.or_else(|| decode_text(secret.value["data"][key].as_str()?));
+            self.argo_clusters.extend(value.map(|text| text.trim().trim_end_matches('/').to_owned()));
+        }
+    }
+
+    fn add_service(&mut self, service: &Object<'_>) {
+        // An ExternalName Service forwards any port.
+        if service.get("spec.type").text() != "ExternalName" {
+            let ports = service.get("spec.ports").items();
+            let ports = ports.flat_map(|port| ["port", "name"].map(|key| port.value[key].clone()));
+            self.service_ports.insert(service.id.clone(), ports.collect());
+        }
+    }
+
+    fn add_autoscaler(&mut self, autoscaler: &Object<'_>) {
+        let target = autoscaler.get("spec.scaleTargetRef");
+        // KEDA's default.
+        let kind = target.value["kind"].as_str().unwrap_or("Deployment");
+        let key = [kind, &autoscaler.id.namespace, target.get("name").text()].map(str::to_owned);
+        self.autoscalers.insert(key, autoscaler.id.clone());
+    }
+}

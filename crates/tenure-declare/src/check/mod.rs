@@ -1,0 +1,104 @@
+//! Finds mistakes in manifests before a cluster sees them.
+//!
+//! `catalog` finds each kind's schema and `shape` holds an object against it. `rules` has every other check.
+//! Both flag paths, and `locate` turns those into lines and columns.
+
+mod catalog;
+mod declared;
+mod field;
+mod locate;
+mod object;
+mod report;
+mod rules;
+mod shape;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use tenure_core::discovery::Discovery;
+use tenure_core::manifest::{Manifest, Obstacle};
+use tenure_core::report::Coverage;
+use tenure_core::schema::Schemas;
+use tenure_core::{ApiVersion, Gap};
+
+use self::catalog::Catalog;
+use self::declared::Declared;
+use self::object::{Flag, Object};
+pub use self::report::{CheckReport, Finding, Severity};
+use self::rules::{RULES, Rule};
+
+/// The id of what a dry run refused.
+const SERVER: &str = "server";
+
+/// Lists the rules that one object is exempt from.
+const SKIP_ANNOTATION: &str = "tenure.dev/skip-checks";
+
+pub struct Context<'c> {
+    /// None with no cluster or snapshot.
+    pub cluster: Option<Cluster<'c>>,
+    /// For objects that name none.
+    pub namespace: &'c str,
+    /// Rule ids that tenure.toml turns off.
+    pub disabled: &'c [String],
+    /// The text of an input by the name in `Location::file`, asked for only when there is a finding in it.
+    pub text_of: &'c dyn Fn(&str) -> Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Cluster<'c> {
+    pub discovery: &'c Discovery,
+    pub schemas: &'c (dyn Fn(&ApiVersion) -> Result<Arc<Schemas>, Gap> + Sync),
+}
+
+/// Runs every check.
+pub fn run(manifests: &[Manifest], context: &Context<'_>) -> CheckReport {
+    check(manifests, context, RULES)
+}
+
+/// Only unknown fields, wrong types and unknown kinds.
+pub fn against_schemas(manifests: &[Manifest], context: &Context<'_>) -> CheckReport {
+    check(manifests, context, &[])
+}
+
+pub fn rule_ids() -> Vec<&'static str> {
+    let of_schemas = [catalog::UNKNOWN_KIND, shape::UNKNOWN_FIELD, shape::WRONG_TYPE];
+    of_schemas.into_iter().chain(RULES.iter().map(|rule| rule.id)).chain([SERVER]).collect()
+}
+
+fn check(manifests: &[Manifest], context: &Context<'_>, rules: &[Rule]) -> CheckReport {
+    let (encrypted, legible): (Vec<_>, Vec<_>) =
+        manifests.iter().partition(|manifest| manifest.obstacle == Some(Obstacle::Encrypted));
+    let catalog = Catalog::new(&legible, context.cluster);
+    let namespace = context.namespace;
+    let declared = Declared::new(manifests, namespace);
+    let judge = |manifest| {
+        let object = Object::read(manifest, catalog.identify(manifest, namespace))?;
+        let mut flags = catalog.check(&object);
+        flags.extend(rules.iter().flat_map(|rule| rule.apply(&object, &declared)));
+        Ok(flags)
+    };
+    let judged: Vec<Result<Vec<Flag<'_>>, Gap>> = legible.par_iter().copied().map(judge).collect();
+
+    let unreadable = judged.iter().filter_map(|flags| flags.as_ref().err().cloned());
+    let coverage = Coverage::new(catalog.gaps().chain(unreadable));
+    let mut left_out = catalog.left_out(&legible);
+    left_out.extend(
+        encrypted.iter().map(|manifest| format!("the object at {}, which is encrypted", manifest.at)),
+    );
+    let (suppressed, flags): (Vec<_>, Vec<_>) =
+        judged.into_iter().flatten().flatten().partition(|flag| context.suppresses(flag.rule, flag.manifest));
+    let mut findings = locate::findings(flags, context.text_of);
+    findings.sort_by(|a, b| a.order().cmp(&b.order()));
+    CheckReport { coverage, objects: legible.len(), suppressed: suppressed.len(), left_out, findings }
+}
+
+impl Context<'_> {
+    fn suppresses(&self, rule: &str, manifest: &Manifest) -> bool {
+        self.disabled.iter().any(|id| id == rule)
+            || manifest
+                .annotation(SKIP_ANNOTATION)
+                .is_some_and(|ids| ids.split(',').any(|id| id.trim() == rule))
+    }
+}

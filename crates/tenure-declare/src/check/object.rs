@@ -1,0 +1,80 @@
+//! An object under check, and the flags that are raised on it.
+
+use serde_json::Value;
+use tenure_core::manifest::Manifest;
+use tenure_core::{Gap, ObjectRef};
+use tenure_yaml::Step;
+
+use super::Severity;
+use super::field::{Field, follow, spell};
+
+pub(super) struct Object<'m> {
+    pub manifest: &'m Manifest,
+    pub id: ObjectRef,
+    pub value: Value,
+}
+
+/// A finding whose line and column are not known yet. It outlives the parsed object.
+pub(super) struct Flag<'m> {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub manifest: &'m Manifest,
+    pub object: ObjectRef,
+    pub path: String,
+    steps: Vec<OwnedStep>,
+    /// What is flagged, to recognise it in the source.
+    pub value: Value,
+    pub message: String,
+    pub hint: String,
+}
+
+enum OwnedStep {
+    Key(String),
+    Index(usize),
+}
+
+impl<'m> Object<'m> {
+    pub fn read(manifest: &'m Manifest, id: ObjectRef) -> Result<Self, Gap> {
+        let value = serde_json::from_str(manifest.json.get()).map_err(|_| Gap::malformed(&id))?;
+        Ok(Self { manifest, id, value })
+    }
+
+    pub fn get(&self, keys: &'static str) -> Field<'_> {
+        Field { value: &self.value, path: Vec::new() }.get(keys)
+    }
+
+    pub fn kind(&self) -> (&str, &str) {
+        (&self.id.group, &self.id.kind)
+    }
+
+    pub fn error(&self, rule: &'static str, path: &[Step<'_>], message: String, hint: String) -> Flag<'m> {
+        let own = |step: &Step<'_>| match *step {
+            Step::Key(key) => OwnedStep::Key(key.to_owned()),
+            Step::Index(index) => OwnedStep::Index(index),
+        };
+        Flag {
+            rule,
+            severity: Severity::Error,
+            manifest: self.manifest,
+            object: self.id.clone(),
+            path: spell(&self.value, path),
+            steps: path.iter().map(own).collect(),
+            value: follow(&self.value, path).clone(),
+            message,
+            hint,
+        }
+    }
+}
+
+impl Flag<'_> {
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        self.steps.iter().map(|step| match step {
+            OwnedStep::Key(key) => Step::Key(key),
+            OwnedStep::Index(index) => Step::Index(*index),
+        })
+    }
+}

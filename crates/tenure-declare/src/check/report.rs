@@ -1,0 +1,104 @@
+//! What `check` answers.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_json::Value;
+use tenure_core::ObjectRef;
+use tenure_core::manifest::Manifest;
+use tenure_core::report::{Coverage, Outcome};
+
+use super::catalog::Catalog;
+use super::{Context, SERVER};
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct CheckReport {
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    /// How many objects were checked.
+    pub objects: usize,
+    /// How many findings were turned off.
+    pub suppressed: usize,
+    /// What was not checked, each as a phrase that can follow "Left out:".
+    pub left_out: Vec<String>,
+    /// Sorted by position.
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub file: Arc<str>,
+    pub line: usize,
+    pub column: usize,
+    pub object: ObjectRef,
+    /// Empty for the object as a whole.
+    pub path: String,
+    pub message: String,
+    pub hint: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+impl CheckReport {
+    pub fn outcome(&self) -> Outcome {
+        self.coverage.outcome(self.errors() > 0)
+    }
+
+    pub fn errors(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == Severity::Error).count()
+    }
+
+    /// Adds an error of the rule "server" at the object, unless it is suppressed.
+    pub fn add_rejection(&mut self, manifest: &Manifest, message: String, context: &Context<'_>) {
+        if context.suppresses(SERVER, manifest) {
+            self.suppressed += 1;
+            return;
+        }
+        let finding = Finding {
+            rule: SERVER,
+            severity: Severity::Error,
+            file: Arc::clone(&manifest.at.file),
+            line: manifest.at.line,
+            column: 1,
+            object: Catalog::new(&[], context.cluster).identify(manifest, context.namespace),
+            path: String::new(),
+            message: without_secret_values(message, manifest),
+            hint: "the server refused a dry run of this object, so applying it would fail too".to_owned(),
+        };
+        let place = self.findings.partition_point(|earlier| earlier.order() <= finding.order());
+        self.findings.insert(place, finding);
+    }
+}
+
+impl Finding {
+    pub(super) fn order(&self) -> (&str, usize, usize) {
+        (&self.file, self.line, self.column)
+    }
+}
+
+/// The server and its webhooks may quote what they refuse.
+fn without_secret_values(message: String, manifest: &Manifest) -> String {
+    if manifest.kind != "Secret" {
+        return message;
+    }
+    let secret: Value = serde_json::from_str(manifest.json.get()).unwrap_or_default();
+    let entries = ["data", "stringData"].into_iter().filter_map(|key| secret[key].as_object()).flatten();
+    let mut spellings = Vec::new();
+    for (_, value) in entries.filter(|(_, value)| !value.is_null()) {
+        spellings.push(value.to_string().trim_matches('"').to_owned());
+        spellings.extend(value.as_str().map(str::to_owned));
+        spellings.extend(value.as_str().and_then(super::shape::decode_text));
+    }
+    // Longest first, as one value may hold another.
+    spellings.sort_by_key(|text| std::cmp::Reverse(text.len()));
+    let hidden = spellings.iter().map(|text| text.trim()).filter(|text| !text.is_empty());
+    hidden.fold(message, |message, text| message.replace(text, "***"))
+}
