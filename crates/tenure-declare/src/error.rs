@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use tenure_core::manifest::ManifestError;
+use tenure_core::manifest::{Location, ManifestError};
 use tenure_yaml::limits;
 
 /// Each message is complete and on one line, so none has a `source`.
@@ -12,6 +12,8 @@ use tenure_yaml::limits;
 pub enum LoadError {
     #[error(transparent)]
     Manifest(#[from] ManifestError),
+    #[error("{at}: {cause}")]
+    Composite { at: Location, cause: crate::composites::Error },
     #[error("{input}: {cause}")]
     Unreadable { input: String, cause: io::Error },
     #[error("{input}: the input is larger than {} MiB", limits::INPUT_BYTES >> 20)]

@@ -36,12 +36,12 @@ pub(crate) fn load(folder: &Path) -> Result<Vec<Manifest>, LoadError> {
         let cause = failure::explain(&String::from_utf8_lossy(&output.stderr));
         return Err(LoadError::Kustomize { kustomization: kustomization.file.to_string(), cause, command });
     }
-    let mut manifests = stream::load(&format!("<{command}>"), output.stdout.as_slice())?;
+    let mut manifests = stream::load_unexpanded(&format!("<{command}>"), output.stdout.as_slice())?;
     let mut origins = origins.map(|annotated| Origins::read(folder, &annotated)).unwrap_or_default();
     for manifest in &mut manifests {
         manifest.at = origins.locate(manifest).unwrap_or_else(|| kustomization.clone());
     }
-    Ok(manifests)
+    crate::composites::document::expand(manifests, None)
 }
 
 /// Runs the first tool that is installed. Gives the command as a user would type it, and its output.

@@ -1,7 +1,8 @@
 //! Loads declared objects from files, folders, standard input and kustomizations, as kubectl finds them.
 //!
-//! This crate is internal to Tenure and may change in any release.
+//! Apart from [`composites`], this crate is internal to Tenure and may change in any release.
 
+pub mod composites;
 mod error;
 mod files;
 mod kustomize;

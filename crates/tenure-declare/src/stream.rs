@@ -8,6 +8,7 @@ use std::sync::Arc;
 use tenure_core::manifest::{Manifest, parse_document};
 use tenure_yaml::limits;
 
+use crate::composites::document::expand;
 use crate::{LoadError, parallel};
 
 pub(crate) fn load_file(path: &Path) -> Result<Vec<Manifest>, LoadError> {
@@ -33,6 +34,14 @@ fn read(name: &str, reader: impl Read) -> Result<Vec<u8>, LoadError> {
 fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Manifest>, LoadError> {
     let (file, text) = (Arc::from(name), tenure_yaml::decode(bytes));
     parallel::try_flat_map(&tenure_yaml::split(&text), |document| {
+        expand(parse_document(&file, document).into_iter().collect::<Result<_, _>>()?, Some(document))
+    })
+}
+
+/// Leaves composites as they are written, which is how kustomize knows them.
+pub(crate) fn load_unexpanded(name: &str, reader: impl Read) -> Result<Vec<Manifest>, LoadError> {
+    let (file, bytes) = (Arc::from(name), read(name, reader)?);
+    parallel::try_flat_map(&tenure_yaml::split(&tenure_yaml::decode(&bytes)), |document| {
         Ok(parse_document(&file, document).into_iter().collect::<Result<_, _>>()?)
     })
 }

@@ -45,14 +45,14 @@ impl Origins {
             let file = wrapper.path().join(local_origin(manifest)?).canonicalize().ok()?;
             Some((identity(manifest), here.as_ref().map(|here| relative(&file, here)).unwrap_or(file)))
         };
-        let manifests = stream::load("", output.as_slice()).unwrap_or_default();
+        let manifests = stream::load_unexpanded("", output.as_slice()).unwrap_or_default();
         Self { files: manifests.iter().filter_map(origin).collect(), sources: HashMap::new() }
     }
 
     pub(super) fn locate(&mut self, built: &Manifest) -> Option<Location> {
         let file = self.files.get(&identity(built))?;
-        let sources =
-            self.sources.entry(file.clone()).or_insert_with(|| stream::load_file(file).unwrap_or_default());
+        let read = || stream::load_unexpanded("", fs::File::open(file).ok()?).ok();
+        let sources = self.sources.entry(file.clone()).or_insert_with(|| read().unwrap_or_default());
         // The name may have gained a prefix and a suffix, and the namespace may have changed.
         let source = sources
             .iter()

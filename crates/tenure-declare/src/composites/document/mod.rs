@@ -1,0 +1,87 @@
+//! Composites as YAML documents: each is replaced with its objects while the input is read.
+
+mod kinds;
+pub(super) mod schema;
+mod validate;
+
+use std::fs;
+
+use serde_json::Value;
+use tenure_core::manifest::{Location, Manifest, Obstacle, parse_stream};
+use tenure_yaml::{Document, Step};
+
+use self::kinds::KINDS;
+use super::Error;
+use super::error::suggestion;
+use crate::LoadError;
+
+const GROUP: &str = "tenure.dev";
+const API_VERSION: &str = "tenure.dev/v1";
+
+/// Replaces each composite with its objects. `source` is the document that the manifests were read from.
+/// Without one, a mistake is looked for in the file that the composite's location names.
+pub(crate) fn expand(
+    manifests: Vec<Manifest>,
+    source: Option<&Document<'_>>,
+) -> Result<Vec<Manifest>, LoadError> {
+    let mut expanded = Vec::with_capacity(manifests.len());
+    for manifest in manifests {
+        // Encrypted inputs give no objects, so the composite stays, to be reported as encrypted.
+        if manifest.api.group != GROUP || manifest.obstacle == Some(Obstacle::Encrypted) {
+            expanded.push(manifest);
+            continue;
+        }
+        let refuse = |cause: Error| {
+            let line = match source {
+                Some(document) => line_in_document(document, manifest.at.line, &cause),
+                None => line_in_file(&manifest.at, &cause),
+            };
+            let at = Location { line: line.unwrap_or(manifest.at.line), ..manifest.at.clone() };
+            LoadError::Composite { at, cause }
+        };
+        for object in objects(&manifest).map_err(refuse)? {
+            // `defaults` can write anything, so each object is read as any other manifest is.
+            for member in parse_stream(&manifest.at.file, &object.to_string()) {
+                let broken =
+                    |_| refuse(Error::at(&["spec", "defaults"], "breaks an object's type or metadata"));
+                expanded.push(Manifest { at: manifest.at.clone(), ..member.map_err(broken)? });
+            }
+        }
+    }
+    Ok(expanded)
+}
+
+fn objects(composite: &Manifest) -> Result<Vec<Value>, Error> {
+    let document: Value = serde_json::from_str(composite.json.get()).unwrap_or_default();
+    if document["apiVersion"] != API_VERSION {
+        return Err(Error::at(&["apiVersion"], format!("must be {API_VERSION}")));
+    }
+    let Some(kind) = KINDS.iter().find(|kind| kind.name == composite.kind) else {
+        let known: Vec<_> = KINDS.iter().map(|kind| kind.name).collect();
+        return Err(Error::at(
+            &["kind"],
+            format!("is not a composite; {}", suggestion(&composite.kind, &known)),
+        ));
+    };
+    validate::check(&document, &kind.schema, &[])?;
+    (kind.objects)(&document)
+}
+
+/// The line of the faulty input, for the composite that starts at line `start`.
+fn line_in_document(document: &Document<'_>, start: usize, error: &Error) -> Option<usize> {
+    let mut path = Vec::new();
+    if let Some(items) = document.parse().ok()?.value["items"].as_array() {
+        let items: Vec<_> = (0..items.len()).map(|index| [Step::Key("items"), Step::Index(index)]).collect();
+        let (item, _) = items.iter().zip(document.positions(&items)).find(|(_, at)| at.line == start)?;
+        path.extend(item);
+    }
+    path.extend(error.path());
+    Some(document.positions(&[path]).first()?.line)
+}
+
+fn line_in_file(at: &Location, error: &Error) -> Option<usize> {
+    let text = fs::read_to_string(&*at.file).ok()?;
+    let document =
+        tenure_yaml::split(&text).into_iter().rfind(|document| document.first_line() <= at.line)?;
+    line_in_document(&document, at.line, error)
+}
