@@ -1,9 +1,10 @@
 //! Loads declared objects from files, folders, standard input and kustomizations, as kubectl finds them.
 //!
-//! This crate is internal to Tenure and may change in any release.
+//! Apart from [`composites`], this crate is internal to Tenure and may change in any release.
 
 #[doc(hidden)]
 pub mod check;
+pub mod composites;
 mod error;
 mod files;
 mod kustomize;
