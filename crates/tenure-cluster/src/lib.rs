@@ -18,5 +18,5 @@ pub use gather::{Want, gather};
 pub use live::{ConnectError, Connection, Live};
 pub use pages::list_all;
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
-pub use source::{About, Form, Item, List, Page, PageError, Source};
+pub use source::{About, Form, Item, List, Page, PageError, Source, Write};
 pub use threads::at_once;

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
+use tenure_core::apply::Rejection;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef, Reason};
 
 /// A cluster as one caller sees it. Calls block, and may be made from many threads at once.
 pub trait Source: Sync {
@@ -22,21 +23,32 @@ pub trait Source: Sync {
     /// One page of a list. `resume` comes from the page before.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError>;
 
-    /// What the server would store if `object`, in JSON, were applied by force. Nothing is stored.
-    fn dry_run(
+    /// The object as the server then has it, or would have.
+    fn write(
         &self,
-        resource: &Resource,
-        namespace: &str,
-        _name: &str,
-        _object: &str,
-    ) -> Result<Box<RawValue>, Gap> {
-        Err(Gap::new(
-            &resource.group_kind(),
-            namespace,
-            Reason::NotCollected,
-            "a dry run needs a live cluster",
-        ))
+        _resource: &Resource,
+        _object: &ObjectRef,
+        _write: Write<'_>,
+    ) -> Result<Box<RawValue>, Rejection> {
+        let summary = "a write needs a live cluster".to_owned();
+        Err(Rejection {
+            reason: Reason::NotCollected,
+            code: None,
+            summary,
+            message: String::new(),
+            causes: Vec::new(),
+        })
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Write<'a> {
+    /// A server-side apply of JSON, under strict validation.
+    Apply { object: &'a str, manager: &'a str, force: bool, dry_run: bool },
+    /// A JSON patch.
+    Patch(&'a str),
+    /// In the background, and only if the object is still this one.
+    Delete { uid: &'a str },
 }
 
 /// Which cluster a source speaks of.

@@ -4,6 +4,8 @@
 //! are internal to Tenure, and may change in any release.
 
 #[doc(hidden)]
+pub mod apply;
+#[doc(hidden)]
 pub mod discovery;
 #[doc(hidden)]
 pub mod drift;

@@ -107,6 +107,23 @@ impl Named {
     }
 }
 
+/// A name that no namespace can have would make every object look missing.
+#[derive(Clone, Debug, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct NamespaceName(pub String);
+
+impl TryFrom<String> for NamespaceName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        if name.is_empty() || !name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+        {
+            return Err("a namespace is named with lower-case letters, digits and `-`");
+        }
+        Ok(Self(name))
+    }
+}
+
 /// The candidate that a slip of the fingers could have turned into `written`.
 pub fn nearest<'c>(written: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     let tolerance = written.len().div_ceil(4).min(3);

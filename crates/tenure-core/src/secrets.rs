@@ -17,7 +17,10 @@ pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-config
 const SHORT_ANNOTATION: usize = 100;
 
 /// Annotations that only name an owner. A short value, such as a user name, often occurs in them by chance.
-const MARKS: [&str; 6] = [
+const MARKS: [&str; 9] = [
+    "applyset.kubernetes.io/additional-namespaces",
+    "applyset.kubernetes.io/contains-group-kinds",
+    "applyset.kubernetes.io/tooling",
     "argocd.argoproj.io/hook",
     "argocd.argoproj.io/tracking-id",
     "helm.sh/hook",

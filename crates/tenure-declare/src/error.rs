@@ -35,6 +35,8 @@ pub enum LoadError {
     NoKustomize,
     #[error("{kustomization}: {cause}; run `{command}` for the full message, which may quote secrets")]
     Kustomize { kustomization: String, cause: String, command: String },
+    #[error("{input}: it failed ({status}); run it yourself to see why, as its message may quote secrets")]
+    CommandFailed { input: String, status: std::process::ExitStatus },
     #[error("no input was given; use -f or -k")]
     NoInput,
     #[error("no object is declared in {inputs}")]

@@ -62,7 +62,9 @@ fn walk(folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Result<(), 
             if recursive {
                 walk(&path, recursive, files)?;
             }
-        } else if EXTENSIONS.iter().any(|extension| path.to_string_lossy().ends_with(extension)) {
+        } else if entry.file_name() != crate::bundle::INTEGRITY
+            && EXTENSIONS.iter().any(|extension| path.to_string_lossy().ends_with(extension))
+        {
             files.push(path);
         }
     }

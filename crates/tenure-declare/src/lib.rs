@@ -3,12 +3,18 @@
 //! Apart from [`composites`], this crate is internal to Tenure and may change in any release.
 
 #[doc(hidden)]
+pub mod bundle;
+mod chart;
+#[doc(hidden)]
 pub mod check;
+mod command;
 pub mod composites;
+mod environment;
 mod error;
 mod files;
 mod kustomize;
 mod parallel;
+#[doc(hidden)]
 pub mod settings;
 mod stream;
 
@@ -18,20 +24,37 @@ use std::path::{Path, PathBuf};
 use tenure_core::manifest::Manifest;
 use tenure_core::selector::Selector;
 
+#[doc(hidden)]
+pub use chart::Chart;
+#[doc(hidden)]
+pub use environment::Environment;
+#[doc(hidden)]
 pub use error::LoadError;
 
-/// One `-f` or `-k`.
+/// One source of manifests.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub enum Input {
     /// A file, a folder or a glob.
     Path(PathBuf),
     Stdin,
     /// The folder of a kustomization.
     Kustomize(PathBuf),
+    /// A program and its arguments, and where to run it.
+    Command {
+        words: Vec<String>,
+        folder: PathBuf,
+    },
+    /// A file or pipe that has been read already.
+    Bytes {
+        name: String,
+        bytes: Vec<u8>,
+    },
 }
 
 /// Everything that says which objects are declared.
 #[derive(Clone, Debug, Default)]
+#[doc(hidden)]
 pub struct Inputs {
     pub inputs: Vec<Input>,
     /// Whether subfolders are read too.
@@ -41,6 +64,7 @@ pub struct Inputs {
 
 /// The selected objects in input order, or the first error in that order. No object at all is an error,
 /// because a mistyped input must not pass as a cluster in sync.
+#[doc(hidden)]
 pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
     let mut manifests = parallel::try_flat_map(&inputs.inputs, |input| match input {
         Input::Path(path) => {
@@ -48,6 +72,11 @@ pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
         }
         Input::Stdin => stream::load(&input.to_string(), std::io::stdin().lock()),
         Input::Kustomize(folder) => kustomize::load(folder),
+        Input::Bytes { name, bytes } => stream::load(name, bytes.as_slice()),
+        // One that prints nothing has failed, and an apply would prune all that it should have printed.
+        Input::Command { words, folder } => Some(command::load(&input.to_string(), words, folder)?)
+            .filter(|manifests| !manifests.is_empty())
+            .ok_or_else(|| LoadError::NoObjects { inputs: input.to_string() }),
     })?;
     let declared = manifests.len();
     if declared == 0 {
@@ -58,6 +87,24 @@ pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
         return Err(LoadError::NothingSelected { inputs: names(inputs), declared });
     }
     Ok(manifests)
+}
+
+impl Input {
+    /// Reads a pipe now, so that its text can be looked at again.
+    pub fn buffered(self) -> Result<Self, LoadError> {
+        let Self::Stdin = self else { return Ok(self) };
+        Ok(Self::Bytes {
+            name: self.to_string(),
+            bytes: stream::read(&self.to_string(), std::io::stdin().lock())?,
+        })
+    }
+}
+
+/// The text of an input, if it is a file that can be read again.
+#[doc(hidden)]
+pub fn text_of_file(name: &str) -> Option<String> {
+    let path = Some(Path::new(name)).filter(|path| path.is_file())?;
+    Some(tenure_yaml::decode(&stream::read_file(path).ok()?).into_owned())
 }
 
 fn nothing_declared(inputs: &Inputs) -> LoadError {
@@ -82,6 +129,10 @@ impl fmt::Display for Input {
         match self {
             Self::Path(path) | Self::Kustomize(path) => path.display().fmt(out),
             Self::Stdin => out.write_str("<stdin>"),
+            Self::Command { words, .. } => {
+                write!(out, "<{}>", words.first().map_or("command", String::as_str))
+            }
+            Self::Bytes { name, .. } => out.write_str(name),
         }
     }
 }

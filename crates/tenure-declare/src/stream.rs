@@ -12,8 +12,11 @@ use crate::composites::document::expand;
 use crate::{LoadError, parallel};
 
 pub(crate) fn load_file(path: &Path) -> Result<Vec<Manifest>, LoadError> {
-    let file = File::open(path).map_err(|cause| LoadError::unreadable(path, cause))?;
-    load(&path.to_string_lossy(), file)
+    parse(&path.to_string_lossy(), &read_file(path)?)
+}
+
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
+    read(&path.to_string_lossy(), File::open(path).map_err(|cause| LoadError::unreadable(path, cause))?)
 }
 
 pub(crate) fn load(name: &str, reader: impl Read) -> Result<Vec<Manifest>, LoadError> {
@@ -21,7 +24,7 @@ pub(crate) fn load(name: &str, reader: impl Read) -> Result<Vec<Manifest>, LoadE
 }
 
 /// Stops at the limit, so that an endless pipe ends too.
-fn read(name: &str, reader: impl Read) -> Result<Vec<u8>, LoadError> {
+pub(crate) fn read(name: &str, reader: impl Read) -> Result<Vec<u8>, LoadError> {
     // Most manifests fit, and so take one read.
     let mut bytes = Vec::with_capacity(16 << 10);
     match reader.take(limits::INPUT_BYTES as u64 + 1).read_to_end(&mut bytes) {

@@ -2,32 +2,51 @@
 
 use tenure_cluster::{Source, at_once};
 use tenure_core::Lookup;
-use tenure_core::drift::{self, Declaration, DeclaredTwice, Findings, ObjectReport, Subject};
+use tenure_core::drift::{self, Declaration, Findings, ObjectReport, Subject};
 use tenure_core::helm::{self, ReleaseName};
 use tenure_core::manifest::Manifest;
+use tenure_core::selector::Selector;
+use tenure_declare::Chart;
 
-use crate::releases;
+use crate::{Error, charts, releases};
 
 #[derive(Clone)]
 pub enum Declared {
-    Manifests(Vec<Manifest>),
+    Manifests(Vec<Manifest>, Charts),
     Releases(Vec<ReleaseName>),
 }
 
+/// They are rendered only once the cluster has said under which names they are installed.
+#[derive(Clone, Default)]
+pub struct Charts {
+    pub charts: Vec<Chart>,
+    /// Where their releases are. Empty for anywhere.
+    pub namespace: String,
+    pub selector: Selector,
+}
+
 impl Declared {
-    /// The objects to read, and what is known without reading them.
-    pub(crate) fn plan(self, source: &dyn Source) -> Result<(Vec<Subject<'_>>, Findings), DeclaredTwice> {
+    /// The user's own manifests, of which a release has none, and what was learnt of the charts' releases.
+    pub fn manifests(self, source: Option<&dyn Source>) -> Result<(Vec<Manifest>, Findings), Error> {
         let mut findings = Findings::default();
-        let names = match self {
-            Self::Releases(names) => names,
-            Self::Manifests(manifests) => {
-                let declarations = manifests.into_iter().map(Declaration::from);
-                return Ok((
-                    drift::plan(declarations, source.discovery(), &source.about().namespace)?,
-                    findings,
-                ));
-            }
+        let Self::Manifests(mut manifests, Charts { charts, namespace, selector }) = self else {
+            return Ok((Vec::new(), findings));
         };
+        for chart in &charts {
+            let rendered = charts::render(chart, source, &namespace, &mut findings)?;
+            manifests.extend(rendered.into_iter().filter(|manifest| manifest.is_selected_by(&selector)));
+        }
+        Ok((manifests, findings))
+    }
+
+    /// The objects to read, and what is known without reading them.
+    pub(crate) fn plan(self, source: &dyn Source) -> Result<(Vec<Subject<'_>>, Findings), Error> {
+        let Self::Releases(names) = self else {
+            let (manifests, findings) = self.manifests(Some(source))?;
+            let declarations = manifests.into_iter().map(Declaration::from);
+            return Ok((drift::plan(declarations, source.discovery(), &source.about().namespace)?, findings));
+        };
+        let mut findings = Findings::default();
         let found = at_once(&names, |name| {
             releases::find(source, name).map(|history| releases::read(source, &history))
         });

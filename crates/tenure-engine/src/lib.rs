@@ -2,19 +2,28 @@
 //!
 //! This crate is internal to Tenure and may change in any release.
 
+pub mod apply;
+mod build;
+mod charts;
+mod check;
 mod declared;
 mod diff;
+mod error;
 mod listing;
 mod observations;
 mod ownership;
 mod releases;
 mod scan;
+mod sets;
 mod status;
 mod subjects;
 mod target;
 
-pub use declared::Declared;
-pub use diff::diff;
+pub use build::build;
+pub use check::check;
+pub use declared::{Charts, Declared};
+pub use diff::{DiffOptions, diff};
+pub use error::Error;
 pub use ownership::{impact, orphans, tree, why};
 pub use scan::scan;
 pub use status::{status, status_of_declared, wait};

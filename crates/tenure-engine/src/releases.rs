@@ -1,6 +1,6 @@
 //! Reads Helm's release storage: the labels of all records, and then only the record that counts.
 
-use tenure_cluster::{Form, Source};
+use tenure_cluster::{Form, Source, at_once};
 use tenure_core::helm::{self, History, Record, Release, ReleaseName, Revision};
 use tenure_core::ownership::Object;
 use tenure_core::{Gap, Lookup, ObjectRef, Reason};
@@ -8,11 +8,22 @@ use tenure_core::{Gap, Lookup, ObjectRef, Reason};
 use crate::listing::{Search, read_one, served};
 
 pub(crate) fn find(source: &dyn Source, name: &ReleaseName) -> Lookup<History> {
-    let search =
-        Search { source, namespace: &name.id().namespace, labels: &name.labels(), form: Form::Metadata };
+    let (histories, gaps) = search(source, &name.id().namespace, &name.labels());
+    name.choose(histories, gaps)
+}
+
+/// The release of any name whose chart has this one. Only a record tells that, so each is read.
+pub(crate) fn installed_from(source: &dyn Source, chart: &ReleaseName) -> Lookup<Release> {
+    let (mut histories, gaps) = search(source, &chart.id().namespace, helm::RECORD_LABELS);
+    histories.retain(|history| !history.is_uninstalled());
+    chart.choose_by_chart(at_once(&histories, |history| read(source, history)), gaps)
+}
+
+fn search(source: &dyn Source, namespace: &str, labels: &str) -> (Vec<History>, Vec<Gap>) {
+    let search = Search { source, namespace, labels, form: Form::Metadata };
     let (storage, unknown) = served(source, &helm::storage_kinds());
     let (revisions, gaps) = search.run(&storage, |kind, item| Revision::from_metadata(kind, &item.json));
-    name.choose(helm::histories(revisions), [gaps, unknown].concat())
+    (helm::histories(revisions), [gaps, unknown].concat())
 }
 
 /// For a release that annotations name, which can hold anything.

@@ -12,7 +12,7 @@ use tenure_core::questions::Sweep;
 use tenure_core::scan::{Plan, Survey};
 use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, Reason};
 
-use crate::diff::judge_all;
+use crate::diff::{Judging, judge_all};
 use crate::listing::{Search, is_refusal, read_one, served};
 use crate::target::observed;
 use crate::{Progress, releases};
@@ -38,7 +38,16 @@ pub fn scan(
         ));
     }
     let findings = Findings {
-        objects: [judge_all(source, &subjects, &policy.classes, &[], progress), unobserved].concat(),
+        objects: [
+            judge_all(
+                source,
+                &subjects,
+                &Judging { classes: &policy.classes, dry_runs: &[], owner: None },
+                progress,
+            ),
+            unobserved,
+        ]
+        .concat(),
         releases: survey.releases.into_iter().map(|release| release.report).collect(),
         gaps,
         queried: vec![releases::query(namespace, helm::RECORD_LABELS)],

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use tenure_cluster::Source;
-use tenure_core::drift::DeclaredTwice;
+use tenure_core::apply::{Set, SetName};
 use tenure_core::naming::{Named, NamingError};
 use tenure_core::questions::{self, Below, Presence, StatusReport, Sweep};
 use tenure_core::{Lookup, ObjectRef};
@@ -13,7 +13,7 @@ use tenure_core::{Lookup, ObjectRef};
 use crate::observations::Observations;
 use crate::ownership::inquiry;
 use crate::subjects::{Selection, expand, suggest};
-use crate::{Declared, Progress, Target};
+use crate::{Declared, Error, Progress, Target};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -33,8 +33,12 @@ pub fn status(
     Ok(report)
 }
 
-/// The health of declared objects, with their runtime children.
-pub fn status_of_declared(source: &dyn Source, declared: Declared) -> Result<StatusReport, DeclaredTwice> {
+/// The health of declared objects, with their runtime children. With an `owner`, only what that set has marked.
+pub fn status_of_declared(
+    source: &dyn Source,
+    declared: Declared,
+    owner: Option<&SetName>,
+) -> Result<StatusReport, Error> {
     let (declared, findings) = declared.plan(source)?;
     let apis = declared.iter().map(|subject| &subject.declaration.manifest.api).collect();
     let observations = Observations::new(source, Sweep::runtime(source.discovery(), &apis));
@@ -42,8 +46,13 @@ pub fn status_of_declared(source: &dyn Source, declared: Declared) -> Result<Sta
         |resource: &Lookup<_>| if let Lookup::Unavailable(gap) = resource { Some(gap.clone()) } else { None };
     let subjects: Vec<_> =
         declared.iter().map(|subject| (subject.object.clone(), gap(&subject.resource))).collect();
-    let mut report =
-        questions::status(&mut inquiry(source, &observations), &subjects, Below::RuntimeChildren);
+    let inquiry = &mut inquiry(source, &observations);
+    let mut report = match owner {
+        Some(name) => {
+            questions::status_of_owned(inquiry, &subjects, &Set::new(name, &source.about().namespace))
+        }
+        None => questions::status(inquiry, &subjects, Below::RuntimeChildren),
+    };
 
     let hooks: HashSet<&ObjectRef> =
         declared.iter().filter(|it| it.declaration.manifest.hook).map(|it| &it.object).collect();

@@ -24,6 +24,20 @@ pub enum OpenError {
     Snapshot(#[from] SnapshotError),
 }
 
+impl OpenError {
+    /// Whether there is no cluster to ask, where otherwise the user asked for one wrongly.
+    pub fn is_no_cluster(&self) -> bool {
+        matches!(
+            self,
+            Self::Live(
+                ConnectError::NoCluster { .. }
+                    | ConnectError::NoCurrentContext { .. }
+                    | ConnectError::Failed { .. }
+            )
+        )
+    }
+}
+
 type Opened = Result<Box<dyn Source + Send>, OpenError>;
 
 impl Target {
@@ -32,6 +46,12 @@ impl Target {
             Self::Live(connection) => Box::new(Live::connect(connection)?),
             Self::Snapshot { path, namespace } => Box::new(Snapshot::open(path, namespace.as_deref())?),
         })
+    }
+
+    /// The context and namespace that the kubeconfig leads to, without connecting.
+    pub fn place(&self) -> Option<(String, String)> {
+        let Self::Live(connection) = self else { return None };
+        Live::place(connection).ok()
     }
 
     /// Lets the caller read manifests meanwhile, and give up on bad ones without waiting for the cluster.

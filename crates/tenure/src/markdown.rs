@@ -3,7 +3,7 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use tenure_core::drift::{Change, DriftReport, Field, ObjectReport};
+use tenure_core::drift::{Change, DriftReport, Field, ObjectReport, Verdict};
 
 use crate::text::style::plain;
 use crate::text::{drift, field, words};
@@ -90,7 +90,8 @@ fn rows(object: &ObjectReport, now: Timestamp) -> Vec<String> {
     let fields = object.fields.iter().map(|field| row(word(field), field));
     let rows: Vec<String> =
         fields.chain(object.unclassed.iter().map(|field| row("unclassed", field))).collect();
-    if rows.is_empty() { vec![format!("| {name} | | **missing** | | | |\n")] } else { rows }
+    let verdict = if object.verdict == Verdict::Extra { "extra" } else { "missing" };
+    if rows.is_empty() { vec![format!("| {name} | | **{verdict}** | | | |\n")] } else { rows }
 }
 
 /// A code span where that is safe in a table, and otherwise the same with every sign as an entity.

@@ -11,6 +11,10 @@ use tenure_core::Reason;
 pub struct Connection {
     pub kubeconfig: Option<PathBuf>,
     pub context: Option<String>,
+    /// The environment that chose the context, if `--context` did not.
+    pub bound_by: Option<String>,
+    /// The programs that may be run to sign in. `None` allows any, as kubectl does.
+    pub allowed_plugins: Option<Vec<String>>,
     pub namespace: Option<String>,
     pub as_user: Option<String>,
     pub as_groups: Vec<String>,

@@ -7,6 +7,7 @@ use std::{io, iter};
 use http::StatusCode;
 use serde::Deserialize;
 use tenure_core::Reason;
+use tenure_core::apply::{Cause, Rejection};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum Failure {
@@ -52,6 +53,7 @@ pub(super) struct Status {
 struct Subject {
     kind: String,
     name: String,
+    causes: Vec<Cause>,
 }
 
 impl Failure {
@@ -77,6 +79,15 @@ impl Failure {
             Self::Refused(_) if self.is(StatusCode::FORBIDDEN) => Reason::Denied,
             Self::Refused(_) | Self::TooLarge(_) | Self::Unreadable => Reason::ReadFailed,
         }
+    }
+
+    pub fn rejection(self) -> Rejection {
+        let (reason, summary) = (self.reason(), self.to_string());
+        let (code, Status { message, details, .. }) = match self {
+            Self::Refused(refusal) => (Some(refusal.code.as_u16()), *refusal.status),
+            _ => Default::default(),
+        };
+        Rejection { reason, code, summary, message, causes: details.causes }
     }
 
     pub fn is(&self, code: StatusCode) -> bool {

@@ -36,7 +36,11 @@ pub(super) fn choose(environment: &Environment, connection: &Connection) -> Resu
     known.sort();
     known.dedup();
 
-    let given = filled(&connection.context).map(|name| (name, "given by --context".to_owned()));
+    let how = connection
+        .bound_by
+        .as_ref()
+        .map_or("given by --context".to_owned(), |name| format!("bound to the environment {name}"));
+    let given = filled(&connection.context).map(|name| (name, how));
     let current = files.iter().find_map(|(path, config)| {
         Some((filled(&config.current_context)?, format!("current in {}", path.display())))
     });

@@ -13,17 +13,20 @@ mod failure;
 mod kubeconfig;
 mod objects;
 mod openapi;
+mod plugins;
 mod target;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod writes;
 
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
+use tenure_core::apply::Rejection;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup};
+use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef};
 
 use self::cache::Cache;
 pub use self::connection::{ConnectError, Connection};
@@ -32,7 +35,7 @@ use self::openapi::OpenApi;
 use self::target::Target;
 use self::transport::Transport;
 use crate::threads::overlap;
-use crate::{About, Form, List, Page, PageError, Source};
+use crate::{About, Form, List, Page, PageError, Source, Write};
 
 /// A cluster reached over HTTP. It blocks on a runtime of its own, so callers are plain threads.
 pub struct Live {
@@ -46,6 +49,12 @@ impl Live {
     /// Finds the cluster as kubectl does, signs in, and asks what it serves.
     pub fn connect(connection: &Connection) -> Result<Self, ConnectError> {
         Self::connect_in(&Environment::of_process(), connection)
+    }
+
+    /// The context and namespace that a connection would have.
+    pub fn place(connection: &Connection) -> Result<(String, String), ConnectError> {
+        let target = Target::load(&Environment::of_process(), connection)?;
+        Ok((target.context, target.config.default_namespace))
     }
 
     fn connect_in(environment: &Environment, connection: &Connection) -> Result<Self, ConnectError> {
@@ -83,13 +92,12 @@ impl Source for Live {
         objects::page(&self.transport, list, resume)
     }
 
-    fn dry_run(
+    fn write(
         &self,
         resource: &Resource,
-        namespace: &str,
-        name: &str,
-        object: &str,
-    ) -> Result<Box<RawValue>, Gap> {
-        objects::dry_run(&self.transport, resource, resource.scope(namespace), name, object)
+        object: &ObjectRef,
+        write: Write<'_>,
+    ) -> Result<Box<RawValue>, Rejection> {
+        writes::send(&self.transport, resource, object, write)
     }
 }

@@ -54,10 +54,9 @@ pub(super) fn get(
     name: &str,
     form: Form,
 ) -> Lookup<Box<RawValue>> {
-    if !is_segment(name) || (resource.namespaced && !is_segment(namespace)) {
+    let Some(path) = object_path(resource, namespace, name) else {
         return Lookup::Unavailable(unaddressable(resource, namespace));
-    }
-    let path = format!("{}/{}", collection_path(resource, namespace), escape(name));
+    };
     let accept = if form == Form::Metadata { METADATA } else { JSON };
     let item = transport.get(&topic(resource), &path, accept).and_then(|body| {
         let item = serde_json::from_slice(&body).and_then(identify);
@@ -92,39 +91,6 @@ pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>)
     })
 }
 
-pub(super) fn dry_run(
-    transport: &Transport,
-    resource: &Resource,
-    namespace: &str,
-    name: &str,
-    object: &str,
-) -> Result<Box<RawValue>, Gap> {
-    if !is_segment(name) || (resource.namespaced && !is_segment(namespace)) {
-        return Err(unaddressable(resource, namespace));
-    }
-    // A manager that owns nothing yet gives nothing up, so the result keeps all that is not declared.
-    let query = "dryRun=All&force=true&fieldManager=tenure-dry-run";
-    let path = format!("{}/{}?{query}", collection_path(resource, namespace), escape(name));
-    // The server answers 500 to an unknown field, which must not count against reading the collection.
-    let topic = Topic { collection: path.clone(), ..topic(resource) };
-    let reply = transport.apply(&topic, &path, object);
-    reply.and_then(|body| serde_json::from_slice(&body).map_err(|_| Failure::Unreadable)).map_err(|failure| {
-        let place = if namespace.is_empty() { String::new() } else { format!(" in {namespace}") };
-        let cause = match failure.reason() {
-            Reason::Denied => {
-                format!("you may not patch {}{place}, or admission forbids it", resource.plural)
-            }
-            _ => failure.to_string(),
-        };
-        Gap::new(
-            &resource.group_kind(),
-            namespace,
-            failure.reason(),
-            format!("compared without a dry run: {cause}"),
-        )
-    })
-}
-
 fn read_page(body: &[u8]) -> serde_json::Result<Page> {
     let ListReply { metadata, items } = serde_json::from_slice(body)?;
     Ok(Page {
@@ -147,6 +113,12 @@ pub(super) fn api_path(api: &ApiVersion) -> String {
     }
 }
 
+/// `None` if no object can have that name and namespace.
+pub(super) fn object_path(resource: &Resource, namespace: &str, name: &str) -> Option<String> {
+    (is_segment(name) && (!resource.namespaced || is_segment(namespace)))
+        .then(|| format!("{}/{}", collection_path(resource, resource.scope(namespace)), escape(name)))
+}
+
 fn collection_path(resource: &Resource, namespace: &str) -> String {
     let (api, plural) = (api_path(&resource.api), escape(&resource.plural));
     match namespace {
@@ -155,7 +127,7 @@ fn collection_path(resource: &Resource, namespace: &str) -> String {
     }
 }
 
-fn escape(text: &str) -> impl Display {
+pub(super) fn escape(text: &str) -> impl Display {
     utf8_percent_encode(text, RESERVED)
 }
 

@@ -59,6 +59,7 @@ impl Target {
 /// Stands in for kube's loader, which reads the process's proxy variables and by other rules than kubectl.
 fn configure(chosen: &Chosen, environment: &Environment, connection: &Connection) -> Result<Config, String> {
     let Chosen { cluster, user, .. } = chosen;
+    connection.allowed_plugins.as_ref().map_or(Ok(()), |allowed| super::plugins::check(user, allowed))?;
     let server = filled(&cluster.server).ok_or("its cluster is not defined, or has no server")?;
     let server = url(server, "https").ok_or("its server is not a URL")?;
     let cluster_info = ExecAuthCluster::try_from(cluster).map_err(|error| error.to_string())?;

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
+use http::header::{ACCEPT, RETRY_AFTER};
 use http::{Request, StatusCode};
 use http_body_util::BodyExt;
 use jiff::{SignedDuration, Timestamp};
@@ -71,14 +71,8 @@ impl Transport {
         self.send(topic, &|| Request::get(path).header(ACCEPT, accept).body(Body::empty()))
     }
 
-    /// A server-side apply, which is safe to send again.
-    pub fn apply(&self, topic: &Topic, path: &str, object: &str) -> Result<Vec<u8>, Failure> {
-        let request =
-            || Request::patch(path).header(ACCEPT, JSON).header(CONTENT_TYPE, "application/apply-patch+yaml");
-        self.send(topic, &|| request().body(Body::from(object.as_bytes().to_vec())))
-    }
-
-    fn send(
+    /// The body of a successful reply. `request` may be asked for more than once.
+    pub fn send(
         &self,
         topic: &Topic,
         request: &dyn Fn() -> http::Result<Request<Body>>,
@@ -158,7 +152,7 @@ async fn exchange(client: &Client, request: Request<Body>) -> Result<Vec<u8>, Fa
             body.extend_from_slice(&data);
         }
     }
-    if matches!(head.status, StatusCode::OK | StatusCode::CREATED) {
+    if matches!(head.status, StatusCode::OK | StatusCode::CREATED | StatusCode::ACCEPTED) {
         return Ok(body);
     }
     let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::blame::Blamed;
 use super::compare::Comparison;
 use super::managers::Classes;
 use super::plan::{Basis, Subject};
+use super::prepare::fit_to_apply;
 use super::report::{ObjectReport, Verdict};
+use crate::apply::{Set, Standing};
 use crate::schema::Schemas;
 use crate::{ApiVersion, Gap, Lookup, Reason};
 
@@ -21,13 +22,20 @@ pub struct Evidence<'e> {
     pub classes: &'e Classes,
     /// What the server made of [`Subject::to_apply`] in a dry run, if it was asked.
     pub dry_run: Option<&'e Result<Box<RawValue>, Gap>>,
+    /// Leave out the objects that this set has not marked.
+    pub owner: Option<&'e Set>,
 }
 
 impl Subject<'_> {
     /// `None` for an object that is rightly absent.
     pub fn judge(&self, read: Lookup<&RawValue>, evidence: Evidence<'_>) -> Option<ObjectReport> {
         let live = match (read, &self.declaration.basis) {
-            (Lookup::Present(live), _) => live,
+            (Lookup::Present(live), _) => {
+                match evidence.owner.filter(|set| !Standing::of(live, set).is_labelled) {
+                    Some(set) => return Some(self.unobserved(set.foreign(&self.object))),
+                    None => live,
+                }
+            }
             (Lookup::Unavailable(gap), _) => return Some(self.unobserved(gap)),
             (Lookup::Absent, Basis::Hook { should_remain: true }) => {
                 let note = Some("a hook that ran, and was deleted since");
@@ -61,15 +69,9 @@ impl Subject<'_> {
         (self.declaration.basis == Basis::Untouched).then(|| self.report(Verdict::InSync))
     }
 
-    /// The declaration as a server-side apply must send it, less what an export brings along.
-    pub fn to_apply(&self) -> Option<String> {
-        let mut declared: Value = serde_json::from_str(self.declaration.manifest.json.get()).ok()?;
-        let metadata = declared.get_mut("metadata")?.as_object_mut()?;
-        metadata.retain(|key, _| {
-            !["creationTimestamp", "managedFields", "namespace", "resourceVersion", "uid"]
-                .contains(&key.as_str())
-        });
-        Some(declared.to_string())
+    /// The declaration, for a dry run.
+    pub fn to_apply(&self) -> String {
+        fit_to_apply(serde_json::from_str(self.declaration.manifest.json.get()).unwrap_or_default())
     }
 
     fn compare_with(&self, live: &RawValue, evidence: Evidence<'_>) -> Result<Blamed, Gap> {

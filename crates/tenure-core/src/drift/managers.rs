@@ -57,7 +57,9 @@ impl Classes {
 fn classify(manager: &str) -> Class {
     match manager {
         _ if manager.starts_with("kubectl") || PEOPLE.contains(&manager) => Class::Person,
-        _ if DEPLOYERS.contains(&manager) => Class::Deployer,
+        _ if DEPLOYERS.contains(&manager) || manager.starts_with(crate::apply::MANAGER_PREFIX) => {
+            Class::Deployer
+        }
         _ if CONTROL_PLANE.contains(&manager) => Class::Controller,
         "before-first-apply" | "ancient-changes" => Class::Collective,
         _ if manager.starts_with("velero") => Class::Collective,

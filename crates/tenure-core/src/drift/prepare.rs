@@ -24,7 +24,7 @@ const SERVER_METADATA: [&str; 11] = [
 
 /// Labels with which deployers track what they applied.
 const TRACKING_LABELS: [&str; 6] = [
-    "applyset.kubernetes.io/part-of",
+    crate::apply::PART_OF,
     "argocd.argoproj.io/instance",
     "helm.toolkit.fluxcd.io/name",
     "helm.toolkit.fluxcd.io/namespace",
@@ -51,11 +51,12 @@ const BOOKKEEPING_ANNOTATIONS: [&str; 13] = [
     "reconcile.fluxcd.io/resetAt",
 ];
 
-const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 
 pub(super) fn prepare(kind: &GroupKind, declared: &mut Value, live: &mut Value) {
-    // Helm overwrites a chart's own value of this label.
-    if live["metadata"]["labels"][MANAGED_BY] == "Helm" {
+    // Helm overwrites a chart's own value of this label, and Tenure adds it where there is none.
+    let [wanted, mark] = [&*declared, &*live].map(|side| &side["metadata"]["labels"][MANAGED_BY]);
+    if mark == "Helm" || (mark == "tenure" && wanted.is_null()) {
         for side in [&mut *declared, &mut *live] {
             remove(side, &["metadata", "labels"], &[MANAGED_BY]);
         }
@@ -113,6 +114,16 @@ pub(super) fn with_helms_marks(
     }
 }
 
+/// The object as a server-side apply must send it, less what an export brings along. The request names its
+/// namespace.
+pub(crate) fn fit_to_apply(mut object: Value) -> String {
+    if let Some(metadata) = map_at(&mut object, &["metadata"]) {
+        metadata.retain(|key, _| key == "name" || !SERVER_METADATA.contains(&key.as_str()));
+    }
+    remove(&mut object, &["metadata", "annotations"], &[LAST_APPLIED]);
+    object.to_string()
+}
+
 fn map_at<'v>(object: &'v mut Value, path: &[&str]) -> Option<&'v mut Map<String, Value>> {
     path.iter().try_fold(object, |value, key| value.get_mut(key))?.as_object_mut()
 }
@@ -146,7 +157,7 @@ fn forget_restart(declared: &mut Value, live: &mut Value) {
 }
 
 /// The server writes `stringData` over `data`, and stores only `data`.
-pub(super) fn fold_string_data(secret: &mut Value) {
+pub(crate) fn fold_string_data(secret: &mut Value) {
     let Some(secret) = secret.as_object_mut() else { return };
     let Some(Value::Object(plain)) = secret.remove("stringData") else { return };
     let mut data = match secret.remove("data") {

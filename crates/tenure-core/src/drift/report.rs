@@ -99,6 +99,8 @@ fn reason_and_detail<S: serde::Serializer>(gap: &Option<Box<Gap>>, out: S) -> Re
 pub enum Verdict {
     Drifted,
     Missing,
+    /// A member of the set that is no longer declared.
+    Extra,
     Unobserved,
     InSync,
 }

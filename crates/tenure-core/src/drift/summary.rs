@@ -42,6 +42,7 @@ pub struct Summary {
     pub in_sync: usize,
     pub drifted: usize,
     pub missing: usize,
+    pub extra: usize,
     pub unobserved: usize,
     pub unhealthy_releases: usize,
     /// Fields added by managers that could be people or controllers.
@@ -55,7 +56,7 @@ pub struct Summary {
 
 impl Summary {
     pub fn has_findings(&self) -> bool {
-        self.drifted + self.missing + self.unhealthy_releases > 0
+        self.drifted + self.missing + self.extra + self.unhealthy_releases > 0
     }
 
     fn plus(self, other: Self) -> Self {
@@ -64,6 +65,7 @@ impl Summary {
             in_sync: self.in_sync + other.in_sync,
             drifted: self.drifted + other.drifted,
             missing: self.missing + other.missing,
+            extra: self.extra + other.extra,
             unobserved: self.unobserved + other.unobserved,
             unhealthy_releases: self.unhealthy_releases + other.unhealthy_releases,
             unclassed: self.unclassed + other.unclassed,
@@ -86,6 +88,7 @@ impl DriftReport {
             in_sync: count(Verdict::InSync),
             drifted: count(Verdict::Drifted),
             missing: count(Verdict::Missing),
+            extra: count(Verdict::Extra),
             unobserved: count(Verdict::Unobserved),
             unhealthy_releases: releases.iter().filter(|release| !release.healthy).count(),
             unclassed: objects.iter().map(|object| object.unclassed.len()).sum(),

@@ -74,7 +74,12 @@ fn judge(declared: &str, live: &Value) -> ObjectReport {
     subjects(declared, &discovery).unwrap()[0]
         .judge(
             Lookup::Present(&live),
-            Evidence { schemas: &|_| Ok(schemas()), classes: &Classes::default(), dry_run: None },
+            Evidence {
+                schemas: &|_| Ok(schemas()),
+                classes: &Classes::default(),
+                dry_run: None,
+                owner: None,
+            },
         )
         .unwrap()
 }

@@ -2,11 +2,12 @@
 
 use std::str::FromStr;
 
-use super::{History, RECORD_LABELS, release_ref};
+use super::{History, RECORD_LABELS, Release, release_ref};
 use crate::{Gap, Lookup, ObjectRef, Reason};
 
 /// `NAME` or `NAMESPACE/NAME`. Both parts are valid names, so they can stand in a selector.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct ReleaseName {
     namespace: String,
     name: String,
@@ -32,7 +33,34 @@ impl FromStr for ReleaseName {
     }
 }
 
+impl TryFrom<String> for ReleaseName {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
+    }
+}
+
 impl ReleaseName {
+    /// The one release that was installed from a chart of this name. One that is unreadable might be it.
+    pub fn choose_by_chart(&self, mut releases: Vec<Release>, gaps: Vec<Gap>) -> Lookup<Release> {
+        let unreadable = releases.iter().find_map(|release| release.gap().cloned());
+        releases.retain(|release| release.report.chart_name == self.name);
+        if releases.len() > 1 {
+            let names: Vec<String> = releases
+                .iter()
+                .map(|it| format!("{}/{}", it.report.release.namespace, it.report.release.name))
+                .collect();
+            let detail = format!(
+                "the chart {} is installed as {}; set `release` to one",
+                self.name,
+                names.join(" and as ")
+            );
+            return Lookup::Unavailable(Gap::new(&self.id().group_kind(), "", Reason::Ambiguous, detail));
+        }
+        only(releases.pop(), gaps.into_iter().chain(unreadable))
+    }
+
     /// Confines a bare name to a namespace.
     pub fn or_in(self, namespace: &str) -> Self {
         if self.namespace.is_empty() { Self { namespace: namespace.to_owned(), ..self } } else { self }
@@ -60,10 +88,14 @@ impl ReleaseName {
             );
             return Lookup::Unavailable(Gap::new(&self.id().group_kind(), "", Reason::Ambiguous, detail));
         }
-        match (found.pop(), gaps.into_iter().next()) {
-            (Some(history), _) => Lookup::Present(history),
-            (None, Some(gap)) => Lookup::Unavailable(gap),
-            (None, None) => Lookup::Absent,
-        }
+        only(found.pop(), gaps)
+    }
+}
+
+fn only<T>(found: Option<T>, gaps: impl IntoIterator<Item = Gap>) -> Lookup<T> {
+    match (found, gaps.into_iter().next()) {
+        (Some(found), _) => Lookup::Present(found),
+        (None, Some(gap)) => Lookup::Unavailable(gap),
+        (None, None) => Lookup::Absent,
     }
 }

@@ -34,6 +34,8 @@ pub struct ReleaseReport {
     pub updated: Option<Timestamp>,
     /// `name-version`.
     pub chart: String,
+    #[serde(skip)]
+    pub(super) chart_name: String,
     pub app_version: String,
     /// Why an unhealthy release is so.
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -56,6 +58,10 @@ pub struct HookReport {
 }
 
 impl Release {
+    pub(super) fn gap(&self) -> Option<&Gap> {
+        self.declarations.as_ref().err()
+    }
+
     /// `compared` is the record of [`History::compared`], and `newest` that of a newer revision, if there is one.
     pub fn new(history: &History, compared: Result<Record, Gap>, newest: Option<Record>) -> Self {
         let is_newest = history.compared().number == history.newest.number;
@@ -69,6 +75,7 @@ impl Release {
             revision: history.newest.number,
             updated: newest.and_then(|record| record.info.last_deployed).or(history.newest.created),
             chart: chart.map(|chart| format!("{}-{}", chart.name, chart.version)).unwrap_or_default(),
+            chart_name: chart.map(|chart| chart.name.clone()).unwrap_or_default(),
             app_version: chart.map(|chart| chart.app_version.clone()).unwrap_or_default(),
             description: newest.filter(|_| !healthy).map(Record::description).unwrap_or_default(),
             compared_revision: history.compared().number,

@@ -18,6 +18,8 @@ pub struct Object {
     pub(crate) finalizers: Vec<String>,
     pub(crate) terminating: bool,
     pub(crate) is_hook: bool,
+    /// The id of the ApplySet whose label it has.
+    pub(crate) set: Option<Box<str>>,
     pub(crate) claims: Vec<Claim>,
     /// What it deploys, if it is a manager.
     pub(crate) inventory: Option<Box<Inventory>>,
@@ -86,6 +88,7 @@ impl Object {
             finalizers: metadata.finalizers.unwrap_or_default(),
             terminating: metadata.deletion_timestamp.is_some(),
             is_hook: crate::manifest::HOOK_ANNOTATIONS.iter().any(|key| annotations.contains_key(*key)),
+            set: labels.get(crate::apply::PART_OF).and_then(|id| id.as_deref()).map(Box::from),
             claims: claims::of(&id, &labels, &annotations),
             inventory: Inventory::of(kind, json).map(Box::new),
             id,
@@ -101,6 +104,7 @@ impl Object {
             finalizers: Vec::new(),
             terminating: false,
             is_hook: false,
+            set: None,
             claims: Vec::new(),
             inventory: Some(Box::new(inventory)),
         }

@@ -128,6 +128,9 @@ impl FromIterator<Acceptance> for Accepted {
 
 impl ObjectReport {
     fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
-        self.fields.iter().map(Some).chain((self.verdict == Verdict::Missing).then_some(None))
+        self.fields
+            .iter()
+            .map(Some)
+            .chain(matches!(self.verdict, Verdict::Missing | Verdict::Extra).then_some(None))
     }
 }

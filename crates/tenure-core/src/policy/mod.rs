@@ -28,7 +28,7 @@ pub struct Policy {
     pub list_unclassed: bool,
 }
 
-/// One piece of drift. A missing object has no field.
+/// One piece of drift. A missing or extra object has no field.
 type Piece<'r> = Option<&'r Field>;
 
 impl Policy {
@@ -44,9 +44,10 @@ impl Policy {
                 rules.map(|(_, used)| *used = true).count() > 0
             };
             object.unclassed.retain(|field| !is_ignored(Some(field)) && self.is_wanted(Some(field)));
-            object.ignored = excuse(object, "missing, and ignored", |_, piece| is_ignored(piece));
-            object.accepted =
-                excuse(object, "missing, and accepted", |object, piece| self.accepted.covers(object, piece));
+            object.ignored = excuse(object, "missing or extra, and ignored", |_, piece| is_ignored(piece));
+            object.accepted = excuse(object, "missing or extra, and accepted", |object, piece| {
+                self.accepted.covers(object, piece)
+            });
 
             // What was only left out must not pass for being in sync.
             let left_out = excuse(object, "", |_, piece| !self.is_wanted(piece));
@@ -80,11 +81,11 @@ impl Policy {
 /// Takes some drift off an object, and tells how many pieces that was.
 fn excuse(
     object: &mut ObjectReport,
-    if_missing: &'static str,
+    if_whole: &'static str,
     mut is_excused: impl FnMut(&ObjectReport, Piece<'_>) -> bool,
 ) -> usize {
-    if object.verdict == Verdict::Missing && is_excused(object, None) {
-        (object.verdict, object.note) = (Verdict::InSync, Some(if_missing));
+    if matches!(object.verdict, Verdict::Missing | Verdict::Extra) && is_excused(object, None) {
+        (object.verdict, object.note) = (Verdict::InSync, Some(if_whole));
         return 1;
     }
     let mut fields = std::mem::take(&mut object.fields);

@@ -23,7 +23,7 @@ pub use impact::{Cause, Held, ImpactReport, Victim, impact};
 pub use manager::{Check, Evidence, Manager};
 pub use orphans::{Orphan, OrphanReason, OrphansReport, orphans};
 pub use runtime::{Class, RuntimeChild};
-pub use status::{Below, StatusEntry, StatusReport, status};
+pub use status::{Below, StatusEntry, StatusReport, status, status_of_owned};
 pub use sweep::Sweep;
 pub use terminating::Awaited;
 pub use tree::{Node, TreeReport, tree};

@@ -9,9 +9,10 @@ use serde_json::Value;
 use super::descent::{Descent, descend};
 use super::runtime::{self, Class, Classed, RuntimeChild};
 use super::{Inquiry, Presence, Subject};
+use crate::apply::{PART_OF, Set};
 use crate::drift::Findings;
 use crate::health::{Health, State};
-use crate::ownership::{Object, Read};
+use crate::ownership::{Object, Read, View};
 use crate::report::{Coverage, Observed, Outcome};
 use crate::{Gap, Lookup, ObjectRef};
 
@@ -46,6 +47,29 @@ pub enum Below {
     Tree,
     /// Upwards, from what runs in their namespaces.
     RuntimeChildren,
+}
+
+/// As [`status`] with runtime children, less what exists without this set's label and belongs to none of it.
+pub fn status_of_owned(
+    inquiry: &mut Inquiry<'_>,
+    subjects: &[(ObjectRef, Option<Gap>)],
+    set: &Set,
+) -> StatusReport {
+    let is_foreign =
+        |view: &mut View<'_>, id| view.read(id).object().is_some_and(|it| it.set.as_deref() != Some(&set.id));
+    inquiry.view.expect(subjects.iter().filter(|(_, gap)| gap.is_none()).map(|(id, _)| id.clone()));
+    let filtered = subjects.iter().map(|(id, gap)| {
+        (id.clone(), gap.clone().or_else(|| is_foreign(&mut inquiry.view, id).then(|| set.foreign(id))))
+    });
+    let filtered: Vec<_> = filtered.collect();
+    let mut report = status(inquiry, &filtered, Below::RuntimeChildren);
+    report.objects.retain(|entry| {
+        entry
+            .child
+            .as_ref()
+            .is_none_or(|child| child.class == Class::Declared || child.labels[PART_OF] == set.id)
+    });
+    report
 }
 
 /// A subject that comes with a gap is not read. The view's source should search only what the matching

@@ -1,11 +1,11 @@
 use anyhow::ensure;
-use clap::{ArgGroup, Args};
+use clap::Args;
 use jiff::Timestamp;
 use serde::Serialize;
 use tenure_core::naming::Named;
 use tenure_core::policy::{Pattern, Policy};
 use tenure_core::report::{Coverage, Observed, Outcome};
-use tenure_declare::settings::{self, Settings};
+use tenure_declare::settings;
 
 use crate::args::{Global, Sources};
 use crate::text::{self, style, words};
@@ -19,7 +19,7 @@ Examples:
 
 /// Record today's drift as accepted, until it changes again. With no manifests or release, that of `scan`
 #[derive(Args, Debug)]
-#[command(after_help = EXAMPLES, group = ArgGroup::new("source").multiple(true))]
+#[command(after_help = EXAMPLES)]
 pub struct Accept {
     /// Only that of these objects: TYPE/NAME…, TYPE NAME…, or TYPE
     #[arg(value_name = "OBJECT")]
@@ -51,9 +51,9 @@ struct Recorded {
 impl Accept {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = Named::parse(&self.objects)?;
-        let Settings { mut policy, accepted_file } = global.settings()?;
+        let (mut policy, accepted_file) = (global.settings.policy.clone(), &global.settings.accepted_file);
         let opening = global.target(self.sources.takes_stdin())?.open_in_background();
-        let declared = if self.sources.is_given() {
+        let declared = if self.sources.is_given(global) {
             Some(self.sources.load(global)?)
         } else {
             global.refuse_selector("accept").map(|()| None)?
@@ -62,7 +62,7 @@ impl Accept {
         let mut accepted = std::mem::take(&mut policy.accepted);
         let policy: &Policy = &policy;
         let report = progress::during("Comparing", "objects", |progress| match declared {
-            Some(declared) => tenure_engine::diff(&*source, declared, policy, false, progress),
+            Some(declared) => tenure_engine::diff(&*source, declared, policy, &Default::default(), progress),
             None => Ok(tenure_engine::scan(&*source, global.all_namespaces, policy, progress)),
         })?;
 
@@ -87,7 +87,7 @@ impl Accept {
             (added, dropped) = (added + counts.0, dropped + counts.1);
         }
         if added + dropped > 0 {
-            settings::save_accepted(&accepted_file, &accepted)?;
+            settings::save_accepted(accepted_file, &accepted)?;
         }
         let file = accepted_file.display().to_string();
         let recorded = Recorded {

@@ -31,9 +31,9 @@ impl Demo {
         }
         let report = tenure_engine::diff(
             &cluster,
-            Declared::Manifests(manifests),
+            Declared::Manifests(manifests, Default::default()),
             &Policy::default(),
-            false,
+            &Default::default(),
             &|_, _| {},
         )?;
         let named = |words: &str| Named::parse(&[words.to_owned()]);

@@ -1,22 +1,24 @@
 use std::sync::Mutex;
 
 use anyhow::Context;
-use clap::{ArgGroup, Args};
+use clap::Args;
 use tenure_core::report::Outcome;
+use tenure_engine::DiffOptions;
 
-use crate::args::{Global, Sources};
+use crate::args::{Global, InSet, Sources};
 use crate::drifting::{self, Narrowing};
 
 const EXAMPLES: &str = "\
 Examples:
   tenure diff -Rf deploy/
   tenure diff -k overlays/prod --context prod
+  tenure diff -e prod
   tenure diff --release shop/web
   helm template shop ./chart | tenure diff -n shop -f -";
 
 /// Compare manifests or a Helm release with the cluster, and name who wrote each field that differs
 #[derive(Args, Debug)]
-#[command(after_help = EXAMPLES, group = ArgGroup::new("source").required(true).multiple(true))]
+#[command(after_help = EXAMPLES)]
 pub struct Diff {
     #[command(flatten)]
     sources: Sources,
@@ -27,11 +29,21 @@ pub struct Diff {
     /// Let a server-side dry run settle declared fields, where webhooks rewrite them. Needs the right to patch
     #[arg(long, conflicts_with = "from")]
     exact: bool,
+
+    #[command(flatten)]
+    set: InSet,
+
+    /// Leave out the objects that exist without the set's label
+    #[arg(long)]
+    owned: bool,
 }
 
 impl Diff {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
-        let policy = global.settings()?.policy;
+        let set =
+            if self.owned { Some(self.set.required_for(global, "--owned")?) } else { self.set.name(global) };
+        let is_partial = self.sources.is_release() || self.sources.manifests.is_partial(global, &self.set);
+        let options = DiffOptions { exact: self.exact, set, owned: self.owned, is_partial };
         let openings = global.open_all(self.sources.takes_stdin());
         // One cluster takes the manifests as they are, which spares a copy of them all.
         let copies = Mutex::new(vec![self.sources.load(global)?; openings.len()]);
@@ -44,8 +56,8 @@ impl Diff {
             Ok(tenure_engine::diff(
                 source,
                 declared,
-                &self.narrowing.narrow(&policy, source),
-                self.exact,
+                &self.narrowing.narrow(&global.settings.policy, source),
+                &options,
                 progress,
             )?)
         })

@@ -1,12 +1,18 @@
 //! The commands, one file each.
 
 mod accept;
+mod apply;
+mod build;
+mod check;
 mod completions;
 mod demo;
 mod diff;
 mod impact;
+mod init;
 mod orphans;
 mod scan;
+mod schema;
+mod skills;
 mod snapshot;
 mod status;
 mod tree;
@@ -47,8 +53,14 @@ enum Command {
     Tree(tree::Tree),
     Impact(impact::Impact),
     Orphans(orphans::Orphans),
+    Init(init::Init),
+    Build(build::Build),
+    Check(check::Check),
+    Apply(apply::Apply),
     Snapshot(snapshot::Snapshot),
     Demo(demo::Demo),
+    Schema(schema::Schema),
+    Skills(skills::Skills),
     Completions(completions::Completions),
 }
 
@@ -69,17 +81,33 @@ pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
     let is_drift = matches!(command, Command::Diff(_) | Command::Scan(_));
     anyhow::ensure!(global.output != Format::Markdown || is_drift, "only `diff` and `scan` print Markdown");
     global.check_contexts(std::env::args_os())?;
+    // A broken tenure.toml must not stop the commands that have no use for it.
+    let has_no_use = matches!(
+        command,
+        Command::Init(_)
+            | Command::Demo(_)
+            | Command::Schema(_)
+            | Command::Skills(_)
+            | Command::Completions(_)
+    );
+    let global = &if has_no_use { global } else { global.configured()? };
     match command {
-        Command::Diff(command) => command.run(&global),
-        Command::Scan(command) => command.run(&global),
-        Command::Accept(command) => command.run(&global),
-        Command::Status(command) => command.run(&global),
-        Command::Why(command) => command.run(&global),
-        Command::Tree(command) => command.run(&global),
-        Command::Impact(command) => command.run(&global),
-        Command::Orphans(command) => command.run(&global),
-        Command::Snapshot(command) => command.run(&global),
-        Command::Demo(command) => command.run(&global),
+        Command::Diff(command) => command.run(global),
+        Command::Scan(command) => command.run(global),
+        Command::Accept(command) => command.run(global),
+        Command::Status(command) => command.run(global),
+        Command::Why(command) => command.run(global),
+        Command::Tree(command) => command.run(global),
+        Command::Impact(command) => command.run(global),
+        Command::Orphans(command) => command.run(global),
+        Command::Init(command) => command.run(global),
+        Command::Build(command) => command.run(global),
+        Command::Check(command) => command.run(global),
+        Command::Apply(command) => command.run(global),
+        Command::Snapshot(command) => command.run(global),
+        Command::Demo(command) => command.run(global),
+        Command::Skills(command) => command.run(global),
+        Command::Schema(command) => command.run(),
         Command::Completions(command) => command.run(),
     }
 }

@@ -21,12 +21,11 @@ pub struct Scan {
 impl Scan {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         global.refuse_selector("scan")?;
-        let policy = global.settings()?.policy;
         drifting::report(global, global.open_all(false), |source, progress| {
             Ok(tenure_engine::scan(
                 source,
                 global.all_namespaces,
-                &self.narrowing.narrow(&policy, source),
+                &self.narrowing.narrow(&global.settings.policy, source),
                 progress,
             ))
         })

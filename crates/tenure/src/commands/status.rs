@@ -1,13 +1,13 @@
 use std::time::Duration;
 
 use anyhow::ensure;
-use clap::{ArgGroup, Args};
+use clap::Args;
 use tenure_cluster::Source;
 use tenure_core::naming::Named;
 use tenure_core::questions::StatusReport;
 use tenure_core::report::Outcome;
 
-use crate::args::{self, Global, Sources};
+use crate::args::{self, Global, InSet, Sources};
 use crate::{output, progress, text};
 
 const EXAMPLES: &str = "\
@@ -18,14 +18,21 @@ Examples:
 
 /// Tell whether objects are healthy, and if not, the most specific cause
 #[derive(Args, Debug)]
-#[command(after_help = EXAMPLES, group = ArgGroup::new("source").multiple(true))]
+#[command(after_help = EXAMPLES)]
 pub struct Status {
     /// TYPE/NAME…, TYPE NAME…, or TYPE for all of a type
-    #[arg(value_name = "OBJECT", required_unless_present = "source", conflicts_with = "source")]
+    #[arg(value_name = "OBJECT", conflicts_with_all = ["files", "kustomize", "release", "owned"])]
     objects: Vec<String>,
 
     #[command(flatten)]
     sources: Sources,
+
+    #[command(flatten)]
+    set: InSet,
+
+    /// Leave out what exists without the set's label, unless it belongs to something that has it
+    #[arg(long)]
+    owned: bool,
 
     /// Wait until all is healthy, or something has failed for good
     #[arg(long, conflicts_with = "from")]
@@ -39,6 +46,11 @@ pub struct Status {
 impl Status {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = Named::parse(&self.objects)?;
+        ensure!(
+            !named.is_empty() || self.sources.is_given(global),
+            "name objects, as in `status deploy/web`, or give -f, -k, -e or --release"
+        );
+        let owner = self.owned.then(|| self.set.required_for(global, "--owned")).transpose()?;
         let selection = global.selection();
         let by_name = named.iter().any(|named| named.name.is_some());
         ensure!(
@@ -51,7 +63,9 @@ impl Status {
         let source = opening.wait()?;
         let ask = |source: &dyn Source| -> anyhow::Result<StatusReport> {
             Ok(match &declared {
-                Some(declared) => tenure_engine::status_of_declared(source, declared.clone())?,
+                Some(declared) => {
+                    tenure_engine::status_of_declared(source, declared.clone(), owner.as_ref())?
+                }
                 None => tenure_engine::status(source, &named, &selection)?,
             })
         };

@@ -55,7 +55,8 @@ pub fn render(report: &DriftReport, now: Timestamp) -> String {
 /// The objects worth showing, in the order in which they are.
 pub fn findings(report: &DriftReport) -> Vec<&ObjectReport> {
     let is_finding = |object: &&ObjectReport| {
-        matches!(object.verdict, Verdict::Drifted | Verdict::Missing) || !object.unclassed.is_empty()
+        matches!(object.verdict, Verdict::Drifted | Verdict::Missing | Verdict::Extra)
+            || !object.unclassed.is_empty()
     };
     let mut findings: Vec<&ObjectReport> = report.objects.iter().filter(is_finding).collect();
     findings.sort_by_cached_key(|object| (group(object), object.verdict, &object.object.namespace));
@@ -97,6 +98,7 @@ fn finding(object: &ObjectReport, report: &DriftReport, now: Timestamp) -> Strin
     let verdict = match object.verdict {
         Verdict::Drifted => paint(CAUTION, "drifted"),
         Verdict::Missing => paint(BAD, "missing"),
+        Verdict::Extra => paint(CAUTION, "extra") + ": no longer declared",
         Verdict::Unobserved => paint(CAUTION, "not observed"),
         Verdict::InSync => paint(GOOD, "in sync"),
     };
@@ -155,11 +157,12 @@ fn unobserved(report: &DriftReport) -> String {
     text + &super::gaps(&others)
 }
 
-pub fn counts(summary: &Summary) -> [(usize, &'static str, Style); 5] {
+pub fn counts(summary: &Summary) -> [(usize, &'static str, Style); 6] {
     [
         (summary.in_sync, "in sync", GOOD),
         (summary.drifted, "drifted", CAUTION),
         (summary.missing, "missing", BAD),
+        (summary.extra, "extra", CAUTION),
         (summary.unobserved, "not observed", CAUTION),
         (
             summary.unhealthy_releases,

@@ -1,6 +1,8 @@
 //! Reports as text for a terminal. All text from a cluster or a file goes through [`style`], which keeps it
 //! from being taken for control sequences.
 
+pub mod apply;
+pub mod check;
 pub mod drift;
 pub mod field;
 pub mod health;

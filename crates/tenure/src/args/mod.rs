@@ -1,5 +1,7 @@
 //! The flags that several commands share.
 
+mod sources;
+
 use std::collections::HashSet;
 use std::env;
 use std::ffi::OsString;
@@ -9,19 +11,23 @@ use std::time::Duration;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueHint};
 use tenure_cluster::Connection;
-use tenure_core::helm::ReleaseName;
-use tenure_core::naming::Named;
+use tenure_core::naming::{Named, NamespaceName};
 use tenure_core::selector::{Selector, SelectorError};
+use tenure_declare::Environment;
 use tenure_declare::settings::Settings;
-use tenure_declare::{Input, Inputs};
-use tenure_engine::{Declared, Opening, Selection, Target};
+use tenure_engine::{Opening, Selection, Target};
 
+pub use self::sources::{InSet, Manifests, Sources};
 use crate::output::Format;
 
 /// Flags that may stand before or after the command.
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Global options")]
 pub struct Global {
+    /// An environment of tenure.toml, which gives the context, namespace, set and sources
+    #[arg(short, long = "env", global = true, value_name = "NAME")]
+    environment_name: Option<String>,
+
     /// The kubeconfig to use, instead of $KUBECONFIG or ~/.kube/config
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
@@ -73,6 +79,11 @@ pub struct Global {
     /// How to print the answer
     #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text")]
     pub output: Format,
+
+    #[arg(skip)]
+    pub settings: Settings,
+    #[arg(skip)]
+    environment: Option<Environment>,
 }
 
 impl Global {
@@ -104,24 +115,43 @@ impl Global {
         Ok(())
     }
 
-    pub fn settings(&self) -> anyhow::Result<Settings> {
-        Ok(match &self.config {
+    /// Reads `tenure.toml`, and the environment that was asked for.
+    pub fn configured(mut self) -> anyhow::Result<Self> {
+        self.settings = match &self.config {
             Some(config) => Settings::open(config)?,
             None => Settings::find(&env::current_dir()?)?,
-        })
+        };
+        self.environment = self
+            .environment_name
+            .as_ref()
+            .map(|name| self.settings.environment(name).cloned())
+            .transpose()?;
+        Ok(self)
     }
 
+    /// The one that the user chose, where otherwise the context's counts.
     pub fn namespace(&self) -> Option<&str> {
-        self.namespace.as_deref()
+        self.namespace.as_deref().or_else(|| Some(&self.environment.as_ref()?.namespace.as_ref()?.0))
+    }
+
+    pub fn first_context(&self) -> Option<&str> {
+        self.context.first().map(String::as_str)
+    }
+
+    pub fn has_selector(&self) -> bool {
+        self.selector.is_some()
     }
 
     fn target_in(&self, context: Option<&String>, stdin_is_taken: bool) -> Target {
-        let namespace = self.namespace.clone();
+        let namespace = self.namespace().map(str::to_owned);
+        let bound = self.environment.as_ref().map(|environment| &environment.context.0);
         match &self.from {
             Some(path) => Target::Snapshot { path: path.clone(), namespace },
             None => Target::Live(Connection {
                 kubeconfig: self.kubeconfig.clone(),
-                context: context.cloned(),
+                context: context.or(bound).cloned(),
+                bound_by: self.environment_name.clone().filter(|_| context.is_none()),
+                allowed_plugins: self.settings.exec_plugins.clone(),
                 namespace,
                 as_user: self.as_user.clone(),
                 as_groups: self.as_group.clone(),
@@ -149,60 +179,6 @@ fn default_cache_dir() -> Option<PathBuf> {
     Some(configured.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("tenure"))
 }
 
-/// Where declared objects come from.
-#[derive(Args, Debug)]
-pub struct Sources {
-    /// Files or folders of YAML or JSON manifests; `-` is standard input
-    #[arg(short = 'f', long = "filename", value_name = "PATH", num_args = 1.., group = "source")]
-    files: Vec<PathBuf>,
-
-    /// Read the folders given with -f recursively
-    #[arg(short = 'R', long)]
-    recursive: bool,
-
-    /// A folder with a kustomization
-    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath, group = "source")]
-    kustomize: Vec<PathBuf>,
-
-    /// A Helm release, as the cluster has recorded it. A bare name is looked for in -n, or else everywhere
-    #[arg(long, value_name = "[NAMESPACE/]NAME", group = "source", conflicts_with_all = ["files", "kustomize"])]
-    release: Vec<ReleaseName>,
-}
-
-impl Sources {
-    pub fn is_given(&self) -> bool {
-        self.files.len() + self.kustomize.len() + self.release.len() > 0
-    }
-
-    pub fn load(&self, global: &Global) -> anyhow::Result<Declared> {
-        if self.release.is_empty() {
-            return Ok(Declared::Manifests(tenure_declare::load(&self.inputs(global))?));
-        }
-        global.refuse_selector("--release")?;
-        let namespace = global.namespace().filter(|_| !global.all_namespaces).unwrap_or_default();
-        Ok(Declared::Releases(self.release.iter().map(|name| name.clone().or_in(namespace)).collect()))
-    }
-
-    fn inputs(&self, global: &Global) -> Inputs {
-        let file =
-            |path: &PathBuf| if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path.clone()) };
-        Inputs {
-            inputs: self
-                .files
-                .iter()
-                .map(file)
-                .chain(self.kustomize.iter().cloned().map(Input::Kustomize))
-                .collect(),
-            recursive: self.recursive,
-            selector: global.selector.clone().unwrap_or_default().1,
-        }
-    }
-
-    pub fn takes_stdin(&self) -> bool {
-        self.files.iter().any(|path| path.as_os_str() == "-")
-    }
-}
-
 /// The object that a question is about.
 #[derive(Args, Debug)]
 pub struct OneObject {
@@ -227,13 +203,8 @@ fn selector(text: &str) -> Result<(String, Selector), SelectorError> {
     Ok((text.to_owned(), text.parse()?))
 }
 
-/// A name that no namespace can have would make every object look missing.
 fn namespace(text: &str) -> Result<String, &'static str> {
-    let valid = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    if text.is_empty() || !text.chars().all(valid) {
-        return Err("a namespace is named with lower-case letters, digits and `-`");
-    }
-    Ok(text.to_owned())
+    Ok(NamespaceName::try_from(text.to_owned())?.0)
 }
 
 /// As for kubectl, a bare number is seconds.

@@ -1,0 +1,56 @@
+//! The only requests that can change a cluster.
+
+use http::header::{ACCEPT, CONTENT_TYPE};
+use http::{Method, Request};
+use kube::client::Body;
+use serde_json::json;
+use serde_json::value::RawValue;
+use tenure_core::ObjectRef;
+use tenure_core::apply::Rejection;
+use tenure_core::discovery::Resource;
+
+use super::breaker::Topic;
+use super::failure::Failure;
+use super::objects::{escape, object_path};
+use super::transport::{JSON, Transport};
+use crate::Write;
+
+pub(super) fn send(
+    transport: &Transport,
+    resource: &Resource,
+    object: &ObjectRef,
+    write: Write<'_>,
+) -> Result<Box<RawValue>, Rejection> {
+    let unaddressable = || {
+        Failure::Misconfigured(format!("no {} can have that name and namespace", resource.kind)).rejection()
+    };
+    let path = object_path(resource, &object.namespace, &object.name).ok_or_else(unaddressable)?;
+    let (method, query, content_type, body) = match write {
+        Write::Apply { object, manager, force, dry_run } => {
+            let dry_run = if dry_run { "&dryRun=All" } else { "" };
+            let query =
+                format!("?fieldManager={}&force={force}&fieldValidation=Strict{dry_run}", escape(manager));
+            (Method::PATCH, query, "application/apply-patch+yaml", object.to_owned())
+        }
+        Write::Patch(patch) => {
+            (Method::PATCH, String::new(), "application/json-patch+json", patch.to_owned())
+        }
+        Write::Delete { uid } => {
+            let options = json!({"preconditions": {"uid": uid}, "propagationPolicy": "Background"});
+            (Method::DELETE, String::new(), JSON, options.to_string())
+        }
+    };
+    // The server answers 500 to an unknown field, which must not count against the rest of the collection.
+    let topic = Topic { group: resource.api.group.clone(), collection: path.clone() };
+    // Each of these writes is safe to send again.
+    let reply = transport.send(&topic, &|| {
+        let request = Request::builder().method(&method).uri(format!("{path}{query}"));
+        request
+            .header(ACCEPT, JSON)
+            .header(CONTENT_TYPE, content_type)
+            .body(Body::from(body.clone().into_bytes()))
+    });
+    reply
+        .and_then(|body| serde_json::from_slice(&body).map_err(|_| Failure::Unreadable))
+        .map_err(Failure::rejection)
+}

@@ -1,0 +1,18 @@
+//! The rules of applying: what is sent and in which order, what belongs to a set, and what may be pruned.
+
+mod outgoing;
+mod parent;
+mod prune;
+mod rejection;
+mod report;
+mod set;
+mod standing;
+
+pub use outgoing::{WAVES, built, wave, with_definitions};
+pub use parent::{Extent, ParentError};
+pub use prune::{Guarded, Leftover};
+pub use rejection::{Cause, Conflict, Rejection};
+pub use report::{Action, ApplyReport, Step, StepState};
+pub(crate) use set::{MANAGER_PREFIX, PART_OF};
+pub use set::{Set, SetName};
+pub use standing::{Standing, is_established, same_content, takeover};

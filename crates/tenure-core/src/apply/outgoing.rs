@@ -1,0 +1,93 @@
+//! What is sent for a declared object, and when.
+
+use serde_json::Value;
+
+use super::{PART_OF, Set};
+use crate::discovery::{Discovery, Resource};
+use crate::drift::{MANAGED_BY, fold_string_data};
+use crate::manifest::Manifest;
+use crate::{ApiVersion, Lookup};
+
+pub const WAVES: usize = 5;
+
+/// An object may need those of earlier waves. Webhooks come last, or they could refuse their own server.
+pub fn wave(group: &str, kind: &str) -> usize {
+    match (group, kind) {
+        ("", "Namespace") | ("apiextensions.k8s.io", _) => 0,
+        ("", "Pod" | "ReplicationController") => 3,
+        ("", _)
+        | ("node.k8s.io" | "scheduling.k8s.io" | "storage.k8s.io", _)
+        | (_, "ClusterRole" | "Role" | "IngressClass") => 1,
+        ("rbac.authorization.k8s.io" | "networking.k8s.io" | "policy", _) => 2,
+        ("admissionregistration.k8s.io" | "apiregistration.k8s.io", _) => 4,
+        _ => 3,
+    }
+}
+
+/// The object as `build` prints it.
+pub fn built(manifest: &Manifest) -> Value {
+    let mut object: Value = serde_json::from_str(manifest.json.get()).unwrap_or_default();
+    // A changed document would no longer pass SOPS's check.
+    if object["sops"].is_null() && object["metadata"].is_object() {
+        if !manifest.namespace.is_empty() {
+            object["metadata"]["namespace"] = manifest.namespace.as_str().into();
+        }
+        label(&mut object, MANAGED_BY, |old| old.unwrap_or("tenure").to_owned());
+    }
+    object
+}
+
+fn label(object: &mut Value, key: &str, value: impl FnOnce(Option<&str>) -> String) {
+    let labels = object
+        .get_mut("metadata")
+        .and_then(Value::as_object_mut)
+        .map(|metadata| metadata.entry("labels").or_insert(Value::Null));
+    if let Some(labels) = labels.filter(|labels| labels.is_null() || labels.is_object()) {
+        labels[key] = value(labels[key].as_str()).into();
+    }
+}
+
+impl Set {
+    /// The object as `apply` sends it.
+    pub fn outgoing(&self, manifest: &Manifest) -> String {
+        let mut object = built(manifest);
+        label(&mut object, PART_OF, |_| self.id.clone());
+        if manifest.api.group.is_empty() && manifest.kind == "Secret" {
+            // A key that was applied as `stringData` would outlive its declaration.
+            fold_string_data(&mut object);
+        }
+        crate::drift::fit_to_apply(object)
+    }
+}
+
+/// What the cluster will serve once the definitions among these manifests are applied.
+pub fn with_definitions(discovery: &Discovery, manifests: &[Manifest]) -> Discovery {
+    let mut discovery = discovery.clone();
+    for manifest in manifests
+        .iter()
+        .filter(|it| it.api.group == "apiextensions.k8s.io" && it.kind == "CustomResourceDefinition")
+    {
+        let definition: Value = serde_json::from_str(manifest.json.get()).unwrap_or_default();
+        let (spec, text) =
+            (&definition["spec"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+        for version in
+            spec["versions"].as_array().into_iter().flatten().filter(|version| version["served"] == true)
+        {
+            let (api, kind) =
+                (ApiVersion::new(text(&spec["group"]), text(&version["name"])), text(&spec["names"]["kind"]));
+            if discovery.exact(&api, &kind) == Lookup::Absent {
+                discovery.resources.push(Resource {
+                    api,
+                    kind,
+                    plural: text(&spec["names"]["plural"]),
+                    singular: String::new(),
+                    short_names: Vec::new(),
+                    namespaced: spec["scope"] == "Namespaced",
+                    verbs: Vec::new(),
+                    subresources: Vec::new(),
+                });
+            }
+        }
+    }
+    discovery
+}

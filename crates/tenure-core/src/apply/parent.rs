@@ -1,0 +1,82 @@
+//! A set's parent records where its members may be, so that a kind which is no longer declared is still pruned.
+
+use std::collections::BTreeSet;
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::Set;
+use crate::{GroupKind, ObjectRef};
+
+const ID: &str = "applyset.kubernetes.io/id";
+const TOOLING: &str = "applyset.kubernetes.io/tooling";
+const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
+const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
+
+/// The kinds and namespaces of a set's members.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Extent {
+    pub kinds: BTreeSet<GroupKind>,
+    pub namespaces: BTreeSet<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ParentError {
+    #[error("{0} exists and is not the parent of this set; choose another name for the set")]
+    NotAParent(Box<ObjectRef>),
+    #[error("{0} is the parent of a set that `{1}` manages; choose another name for the set")]
+    OtherTooling(Box<ObjectRef>, String),
+}
+
+impl Extent {
+    pub fn include<'o>(&mut self, objects: impl IntoIterator<Item = &'o ObjectRef>) {
+        for object in objects {
+            self.kinds.insert(object.group_kind());
+            self.namespaces.extend((!object.namespace.is_empty()).then(|| object.namespace.clone()));
+        }
+    }
+}
+
+impl Set {
+    /// The extent of a set with no members.
+    pub fn empty_extent(&self) -> Extent {
+        Extent { kinds: BTreeSet::new(), namespaces: BTreeSet::from([self.parent.namespace.clone()]) }
+    }
+
+    /// What the live parent records.
+    pub fn read_parent(&self, parent: &RawValue) -> Result<Extent, ParentError> {
+        let parent: Value = serde_json::from_str(parent.get()).unwrap_or_default();
+        let annotation = |key| parent["metadata"]["annotations"][key].as_str().unwrap_or_default();
+        if parent["metadata"]["labels"][ID] != self.id {
+            return Err(ParentError::NotAParent(Box::new(self.parent.clone())));
+        }
+        if !annotation(TOOLING).starts_with("tenure/") {
+            return Err(ParentError::OtherTooling(
+                Box::new(self.parent.clone()),
+                annotation(TOOLING).to_owned(),
+            ));
+        }
+        let items = |key| annotation(key).split(',').filter(|item| !item.is_empty());
+        let mut extent = self.empty_extent();
+        extent.kinds.extend(
+            items(KINDS)
+                .map(|item| item.split_once('.').unwrap_or((item, "")))
+                .map(|(kind, group)| GroupKind::new(group, kind)),
+        );
+        extent.namespaces.extend(items(NAMESPACES).map(str::to_owned));
+        Ok(extent)
+    }
+
+    /// The parent, as it is applied.
+    pub fn write_parent(&self, extent: &Extent) -> String {
+        let spell =
+            |kind: &GroupKind| format!("{}.{}", kind.kind, kind.group).trim_end_matches('.').to_owned();
+        let kinds = Vec::from_iter(extent.kinds.iter().map(spell).collect::<BTreeSet<_>>());
+        let others: Vec<&str> =
+            extent.namespaces.iter().map(String::as_str).filter(|it| *it != self.parent.namespace).collect();
+        let tooling = concat!("tenure/v", env!("CARGO_PKG_VERSION"));
+        let annotations = json!({TOOLING: tooling, KINDS: kinds.join(","), NAMESPACES: others.join(",")});
+        let metadata = json!({"name": self.parent.name, "labels": {ID: self.id}, "annotations": annotations});
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}).to_string()
+    }
+}

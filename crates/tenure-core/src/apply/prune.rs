@@ -1,0 +1,76 @@
+//! What a set has left behind, and which of that may be deleted.
+
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+
+use super::{Set, Standing};
+use crate::drift::{Declarer, ObjectReport, Verdict};
+use crate::{GroupKind, ObjectRef};
+
+/// A member that is no longer declared.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Leftover {
+    pub object: ObjectRef,
+    pub uid: String,
+}
+
+/// Deleting these takes more with it than the object, so each needs consent of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guarded {
+    Namespaces,
+    Definitions,
+    /// PersistentVolumeClaims and PersistentVolumes.
+    Volumes,
+}
+
+impl Guarded {
+    /// As the user writes it.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Namespaces => "namespaces",
+            Self::Definitions => "crds",
+            Self::Volumes => "volumes",
+        }
+    }
+}
+
+impl Leftover {
+    /// For an undeclared object with the set's label. Controllers and people copy labels, so that is not enough.
+    pub fn of(object: ObjectRef, metadata: &RawValue, set: &Set) -> Option<Self> {
+        let standing = Standing::of(metadata, set);
+        (standing.is_member() && !standing.is_controlled && !standing.is_terminating)
+            .then_some(Self { object, uid: standing.uid })
+    }
+
+    /// Why it must stay, if it must. `needed` are the declared objects and the parent, and `defined` gives the
+    /// kind that a definition of some name defines.
+    pub fn reason_to_keep(
+        &self,
+        consent: &[Guarded],
+        needed: &[&ObjectRef],
+        defined: impl Fn(&str) -> Option<GroupKind>,
+    ) -> Option<String> {
+        let name = &self.object.name;
+        let (guarded, dependent) = match (self.object.group.as_str(), self.object.kind.as_str()) {
+            ("", "Namespace") => {
+                (Guarded::Namespaces, needed.iter().find(|object| object.namespace == *name))
+            }
+            ("apiextensions.k8s.io", _) => {
+                let kind = defined(name).unwrap_or_default();
+                (Guarded::Definitions, needed.iter().find(|object| object.is(&kind.group, &kind.kind)))
+            }
+            ("", "PersistentVolume" | "PersistentVolumeClaim") => (Guarded::Volumes, None),
+            _ => return None,
+        };
+        match dependent {
+            Some(object) => Some(format!("{object} would go with it")),
+            None => (!consent.contains(&guarded))
+                .then(|| format!("pruning it needs --allow-prune {}", guarded.word())),
+        }
+    }
+
+    pub fn report(self, set: &Set) -> ObjectReport {
+        ObjectReport::new(self.object, Verdict::Extra, Declarer::Object(Arc::new(set.id_ref())))
+    }
+}

@@ -1,0 +1,91 @@
+//! The plan of an apply, and what became of it. Its JSON form is a public interface.
+
+use serde::Serialize;
+
+use super::Conflict;
+use crate::ObjectRef;
+use crate::drift::Field;
+use crate::questions::StatusReport;
+use crate::report::{Coverage, Observed, Outcome};
+
+#[derive(Debug, Serialize)]
+pub struct ApplyReport {
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    #[serde(flatten)]
+    pub cluster: Observed,
+    pub set: ObjectRef,
+    /// In the order in which they are written.
+    pub objects: Vec<Step>,
+    /// After a wait.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<StatusReport>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    #[serde(flatten)]
+    pub object: ObjectRef,
+    pub action: Action,
+    pub state: StepState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<Conflict>,
+    /// As `diff` reports them.
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Create,
+    Update,
+    Prune,
+    Unchanged,
+    /// No longer declared, and not pruned.
+    Keep,
+    /// A hook, which only Helm or Argo CD knows when to run.
+    Skip,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum StepState {
+    /// Not attempted, or not yet.
+    Planned,
+    /// It cannot succeed, so nothing is written.
+    Blocked,
+    Done,
+    Failed,
+}
+
+impl Step {
+    pub fn new(object: ObjectRef, action: Action) -> Self {
+        let state = if action.writes() { StepState::Planned } else { StepState::Done };
+        Self { object, action, state, message: None, conflicts: Vec::new(), fields: Vec::new() }
+    }
+
+    pub fn ending(self, state: StepState, message: impl Into<String>) -> Self {
+        Self { state, message: Some(message.into()), ..self }
+    }
+}
+
+impl Action {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Create | Self::Update | Self::Prune)
+    }
+}
+
+impl ApplyReport {
+    pub fn has(&self, state: StepState) -> bool {
+        self.objects.iter().any(|step| step.state == state)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        let waited = self.status.as_ref().map(StatusReport::outcome);
+        let has_failed =
+            self.has(StepState::Blocked) || self.has(StepState::Failed) || waited == Some(Outcome::Findings);
+        Outcome::of(has_failed, self.coverage.complete && waited != Some(Outcome::Incomplete))
+    }
+}

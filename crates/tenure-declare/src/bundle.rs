@@ -1,0 +1,180 @@
+//! A folder of built manifests with the digest of each, so that what was reviewed is what is applied.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, iter};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tenure_core::ObjectRef;
+
+use crate::{Input, Inputs, LoadError, files, stream};
+
+pub(crate) const INTEGRITY: &str = "integrity.json";
+const VERSION: u32 = 1;
+
+#[derive(Deserialize, Serialize)]
+struct Integrity {
+    #[serde(default)]
+    version: u32,
+    algorithm: String,
+    /// The digest of each file, by its path.
+    artifacts: BTreeMap<String, String>,
+    composite: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BundleError {
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error("{}: {}", .0.display(), .1)]
+    Io(PathBuf, io::Error),
+    #[error("{}: the file is damaged, or is from a newer Tenure", .0.display())]
+    Unreadable(PathBuf),
+    #[error("{} is not as it was built: {}", .0.display(), .1.join("; "))]
+    Altered(PathBuf, Vec<String>),
+    #[error("{} holds {}, which no build wrote; choose an empty folder", .0.display(), .1)]
+    Occupied(PathBuf, String),
+}
+
+fn digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn composite(artifacts: &BTreeMap<String, String>) -> String {
+    digest(
+        artifacts
+            .iter()
+            .map(|(path, digest)| format!("{path}:{digest}"))
+            .collect::<Vec<_>>()
+            .join("\n")
+            .as_bytes(),
+    )
+}
+
+/// Stays the same from build to build, so that a review shows what changed.
+fn file_name(object: &ObjectRef, taken: &BTreeMap<String, String>) -> String {
+    let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '.';
+    let parts = [&object.namespace, &object.kind, &object.name].into_iter().filter(|part| !part.is_empty());
+    let stem =
+        parts.map(|part| part.to_lowercase().replace(|c| !is_safe(c), "-")).collect::<Vec<_>>().join("_");
+    let stem: String = stem.chars().take(200).collect();
+    let mut names =
+        iter::once(format!("{stem}.yaml")).chain((2..).map(|number| format!("{stem}_{number}.yaml")));
+    names.find(|name| !taken.contains_key(name)).unwrap_or_default()
+}
+
+/// Replaces the folder's earlier build, and gives the composite digest. Each object comes with its text.
+pub fn write(folder: &Path, objects: &[(ObjectRef, String)]) -> Result<String, BundleError> {
+    let failed = |cause| BundleError::Io(folder.to_owned(), cause);
+    fs::create_dir_all(folder).map_err(failed)?;
+    let earlier = if folder.join(INTEGRITY).exists() { read(folder)?.artifacts } else { BTreeMap::new() };
+    let present = manifests_in(folder)?;
+    if let Some(foreign) = present.iter().find(|name| !earlier.contains_key(*name)) {
+        return Err(BundleError::Occupied(folder.to_owned(), foreign.clone()));
+    }
+    let (mut artifacts, mut named) = (BTreeMap::new(), Vec::new());
+    for (object, text) in objects {
+        let name = file_name(object, &artifacts);
+        artifacts.insert(name.clone(), digest(text.as_bytes()));
+        named.push((name, text, object.is("", "Secret")));
+    }
+    for stale in present.iter().filter(|name| !artifacts.contains_key(*name)) {
+        fs::remove_file(folder.join(stale)).map_err(failed)?;
+    }
+    // Written first, it makes a build that was cut short fail to verify, and lets the next one replace it.
+    let integrity = Integrity {
+        version: VERSION,
+        algorithm: "sha256".to_owned(),
+        composite: composite(&artifacts),
+        artifacts,
+    };
+    let json = serde_json::to_string_pretty(&integrity).map_err(|error| failed(error.into()))? + "\n";
+    fs::write(folder.join(INTEGRITY), json).map_err(failed)?;
+    for (name, text, is_secret) in named {
+        let path = folder.join(name);
+        if is_secret { write_private(&path, text) } else { fs::write(&path, text) }.map_err(failed)?;
+    }
+    Ok(integrity.composite)
+}
+
+fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist(path).map(drop).map_err(|error| error.error)
+}
+
+fn read(folder: &Path) -> Result<Integrity, BundleError> {
+    let path = folder.join(INTEGRITY);
+    let integrity = serde_json::from_str::<Integrity>(&tenure_yaml::decode(&stream::read_file(&path)?)).ok();
+    integrity
+        .filter(|it| it.version <= VERSION && it.algorithm == "sha256")
+        .ok_or(BundleError::Unreadable(path))
+}
+
+/// Relative to the folder.
+fn manifests_in(folder: &Path) -> Result<BTreeSet<String>, LoadError> {
+    let found = files::find(&Path::new(".").join(folder), true)?.into_iter();
+    let base = Path::new(".").join(folder);
+    Ok(found.map(|path| path.strip_prefix(&base).unwrap_or(&path).to_string_lossy().into_owned()).collect())
+}
+
+/// Verifies every bundle that the inputs reach into, and gives each with its composite digest. The inputs then
+/// hold the very bytes that were verified.
+pub fn verify(inputs: &mut Inputs) -> Result<Vec<(PathBuf, String)>, BundleError> {
+    let (mut bundles, mut contents, mut verified) =
+        (Vec::<(PathBuf, String)>::new(), BTreeMap::new(), Vec::new());
+    for input in std::mem::take(&mut inputs.inputs) {
+        let Input::Path(path) = &input else {
+            verified.push(input);
+            continue;
+        };
+        let found = files::find(path, inputs.recursive)?;
+        let folders: BTreeSet<&Path> =
+            found.iter().filter_map(|file| file.parent()).chain([path.as_path()]).collect();
+        let folders: Vec<&Path> =
+            folders.into_iter().filter(|folder| folder.join(INTEGRITY).is_file()).collect();
+        if folders.is_empty() {
+            verified.push(input);
+            continue;
+        }
+        for folder in folders {
+            if bundles.iter().all(|(known, _)| known != folder) {
+                bundles.push((folder.to_owned(), verify_one(folder, &mut contents)?));
+            }
+        }
+        verified.extend(found.into_iter().map(|file| match contents.get(&file) {
+            Some(bytes) => Input::Bytes { name: file.display().to_string(), bytes: Vec::clone(bytes) },
+            None => Input::Path(file),
+        }));
+    }
+    inputs.inputs = verified;
+    Ok(bundles)
+}
+
+fn verify_one(folder: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<String, BundleError> {
+    let (integrity, present) = (read(folder)?, manifests_in(folder)?);
+    let mut faults: Vec<String> = integrity
+        .artifacts
+        .keys()
+        .filter(|name| !present.contains(*name))
+        .map(|name| format!("{name} has vanished"))
+        .collect();
+    for name in &present {
+        let bytes = stream::read_file(&folder.join(name))?;
+        match integrity.artifacts.get(name) {
+            None => faults.push(format!("{name} is new")),
+            Some(expected) if *expected != digest(&bytes) => faults.push(format!("{name} has changed")),
+            Some(_) => _ = contents.insert(folder.join(name), bytes),
+        }
+    }
+    if composite(&integrity.artifacts) != integrity.composite {
+        faults.push(format!("{INTEGRITY} has changed"));
+    }
+    if faults.is_empty() {
+        Ok(integrity.composite)
+    } else {
+        Err(BundleError::Altered(folder.to_owned(), faults))
+    }
+}

@@ -1,0 +1,70 @@
+//! A Helm chart with values, rendered by the user's own `helm template`, which asks no cluster.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use tenure_core::ObjectRef;
+use tenure_core::helm::ReleaseName;
+use tenure_core::manifest::Manifest;
+
+use crate::{LoadError, command};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Chart {
+    /// A folder, an archive, `REPO/NAME` or an OCI reference.
+    chart: String,
+    pub release: Option<ReleaseName>,
+    version: Option<String>,
+    repo: Option<String>,
+    #[serde(default)]
+    values: Vec<String>,
+    #[serde(skip)]
+    pub(crate) folder: PathBuf,
+}
+
+impl Chart {
+    /// The name in its `Chart.yaml`, or else the last part of its reference.
+    pub fn name(&self) -> String {
+        let metadata = fs::read(self.folder.join(&self.chart).join("Chart.yaml")).unwrap_or_default();
+        let parsed = tenure_yaml::split(&tenure_yaml::decode(&metadata))
+            .iter()
+            .find_map(|it| it.parse().ok()?.value["name"].as_str().map(str::to_owned));
+        let last = self.chart.trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+        parsed.unwrap_or_else(|| {
+            last.split([':', '@']).next().unwrap_or_default().trim_end_matches(".tgz").to_owned()
+        })
+    }
+
+    /// The objects that the chart gives as this release. Helm installs `crds/` only once, and never upgrades
+    /// them. `apis` are what the cluster serves, which a template may ask about.
+    pub fn render(
+        &self,
+        release: &ObjectRef,
+        is_installed: bool,
+        apis: &[String],
+    ) -> Result<Vec<Manifest>, LoadError> {
+        let mut words = ["helm", "template", if is_installed { "--is-upgrade" } else { "--include-crds" }]
+            .map(str::to_owned)
+            .to_vec();
+        let mut flag = |name: &str, value: &str| words.push(format!("--{name}={value}"));
+        Some(&release.namespace)
+            .filter(|it| !it.is_empty())
+            .inspect(|namespace| flag("namespace", namespace));
+        self.version.iter().for_each(|version| flag("version", version));
+        self.repo.iter().for_each(|repo| flag("repo", repo));
+        self.values.iter().for_each(|file| flag("values", file));
+        apis.iter().for_each(|api| flag("api-versions", api));
+        words.extend(["--".to_owned(), release.name.clone(), self.chart.clone()]);
+
+        let name = format!("<helm template {} {}>", release.name, self.chart);
+        let mut manifests = command::load(&name, &words, &self.folder)?;
+        for manifest in &mut manifests {
+            if manifest.namespace.is_empty() {
+                manifest.namespace.clone_from(&release.namespace);
+            }
+        }
+        Ok(manifests)
+    }
+}

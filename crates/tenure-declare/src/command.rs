@@ -1,0 +1,41 @@
+//! A program that prints manifests. It runs without a shell.
+
+use std::io;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use tenure_core::manifest::Manifest;
+
+use crate::{LoadError, stream};
+
+/// `name` stands for the output in messages. The program's own could quote a Secret, so they are not shown.
+pub(crate) fn load(name: &str, words: &[String], folder: &Path) -> Result<Vec<Manifest>, LoadError> {
+    let unrunnable = |cause| LoadError::Unreadable { input: name.to_owned(), cause };
+    let (program, arguments) =
+        words.split_first().ok_or_else(|| unrunnable(io::Error::other("the command is empty")))?;
+    let folder = std::path::absolute(Path::new(".").join(folder)).map_err(unrunnable)?;
+    // A bare name is looked for on the PATH.
+    let mut command = if program.contains(std::path::is_separator) {
+        Command::new(folder.join(program))
+    } else {
+        Command::new(program)
+    };
+    command
+        .args(arguments)
+        .current_dir(&folder)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    let mut child = command.spawn().map_err(unrunnable)?;
+    let output = child.stdout.take().map_or(Ok(Vec::new()), |output| stream::read(name, output));
+    if output.is_err() {
+        _ = child.kill();
+    }
+    let status = child.wait().map_err(unrunnable)?;
+    let output = output?;
+    // What it printed before it failed is not the whole declaration.
+    if !status.success() {
+        return Err(LoadError::CommandFailed { input: name.to_owned(), status });
+    }
+    stream::load(name, output.as_slice())
+}

@@ -1,0 +1,61 @@
+//! One `[environments.NAME]` of `tenure.toml`. Its paths are relative to that file.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use tenure_core::apply::SetName;
+use tenure_core::naming::NamespaceName;
+
+use crate::{Chart, Input};
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Environment {
+    pub context: ContextName,
+    pub namespace: Option<NamespaceName>,
+    pub set: Option<SetName>,
+    #[serde(default)]
+    files: Vec<PathBuf>,
+    #[serde(default)]
+    pub recursive: bool,
+    #[serde(default)]
+    kustomize: Vec<PathBuf>,
+    #[serde(default)]
+    pub charts: Vec<Chart>,
+    /// Each is a program and its arguments.
+    #[serde(default)]
+    commands: Vec<Vec<String>>,
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+/// An empty one would stand for the current context.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct ContextName(pub String);
+
+impl TryFrom<String> for ContextName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        if name.is_empty() { Err("a context needs a name") } else { Ok(Self(name)) }
+    }
+}
+
+impl Environment {
+    pub(crate) fn anchor(&mut self, folder: &Path) {
+        self.folder = folder.to_owned();
+        self.charts.iter_mut().for_each(|chart| chart.folder = folder.to_owned());
+    }
+
+    /// All its sources but the charts.
+    pub fn inputs(&self) -> Vec<Input> {
+        let files = self.files.iter().map(|path| Input::Path(self.folder.join(path)));
+        let kustomizations = self.kustomize.iter().map(|path| Input::Kustomize(self.folder.join(path)));
+        let commands = self
+            .commands
+            .iter()
+            .map(|words| Input::Command { words: words.clone(), folder: self.folder.clone() });
+        files.chain(kustomizations).chain(commands).collect()
+    }
+}

@@ -1,0 +1,66 @@
+//! A TOML file, read strictly and with errors that name the line and the key.
+
+use std::fs;
+use std::io::Read;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tenure_core::naming::nearest;
+
+use super::{SIZE_LIMIT, SettingsError, VERSION};
+
+pub(super) struct File<'p> {
+    path: &'p Path,
+    text: String,
+}
+
+impl<'p> File<'p> {
+    pub(super) fn read(path: &'p Path) -> Result<Self, SettingsError> {
+        let mut bytes = Vec::new();
+        let read = fs::File::open(path).and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes));
+        match read.map_err(|cause| SettingsError::Io { file: path.to_owned(), cause })? as u64 {
+            ..=SIZE_LIMIT => Ok(Self { path, text: tenure_yaml::decode(&bytes).into_owned() }),
+            _ => Err(SettingsError::TooLarge(path.to_owned())),
+        }
+    }
+
+    /// The version comes first: a newer file's keys would only look misspelt.
+    pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T, SettingsError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: Option<u32>,
+        }
+        match toml::from_str::<Versioned>(&self.text).map_err(|error| self.invalid(&error))?.version {
+            Some(found) if found > VERSION => Err(SettingsError::Newer { file: self.path.to_owned(), found }),
+            _ => toml::from_str(&self.text).map_err(|error| self.invalid(&error)),
+        }
+    }
+
+    pub(super) fn at(&self, offset: usize) -> String {
+        let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+        format!("{}:{line}", self.path.display())
+    }
+
+    fn invalid(&self, error: &toml::de::Error) -> SettingsError {
+        let (message, offset) = (error.message(), error.span().map_or(0, |span| span.start));
+        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
+        let line = self.text.get(..offset).and_then(|before| before.rsplit('\n').next());
+        let problem = match (quoted.split_first(), line.and_then(|line| line.split_once('='))) {
+            (Some((key, known)), _) if message.starts_with("unknown field") => unknown("key", key, known),
+            (_, None) if message.ends_with("map, expected a sequence") => {
+                "write this heading with double brackets".to_owned()
+            }
+            (_, Some((key, _))) => format!("in `{}`: {message}", key.trim()),
+            _ => message.to_owned(),
+        };
+        SettingsError::Invalid { at: self.at(offset), problem }
+    }
+}
+
+pub(super) fn unknown(what: &str, written: &str, known: &[&str]) -> String {
+    match nearest(&written.to_lowercase(), known.iter().copied()) {
+        Some(meant) => format!("unknown {what} `{written}`; did you mean `{meant}`?"),
+        None => format!("unknown {what} `{written}`; the {what}s here are {}", known.join(", ")),
+    }
+}

@@ -1,0 +1,159 @@
+//! The user's two files: `tenure.toml`, which they write, and `tenure-accepted.toml`, which `tenure accept` does.
+//! Both are strict, because a misspelt key that was skipped would change what a run reports.
+
+mod file;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+use tenure_core::drift::Classes;
+use tenure_core::policy::{Acceptance, Accepted, Policy, Rule};
+use toml::Spanned;
+
+use self::file::{File, unknown};
+use crate::Environment;
+
+pub const CONFIG: &str = "tenure.toml";
+const ACCEPTED: &str = "tenure-accepted.toml";
+/// Of both formats.
+const VERSION: u32 = 1;
+const SIZE_LIMIT: u64 = 16 << 20;
+const USUAL_PLUGINS: [&str; 5] =
+    ["aws", "aws-iam-authenticator", "gke-gcloud-auth-plugin", "kubelogin", "kubectl"];
+const ACCEPTED_HEADER: &str =
+    "# Drift that `tenure accept` recorded. Delete an entry to see its drift again.\n";
+
+#[derive(Debug, Default)]
+pub struct Settings {
+    pub policy: Policy,
+    /// It need not exist yet.
+    pub accepted_file: PathBuf,
+    /// The programs that a kubeconfig may run. `None` with no `tenure.toml`, which allows any.
+    pub exec_plugins: Option<Vec<String>>,
+    pub disabled_checks: Vec<String>,
+    environments: BTreeMap<String, Environment>,
+    config: Option<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SettingsError {
+    #[error("{}: {cause}", file.display())]
+    Io { file: PathBuf, cause: io::Error },
+    #[error("{}: the file is larger than {} MiB", .0.display(), SIZE_LIMIT >> 20)]
+    TooLarge(PathBuf),
+    #[error("{at}: {problem}")]
+    Invalid { at: String, problem: String },
+    #[error("{}: its version is {found}, and this Tenure reads up to {VERSION}; upgrade Tenure", file.display())]
+    Newer { file: PathBuf, found: u32 },
+    #[error("-e {0} needs a tenure.toml, and there is none here or above; `tenure init` writes one")]
+    NoConfig(String),
+    #[error("{} has no environment `{name}`; it has {}", file.display(), if known.is_empty() { "none".to_owned() } else { known.join(", ") })]
+    NoEnvironment { file: PathBuf, name: String, known: Vec<String> },
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Config {
+    #[serde(rename = "version")]
+    _version: u32,
+    ignore: Vec<Spanned<Rule>>,
+    managers: Classes,
+    exec_plugins: Option<Vec<String>>,
+    environments: BTreeMap<String, Environment>,
+    check: Checks,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Checks {
+    disable: Vec<Spanned<String>>,
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+struct AcceptedFile {
+    #[serde(default)]
+    version: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    accepted: Vec<Acceptance>,
+}
+
+impl Settings {
+    /// Reads the nearest `tenure.toml` from the working folder upwards, and the accepted drift beside it.
+    /// With none, the nearest accepted drift.
+    pub fn find(working_folder: &Path) -> Result<Self, SettingsError> {
+        // Messages name a file as the user would type it.
+        let nearest = |name: &str| {
+            let levels = working_folder.ancestors().position(|folder| folder.join(name).exists())?;
+            Some(std::iter::repeat_n("..", levels).collect::<PathBuf>().join(name))
+        };
+        match nearest(CONFIG) {
+            Some(config) => Self::open(&config),
+            None => Self::default().with_accepted(nearest(ACCEPTED).unwrap_or(ACCEPTED.into())),
+        }
+    }
+
+    /// Reads this `tenure.toml`, and the accepted drift beside it.
+    pub fn open(config: &Path) -> Result<Self, SettingsError> {
+        let file = File::read(config)?;
+        let Config { ignore, managers, exec_plugins, mut environments, check, .. } = file.parse()?;
+        let invalid = |offset, problem: String| SettingsError::Invalid { at: file.at(offset), problem };
+        if let Some(rule) = ignore.iter().find(|rule| rule.get_ref().is_unbounded()) {
+            return Err(invalid(
+                rule.span().start,
+                "an ignore rule needs a kind, namespace, name, path or manager".to_owned(),
+            ));
+        }
+        let rules = crate::check::rule_ids();
+        if let Some(id) = check.disable.iter().find(|id| !rules.contains(&id.get_ref().as_str())) {
+            return Err(invalid(id.span().start, unknown("check", id.get_ref(), &rules)));
+        }
+        environments
+            .values_mut()
+            .for_each(|environment| environment.anchor(config.parent().unwrap_or(config)));
+        let ignore = ignore.into_iter().map(|rule| (file.at(rule.span().start), rule.into_inner())).collect();
+        let settings = Self {
+            policy: Policy { classes: managers, ignore, ..Policy::default() },
+            accepted_file: PathBuf::new(),
+            exec_plugins: Some(exec_plugins.unwrap_or_else(|| USUAL_PLUGINS.map(str::to_owned).into())),
+            disabled_checks: check.disable.into_iter().map(Spanned::into_inner).collect(),
+            environments,
+            config: Some(config.to_owned()),
+        };
+        settings.with_accepted(config.with_file_name(ACCEPTED))
+    }
+
+    fn with_accepted(mut self, file: PathBuf) -> Result<Self, SettingsError> {
+        if file.exists() {
+            self.policy.accepted = File::read(&file)?.parse::<AcceptedFile>()?.accepted.into_iter().collect();
+        }
+        Ok(Self { accepted_file: file, ..self })
+    }
+
+    pub fn environment(&self, name: &str) -> Result<&Environment, SettingsError> {
+        let file = self.config.clone().ok_or_else(|| SettingsError::NoConfig(name.to_owned()))?;
+        let known = self.environments.keys().cloned().collect();
+        self.environments.get(name).ok_or(SettingsError::NoEnvironment { file, name: name.to_owned(), known })
+    }
+}
+
+/// Replaces the file whole or not at all.
+pub fn save_accepted(file: &Path, accepted: &Accepted) -> Result<(), SettingsError> {
+    let write = || {
+        let content = AcceptedFile { version: VERSION, accepted: accepted.entries().cloned().collect() };
+        let text = ACCEPTED_HEADER.to_owned() + &toml::to_string(&content).map_err(io::Error::other)?;
+        if text.len() as u64 > SIZE_LIMIT {
+            return Err(io::Error::other(format!("it would be larger than {} MiB", SIZE_LIMIT >> 20)));
+        }
+        let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // A plain file's mode, where a temporary one would be private.
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
+        draft.write_all(text.as_bytes())?;
+        draft.as_file().sync_all()?;
+        draft.persist(file).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|cause| SettingsError::Io { file: file.to_owned(), cause })
+}

@@ -1,0 +1,141 @@
+//! The writes, wave by wave. The parent learns of a kind before any member of it is written, so an apply that
+//! is cut short leaves nothing that the next one cannot find.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tenure_cluster::{Form, Write, at_once};
+use tenure_core::apply::{self, Action, ApplyReport, Extent, Rejection, Step, StepState};
+use tenure_core::{Lookup, ObjectRef};
+
+use super::{Item, Plan};
+
+/// How long a new definition, or a new namespace's ServiceAccount, may take to be there.
+const PATIENCE: Duration = Duration::from_secs(10);
+const PAUSE: Duration = Duration::from_millis(100);
+
+impl Plan<'_> {
+    /// `ended` is told of each write as it ends, from any thread.
+    pub fn execute(mut self, ended: &(dyn Fn(&Step) + Sync)) -> ApplyReport {
+        if self.report.has(StepState::Blocked) {
+            return self.report;
+        }
+        let home = ObjectRef::new("", "Namespace", "", &self.set.parent.namespace);
+        let mut extent = self.recorded.clone().unwrap_or_else(|| self.set.empty_extent());
+        extent.include(self.declared());
+        let is_whole = self.write_all(|step| step.object == home, ended)
+            && self.record(extent, ended)
+            && (0..apply::WAVES).all(|wave| {
+                self.write_all(|step| apply::wave(&step.object.group, &step.object.kind) == wave, ended)
+            });
+        if is_whole && !self.options.is_partial {
+            self.prune(ended);
+        }
+        self.report
+    }
+
+    /// Tells whether all of them landed.
+    fn write_all(&mut self, is_due: impl Fn(&Step) -> bool, ended: &(dyn Fn(&Step) + Sync)) -> bool {
+        let steps = self.report.objects.iter().zip(&self.items).enumerate();
+        let due: Vec<_> =
+            steps.filter(|(_, (step, _))| step.state == StepState::Planned && is_due(step)).collect();
+        let is_fresh = self
+            .report
+            .objects
+            .iter()
+            .any(|step| step.action == Action::Create && step.state == StepState::Done);
+        let deadline = Instant::now() + if is_fresh { PATIENCE } else { Duration::ZERO };
+        let written = at_once(&due, |(index, (step, item))| {
+            let step = self.write(Step::clone(step), item, deadline);
+            ended(&step);
+            (*index, step)
+        });
+        for (index, step) in written {
+            self.report.objects[index] = step;
+        }
+        !self.report.has(StepState::Failed)
+    }
+
+    fn write(&self, step: Step, item: &Item, deadline: Instant) -> Step {
+        let object = self.set.outgoing(&item.manifest);
+        let write = Write::Apply {
+            object: &object,
+            manager: &self.set.manager,
+            force: self.options.force,
+            dry_run: false,
+        };
+        let result = loop {
+            match self
+                .take_over(item, &step.object)
+                .and_then(|()| self.source.write(&item.resource, &step.object, write))
+            {
+                Err(rejection) if rejection.lacks_something() && Instant::now() < deadline => {
+                    thread::sleep(PAUSE)
+                }
+                result => break result,
+            }
+        };
+        match result {
+            Ok(_)
+                if step.object.kind == "CustomResourceDefinition"
+                    && !self.becomes_established(item, &step.object) =>
+            {
+                step.ending(StepState::Failed, "it was written, but the server does not serve its kind")
+            }
+            Ok(_) => Step { state: StepState::Done, ..step },
+            Err(rejection) => Step { conflicts: rejection.conflicts(), ..step }
+                .ending(StepState::Failed, rejection.explain(&item.manifest)),
+        }
+    }
+
+    fn take_over(&self, item: &Item, object: &ObjectRef) -> Result<(), Rejection> {
+        let attempt = || {
+            let live =
+                self.source.get(&item.resource, &object.namespace, &object.name, Form::Metadata).present();
+            let patch = live.and_then(|live| apply::takeover(&live, &self.set));
+            patch.map_or(Ok(()), |patch| {
+                self.source.write(&item.resource, object, Write::Patch(&patch)).map(drop)
+            })
+        };
+        // A controller's write of the status can come between the read and the patch.
+        if item.takes_over { attempt().or_else(|_| attempt()).or_else(|_| attempt()) } else { Ok(()) }
+    }
+
+    fn becomes_established(&self, item: &Item, definition: &ObjectRef) -> bool {
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            match self.source.get(&item.resource, "", &definition.name, Form::Whole) {
+                Lookup::Present(live) if !apply::is_established(&live) && Instant::now() < deadline => {
+                    thread::sleep(PAUSE)
+                }
+                Lookup::Present(live) => return apply::is_established(&live),
+                // Its objects are tried for as long, so there is no need to know.
+                Lookup::Absent | Lookup::Unavailable(_) => return true,
+            }
+        }
+    }
+
+    /// Writes the parent if it records anything else, and tells whether it now records this.
+    pub(super) fn record(&mut self, extent: Extent, ended: &(dyn Fn(&Step) + Sync)) -> bool {
+        let (parent, object) = (&self.set.parent, self.set.write_parent(&extent));
+        let secrets = self.source.discovery().preferred(&parent.group_kind()).present();
+        let write = Write::Apply { object: &object, manager: &self.set.manager, force: true, dry_run: false };
+        if let Some(secrets) = secrets.filter(|_| self.recorded.as_ref() != Some(&extent))
+            && let Err(rejection) = self.source.write(secrets, parent, write)
+        {
+            let step = Step::new(parent.clone(), Action::Update).ending(
+                StepState::Failed,
+                format!("the set's parent could not be written: {}", rejection.summary),
+            );
+            ended(&step);
+            self.report.objects.push(step);
+            return false;
+        }
+        self.recorded = Some(extent);
+        true
+    }
+
+    pub(super) fn declared(&self) -> impl Iterator<Item = &ObjectRef> {
+        self.report.objects.iter().take(self.items.len()).map(|step| &step.object)
+    }
+}

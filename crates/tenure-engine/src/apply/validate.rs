@@ -1,0 +1,49 @@
+//! What is refused before the cluster is asked about any object.
+
+use tenure_cluster::Source;
+use tenure_core::Lookup;
+use tenure_core::apply::Set;
+use tenure_core::discovery::Resource;
+use tenure_core::drift::Subject;
+use tenure_core::manifest::Manifest;
+use tenure_declare::check::{self, Cluster, Context, Severity};
+
+use crate::Error;
+
+pub(super) fn against_schemas(source: &dyn Source, manifests: &[Manifest]) -> Result<(), Error> {
+    let schemas = |api: &_| source.schemas(api);
+    let cluster = Some(Cluster { discovery: source.discovery(), schemas: &schemas });
+    let context = Context {
+        cluster,
+        namespace: &source.about().namespace,
+        disabled: &[],
+        text_of: &tenure_declare::text_of_file,
+    };
+    let report = check::against_schemas(manifests, &context);
+    let Some(first) = report.findings.iter().find(|finding| finding.severity == Severity::Error) else {
+        return Ok(());
+    };
+    let more = if report.errors() > 1 {
+        format!(" (`tenure check` lists all {} errors)", report.errors())
+    } else {
+        String::new()
+    };
+    Err(Error::NotApplied(format!(
+        "{}:{}: {}: {}{more}",
+        first.file, first.line, first.object, first.message
+    )))
+}
+
+/// Where the subject is written.
+pub(super) fn resource(subject: &Subject<'_>, set: &Set) -> Result<Resource, Error> {
+    let manifest = &subject.declaration.manifest;
+    let problem = match &subject.resource {
+        _ if subject.object == set.parent => "it has the name of the set's own parent".to_owned(),
+        Lookup::Present(resource) if resource.api == manifest.api => return Ok(Resource::clone(resource)),
+        Lookup::Present(_) | Lookup::Absent => {
+            format!("the cluster does not serve this kind in {}", manifest.api)
+        }
+        Lookup::Unavailable(gap) => gap.detail.clone(),
+    };
+    Err(Error::NotApplied(format!("{}: {}: {problem}", manifest.at, subject.object)))
+}

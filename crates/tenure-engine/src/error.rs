@@ -1,0 +1,19 @@
+//! Why a question could not be asked. Each message is complete, and on one line.
+
+use tenure_core::apply::ParentError;
+use tenure_core::drift::DeclaredTwice;
+use tenure_declare::LoadError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    DeclaredTwice(#[from] DeclaredTwice),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Parent(#[from] ParentError),
+    #[error("a chart named `{0}` cannot give its name to a release; set `release`")]
+    ChartName(String),
+    #[error("{0}; nothing was applied")]
+    NotApplied(String),
+}

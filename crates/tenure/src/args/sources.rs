@@ -1,0 +1,135 @@
+//! Where declared objects come from, and the set that they make up.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use clap::{Args, ValueHint};
+use tenure_core::apply::SetName;
+use tenure_core::helm::ReleaseName;
+use tenure_declare::{Input, Inputs};
+use tenure_engine::{Charts, Declared};
+
+use super::Global;
+
+/// Manifests. Given on the command line, they replace the environment's.
+#[derive(Args, Debug)]
+pub struct Manifests {
+    /// Files or folders of YAML or JSON manifests; `-` is standard input
+    #[arg(short = 'f', long = "filename", value_name = "PATH", num_args = 1..)]
+    files: Vec<PathBuf>,
+
+    /// Read the folders given with -f recursively
+    #[arg(short = 'R', long)]
+    recursive: bool,
+
+    /// A folder with a kustomization
+    #[arg(short, long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    kustomize: Vec<PathBuf>,
+}
+
+impl Manifests {
+    fn is_on_command_line(&self) -> bool {
+        !(self.files.is_empty() && self.kustomize.is_empty())
+    }
+
+    /// Whether they are only some of what the environment's set is made of.
+    pub fn is_partial(&self, global: &Global, set: &InSet) -> bool {
+        let has_sources =
+            global.environment.as_ref().is_some_and(|it| !(it.inputs().is_empty() && it.charts.is_empty()));
+        global.has_selector() || (self.is_on_command_line() && has_sources && set.set.is_none())
+    }
+
+    pub fn takes_stdin(&self) -> bool {
+        self.files.iter().any(|path| path.as_os_str() == "-")
+    }
+
+    pub fn unread(&self, global: &Global) -> anyhow::Result<Unread> {
+        let selector = global.selector.clone().unwrap_or_default().1;
+        let (inputs, recursive, charts) =
+            match global.environment.as_ref().filter(|_| !self.is_on_command_line()) {
+                Some(environment) => {
+                    (environment.inputs(), environment.recursive, environment.charts.clone())
+                }
+                None => {
+                    let file = |path: &PathBuf| {
+                        if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path.clone()) }
+                    };
+                    let kustomizations = self.kustomize.iter().cloned().map(Input::Kustomize);
+                    (self.files.iter().map(file).chain(kustomizations).collect(), false, Vec::new())
+                }
+            };
+        ensure!(
+            inputs.len() + charts.len() > 0,
+            "nothing is declared; give -f or -k, or -e for an environment with sources"
+        );
+        Ok(Unread {
+            inputs: Inputs { inputs, recursive: recursive || self.recursive, selector: selector.clone() },
+            charts: Charts { charts, namespace: global.namespace().unwrap_or_default().to_owned(), selector },
+        })
+    }
+}
+
+pub struct Unread {
+    pub inputs: Inputs,
+    charts: Charts,
+}
+
+impl Unread {
+    pub fn load(&self) -> anyhow::Result<Declared> {
+        let manifests =
+            if self.inputs.inputs.is_empty() { Vec::new() } else { tenure_declare::load(&self.inputs)? };
+        Ok(Declared::Manifests(manifests, self.charts.clone()))
+    }
+}
+
+/// Manifests, or releases.
+#[derive(Args, Debug)]
+pub struct Sources {
+    #[command(flatten)]
+    pub manifests: Manifests,
+
+    /// A Helm release, as the cluster has recorded it. A bare name is looked for in -n, or else everywhere
+    #[arg(long, value_name = "[NAMESPACE/]NAME", conflicts_with_all = ["files", "kustomize"])]
+    release: Vec<ReleaseName>,
+}
+
+impl Sources {
+    pub fn is_given(&self, global: &Global) -> bool {
+        self.is_release() || self.manifests.unread(global).is_ok()
+    }
+
+    pub fn is_release(&self) -> bool {
+        !self.release.is_empty()
+    }
+
+    pub fn takes_stdin(&self) -> bool {
+        self.manifests.takes_stdin()
+    }
+
+    pub fn load(&self, global: &Global) -> anyhow::Result<Declared> {
+        if !self.is_release() {
+            return self.manifests.unread(global)?.load();
+        }
+        global.refuse_selector("--release")?;
+        let namespace = global.namespace().filter(|_| !global.all_namespaces).unwrap_or_default();
+        Ok(Declared::Releases(self.release.iter().map(|name| name.clone().or_in(namespace)).collect()))
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct InSet {
+    /// The name of the set that these objects make up, instead of the environment's
+    #[arg(long, value_name = "NAME")]
+    set: Option<SetName>,
+}
+
+impl InSet {
+    pub fn name(&self, global: &Global) -> Option<SetName> {
+        self.set.clone().or_else(|| global.environment.as_ref()?.set.clone())
+    }
+
+    pub fn required_for(&self, global: &Global, what: &str) -> anyhow::Result<SetName> {
+        self.name(global)
+            .with_context(|| format!("{what} needs a set; give --set, or `set` in the environment"))
+    }
+}

@@ -1,0 +1,163 @@
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::{bail, ensure};
+use clap::{Args, ValueEnum};
+use jiff::Timestamp;
+use tenure_cluster::Source;
+use tenure_core::apply::{Guarded, StepState};
+use tenure_core::report::Outcome;
+use tenure_declare::bundle;
+use tenure_engine::apply::{self, ApplyOptions};
+use tenure_engine::{Declared, Target};
+
+use crate::args::{self, Global, InSet, Manifests};
+use crate::output::{self, Format};
+use crate::progress;
+use crate::text::{self, style};
+
+const EXAMPLES: &str = "\
+Examples:
+  tenure apply -e prod
+  tenure apply -Rf deploy/ -n shop --set shop-set --prune --yes --wait";
+
+/// Show what differs, ask, and apply the manifests server-side as one set
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct Apply {
+    #[command(flatten)]
+    manifests: Manifests,
+
+    #[command(flatten)]
+    set: InSet,
+
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+
+    /// Only show the plan
+    #[arg(long, conflicts_with = "wait")]
+    dry_run: bool,
+
+    /// Delete what the set applied earlier and no longer declares
+    #[arg(long)]
+    prune: bool,
+
+    /// Also prune these, which take more with them
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', requires = "prune")]
+    allow_prune: Vec<Consent>,
+
+    /// Take fields from other managers, and objects from other sets
+    #[arg(long)]
+    force_conflicts: bool,
+
+    /// Wait until all is healthy, or something has failed for good
+    #[arg(long)]
+    wait: bool,
+
+    /// How long to wait
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = args::duration, requires = "wait")]
+    timeout: Duration,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Consent {
+    Namespaces,
+    Crds,
+    /// PersistentVolumeClaims and PersistentVolumes
+    Volumes,
+}
+
+impl Apply {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        let (name, options) = (self.set.required_for(global, "`apply`")?, self.options(global)?);
+        let mut unread = self.manifests.unread(global)?;
+        let bundles = bundle::verify(&mut unread.inputs)?;
+        let declared = unread.load()?;
+        let target = global.target(self.manifests.takes_stdin())?;
+        ensure!(matches!(target, Target::Live(_)), "`apply` needs a cluster, not a snapshot");
+        let source = target.open()?;
+        let classes = &global.settings.policy.classes;
+        let plan =
+            progress::during("Planning", "", |_| apply::plan(&*source, declared, &name, classes, options))?;
+
+        let is_text = global.output == Format::Text;
+        let shown = text::apply::verified(&bundles) + &text::apply::plan(&plan.report, Timestamp::now());
+        if is_text {
+            output::styled(&shown)?;
+        }
+        if self.dry_run || plan.report.has(StepState::Blocked) {
+            output::report(global.output, &plan.report, |_| String::new())?;
+            return Ok(plan.report.outcome());
+        }
+        if !self.yes && plan.report.has(StepState::Planned) {
+            confirm(if is_text { "" } else { &shown }, &plan.report.cluster.context)?;
+        }
+
+        let applied =
+            Declared::Manifests(if self.wait { plan.manifests() } else { Vec::new() }, Default::default());
+        let has_writes = plan.report.has(StepState::Planned);
+        // Each write is told as it lands, so that a run which is killed has said how far it got.
+        let mut report = plan.execute(&|step| {
+            let line = text::apply::ended(step);
+            _ = if is_text {
+                output::styled(&line).is_ok()
+            } else {
+                write!(anstream::stderr(), "{line}").is_ok()
+            };
+        });
+        if is_text && (has_writes || report.has(StepState::Failed)) {
+            output::styled(&text::apply::outcome(&report))?;
+        }
+        if self.wait && !report.has(StepState::Failed) {
+            let ask = |source: &dyn Source| tenure_engine::status_of_declared(source, applied.clone(), None);
+            report.status = Some(progress::during("Waiting", "settled", |progress| {
+                tenure_engine::wait(&target, source, self.timeout, progress, ask)
+            })?);
+        }
+        output::report(global.output, &report, |report| {
+            report
+                .status
+                .as_ref()
+                .map(|status| format!("\n{}", text::status::render(status)))
+                .unwrap_or_default()
+        })?;
+        Ok(report.outcome())
+    }
+
+    fn options(&self, global: &Global) -> anyhow::Result<ApplyOptions> {
+        let is_partial = self.manifests.is_partial(global, &self.set);
+        ensure!(
+            !(self.prune && is_partial),
+            "--prune needs the whole set, and -l or sources in place of the environment's give only part of it"
+        );
+        ensure!(
+            self.yes || self.dry_run || !self.manifests.takes_stdin(),
+            "with manifests on standard input there is no way to ask; add --yes or --dry-run"
+        );
+        let guarded = |consent: &Consent| match consent {
+            Consent::Namespaces => Guarded::Namespaces,
+            Consent::Crds => Guarded::Definitions,
+            Consent::Volumes => Guarded::Volumes,
+        };
+        Ok(ApplyOptions {
+            force: self.force_conflicts,
+            prune: self.prune,
+            consent: self.allow_prune.iter().map(guarded).collect(),
+            is_partial,
+        })
+    }
+}
+
+fn confirm(plan: &str, context: &str) -> anyhow::Result<()> {
+    write!(anstream::stderr(), "{plan}\nApply this to {}? [y/N] ", style::paint(style::STRONG, context))?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    match answer.trim().to_lowercase().as_str() {
+        "y" | "yes" => Ok(()),
+        _ if answer.is_empty() => {
+            bail!("there was no answer, so nothing was applied; add --yes where nobody can give one")
+        }
+        _ => bail!("nothing was applied"),
+    }
+}

@@ -1,0 +1,66 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+use serde::Serialize;
+use serde_json::Value;
+use tenure_core::ObjectRef;
+use tenure_core::report::{Coverage, Outcome};
+use tenure_declare::bundle;
+
+use crate::args::{Global, Manifests};
+use crate::output::{self, Format};
+use crate::text::{style, words};
+
+/// Print the manifests that the sources and composites come to. It asks no cluster
+#[derive(Args, Debug)]
+#[command(after_help = "Examples:\n  tenure build -e prod\n  tenure build -e prod --out built/prod")]
+pub struct Build {
+    #[command(flatten)]
+    manifests: Manifests,
+
+    /// Write a file for each object to this folder, with an integrity.json that `apply` verifies
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    out: Option<PathBuf>,
+}
+
+/// kubectl takes it for a List.
+#[derive(Serialize)]
+struct Built<'b> {
+    #[serde(flatten)]
+    coverage: Coverage,
+    kind: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    composite: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    items: Vec<&'b Value>,
+}
+
+impl Build {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        let objects = tenure_engine::build(self.manifests.unread(global)?.load()?)?;
+        let texts =
+            || objects.iter().map(|(id, object)| (ObjectRef::clone(id), tenure_yaml::to_yaml(object)));
+        let built = |composite, items| Built { coverage: Coverage::new([]), kind: "List", composite, items };
+        match &self.out {
+            Some(folder) => {
+                let composite = bundle::write(folder, &Vec::from_iter(texts()))?;
+                let done = format!(
+                    "Built {} in {}, sha256 {composite}\n",
+                    words::count(objects.len(), "object"),
+                    style::plain(&folder.to_string_lossy())
+                );
+                output::report(global.output, &built(Some(composite), Vec::new()), |_| done)?;
+            }
+            None if global.output == Format::Json => {
+                output::report(
+                    Format::Json,
+                    &built(None, objects.iter().map(|(_, object)| object).collect()),
+                    |_| String::new(),
+                )?;
+            }
+            None => output::raw(|out| texts().try_for_each(|(_, text)| write!(out, "---\n{text}")))?,
+        }
+        Ok(Outcome::Clean)
+    }
+}

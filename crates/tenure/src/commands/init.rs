@@ -1,0 +1,69 @@
+use std::io::{ErrorKind, Write};
+use std::{env, fs};
+
+use anyhow::bail;
+use clap::Args;
+use serde::Serialize;
+use serde_json::Value;
+use tenure_core::apply::SetName;
+use tenure_core::report::{Coverage, Outcome};
+use tenure_declare::settings::CONFIG;
+
+use crate::args::Global;
+use crate::output;
+use crate::text::style::plain;
+
+const STARTER: &str = include_str!("starter.toml");
+/// No kubeconfig has it, so the file reads no cluster until somebody has chosen one.
+const NO_CONTEXT: &str = "name-your-context-here";
+
+/// Write a starter tenure.toml, bound to the current context or to --context
+#[derive(Args, Debug)]
+pub struct Init {}
+
+#[derive(Serialize)]
+struct Written {
+    #[serde(flatten)]
+    coverage: Coverage,
+    context: String,
+    file: &'static str,
+}
+
+impl Init {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        let fallback = || {
+            (
+                global.first_context().unwrap_or(NO_CONTEXT).to_owned(),
+                global.namespace().unwrap_or("default").to_owned(),
+            )
+        };
+        let (context, namespace) = global.target(false)?.place().unwrap_or_else(fallback);
+        let folder = env::current_dir()?.file_name().map(|name| name.to_string_lossy().to_lowercase());
+        let set = folder.map(|name| format!("{name}-set")).filter(|name| name.parse::<SetName>().is_ok());
+        // A JSON string is a TOML string too.
+        let quoted = |text: &str| Value::from(text).to_string();
+        let starter = STARTER
+            .replace("$SET", &quoted(set.as_deref().unwrap_or("app-set")))
+            .replace("$NAMESPACE", &quoted(&namespace));
+        match fs::File::create_new(CONFIG)
+            .and_then(|mut file| file.write_all(starter.replace("$CONTEXT", &quoted(&context)).as_bytes()))
+        {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                bail!("{CONFIG} exists already, and was left as it is")
+            }
+            Err(error) => bail!("cannot write {CONFIG}: {error}"),
+            Ok(()) => {}
+        }
+        output::report(
+            global.output,
+            &Written { coverage: Coverage::new([]), context, file: CONFIG },
+            |written| {
+                format!(
+                    "Wrote {CONFIG}, with the environment dev bound to the context {}.\nPut manifests in deploy/, and run: tenure diff -e dev\n",
+                    plain(&written.context)
+                )
+            },
+        )?;
+        Ok(Outcome::Clean)
+    }
+}

@@ -1,0 +1,118 @@
+//! The plan of an apply, each write as it ends, and the outcome.
+
+use std::path::PathBuf;
+
+use anstyle::Style;
+use jiff::Timestamp;
+use tenure_core::apply::{Action, ApplyReport, Step, StepState};
+
+use super::style::{BAD, CAUTION, GOOD, QUIET, paint, plain};
+use super::{field, words};
+
+/// As it is planned, as it is done, and its colour.
+fn wording(action: Action) -> (&'static str, &'static str, Style) {
+    match action {
+        Action::Create => ("to create", "created", GOOD),
+        Action::Update => ("to update", "updated", CAUTION),
+        Action::Prune => ("to prune", "pruned", BAD),
+        Action::Unchanged => ("unchanged", "unchanged", QUIET),
+        Action::Keep => ("no longer declared", "not pruned", CAUTION),
+        Action::Skip => ("left out as a hook", "left out as a hook", QUIET),
+    }
+}
+
+const ACTIONS: [Action; 6] =
+    [Action::Create, Action::Update, Action::Prune, Action::Keep, Action::Unchanged, Action::Skip];
+
+pub fn verified(bundles: &[(PathBuf, String)]) -> String {
+    bundles
+        .iter()
+        .map(|(folder, digest)| {
+            paint(QUIET, &format!("Verified {}, sha256 {digest}", folder.display())) + "\n"
+        })
+        .collect()
+}
+
+pub fn plan(report: &ApplyReport, now: Timestamp) -> String {
+    let shown =
+        report.objects.iter().filter(|step| step.action != Action::Unchanged || !step.fields.is_empty());
+    let mut text: String = shown.map(|step| planned(step, now)).collect();
+    text += &super::gaps(&report.coverage.gaps);
+    text += if text.is_empty() { "" } else { "\n" };
+    let count = |action| report.objects.iter().filter(|step| step.action == action).count();
+    let place = format!(
+        "set {}/{} of {}",
+        plain(&report.set.namespace),
+        plain(&report.set.name),
+        super::cluster(&report.cluster)
+    );
+    text += &super::tally(
+        report.objects.len(),
+        &place,
+        ACTIONS.map(|action| (count(action), wording(action).0, wording(action).2)),
+    );
+
+    let blocked: Vec<&Step> = report.objects.iter().filter(|step| step.state == StepState::Blocked).collect();
+    if !blocked.is_empty() {
+        let can_force = blocked.iter().any(|step| !step.conflicts.is_empty());
+        let hint = if can_force { " --force-conflicts takes the fields from their managers." } else { "" };
+        text += &format!(
+            "{} Nothing was applied.{hint}\n",
+            paint(BAD, &format!("{} cannot be applied.", words::count(blocked.len(), "object")))
+        );
+    }
+    text
+}
+
+fn planned(step: &Step, now: Timestamp) -> String {
+    let (word, _, style) = wording(step.action);
+    let verdict = if step.state == StepState::Blocked { paint(BAD, "blocked") } else { paint(style, word) };
+    let remark = match (step.action, step.fields.is_empty()) {
+        (Action::Unchanged, _) => Some("an apply leaves these as they are"),
+        (Action::Update, true) if step.message.is_none() => Some("it joins the set"),
+        _ => step.message.as_deref(),
+    };
+    line(step, &verdict, remark) + &field::render(&step.fields, &[], now) + &conflicts(step)
+}
+
+fn line(step: &Step, verdict: &str, remark: Option<&str>) -> String {
+    format!(
+        "{}  {verdict}{}\n",
+        super::name(&step.object),
+        remark.map(|remark| format!(": {}", plain(remark))).unwrap_or_default()
+    )
+}
+
+fn conflicts(step: &Step) -> String {
+    step.conflicts
+        .iter()
+        .map(|it| format!("  {} {} is owned by {}\n", paint(BAD, "!"), plain(&it.path), plain(&it.manager)))
+        .collect()
+}
+
+pub fn ended(step: &Step) -> String {
+    let (_, word, style) = wording(step.action);
+    let verdict = if step.state == StepState::Failed { paint(BAD, "failed") } else { paint(style, word) };
+    line(step, &verdict, step.message.as_deref())
+}
+
+pub fn outcome(report: &ApplyReport) -> String {
+    let in_state = |state| report.objects.iter().filter(move |step| step.state == state);
+    let done = ACTIONS[..3].iter().map(|action| {
+        (in_state(StepState::Done).filter(|step| step.action == *action).count(), wording(*action).1)
+    });
+    let counts = done.chain([
+        (in_state(StepState::Failed).count(), "failed"),
+        (in_state(StepState::Planned).count(), "not attempted"),
+    ]);
+    let counts: Vec<String> =
+        counts.filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    match report.has(StepState::Failed) {
+        true => format!("\n{} {}. Run it again to finish.\n", paint(BAD, "Stopped:"), counts.join(", ")),
+        false => format!(
+            "\n{} {}\n",
+            paint(GOOD, "Applied:"),
+            if counts.is_empty() { "nothing".to_owned() } else { counts.join(", ") }
+        ),
+    }
+}
