@@ -41,6 +41,12 @@ impl<'lab> Session<'lab> {
         audit::requests(&self.lab.site.folder, &self.user)
     }
 
+    /// Those of [`Session::requests`] that are no reads, dry runs included.
+    pub fn writes(&self) -> Vec<Request> {
+        let is_read = |request: &Request| ["get", "list", "watch"].contains(&request.verb.as_str());
+        self.requests().into_iter().filter(|request| !is_read(request)).collect()
+    }
+
     /// Direct requests as this user.
     pub fn api(&self) -> Api {
         self.lab.site.api(&self.user).unwrap()

@@ -3,6 +3,11 @@
 #![cfg(test)]
 
 mod bad_input;
+mod build;
+mod environments;
+mod init;
+mod integrity;
+mod plugins;
 mod policy;
 mod terminal;
 
@@ -37,6 +42,7 @@ impl Home {
     }
 
     fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), content).unwrap();
     }
 
@@ -66,4 +72,19 @@ fn finish(command: &mut Command, stdin: &str) -> Run {
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+impl Run {
+    #[track_caller]
+    fn succeeds(self) -> String {
+        assert_eq!(self.code, 0, "{self:?}");
+        self.out
+    }
+
+    /// Checks that Tenure could not run, and that it names these causes.
+    #[track_caller]
+    fn is_refused_for(&self, causes: &[&str]) {
+        assert_eq!(self.code, 2, "{self:?}");
+        assert!(causes.iter().all(|cause| self.err.contains(cause)), "{causes:?}: {self:?}");
+    }
 }

@@ -5,6 +5,7 @@
 mod access;
 mod case_files;
 mod cli;
+mod declare;
 mod drift_cases;
 mod findings;
 mod helm;
