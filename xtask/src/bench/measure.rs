@@ -23,3 +23,10 @@ pub fn measure(session: &Session, program: &Path, arguments: &[&str]) -> Result<
     let peak_kib: f64 = fs::read_to_string(session.folder().join("peak-kib"))?.trim().parse()?;
     Ok(Measured { output, seconds, peak_mib: peak_kib / 1024.0 })
 }
+
+/// The median of the seconds, and the highest peak in MiB.
+pub fn summarize<'m>(runs: impl IntoIterator<Item = &'m Measured>) -> (f64, f64) {
+    let mut runs = Vec::from_iter(runs);
+    runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    (runs[runs.len() / 2].seconds, runs.iter().map(|run| run.peak_mib).fold(0.0, f64::max))
+}

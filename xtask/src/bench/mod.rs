@@ -1,5 +1,6 @@
 //! `cargo xtask bench`
 
+mod apply;
 mod measure;
 mod releases;
 
@@ -8,6 +9,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use tenure_lab::{Lab, Options, programs};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,13 +24,17 @@ pub struct Arguments {
 enum Benchmark {
     /// `scan -A` on many Helm releases, beside `helm get manifest | kubectl diff` for each
     Releases(releases::Arguments),
+    /// `apply` of many unchanged objects, beside `kubectl apply --server-side`
+    Apply(apply::Arguments),
 }
 
 pub fn run(Arguments { benchmark, binary }: &Arguments) -> Result<()> {
     let binary = binary.clone().map_or_else(build_release, Ok)?;
     let tenure = fs::canonicalize(&binary).with_context(|| binary.display().to_string())?;
+    let lab = Lab::start(programs::require()?, Options { bare: true, ..Options::default() })?;
     match benchmark {
-        Benchmark::Releases(arguments) => releases::run(&tenure, arguments),
+        Benchmark::Releases(arguments) => releases::run(&lab.admin(), &tenure, arguments),
+        Benchmark::Apply(arguments) => apply::run(&lab.admin(), &tenure, arguments),
     }
 }
 

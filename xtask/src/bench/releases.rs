@@ -7,9 +7,9 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tenure_lab::{Grant, Lab, Options, Session, helm_record, in_parallel, programs};
+use tenure_lab::{Grant, Session, helm_record, in_parallel};
 
-use super::measure::{Measured, measure};
+use super::measure::{Measured, measure, summarize};
 
 const CHART: &str = "xtask/chart";
 const REVISIONS: usize = 10;
@@ -28,27 +28,23 @@ pub struct Arguments {
     runs: NonZeroUsize,
 }
 
-pub fn run(tenure: &Path, Arguments { releases, runs }: &Arguments) -> Result<()> {
-    let lab = Lab::start(programs::require()?, Options { bare: true, ..Options::default() })?;
-    let admin = lab.admin();
+pub fn run(admin: &Session, tenure: &Path, Arguments { releases, runs }: &Arguments) -> Result<()> {
     eprintln!("Staging {releases} releases");
     let names: Vec<_> = (0..releases.get()).map(|number| format!("app-{number:05}")).collect();
-    let original = Original::install(&admin)?;
-    in_parallel(&names, |name| original.copy(&admin, name)).into_iter().collect::<Result<()>>()?;
+    let original = Original::install(admin)?;
+    in_parallel(&names, |name| original.copy(admin, name)).into_iter().collect::<Result<()>>()?;
     let edited: Vec<_> = names.iter().step_by(EDIT_ONE_IN).map(String::as_str).collect();
     for name in &edited {
         admin.kubectl(&format!("set image deployment/{name} web=example.invalid/web:hotfix -n {name}"));
     }
 
     eprintln!("Running Tenure {runs} times");
-    let scans = (0..runs.get()).map(|_| scan(&admin, tenure, names.len(), &edited));
-    let mut scans = scans.collect::<Result<Vec<_>>>()?;
-    scans.sort_by(|(a, _), (b, _)| a.seconds.total_cmp(&b.seconds));
-    let median = scans[scans.len() / 2].0.seconds;
-    let peak = scans.iter().map(|(run, _)| run.peak_mib).fold(0.0, f64::max);
+    let scans = (0..runs.get()).map(|_| scan(admin, tenure, names.len(), &edited));
+    let scans = scans.collect::<Result<Vec<_>>>()?;
+    let (median, peak) = summarize(scans.iter().map(|(run, _)| run));
     let fetches = scans.iter().map(|(_, fetches)| *fetches).max().unwrap_or_default();
     eprintln!("Running Helm and kubectl");
-    let baseline = helm_and_kubectl(&admin, &names, &edited)?;
+    let baseline = helm_and_kubectl(admin, &names, &edited)?;
 
     println!("{releases} releases of {REVISIONS} revisions, {} edited by hand", edited.len());
     println!("tenure scan -A: {median:.2} s (median of {runs}), {peak:.0} MiB, {fetches} record fetches");
