@@ -23,6 +23,11 @@ pub trait Source: Sync {
     /// One page of a list. `resume` comes from the page before.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError>;
 
+    /// Such as `v1.34.3`, if the source knows it.
+    fn version(&self) -> Option<String> {
+        None
+    }
+
     /// The object as the server then has it, or would have.
     fn write(
         &self,

@@ -120,11 +120,17 @@ fn manifests_in(folder: &Path) -> Result<BTreeSet<String>, LoadError> {
     Ok(found.map(|path| path.strip_prefix(&base).unwrap_or(&path).to_string_lossy().into_owned()).collect())
 }
 
-/// Verifies every bundle that the inputs reach into, and gives each with its composite digest. The inputs then
-/// hold the very bytes that were verified.
-pub fn verify(inputs: &mut Inputs) -> Result<Vec<(PathBuf, String)>, BundleError> {
-    let (mut bundles, mut contents, mut verified) =
-        (Vec::<(PathBuf, String)>::new(), BTreeMap::new(), Vec::new());
+pub struct Verified {
+    /// Each with its composite digest.
+    pub bundles: Vec<(PathBuf, String)>,
+    /// The inputs take only some files of one.
+    pub is_partial: bool,
+}
+
+/// Verifies every bundle that the inputs reach into. The inputs then hold the very bytes that were verified.
+pub fn verify(inputs: &mut Inputs) -> Result<Verified, BundleError> {
+    let (mut bundles, mut contents) = (Vec::<(PathBuf, String)>::new(), BTreeMap::new());
+    let (mut verified, mut taken) = (Vec::new(), BTreeSet::new());
     for input in std::mem::take(&mut inputs.inputs) {
         let Input::Path(path) = &input else {
             verified.push(input);
@@ -144,13 +150,14 @@ pub fn verify(inputs: &mut Inputs) -> Result<Vec<(PathBuf, String)>, BundleError
                 bundles.push((folder.to_owned(), verify_one(folder, &mut contents)?));
             }
         }
+        taken.extend(found.iter().cloned());
         verified.extend(found.into_iter().map(|file| match contents.get(&file) {
             Some(bytes) => Input::Bytes { name: file.display().to_string(), bytes: Vec::clone(bytes) },
             None => Input::Path(file),
         }));
     }
     inputs.inputs = verified;
-    Ok(bundles)
+    Ok(Verified { bundles, is_partial: contents.keys().any(|file| !taken.contains(file)) })
 }
 
 fn verify_one(folder: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<String, BundleError> {

@@ -1,5 +1,6 @@
 //! A Helm chart with values, rendered by the user's own `helm template`, which asks no cluster.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -24,6 +25,13 @@ pub struct Chart {
     pub(crate) folder: PathBuf,
 }
 
+/// What a template may ask about the cluster.
+#[derive(Default)]
+pub struct Capabilities {
+    pub version: Option<String>,
+    pub apis: BTreeSet<String>,
+}
+
 impl Chart {
     /// The name in its `Chart.yaml`, or else the last part of its reference.
     pub fn name(&self) -> String {
@@ -38,12 +46,12 @@ impl Chart {
     }
 
     /// The objects that the chart gives as this release. Helm installs `crds/` only once, and never upgrades
-    /// them. `apis` are what the cluster serves, which a template may ask about.
+    /// them.
     pub fn render(
         &self,
         release: &ObjectRef,
         is_installed: bool,
-        apis: &[String],
+        cluster: &Capabilities,
     ) -> Result<Vec<Manifest>, LoadError> {
         let mut words = ["helm", "template", if is_installed { "--is-upgrade" } else { "--include-crds" }]
             .map(str::to_owned)
@@ -55,7 +63,8 @@ impl Chart {
         self.version.iter().for_each(|version| flag("version", version));
         self.repo.iter().for_each(|repo| flag("repo", repo));
         self.values.iter().for_each(|file| flag("values", file));
-        apis.iter().for_each(|api| flag("api-versions", api));
+        cluster.version.iter().for_each(|version| flag("kube-version", version));
+        cluster.apis.iter().for_each(|api| flag("api-versions", api));
         words.extend(["--".to_owned(), release.name.clone(), self.chart.clone()]);
 
         let name = format!("<helm template {} {}>", release.name, self.chart);

@@ -37,5 +37,7 @@ pub(crate) fn load(name: &str, words: &[String], folder: &Path) -> Result<Vec<Ma
     if !status.success() {
         return Err(LoadError::CommandFailed { input: name.to_owned(), status });
     }
-    stream::load(name, output.as_slice())
+    // One that prints nothing has failed too, and an apply would prune all that it should have printed.
+    let manifests = stream::load(name, output.as_slice())?;
+    if manifests.is_empty() { Err(LoadError::NoObjects { inputs: name.to_owned() }) } else { Ok(manifests) }
 }

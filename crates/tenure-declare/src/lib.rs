@@ -25,7 +25,7 @@ use tenure_core::manifest::Manifest;
 use tenure_core::selector::Selector;
 
 #[doc(hidden)]
-pub use chart::Chart;
+pub use chart::{Capabilities, Chart};
 #[doc(hidden)]
 pub use environment::Environment;
 #[doc(hidden)]
@@ -73,10 +73,7 @@ pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
         Input::Stdin => stream::load(&input.to_string(), std::io::stdin().lock()),
         Input::Kustomize(folder) => kustomize::load(folder),
         Input::Bytes { name, bytes } => stream::load(name, bytes.as_slice()),
-        // One that prints nothing has failed, and an apply would prune all that it should have printed.
-        Input::Command { words, folder } => Some(command::load(&input.to_string(), words, folder)?)
-            .filter(|manifests| !manifests.is_empty())
-            .ok_or_else(|| LoadError::NoObjects { inputs: input.to_string() }),
+        Input::Command { words, folder } => command::load(&input.to_string(), words, folder),
     })?;
     let declared = manifests.len();
     if declared == 0 {

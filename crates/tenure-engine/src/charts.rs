@@ -5,7 +5,7 @@ use tenure_core::Lookup;
 use tenure_core::drift::{Findings, ObjectReport};
 use tenure_core::helm::{Release, ReleaseName};
 use tenure_core::manifest::Manifest;
-use tenure_declare::Chart;
+use tenure_declare::{Capabilities, Chart};
 
 use crate::{Error, releases};
 
@@ -19,7 +19,7 @@ pub(crate) fn render(
 ) -> Result<Vec<Manifest>, Error> {
     let by_chart = || chart.name().parse::<ReleaseName>().map_err(|_| Error::ChartName(chart.name()));
     let name = chart.release.clone().map_or_else(by_chart, Ok)?.or_in(namespace);
-    let Some(source) = source else { return Ok(chart.render(&name.id(), false, &[])?) };
+    let Some(source) = source else { return Ok(chart.render(&name.id(), false, &Capabilities::default())?) };
 
     findings.queried.push(releases::query(&name.id().namespace, &name.labels()));
     let found = match releases::find(source, &name) {
@@ -27,16 +27,15 @@ pub(crate) fn render(
         found => found.map(|history| releases::read(source, &history)),
     };
     let served = source.discovery().resources.iter();
-    let apis: std::collections::BTreeSet<String> =
-        served.flat_map(|it| [it.api.to_string(), format!("{}/{}", it.api, it.kind)]).collect();
-    let apis = Vec::from_iter(apis);
+    let apis = served.flat_map(|it| [it.api.to_string(), format!("{}/{}", it.api, it.kind)]).collect();
+    let cluster = Capabilities { version: source.version(), apis };
     Ok(match found {
         Lookup::Present(Release { report, .. }) => {
-            let manifests = chart.render(&report.release, true, &apis)?;
+            let manifests = chart.render(&report.release, true, &cluster)?;
             findings.releases.push(report);
             manifests
         }
-        Lookup::Absent => chart.render(&name.or_in(&source.about().namespace).id(), false, &apis)?,
+        Lookup::Absent => chart.render(&name.or_in(&source.about().namespace).id(), false, &cluster)?,
         // Under a guessed name, every object could look missing.
         Lookup::Unavailable(gap) => {
             findings.objects.push(ObjectReport::of_release(&name.id(), Some(gap)));

@@ -92,6 +92,11 @@ impl Source for Live {
         objects::page(&self.transport, list, resume)
     }
 
+    fn version(&self) -> Option<String> {
+        let version: serde_json::Value = self.transport.document("", "/version", transport::JSON).ok()?;
+        version["gitVersion"].as_str().map(str::to_owned)
+    }
+
     fn write(
         &self,
         resource: &Resource,

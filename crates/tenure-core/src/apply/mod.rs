@@ -1,5 +1,6 @@
 //! The rules of applying: what is sent and in which order, what belongs to a set, and what may be pruned.
 
+mod handover;
 mod outgoing;
 mod parent;
 mod prune;
@@ -8,6 +9,7 @@ mod report;
 mod set;
 mod standing;
 
+pub use handover::{HANDOVER_MANAGER, autoscaled, handover};
 pub use outgoing::{WAVES, built, wave, with_definitions};
 pub use parent::{Extent, ParentError};
 pub use prune::{Guarded, Leftover};

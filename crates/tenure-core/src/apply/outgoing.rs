@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{PART_OF, Set};
+use super::{PART_OF, Set, Standing};
 use crate::discovery::{Discovery, Resource};
 use crate::drift::{MANAGED_BY, fold_string_data};
 use crate::manifest::Manifest;
@@ -26,13 +26,19 @@ pub fn wave(group: &str, kind: &str) -> usize {
 
 /// The object as `build` prints it.
 pub fn built(manifest: &Manifest) -> Value {
+    marked(manifest, true)
+}
+
+fn marked(manifest: &Manifest, adds_marker: bool) -> Value {
     let mut object: Value = serde_json::from_str(manifest.json.get()).unwrap_or_default();
     // A changed document would no longer pass SOPS's check.
     if object["sops"].is_null() && object["metadata"].is_object() {
         if !manifest.namespace.is_empty() {
             object["metadata"]["namespace"] = manifest.namespace.as_str().into();
         }
-        label(&mut object, MANAGED_BY, |old| old.unwrap_or("tenure").to_owned());
+        if adds_marker {
+            label(&mut object, MANAGED_BY, |old| old.unwrap_or("tenure").to_owned());
+        }
     }
     object
 }
@@ -49,8 +55,9 @@ fn label(object: &mut Value, key: &str, value: impl FnOnce(Option<&str>) -> Stri
 
 impl Set {
     /// The object as `apply` sends it.
-    pub fn outgoing(&self, manifest: &Manifest) -> String {
-        let mut object = built(manifest);
+    pub fn outgoing(&self, manifest: &Manifest, standing: &Standing) -> String {
+        // A conflict over a label that the user never declared would help nobody.
+        let mut object = marked(manifest, !standing.is_marked_by_another);
         label(&mut object, PART_OF, |_| self.id.clone());
         if manifest.api.group.is_empty() && manifest.kind == "Secret" {
             // A key that was applied as `stringData` would outlive its declaration.

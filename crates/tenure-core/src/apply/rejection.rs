@@ -51,6 +51,11 @@ impl Rejection {
             || self.message.contains("failed calling webhook")
     }
 
+    /// Whether the object's own fields are at fault, in whichever namespace it is.
+    pub fn is_about_fields(&self) -> bool {
+        self.code == Some(422) && self.causes.iter().any(|cause| !cause.field.is_empty())
+    }
+
     /// Admission refuses with the same code as the authorizer.
     pub fn is_about_rights(&self) -> bool {
         self.code == Some(403) && self.message.contains("\" cannot ")

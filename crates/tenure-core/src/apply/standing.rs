@@ -5,6 +5,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{PART_OF, Set};
+use crate::drift::MANAGED_BY;
 use crate::secrets::LAST_APPLIED;
 
 #[derive(Clone, Debug, Default)]
@@ -16,6 +17,10 @@ pub struct Standing {
     pub is_applied: bool,
     pub is_controlled: bool,
     pub is_terminating: bool,
+    /// Another tool's name is in its `managed-by` label.
+    pub is_marked_by_another: bool,
+    /// Its chart asks that it outlive its declaration.
+    pub asks_to_stay: bool,
     /// The managers whose fields pass to the set when it first applies the object.
     pub predecessors: Vec<String>,
 }
@@ -31,6 +36,7 @@ struct Head<'j> {
 struct Metadata<'j> {
     uid: String,
     labels: Value,
+    annotations: Value,
     owner_references: Vec<Value>,
     deletion_timestamp: Option<String>,
     #[serde(borrow)]
@@ -72,6 +78,8 @@ impl Standing {
             is_applied,
             is_controlled: metadata.owner_references.iter().any(|reference| reference["controller"] == true),
             is_terminating: metadata.deletion_timestamp.is_some(),
+            is_marked_by_another: metadata.labels[MANAGED_BY].as_str().is_some_and(|tool| tool != "tenure"),
+            asks_to_stay: metadata.annotations["helm.sh/resource-policy"] == "keep",
             predecessors: predecessors.map(|entry| entry.manager.clone()).collect(),
         }
     }

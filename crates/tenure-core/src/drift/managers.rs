@@ -60,7 +60,9 @@ fn classify(manager: &str) -> Class {
         _ if DEPLOYERS.contains(&manager) || manager.starts_with(crate::apply::MANAGER_PREFIX) => {
             Class::Deployer
         }
-        _ if CONTROL_PLANE.contains(&manager) => Class::Controller,
+        _ if CONTROL_PLANE.contains(&manager) || manager == crate::apply::HANDOVER_MANAGER => {
+            Class::Controller
+        }
         "before-first-apply" | "ancient-changes" => Class::Collective,
         _ if manager.starts_with("velero") => Class::Collective,
         _ => Class::Unknown,

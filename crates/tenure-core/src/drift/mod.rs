@@ -34,6 +34,7 @@ pub use judge::Evidence;
 pub use managers::Classes;
 pub(crate) use plan::place;
 pub use plan::{Basis, Declaration, DeclaredTwice, Subject, first_of_each, plan};
+pub use prepare::declares_marks;
 pub(crate) use prepare::{MANAGED_BY, fit_to_apply, fold_string_data};
 pub use quantity::Quantity;
 #[cfg(test)]

@@ -114,6 +114,11 @@ pub(super) fn with_helms_marks(
     }
 }
 
+/// Whether a manifest may declare something that is never compared, such as a restart.
+pub fn declares_marks(json: &str) -> bool {
+    BOOKKEEPING_ANNOTATIONS.iter().chain(&TRACKING_LABELS).any(|key| json.contains(key))
+}
+
 /// The object as a server-side apply must send it, less what an export brings along. The request names its
 /// namespace.
 pub(crate) fn fit_to_apply(mut object: Value) -> String {

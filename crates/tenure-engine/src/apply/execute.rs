@@ -10,8 +10,9 @@ use tenure_core::{Lookup, ObjectRef};
 
 use super::{Item, Plan};
 
-/// How long a new definition, or a new namespace's ServiceAccount, may take to be there.
+/// How long what an earlier wave brings about, such as a new namespace's ServiceAccount, may take to be there.
 const PATIENCE: Duration = Duration::from_secs(10);
+const DEFINITION_PATIENCE: Duration = Duration::from_secs(60);
 const PAUSE: Duration = Duration::from_millis(100);
 
 impl Plan<'_> {
@@ -57,7 +58,15 @@ impl Plan<'_> {
     }
 
     fn write(&self, step: Step, item: &Item, deadline: Instant) -> Step {
-        let object = self.set.outgoing(&item.manifest);
+        let object = self.set.outgoing(&item.manifest, &item.standing);
+        if let Some(object) = &item.handover {
+            // A conflict means that the autoscaler has the count already.
+            _ = self.source.write(
+                &item.resource,
+                &step.object,
+                Write::Apply { object, manager: apply::HANDOVER_MANAGER, force: false, dry_run: false },
+            );
+        }
         let write = Write::Apply {
             object: &object,
             manager: &self.set.manager,
@@ -80,7 +89,7 @@ impl Plan<'_> {
                 if step.object.kind == "CustomResourceDefinition"
                     && !self.becomes_established(item, &step.object) =>
             {
-                step.ending(StepState::Failed, "it was written, but the server does not serve its kind")
+                step.ending(StepState::Failed, "it was written, but the server does not serve its kind yet")
             }
             Ok(_) => Step { state: StepState::Done, ..step },
             Err(rejection) => Step { conflicts: rejection.conflicts(), ..step }
@@ -98,18 +107,22 @@ impl Plan<'_> {
             })
         };
         // A controller's write of the status can come between the read and the patch.
-        if item.takes_over { attempt().or_else(|_| attempt()).or_else(|_| attempt()) } else { Ok(()) }
+        if !item.standing.predecessors.is_empty() {
+            attempt().or_else(|_| attempt()).or_else(|_| attempt())
+        } else {
+            Ok(())
+        }
     }
 
     fn becomes_established(&self, item: &Item, definition: &ObjectRef) -> bool {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + DEFINITION_PATIENCE;
         loop {
             match self.source.get(&item.resource, "", &definition.name, Form::Whole) {
                 Lookup::Present(live) if !apply::is_established(&live) && Instant::now() < deadline => {
                     thread::sleep(PAUSE)
                 }
                 Lookup::Present(live) => return apply::is_established(&live),
-                // Its objects are tried for as long, so there is no need to know.
+                // Its objects are tried for a while, so there is no need to know.
                 Lookup::Absent | Lookup::Unavailable(_) => return true,
             }
         }

@@ -3,10 +3,11 @@
 mod execute;
 mod plan;
 mod prune;
+mod rehearsal;
 mod validate;
 
 use tenure_cluster::Source;
-use tenure_core::apply::{ApplyReport, Extent, Guarded, Leftover, Set};
+use tenure_core::apply::{ApplyReport, Extent, Guarded, Leftover, Set, Standing};
 use tenure_core::discovery::Resource;
 use tenure_core::manifest::Manifest;
 
@@ -38,7 +39,9 @@ pub struct Plan<'s> {
 struct Item {
     manifest: Manifest,
     resource: Resource,
-    takes_over: bool,
+    standing: Standing,
+    /// What is applied first, so that its replica count stays.
+    handover: Option<String>,
 }
 
 impl Plan<'_> {

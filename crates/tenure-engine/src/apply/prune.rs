@@ -4,9 +4,12 @@ use std::collections::HashSet;
 
 use tenure_cluster::{Write, at_once};
 use tenure_core::apply::{self, Action, Leftover, Step, StepState};
+use tenure_core::questions::{Sweep, impact};
 use tenure_core::{Gap, GroupKind, ObjectRef};
 
 use super::Plan;
+use crate::observations::Observations;
+use crate::ownership::inquiry;
 use crate::sets;
 
 impl Plan<'_> {
@@ -40,10 +43,39 @@ impl Plan<'_> {
             }
         };
         let mut steps: Vec<Step> = leftovers.iter().map(step).collect();
+        self.keep_what_takes_more(&mut steps);
         steps.sort_by_key(|step| std::cmp::Reverse(wave(step)));
         self.report.objects.extend(steps);
         self.report.coverage.add(gaps);
         self.leftovers = leftovers;
+    }
+
+    /// A Namespace, a StatefulSet or an operator's object can take volumes with it, or members that are to stay.
+    fn keep_what_takes_more(&self, leftovers: &mut [Step]) {
+        let discovery = self.source.discovery();
+        let can_own_data = |object: &ObjectRef| {
+            let is_custom =
+                discovery.preferred(&object.group_kind()).present().is_some_and(|it| !it.is_built_in());
+            is_custom
+                || matches!(object.kind.as_str(), "CustomResourceDefinition" | "Namespace" | "StatefulSet")
+        };
+        let kept: Vec<ObjectRef> = leftovers
+            .iter()
+            .filter(|step| step.action == Action::Keep)
+            .map(|step| step.object.clone())
+            .collect();
+        let staying: Vec<&ObjectRef> = self.declared().chain(&kept).collect();
+        let observations = Observations::new(self.source, Sweep::everything(discovery));
+        let inquiry = &mut inquiry(self.source, &observations);
+        for step in
+            leftovers.iter_mut().filter(|step| step.action == Action::Prune && can_own_data(&step.object))
+        {
+            if let Some(reason) =
+                Leftover::reason_by_impact(&impact(inquiry, &step.object), &self.options.consent, &staying)
+            {
+                *step = Step::new(step.object.clone(), Action::Keep).ending(StepState::Done, reason);
+            }
+        }
     }
 
     /// Only after a complete apply.

@@ -8,7 +8,25 @@ use tenure_core::drift::Subject;
 use tenure_core::manifest::Manifest;
 use tenure_declare::check::{self, Cluster, Context, Severity};
 
-use crate::Error;
+use crate::{Declared, Error};
+
+/// A chart that makes up a password each time it is rendered would replace the live one on every apply.
+pub(super) fn charts_are_stable(source: &dyn Source, declared: &Declared) -> Result<(), Error> {
+    let Declared::Manifests(_, charts) = declared else { return Ok(()) };
+    let render =
+        || Ok::<_, Error>(Declared::Manifests(Vec::new(), charts.clone()).manifests(Some(source))?.0);
+    match render()?
+        .iter()
+        .zip(render()?)
+        .find(|(first, second)| !first.hook && first.json.get() != second.json.get())
+    {
+        Some((it, _)) => Err(Error::NotApplied(format!(
+            "{}: {} {} differs each time that it is rendered; give the chart its random values",
+            it.at, it.kind, it.name
+        ))),
+        None => Ok(()),
+    }
+}
 
 pub(super) fn against_schemas(source: &dyn Source, manifests: &[Manifest]) -> Result<(), Error> {
     let schemas = |api: &_| source.schemas(api);

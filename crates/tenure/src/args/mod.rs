@@ -104,14 +104,20 @@ impl Global {
         contexts.iter().map(open).collect()
     }
 
-    /// The parser keeps only the values on one side of the command, which would drop a cluster without a word.
-    pub fn check_contexts(&self, arguments: impl Iterator<Item = OsString>) -> anyhow::Result<()> {
-        let given = arguments
-            .filter(|word| word.to_str().is_some_and(|word| word.split('=').next() == Some("--context")));
+    /// The parser keeps only the values on one side of the command, which would drop or swap a cluster unseen.
+    pub fn check_repeats(&self, arguments: &[OsString]) -> anyhow::Result<()> {
+        let times = |flags: &[&str]| {
+            arguments
+                .iter()
+                .filter_map(|word| word.to_str()?.split('=').next())
+                .filter(|word| flags.contains(word))
+                .count()
+        };
         anyhow::ensure!(
-            given.count() <= self.context.len(),
+            times(&["--context"]) <= self.context.len(),
             "put every --context on the same side of the command"
         );
+        anyhow::ensure!(times(&["-e", "--env"]) <= 1, "-e is given twice");
         Ok(())
     }
 

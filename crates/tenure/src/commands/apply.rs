@@ -5,16 +5,16 @@ use anyhow::{bail, ensure};
 use clap::{Args, ValueEnum};
 use jiff::Timestamp;
 use tenure_cluster::Source;
-use tenure_core::apply::{Guarded, StepState};
+use tenure_core::apply::{ApplyReport, Guarded, StepState};
 use tenure_core::report::Outcome;
-use tenure_declare::bundle;
+use tenure_declare::bundle::{self, Verified};
 use tenure_engine::apply::{self, ApplyOptions};
 use tenure_engine::{Declared, Target};
 
 use crate::args::{self, Global, InSet, Manifests};
 use crate::output::{self, Format};
 use crate::progress;
-use crate::text::{self, style};
+use crate::text;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,6 +34,10 @@ pub struct Apply {
     /// Do not ask
     #[arg(short, long)]
     yes: bool,
+
+    /// Apply only the build with this composite digest, as `build --out` printed it
+    #[arg(long, value_name = "SHA256")]
+    digest: Option<String>,
 
     /// Only show the plan
     #[arg(long, conflicts_with = "wait")]
@@ -70,9 +74,16 @@ enum Consent {
 
 impl Apply {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
-        let (name, options) = (self.set.required_for(global, "`apply`")?, self.options(global)?);
+        let name = self.set.required_for(global, "`apply`")?;
         let mut unread = self.manifests.unread(global)?;
-        let bundles = bundle::verify(&mut unread.inputs)?;
+        let Verified { bundles, is_partial } = bundle::verify(&mut unread.inputs)?;
+        if let Some(digest) = &self.digest {
+            ensure!(
+                matches!(bundles.as_slice(), [(_, only)] if only == digest),
+                "the input is not the one build with the digest {digest}"
+            );
+        }
+        let options = self.options(global, is_partial)?;
         let declared = unread.load()?;
         let target = global.target(self.manifests.takes_stdin())?;
         ensure!(matches!(target, Target::Live(_)), "`apply` needs a cluster, not a snapshot");
@@ -91,7 +102,7 @@ impl Apply {
             return Ok(plan.report.outcome());
         }
         if !self.yes && plan.report.has(StepState::Planned) {
-            confirm(if is_text { "" } else { &shown }, &plan.report.cluster.context)?;
+            confirm(if is_text { "" } else { &shown }, &plan.report)?;
         }
 
         let applied =
@@ -125,11 +136,11 @@ impl Apply {
         Ok(report.outcome())
     }
 
-    fn options(&self, global: &Global) -> anyhow::Result<ApplyOptions> {
-        let is_partial = self.manifests.is_partial(global, &self.set);
+    fn options(&self, global: &Global, is_part_of_a_build: bool) -> anyhow::Result<ApplyOptions> {
+        let is_partial = is_part_of_a_build || self.manifests.is_partial(global, &self.set);
         ensure!(
             !(self.prune && is_partial),
-            "--prune needs the whole set, and -l or sources in place of the environment's give only part of it"
+            "--prune needs the whole set, and -l, some files of a build, or sources in place of the environment's give only part of it"
         );
         ensure!(
             self.yes || self.dry_run || !self.manifests.takes_stdin(),
@@ -149,8 +160,8 @@ impl Apply {
     }
 }
 
-fn confirm(plan: &str, context: &str) -> anyhow::Result<()> {
-    write!(anstream::stderr(), "{plan}\nApply this to {}? [y/N] ", style::paint(style::STRONG, context))?;
+fn confirm(plan: &str, report: &ApplyReport) -> anyhow::Result<()> {
+    write!(anstream::stderr(), "{plan}\n{}", text::apply::question(report))?;
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     match answer.trim().to_lowercase().as_str() {

@@ -80,7 +80,7 @@ pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
     anyhow::ensure!(!is_graph || matches!(command, Command::Tree(_)), "only `tree` prints Mermaid or DOT");
     let is_drift = matches!(command, Command::Diff(_) | Command::Scan(_));
     anyhow::ensure!(global.output != Format::Markdown || is_drift, "only `diff` and `scan` print Markdown");
-    global.check_contexts(std::env::args_os())?;
+    global.check_repeats(&Vec::from_iter(std::env::args_os()))?;
     // A broken tenure.toml must not stop the commands that have no use for it.
     let has_no_use = matches!(
         command,

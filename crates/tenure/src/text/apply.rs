@@ -6,7 +6,7 @@ use anstyle::Style;
 use jiff::Timestamp;
 use tenure_core::apply::{Action, ApplyReport, Step, StepState};
 
-use super::style::{BAD, CAUTION, GOOD, QUIET, paint, plain};
+use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, paint, plain};
 use super::{field, words};
 
 /// As it is planned, as it is done, and its colour.
@@ -64,12 +64,20 @@ pub fn plan(report: &ApplyReport, now: Timestamp) -> String {
     text
 }
 
+pub fn question(report: &ApplyReport) -> String {
+    let deleting = match report.objects.iter().filter(|step| step.action == Action::Prune).count() {
+        0 => String::new(),
+        count => format!(", {}", paint(BAD, &format!("deleting {}", words::count(count, "object")))),
+    };
+    format!("Apply this to {}{deleting}? [y/N] ", paint(STRONG, &report.cluster.context))
+}
+
 fn planned(step: &Step, now: Timestamp) -> String {
     let (word, _, style) = wording(step.action);
     let verdict = if step.state == StepState::Blocked { paint(BAD, "blocked") } else { paint(style, word) };
     let remark = match (step.action, step.fields.is_empty()) {
         (Action::Unchanged, _) => Some("an apply leaves these as they are"),
-        (Action::Update, true) if step.message.is_none() => Some("it joins the set"),
+        (Action::Update, true) if step.message.is_none() => Some("only its marks or owners change"),
         _ => step.message.as_deref(),
     };
     line(step, &verdict, remark) + &field::render(&step.fields, &[], now) + &conflicts(step)
