@@ -1,6 +1,5 @@
 //! `cargo xtask demo`
 
-use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
@@ -13,7 +12,7 @@ const RECORDED: [&str; 7] =
     ["configmaps", "deployments", "endpointslices", "pods", "replicasets", "serviceaccounts", "services"];
 
 pub fn run() -> Result<()> {
-    let built = Command::new(env!("CARGO")).args(["build", "--package", "tenure"]).status()?;
+    let built = crate::cargo::command().args(["build", "--package", "tenure"]).status()?;
     ensure!(built.success(), "tenure does not build");
     let tenure = env::current_exe()?.with_file_name("tenure");
     let folder = fs::canonicalize(FOLDER)?;

@@ -1,6 +1,7 @@
 //! The developer's commands: `cargo xtask --help`.
 
 mod bench;
+mod cargo;
 mod demo;
 mod lab;
 mod tables;

@@ -1,7 +1,6 @@
 //! `cargo xtask test`
 
 use std::env;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use tenure_lab::{Lab, Options, programs};
@@ -15,7 +14,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { arguments }: &Arguments) -> Result<()> {
     let cargo_test = |targets: &[&str], lab: Option<&Lab>| {
-        let mut cargo = Command::new(env!("CARGO"));
+        let mut cargo = crate::cargo::command();
         cargo.args(["test", "--workspace", "--no-fail-fast"]).args(targets).arg("--").args(arguments);
         cargo.envs(lab.into_iter().flat_map(Lab::variables)).status().map(|status| status.success())
     };

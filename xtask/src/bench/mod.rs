@@ -5,7 +5,6 @@ mod measure;
 mod releases;
 
 use std::path::PathBuf;
-use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -39,7 +38,7 @@ pub fn run(Arguments { benchmark, binary }: &Arguments) -> Result<()> {
 }
 
 fn build_release() -> Result<PathBuf> {
-    let built = Command::new(env!("CARGO")).args(["build", "--release", "--package", "tenure"]).status()?;
+    let built = crate::cargo::command().args(["build", "--release", "--package", "tenure"]).status()?;
     ensure!(built.success(), "tenure does not build");
     Ok(env::current_exe()?.parent().context("no target folder")?.with_file_name("release").join("tenure"))
 }
