@@ -63,3 +63,14 @@ fn a_list_of_digests_that_was_edited_or_cannot_be_understood_is_refused() {
         apply(&home, "-f built").is_refused_for(&[cause]);
     }
 }
+
+#[test]
+fn part_of_a_build_prunes_nothing_and_a_digest_pins_the_whole() {
+    let home = with_build();
+    apply(&home, "-f built/configmap_a.yaml --prune").is_refused_for(&["--prune needs the whole set"]);
+    let integrity: serde_json::Value = serde_json::from_str(INTEGRITY).unwrap();
+    let pinned = format!("-f built --digest {}", integrity["composite"].as_str().unwrap());
+    apply(&home, &pinned).is_refused_for(&["no cluster is configured"]);
+    fs::remove_file(home.path("built/integrity.json")).unwrap();
+    apply(&home, &pinned).is_refused_for(&["not the one build"]);
+}

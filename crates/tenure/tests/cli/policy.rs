@@ -1,4 +1,4 @@
-//! `tenure.toml` and accepted drift. The files in `v1` are of the first format, and must always open.
+//! `tenure.toml` and accepted drift. The files in `fixtures/settings-v1` are of the first format, and must always open.
 
 use std::fs;
 
@@ -28,14 +28,16 @@ fn counts(home: &Home) -> Value {
 fn files_of_the_first_format_open_whole() {
     let home = shop();
     assert_eq!(counts(&home), json!([2, 1, 0, 0]));
-    home.write("tenure.toml", include_str!("v1/tenure.toml"));
-    home.write("tenure-accepted.toml", include_str!("v1/tenure-accepted.toml"));
+    home.write("tenure.toml", include_str!("fixtures/settings-v1/tenure.toml"));
+    home.write("tenure-accepted.toml", include_str!("fixtures/settings-v1/tenure-accepted.toml"));
     assert_eq!(counts(&home), json!([1, 0, 1, 2]));
 
     assert_eq!(home.run(&format!("accept cm/web --reason slow {SOURCE}")).code, 3);
     let written = fs::read_to_string(home.path("tenure-accepted.toml")).unwrap();
     assert!(
-        include_str!("v1/tenure-accepted.toml").split("\n\n").all(|entry| written.contains(entry)),
+        include_str!("fixtures/settings-v1/tenure-accepted.toml")
+            .split("\n\n")
+            .all(|entry| written.contains(entry)),
         "{written}"
     );
     assert_eq!(counts(&home), json!([0, 0, 1, 3]));

@@ -12,4 +12,5 @@ mod project;
 mod prompt;
 mod pruning;
 mod sets;
+mod side_effects;
 mod skills;
