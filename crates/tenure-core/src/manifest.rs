@@ -15,6 +15,7 @@ use serde_json::value::RawValue;
 use tenure_yaml::{Document, Parsed};
 
 pub use self::error::{Hint, ManifestError, Problem};
+pub use self::object::describe;
 use crate::ApiVersion;
 use crate::selector::Selector;
 

@@ -84,7 +84,8 @@ fn only_text_values(entries: &Value, field: &'static str) -> Result<(), Problem>
     Ok(())
 }
 
-pub(super) fn describe(value: &Value) -> &'static str {
+/// The type of a value as messages name it.
+pub fn describe(value: &Value) -> &'static str {
     match value {
         Value::Null => "nothing",
         Value::Bool(_) => "a boolean",

@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::Value;
 use tenure_core::drift::Quantity;
+use tenure_core::manifest::describe;
 use tenure_core::naming::nearest;
 use tenure_core::schema::{Scalar, Type};
 use tenure_yaml::Step;
@@ -115,15 +116,4 @@ fn decode(text: &str) -> Option<Vec<u8>> {
 
 pub(super) fn decode_text(base64: &str) -> Option<String> {
     String::from_utf8(decode(base64)?).ok()
-}
-
-fn describe(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "nothing",
-        Value::Bool(_) => "a boolean",
-        Value::Number(_) => "a number",
-        Value::String(_) => "text",
-        Value::Array(_) => "a list",
-        Value::Object(_) => "a mapping",
-    }
 }
