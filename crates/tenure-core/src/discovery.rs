@@ -47,6 +47,11 @@ impl Resource {
         GroupKind::new(&self.api.group, &self.kind)
     }
 
+    /// The name of its CustomResourceDefinition, if it is a custom resource.
+    pub fn definition_name(&self) -> String {
+        format!("{}.{}", self.plural, self.api.group)
+    }
+
     pub fn allows(&self, verb: &str) -> bool {
         self.verbs.iter().any(|allowed| allowed == verb)
     }

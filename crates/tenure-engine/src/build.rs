@@ -15,6 +15,6 @@ pub fn build(declared: Declared) -> Result<Vec<(ObjectRef, Value)>, Error> {
     let subjects = drift::plan(manifests.into_iter().map(Declaration::from), &no_cluster, "")?;
     let mut built: Vec<_> =
         subjects.into_iter().map(|it| (it.object, apply::built(&it.declaration.manifest))).collect();
-    built.sort_by_cached_key(|(object, _)| (apply::wave(&object.group, &object.kind), object.clone()));
+    built.sort_by_cached_key(|(object, _)| (apply::wave(object), object.clone()));
     Ok(built)
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{PART_OF, Set, Standing};
+use crate::ObjectRef;
 use crate::discovery::{Discovery, Resource};
 use crate::drift::{MANAGED_BY, fold_string_data};
 use crate::manifest::Manifest;
@@ -11,8 +12,8 @@ use crate::{ApiVersion, Lookup};
 pub const WAVES: usize = 5;
 
 /// An object may need those of earlier waves. Webhooks come last, or they could refuse their own server.
-pub fn wave(group: &str, kind: &str) -> usize {
-    match (group, kind) {
+pub fn wave(object: &ObjectRef) -> usize {
+    match (object.group.as_str(), object.kind.as_str()) {
         ("", "Namespace") | ("apiextensions.k8s.io", _) => 0,
         ("", "Pod" | "ReplicationController") => 3,
         ("", _)

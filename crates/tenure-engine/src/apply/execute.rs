@@ -26,9 +26,7 @@ impl Plan<'_> {
         extent.include(self.declared());
         let is_whole = self.write_all(|step| step.object == home, ended)
             && self.record(extent, ended)
-            && (0..apply::WAVES).all(|wave| {
-                self.write_all(|step| apply::wave(&step.object.group, &step.object.kind) == wave, ended)
-            });
+            && (0..apply::WAVES).all(|wave| self.write_all(|step| apply::wave(&step.object) == wave, ended));
         if is_whole && !self.options.is_partial {
             self.prune(ended);
         }

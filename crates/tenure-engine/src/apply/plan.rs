@@ -36,7 +36,7 @@ pub fn plan<'s>(
     if subjects.is_empty() {
         return Err(Error::NotApplied("no object is declared, hooks apart".to_owned()));
     }
-    subjects.sort_by_cached_key(|it| (apply::wave(&it.object.group, &it.object.kind), it.object.clone()));
+    subjects.sort_by_cached_key(|it| (apply::wave(&it.object), it.object.clone()));
     let resources =
         subjects.iter().map(|subject| validate::resource(subject, &set)).collect::<Result<Vec<_>, _>>()?;
     let recorded = match sets::recorded(source, &set)? {

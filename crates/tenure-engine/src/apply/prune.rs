@@ -27,12 +27,8 @@ impl Plan<'_> {
         let (leftovers, gaps) = self.find_leftovers();
         let needed: Vec<&ObjectRef> = self.declared().chain([&self.set.parent]).collect();
         let resources = &self.source.discovery().resources;
-        let defined = |name: &str| {
-            resources
-                .iter()
-                .find(|it| name == format!("{}.{}", it.plural, it.api.group))
-                .map(|it| it.group_kind())
-        };
+        let defined =
+            |name: &str| resources.iter().find(|it| it.definition_name() == name).map(|it| it.group_kind());
         let step = |leftover: &Leftover| {
             let unasked = (!self.options.prune).then(|| "pruning it needs --prune".to_owned());
             match unasked.or_else(|| leftover.reason_to_keep(&self.options.consent, &needed, defined)) {
@@ -44,7 +40,7 @@ impl Plan<'_> {
         };
         let mut steps: Vec<Step> = leftovers.iter().map(step).collect();
         self.keep_what_takes_more(&mut steps);
-        steps.sort_by_key(|step| std::cmp::Reverse(wave(step)));
+        steps.sort_by_key(|step| std::cmp::Reverse(apply::wave(&step.object)));
         self.report.objects.extend(steps);
         self.report.coverage.add(gaps);
         self.leftovers = leftovers;
@@ -88,7 +84,7 @@ impl Plan<'_> {
                 .objects
                 .iter()
                 .enumerate()
-                .filter(|(_, step)| step.state == StepState::Planned && wave(step) == due)
+                .filter(|(_, step)| step.state == StepState::Planned && apply::wave(&step.object) == due)
                 .collect();
             for (index, step) in at_once(&steps, |(index, step)| (*index, self.delete(step, &current))) {
                 ended(&step);
@@ -133,8 +129,4 @@ impl Plan<'_> {
             _ => Step { state: StepState::Done, ..step.clone() },
         }
     }
-}
-
-fn wave(step: &Step) -> usize {
-    apply::wave(&step.object.group, &step.object.kind)
 }

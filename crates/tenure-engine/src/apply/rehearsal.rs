@@ -81,8 +81,7 @@ impl<'r> Rehearsal<'r> {
         if standing.is_terminating {
             return step.ending(StepState::Blocked, "it is being deleted");
         }
-        let definition = format!("{}.{}", resource.plural, resource.api.group);
-        if self.changing_definitions.contains(definition.as_str()) {
+        if self.changing_definitions.contains(resource.definition_name().as_str()) {
             return step;
         }
         let object = self.set.outgoing(manifest, standing);
