@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde_json::Value;
 use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
-use ureq::{Agent, http};
+use ureq::{Agent, Body, http};
 
 use crate::wait::PATIENCE;
 
@@ -97,6 +97,15 @@ impl Api {
     pub(crate) fn try_get(&self, path: &str) -> Result<()> {
         let (code, _) = self.exchange("GET", path, JSON, None)?;
         (code == 200).then_some(()).context("not ready")
+    }
+
+    /// Sends another client's request as this user. The answer's body may take for ever, as a watch's does.
+    pub(crate) fn forward(&self, mut request: http::Request<Vec<u8>>) -> Result<http::Response<Body>> {
+        let path = request.uri().path_and_query().context("no path")?;
+        *request.uri_mut() = format!("{}{path}", self.server).parse()?;
+        request.headers_mut().insert("authorization", self.authorization.parse()?);
+        let request = self.agent.configure_request(request).max_redirects(0).allow_non_standard_methods(true);
+        Ok(self.agent.run(request.build())?)
     }
 
     fn send(&self, method: &str, path: &str, header: Header, body: Option<&Value>) -> Reply {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -15,6 +15,8 @@ use crate::{audit, kinds};
 
 /// How many users with no rights a lab can hand out.
 pub(crate) const SPARE_USERS: usize = 5000;
+
+const API_SERVER: &str = "kube-apiserver";
 
 /// What sort of lab to start. The default is a stock cluster with its controllers.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
@@ -40,17 +42,32 @@ impl Site {
     }
 
     pub fn api(&self, user: &str) -> Result<Api> {
-        Ok(Api::new(&self.server, &fs::read(self.certificate())?, &token(user)))
+        self.api_with(&token(user))
     }
 
-    pub fn write_kubeconfig(&self, file: &Path, user: &str, namespace: &str) -> Result<()> {
+    pub fn api_with(&self, token: &str) -> Result<Api> {
+        Ok(Api::new(&self.server, &fs::read(self.certificate())?, token))
+    }
+
+    pub fn write_kubeconfig(&self, file: &Path, user: &str, token: &str, namespace: &str) -> Result<()> {
         let cluster = json!({"server": self.server, "certificate-authority": self.certificate()});
+        self.write_kubeconfig_for(file, &cluster, user, &json!({"token": token}), namespace)
+    }
+
+    pub fn write_kubeconfig_for(
+        &self,
+        file: &Path,
+        cluster: &Value,
+        user: &str,
+        credentials: &Value,
+        namespace: &str,
+    ) -> Result<()> {
         let config = json!({
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": "lab",
             "clusters": [{"name": "lab", "cluster": cluster}],
-            "users": [{"name": user, "user": {"token": token(user)}}],
+            "users": [{"name": user, "user": credentials}],
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": user, "namespace": namespace}}],
         });
         // A temporary file is private to its owner, as Helm wants of a kubeconfig.
@@ -64,21 +81,24 @@ impl Site {
 /// The running programs. Dropping this stops them, and then deletes their folder.
 pub(crate) struct ControlPlane {
     programs: Vec<(&'static str, Tether)>,
+    /// Kept so that a restarted server has the same port and certificates.
+    api_server_flags: Vec<String>,
     _folder: Tether,
 }
 
 impl ControlPlane {
     pub fn start(programs: PathBuf, options: Options, definitions: &[Value]) -> Result<(Self, Site)> {
         let folder = tempfile::Builder::new().prefix("tenure-lab-").tempdir()?.keep();
-        let mut plane = Self { programs: Vec::new(), _folder: Tether::delete(&folder)? };
+        let mut plane =
+            Self { programs: Vec::new(), api_server_flags: Vec::new(), _folder: Tether::delete(&folder)? };
         let [client, peer, secure] = free_ports()?;
         let site = Site { folder, programs, server: format!("https://127.0.0.1:{secure}"), options };
         fs::write(site.folder.join("tokens.csv"), tokens())?;
         fs::write(site.folder.join("audit.json"), audit::policy().to_string())?;
 
         plane.run(&site, "etcd", etcd_flags(&site, client, peer))?;
-        plane.run(&site, "kube-apiserver", api_server_flags(&site, client, secure))?;
-        plane.wait(&site, "the API server", |api| api.try_get("/readyz").is_ok())?;
+        plane.api_server_flags = api_server_flags(&site, client, secure);
+        plane.start_api_server(&site)?;
         for definition in definitions {
             kinds::define(&site.api("admin")?, definition);
         }
@@ -91,8 +111,24 @@ impl ControlPlane {
         Ok((plane, site))
     }
 
+    pub fn start_api_server(&mut self, site: &Site) -> Result<()> {
+        ensure!(
+            self.programs.iter().all(|(name, _)| *name != API_SERVER),
+            "the API server is already running"
+        );
+        self.run(site, API_SERVER, self.api_server_flags.clone())?;
+        self.wait(site, "the API server", |api| api.try_get("/readyz").is_ok())
+    }
+
+    /// Returns once the process is gone, and its sockets with it.
+    pub fn stop_api_server(&mut self) -> Result<()> {
+        let position = self.programs.iter().position(|(name, _)| *name == API_SERVER);
+        self.programs.remove(position.context("the API server is already stopped")?);
+        Ok(())
+    }
+
     fn run(&mut self, site: &Site, name: &'static str, flags: Vec<String>) -> Result<()> {
-        let log = File::create(site.folder.join(format!("{name}.log")))?;
+        let log = File::options().create(true).append(true).open(site.folder.join(format!("{name}.log")))?;
         self.programs.push((name, Tether::run(&site.programs.join(name), &flags, log)?));
         Ok(())
     }
@@ -118,7 +154,7 @@ fn free_ports() -> Result<[u16; 3]> {
     Ok(held.each_ref().map(|socket| socket.local_addr().unwrap().port()))
 }
 
-fn token(user: &str) -> String {
+pub(crate) fn token(user: &str) -> String {
     format!("{user}-token")
 }
 
@@ -200,7 +236,7 @@ fn controller_manager_flags(site: &Site) -> Result<Vec<String>> {
 
 fn client_flags(site: &Site, user: &str) -> Result<Vec<String>> {
     let kubeconfig = site.folder.join(format!("{user}.kubeconfig"));
-    site.write_kubeconfig(&kubeconfig, user, "default")?;
+    site.write_kubeconfig(&kubeconfig, user, &token(user), "default")?;
     Ok(vec![
         format!("--kubeconfig={}", kubeconfig.display()),
         "--secure-port=0".into(),

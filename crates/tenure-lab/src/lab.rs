@@ -1,7 +1,7 @@
 //! A lab, shared or private, and the namespaces and users that it hands out.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, MutexGuard};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result};
@@ -20,7 +20,7 @@ pub struct Lab {
     pub(crate) site: Site,
     api: Api,
     /// Only the process that started a lab stops it.
-    _control_plane: Option<ControlPlane>,
+    control_plane: Option<Mutex<ControlPlane>>,
 }
 
 impl Lab {
@@ -32,7 +32,7 @@ impl Lab {
     fn start_serving(programs: PathBuf, options: Options, definitions: &[Value]) -> Result<Self> {
         let (control_plane, site) = ControlPlane::start(programs, options, definitions)?;
         fs::write(site.folder.join(SITE_FILE), serde_json::to_vec(&site)?)?;
-        let lab = Self { api: site.api("admin")?, site, _control_plane: Some(control_plane) };
+        let lab = Self { api: site.api("admin")?, site, control_plane: Some(Mutex::new(control_plane)) };
         rbac::grant(&lab.api, "reader", &[Grant::read(&["*"])]);
         Ok(lab)
     }
@@ -61,7 +61,7 @@ impl Lab {
         let file = Path::new(&folder).join(SITE_FILE);
         let site: Site =
             serde_json::from_slice(&fs::read(&file).with_context(|| file.display().to_string())?)?;
-        Ok(Self { api: site.api("admin")?, site, _control_plane: None })
+        Ok(Self { api: site.api("admin")?, site, control_plane: None })
     }
 
     /// The variables that let another process call [`Lab::shared`] and [`Lab::private`].
@@ -72,6 +72,25 @@ impl Lab {
     /// Direct requests as `admin`.
     pub fn api(&self) -> &Api {
         &self.api
+    }
+
+    /// Kills the API server of a private lab, as a crash would. etcd keeps every object.
+    #[track_caller]
+    pub fn stop_api_server(&self) {
+        self.own_control_plane().stop_api_server().unwrap();
+    }
+
+    /// Starts the stopped API server with the same port and certificates, and returns once it is ready.
+    /// An [`Api`] from before works again, because it tests a pooled connection before reusing it.
+    #[track_caller]
+    pub fn start_api_server(&self) {
+        self.own_control_plane().start_api_server(&self.site).unwrap();
+    }
+
+    #[track_caller]
+    fn own_control_plane(&self) -> MutexGuard<'_, ControlPlane> {
+        let advice = "other tests need the shared lab's API server: stop and start that of a `Lab::private`";
+        self.control_plane.as_ref().expect(advice).lock().unwrap()
     }
 
     /// `admin`, in the namespace `default`.

@@ -5,22 +5,30 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::{Api, Grant, Lab, Request, audit, rbac};
+use serde_json::json;
+
+use crate::{Api, Grant, Lab, Proxy, Request, audit, control_plane, rbac};
 
 /// Runs programs against a lab. They see nothing of the real user's environment but `PATH`.
 pub struct Session<'lab> {
     pub(crate) lab: &'lab Lab,
     home: PathBuf,
+    token: String,
     pub user: String,
     pub namespace: String,
 }
 
 impl<'lab> Session<'lab> {
     pub(crate) fn new(lab: &'lab Lab, user: &str, namespace: &str) -> Self {
-        let home = lab.site.folder.join("homes").join(namespace).join(user);
+        Self::with_token(lab, user, control_plane::token(user), namespace)
+    }
+
+    fn with_token(lab: &'lab Lab, user: &str, token: String, namespace: &str) -> Self {
+        // A colon would split `KUBECONFIG` into several paths.
+        let home = lab.site.folder.join("homes").join(namespace).join(user.replace(':', "_"));
         fs::create_dir_all(&home).unwrap();
-        let session = Self { lab, home, user: user.into(), namespace: namespace.into() };
-        lab.site.write_kubeconfig(&session.kubeconfig(), user, namespace).unwrap();
+        let session = Self { lab, home, token, user: user.into(), namespace: namespace.into() };
+        lab.site.write_kubeconfig(&session.kubeconfig(), user, &session.token, namespace).unwrap();
         session
     }
 
@@ -36,7 +44,27 @@ impl<'lab> Session<'lab> {
         Self::new(self.lab, &user, &self.namespace)
     }
 
-    /// Every request that this user has made. Those of `admin` are not logged, and `reader` is shared.
+    /// An existing ServiceAccount, in its own namespace, with a token that the server issues for a day.
+    #[track_caller]
+    pub fn service_account(&self, namespace: &str, name: &str) -> Session<'lab> {
+        let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token");
+        let issued = self.lab.api().create(&path, &json!({"spec": {"expirationSeconds": 86_400}})).unwrap();
+        let token = issued["status"]["token"].as_str().unwrap().into();
+        Self::with_token(self.lab, &format!("system:serviceaccount:{namespace}:{name}"), token, namespace)
+    }
+
+    /// This user's bearer token.
+    pub fn token(&self) -> String {
+        self.token.clone()
+    }
+
+    /// A way to the API server, as this user, that a test can break.
+    pub fn proxy(&self) -> Proxy {
+        Proxy::start(self).unwrap()
+    }
+
+    /// Every request that this user has made. Those of `admin` and of ServiceAccounts are not logged,
+    /// and `reader` is shared.
     pub fn requests(&self) -> Vec<Request> {
         audit::requests(&self.lab.site.folder, &self.user)
     }
@@ -49,7 +77,7 @@ impl<'lab> Session<'lab> {
 
     /// Direct requests as this user.
     pub fn api(&self) -> Api {
-        self.lab.site.api(&self.user).unwrap()
+        self.lab.site.api_with(&self.token).unwrap()
     }
 
     /// Its one context is named `lab`.
