@@ -1,0 +1,103 @@
+//! Which item of an edited list is which item of the list before.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, VecDeque};
+
+use serde_json::value::RawValue;
+
+use super::patch::{Key, Members};
+
+/// Comparing every pair of edited items is quadratic. Past this many pairs only places are compared.
+const MOST_PAIRS: usize = 10_000;
+
+/// For each item of `after`, its index in `before`, or `None` if it is new. From the surest sign to the least: it is
+/// unchanged, it has the same `name`, most of its fields are the same, it has no name and stands in the same place.
+pub(super) fn align(before: &[&RawValue], after: &[&RawValue]) -> Vec<Option<usize>> {
+    let mut pairs = Pairs { sources: vec![None; after.len()], taken: vec![false; before.len()] };
+    pairs.by_key(|index| Some(before[index].get()), |index| Some(after[index].get()));
+
+    let open = |items: &[&'_ RawValue], is_paired: &dyn Fn(usize) -> bool| -> Vec<usize> {
+        (0..items.len()).filter(|&index| !is_paired(index)).collect()
+    };
+    let (old, new) =
+        (open(before, &|index| pairs.taken[index]), open(after, &|index| pairs.sources[index].is_some()));
+    if old.is_empty() || new.is_empty() {
+        return pairs.sources;
+    }
+    let (old_fields, new_fields) = (fields(before, &old), fields(after, &new));
+    pairs.by_key(|index| name(old_fields.get(&index)?), |index| name(new_fields.get(&index)?));
+
+    if old.len() * new.len() <= MOST_PAIRS {
+        let mut candidates = Vec::new();
+        for (&to, edited) in new_fields.iter().filter(|(to, _)| pairs.sources[**to].is_none()) {
+            let alike = old_fields.iter().filter_map(|(&from, item)| Some((likeness(item, edited)?, from)));
+            candidates
+                .extend(alike.map(|(shared, from)| (std::cmp::Reverse(shared), from.abs_diff(to), from, to)));
+        }
+        candidates.sort_unstable();
+        candidates.into_iter().for_each(|(_, _, from, to)| pairs.join(from, to));
+    }
+
+    let is_nameless = |index: &usize| old_fields.get(index).and_then(name).is_none();
+    old.into_iter()
+        .filter(|&index| index < after.len())
+        .filter(is_nameless)
+        .for_each(|index| pairs.join(index, index));
+    pairs.sources
+}
+
+struct Pairs {
+    sources: Vec<Option<usize>>,
+    taken: Vec<bool>,
+}
+
+impl Pairs {
+    fn join(&mut self, from: usize, to: usize) {
+        if self.sources[to].is_none() && !self.taken[from] {
+            self.sources[to] = Some(from);
+            self.taken[from] = true;
+        }
+    }
+
+    fn by_key<'a>(&mut self, old: impl Fn(usize) -> Option<&'a str>, new: impl Fn(usize) -> Option<&'a str>) {
+        // Items may look alike to the type and differ in the document, so each first keeps its own place.
+        for index in 0..self.taken.len().min(self.sources.len()) {
+            if old(index).is_some_and(|key| Some(key) == new(index)) {
+                self.join(index, index);
+            }
+        }
+        let mut free = HashMap::<&str, VecDeque<usize>>::new();
+        for (from, key) in (0..self.taken.len())
+            .filter(|&from| !self.taken[from])
+            .filter_map(|from| Some((from, old(from)?)))
+        {
+            free.entry(key).or_default().push_back(from);
+        }
+        for to in 0..self.sources.len() {
+            if !free.is_empty()
+                && self.sources[to].is_none()
+                && let Some(from) = new(to).and_then(|key| free.get_mut(key)?.pop_front())
+            {
+                self.join(from, to);
+            }
+        }
+    }
+}
+
+/// The members of those items that are objects.
+fn fields<'a>(items: &[&'a RawValue], indices: &[usize]) -> HashMap<usize, Members<'a>> {
+    let objects = indices.iter().filter(|&&index| items[index].get().starts_with('{'));
+    objects.filter_map(|&index| Some((index, serde_json::from_str(items[index].get()).ok()?))).collect()
+}
+
+fn name<'a>(item: &Members<'a>) -> Option<&'a str> {
+    item.get(&Key(Cow::Borrowed("name"))).map(|name| name.get())
+}
+
+/// How many fields stayed the same, if that is at least half of them.
+fn likeness(item: &Members, edited: &Members) -> Option<usize> {
+    let is_kept =
+        |(key, value): &(&Key, &&RawValue)| edited.get(key).is_some_and(|other| other.get() == value.get());
+    let shared = item.iter().filter(is_kept).count();
+    (shared > 0 && shared * 2 >= item.len()).then_some(shared)
+}

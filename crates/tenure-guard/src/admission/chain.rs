@@ -1,0 +1,133 @@
+//! Runs the callbacks of one review in order, each under its own deadline.
+//!
+//! A change of thread costs as much as a cheap callback, so one thread runs them all. If a callback blocks that
+//! thread past its deadline, the review goes on with the next callback on another.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::time::{Instant, timeout_at};
+use tracing::Instrument;
+
+use super::Draft;
+use crate::binding::{Call, Outcome};
+use crate::isolate::{Fault, caught};
+use crate::module::AdmissionRule;
+use crate::{Context, Request, Verdict};
+
+pub(super) struct Chain {
+    pub rules: Vec<Arc<AdmissionRule>>,
+    pub request: Arc<Request>,
+    pub context: Context,
+    pub each_within: Duration,
+    pub all_by: Instant,
+    pub stops_at_fault: bool,
+}
+
+/// One result for each callback that ran, and the draft of those that succeeded.
+#[derive(Clone, Default)]
+pub(super) struct Results {
+    pub verdicts: Vec<Result<Verdict, Fault>>,
+    pub draft: Draft,
+}
+
+struct Progress {
+    results: Results,
+    /// When the running callback must have ended.
+    due: Instant,
+}
+
+struct Run {
+    chain: Chain,
+    progress: Mutex<Progress>,
+}
+
+impl Chain {
+    pub async fn run(self) -> (Vec<Arc<AdmissionRule>>, Results) {
+        let progress = Mutex::new(Progress { results: Results::default(), due: self.next_due() });
+        let run = Arc::new(Run { chain: self, progress });
+        while let Some(index) = run.next() {
+            let worker = run.clone();
+            let mut thread =
+                tokio::task::spawn_blocking(move || Handle::current().block_on(worker.work(index)));
+            loop {
+                let (running, due) = run.running();
+                if let Ok(ended) = timeout_at(due, &mut thread).await {
+                    if ended.is_err() {
+                        run.record(run.running().0, Err(Fault::Panicked("outside its future".into())));
+                    }
+                    break;
+                }
+                if run.record(running, Err(Fault::TimedOut)) {
+                    break;
+                }
+            }
+        }
+        (run.chain.rules.clone(), run.lock().results.clone())
+    }
+
+    fn next_due(&self) -> Instant {
+        self.all_by.min(Instant::now() + self.each_within)
+    }
+}
+
+impl Run {
+    async fn work(&self, first: usize) {
+        let Chain { rules, request, context, .. } = &self.chain;
+        let mut parsed = None;
+        for (index, rule) in rules.iter().enumerate().skip(first) {
+            let (_, due) = self.running();
+            if self.next() != Some(index) {
+                return;
+            }
+            let draft = self.lock().results.draft.clone();
+            let call = rule.action.call(Call { request, context, draft, parsed: &mut parsed });
+            let Ok(outcome) = timeout_at(due, caught(call).instrument(rule.span())).await else { return };
+            if !self.record(index, outcome) {
+                return;
+            }
+        }
+    }
+
+    /// The callback to start now, after failing those for which no time is left.
+    fn next(&self) -> Option<usize> {
+        loop {
+            let (index, due) = {
+                let Progress { results, due } = &*self.lock();
+                let is_stopped =
+                    self.chain.stops_at_fault && results.verdicts.last().is_some_and(Result::is_err);
+                (results.verdicts.len() < self.chain.rules.len() && !is_stopped)
+                    .then_some((results.verdicts.len(), *due))?
+            };
+            if Instant::now() < due {
+                return Some(index);
+            }
+            self.record(index, Err(Fault::TimedOut));
+        }
+    }
+
+    fn running(&self) -> (usize, Instant) {
+        let progress = self.lock();
+        (progress.results.verdicts.len(), progress.due)
+    }
+
+    /// False if that callback already has its result.
+    fn record(&self, index: usize, outcome: Result<Outcome, Fault>) -> bool {
+        let Progress { results, due } = &mut *self.lock();
+        if results.verdicts.len() != index || index >= self.chain.rules.len() {
+            return false;
+        }
+        let verdict = outcome.map(|Outcome { verdict, draft }| {
+            results.draft = draft;
+            verdict
+        });
+        results.verdicts.push(verdict);
+        *due = self.chain.next_due();
+        true
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,17 @@
+//! From an AdmissionReview to its answer.
+
+mod align;
+mod chain;
+mod decide;
+mod draft;
+mod patch;
+mod request;
+mod response;
+mod review;
+
+pub(crate) use decide::{Route, decide};
+pub(crate) use draft::Draft;
+pub(crate) use patch::apply as apply_patch;
+pub use request::{Operation, Request, User};
+pub use response::Response;
+pub use review::{Review, Verdict};

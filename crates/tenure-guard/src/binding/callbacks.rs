@@ -1,0 +1,157 @@
+//! Users' typed closures behind traits that take JSON.
+
+use std::any::Any;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use futures::future::LocalBoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::admission::Draft;
+use crate::head::decode;
+use crate::watch::Seen;
+use crate::{Cleanup, Context, Failure, Phase, Request, Review, Verdict};
+
+type Answer<'a, T> = LocalBoxFuture<'a, Result<T, Failure>>;
+
+#[derive(Clone)]
+pub(crate) enum Action {
+    Mutate(Arc<dyn Admit>),
+    Validate(Arc<dyn Admit>),
+    React(Reaction),
+}
+
+/// An action on what is stored.
+#[derive(Clone)]
+pub(crate) enum Reaction {
+    Watch(Arc<dyn React>),
+    Reconcile(Arc<dyn React>),
+    Finalize(String, Arc<dyn Tidy>),
+}
+
+pub(crate) struct Call<'a> {
+    pub request: &'a Arc<Request>,
+    pub context: &'a Context,
+    pub draft: Draft,
+    /// The object as the last callback left it, so that the next of the same type need not parse it.
+    pub parsed: &'a mut Option<Box<dyn Any>>,
+}
+
+impl Call<'_> {
+    fn take<K: DeserializeOwned + 'static>(&mut self) -> Result<Box<K>, Failure> {
+        match self.parsed.take().map(<Box<dyn Any>>::downcast) {
+            Some(Ok(object)) => Ok(object),
+            _ => self.draft.read(self.request).map(Box::new),
+        }
+    }
+}
+
+pub(crate) struct Outcome {
+    pub verdict: Verdict,
+    pub draft: Draft,
+}
+
+pub(crate) trait Admit: Send + Sync {
+    fn call<'a>(&'a self, call: Call<'a>) -> Answer<'a, Outcome>;
+}
+
+pub(crate) trait React: Send + Sync {
+    fn call<'a>(&'a self, object: &'a Seen, phase: Phase, context: &'a Context) -> Answer<'a, ()>;
+}
+
+pub(crate) trait Tidy: Send + Sync {
+    fn call<'a>(&'a self, object: &'a Seen, context: &'a Context) -> Answer<'a, Cleanup>;
+}
+
+pub(crate) trait Task: Send + Sync {
+    fn run<'a>(&'a self, context: &'a Context) -> Answer<'a, ()>;
+}
+
+pub(super) struct Mutating<K, F>(pub F, pub PhantomData<fn() -> K>);
+pub(super) struct Validating<K, F>(pub F, pub PhantomData<fn() -> K>);
+pub(super) struct Reacting<K, F>(pub F, pub PhantomData<fn() -> K>);
+pub(super) struct Tidying<K, F>(pub F, pub PhantomData<fn() -> K>);
+
+impl<K, F> Admit for Mutating<K, F>
+where
+    K: DeserializeOwned + Serialize + 'static,
+    F: AsyncFn(&mut K, &Review<K>) -> Result<(), Failure> + Send + Sync,
+{
+    fn call<'a>(&'a self, mut call: Call<'a>) -> Answer<'a, Outcome> {
+        Box::pin(async move {
+            let mut object = call.take::<K>()?;
+            call.draft.begin(&*object, call.request)?;
+            let review = Review::new(call.request, call.context);
+            self.0(&mut object, &review).await?;
+            call.draft.update(&*object)?;
+            *call.parsed = Some(object);
+            Ok(Outcome { verdict: review.conclude(Verdict::allow()), draft: call.draft })
+        })
+    }
+}
+
+impl<K, F> Admit for Validating<K, F>
+where
+    K: DeserializeOwned + 'static,
+    F: AsyncFn(&K, &Review<K>) -> Result<Verdict, Failure> + Send + Sync,
+{
+    fn call<'a>(&'a self, mut call: Call<'a>) -> Answer<'a, Outcome> {
+        Box::pin(async move {
+            let object = call.take::<K>()?;
+            let review = Review::new(call.request, call.context);
+            let verdict = self.0(&object, &review).await?;
+            *call.parsed = Some(object);
+            Ok(Outcome { verdict: review.conclude(verdict), draft: call.draft })
+        })
+    }
+}
+
+impl<K, F> React for Reacting<K, F>
+where
+    K: DeserializeOwned,
+    F: AsyncFn(&K, Phase, &Context) -> Result<(), Failure> + Send + Sync,
+{
+    fn call<'a>(&'a self, object: &'a Seen, phase: Phase, context: &'a Context) -> Answer<'a, ()> {
+        Box::pin(async move { self.0(&decode(&object.json, object.is_secret)?, phase, context).await })
+    }
+}
+
+impl<K, F> Tidy for Tidying<K, F>
+where
+    K: DeserializeOwned,
+    F: AsyncFn(&K, &Context) -> Result<Cleanup, Failure> + Send + Sync,
+{
+    fn call<'a>(&'a self, object: &'a Seen, context: &'a Context) -> Answer<'a, Cleanup> {
+        Box::pin(async move { self.0(&decode(&object.json, object.is_secret)?, context).await })
+    }
+}
+
+impl<F: AsyncFn(&Context) -> Result<(), Failure> + Send + Sync> Task for F {
+    fn run<'a>(&'a self, context: &'a Context) -> Answer<'a, ()> {
+        Box::pin(self(context))
+    }
+}
+
+/// The mutation that puts a finalizer on an object before it is stored.
+pub(crate) fn add_finalizer(name: String) -> Arc<dyn Admit> {
+    #[derive(serde::Deserialize, Serialize)]
+    struct Object {
+        metadata: Metadata,
+    }
+    #[derive(serde::Deserialize, Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Metadata {
+        finalizers: Option<Vec<String>>,
+        deletion_timestamp: Option<String>,
+    }
+    let add = async move |Object { metadata }: &mut Object, _: &Review<Object>| {
+        if metadata.deletion_timestamp.is_none()
+            && !metadata.finalizers.iter().flatten().any(|own| *own == name)
+        {
+            metadata.finalizers.get_or_insert_default().push(name.clone());
+        }
+        Ok(())
+    };
+    Arc::new(Mutating(add, PhantomData))
+}

@@ -1,0 +1,50 @@
+//! Reading an object: the metadata that filters look at, or the whole as a user's type.
+
+use std::any::type_name;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::Failure;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Head {
+    pub name: String,
+    pub generate_name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub resource_version: String,
+    pub labels: Option<BTreeMap<String, String>>,
+    pub annotations: Option<BTreeMap<String, String>>,
+    pub deletion_timestamp: Option<String>,
+    pub finalizers: Option<Vec<String>>,
+}
+
+impl Head {
+    pub fn of(object: &str) -> Option<Self> {
+        #[derive(Deserialize)]
+        struct Object {
+            #[serde(default)]
+            metadata: Head,
+        }
+        serde_json::from_str::<Object>(object).ok().map(|object| object.metadata)
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self.deletion_timestamp.is_some()
+    }
+
+    pub fn has_finalizer(&self, name: &str) -> bool {
+        self.finalizers.iter().flatten().any(|finalizer| finalizer == name)
+    }
+}
+
+/// serde quotes the value that it could not read, so its words are left out for a Secret.
+pub(crate) fn decode<K: DeserializeOwned>(object: &str, is_secret: bool) -> Result<K, Failure> {
+    serde_json::from_str(object).map_err(|error| {
+        let cause = if is_secret { format!("at column {}", error.column()) } else { error.to_string() };
+        format!("the object is no {}: {cause}", type_name::<K>()).into()
+    })
+}

@@ -1,0 +1,156 @@
+//! Keeps a Store and its object in step: one watch, and one writer that sends what waits as one merge patch.
+
+use std::time::Duration;
+
+use futures::future::join;
+use kube::api::{DynamicObject, Patch, PatchParams, PostParams};
+use kube::runtime::watcher::{Config, Event};
+use kube::{Api, Client};
+use serde_json::{Value, json};
+use tokio::time::{sleep, timeout};
+
+use super::state::Version;
+use super::{Store, StoreError};
+use crate::error::{describe_call, status_code};
+use crate::metrics::Counter;
+use crate::module::Program;
+use crate::watch::Feed;
+use crate::{Kind, backoff};
+
+const REQUEST_LIMIT: Duration = Duration::from_secs(10);
+
+/// The format's version is the resource's: `data` maps each key, as it is, to its value.
+pub(crate) fn kind() -> Kind {
+    Kind::new("guard.tenure.dev/v1", "Store", "stores")
+}
+
+pub(crate) struct Keeper {
+    feed: Feed,
+    writer: Writer,
+}
+
+struct Writer {
+    api: Api<DynamicObject>,
+    name: String,
+    store: Store,
+    refused: Counter,
+}
+
+enum Failed {
+    ForNow(String),
+    ForGood(String),
+}
+
+impl Keeper {
+    pub fn new(client: &Client, namespace: &str, name: &str, store: &Store, program: &Program) -> Self {
+        let api = Api::namespaced_with(client.clone(), namespace, &kind().resource());
+        let feed = Feed::new(
+            api.clone(),
+            Config::default().fields(&format!("metadata.name={name}")),
+            &kind(),
+            program,
+        );
+        let refused = program.context.metrics().counter(
+            "store_refusals",
+            "Store writes that the API server refused",
+            &[],
+        );
+        Self { feed, writer: Writer { api, name: name.into(), store: store.clone(), refused } }
+    }
+
+    pub async fn run(self) {
+        join(follow(self.feed, &self.writer.store), self.writer.run()).await;
+    }
+}
+
+async fn follow(mut feed: Feed, store: &Store) {
+    let mut listed = None;
+    loop {
+        let current = match feed.next().await {
+            Event::Init => continue,
+            Event::InitApply(object) => {
+                listed = Some(object);
+                continue;
+            }
+            Event::InitDone => listed.take(),
+            Event::Apply(object) => Some(object),
+            Event::Delete(_) => None,
+        };
+        store.0.send_modify(|state| state.observe(current.map(version)));
+    }
+}
+
+fn version(mut object: DynamicObject) -> Version {
+    let data = object.data.get_mut("data").map(Value::take).unwrap_or_default();
+    Version {
+        uid: object.metadata.uid.unwrap_or_default(),
+        generation: object.metadata.generation.unwrap_or_default(),
+        // The CRD's schema admits only strings.
+        entries: serde_json::from_value(data).unwrap_or_default(),
+    }
+}
+
+impl Writer {
+    async fn run(&self) {
+        let mut states = self.store.0.subscribe();
+        // A refused batch is halved until the write at fault stands alone, so that it fails no other.
+        let mut most = usize::MAX;
+        let mut failures = 0;
+        loop {
+            let batch = states
+                .wait_for(|state| state.is_loaded && state.waiting() > 0)
+                .await
+                .map(|state| state.batch(most));
+            let Ok((data, count)) = batch else { return };
+            let sent = timeout(REQUEST_LIMIT, self.send(&data)).await;
+            let outcome = match sent
+                .map_err(|_| Failed::ForNow("no answer".into()))
+                .and_then(|sent| sent.map_err(classify))
+            {
+                Ok(object) => Ok(version(object)),
+                Err(Failed::ForGood(_)) if count > 1 => {
+                    most = count / 2;
+                    continue;
+                }
+                Err(Failed::ForGood(reason)) => {
+                    tracing::error!(store = self.name, reason, "a write was refused");
+                    self.refused.increment();
+                    Err(StoreError::Refused(reason))
+                }
+                Err(Failed::ForNow(reason)) => {
+                    tracing::warn!(store = self.name, reason, "cannot write; trying again");
+                    failures += 1;
+                    sleep(backoff::after(failures)).await;
+                    continue;
+                }
+            };
+            (most, failures) = (most.saturating_mul(2), 0);
+            self.store.0.send_modify(|state| state.settle(count, outcome));
+        }
+    }
+
+    async fn send(&self, data: &Value) -> kube::Result<DynamicObject> {
+        let (params, patch) = (PatchParams::default(), Patch::Merge(json!({"data": data})));
+        match self.api.patch(&self.name, &params, &patch).await {
+            Err(error) if status_code(&error) == Some(404) => {}
+            answer => return answer,
+        }
+        let empty = DynamicObject::new(&self.name, &kind().resource()).data(json!({}));
+        match self.api.create(&PostParams::default(), &empty).await {
+            Err(error) if status_code(&error) != Some(409) => Err(error),
+            _ => self.api.patch(&self.name, &params, &patch).await,
+        }
+    }
+}
+
+/// An API server that is starting answers 401, 403 and 404 for a moment, so only a fault in the write itself is final.
+fn classify(error: kube::Error) -> Failed {
+    let reason = describe_call(&error);
+    // etcd's limits arrive as internal errors, or even as 429.
+    let is_too_large = ["request is too large", "larger than max"].iter().any(|words| reason.contains(words));
+    if is_too_large || matches!(status_code(&error), Some(400 | 413 | 422)) {
+        Failed::ForGood(reason)
+    } else {
+        Failed::ForNow(reason)
+    }
+}

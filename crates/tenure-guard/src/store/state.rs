@@ -1,0 +1,135 @@
+//! What a replica knows of its Store: what is stored, and what it has yet to send.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+use tokio::sync::oneshot;
+
+use super::StoreError;
+
+const MOST_WAITING: usize = 10_000;
+
+type Entries = Arc<BTreeMap<String, String>>;
+type Answer = oneshot::Sender<Result<(), StoreError>>;
+
+pub(super) enum Change {
+    Put(String, Option<String>),
+    Clear,
+}
+
+/// One state of the object on the server.
+#[derive(Default)]
+pub(super) struct Version {
+    pub uid: String,
+    pub generation: i64,
+    pub entries: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Backing {
+    #[default]
+    Cluster,
+    Memory,
+    Closed,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub is_loaded: bool,
+    pub stored: Entries,
+    /// `stored`, with the waiting changes on top.
+    pub view: Entries,
+    uid: String,
+    generation: i64,
+    queue: VecDeque<(Change, Answer)>,
+    backing: Backing,
+}
+
+impl Change {
+    fn apply(&self, entries: &mut Entries) {
+        match self {
+            Self::Put(key, Some(value)) => drop(Arc::make_mut(entries).insert(key.clone(), value.clone())),
+            Self::Put(key, None) => drop(Arc::make_mut(entries).remove(key)),
+            Self::Clear => *entries = Entries::default(),
+        }
+    }
+}
+
+impl State {
+    pub fn waiting(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn push(&mut self, change: Change, answer: Answer) {
+        let error = match self.backing {
+            Backing::Closed => StoreError::Stopped,
+            _ if self.queue.len() >= MOST_WAITING => StoreError::Full,
+            backing => {
+                change.apply(&mut self.view);
+                self.queue.push_back((change, answer));
+                if backing == Backing::Memory {
+                    self.keep_in_memory();
+                }
+                return;
+            }
+        };
+        tracing::error!(%error, "a write was dropped");
+        answer.send(Err(error)).ok();
+    }
+
+    /// The `data` of a merge patch for at most `most` of the oldest changes, and how many it covers. One patch cannot
+    /// both clear and set.
+    pub fn batch(&self, most: usize) -> (Value, usize) {
+        let puts = self.queue.iter().take(most).map_while(|(change, _)| match change {
+            Change::Put(key, value) => Some((key.clone(), Value::from(value.clone()))),
+            Change::Clear => None,
+        });
+        match puts.collect::<Vec<_>>() {
+            puts if puts.is_empty() => (Value::Null, 1),
+            puts => {
+                let count = puts.len();
+                (Map::from_iter(puts).into(), count)
+            }
+        }
+    }
+
+    /// Takes the oldest changes off the queue, and tells their writers.
+    pub fn settle(&mut self, count: usize, outcome: Result<Version, StoreError>) {
+        let settled: Vec<_> = self.queue.drain(..count.min(self.queue.len())).collect();
+        let outcome = outcome.map(|version| self.accept(version));
+        self.refresh_view();
+        for (_, answer) in settled {
+            answer.send(outcome.clone()).ok();
+        }
+    }
+
+    /// What the watch shows, where `None` is no object.
+    pub fn observe(&mut self, version: Option<Version>) {
+        self.is_loaded = true;
+        self.accept(version.unwrap_or_default());
+        self.refresh_view();
+    }
+
+    /// The answer to a write may overtake the watch, or the other way round.
+    fn accept(&mut self, Version { uid, generation, entries }: Version) {
+        if uid != self.uid || generation >= self.generation {
+            (self.uid, self.generation, self.stored) = (uid, generation, Arc::new(entries));
+        }
+    }
+
+    fn refresh_view(&mut self) {
+        self.view = self.stored.clone();
+        self.queue.iter().for_each(|(change, _)| change.apply(&mut self.view));
+    }
+
+    pub fn keep_in_memory(&mut self) {
+        (self.backing, self.is_loaded, self.stored) = (Backing::Memory, true, self.view.clone());
+        self.queue.drain(..).for_each(|(_, answer)| drop(answer.send(Ok(()))));
+    }
+
+    pub fn close(&mut self) {
+        self.backing = Backing::Closed;
+        self.settle(self.queue.len(), Err(StoreError::Stopped));
+    }
+}

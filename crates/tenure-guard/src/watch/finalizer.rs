@@ -1,0 +1,78 @@
+//! Puts a finalizer on, and takes it off once cleanup has succeeded.
+
+use std::sync::Arc;
+
+use kube::api::{DynamicObject, Patch, PatchParams};
+use kube::{Api, Client};
+use serde_json::json;
+
+use super::seen::Seen;
+use crate::binding::{Reaction, Tidy};
+use crate::error::{describe_call, status_code};
+use crate::module::Rule;
+use crate::{Cleanup, Context, Failure};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Work {
+    /// Admission adds it too, but not to objects that are older than the module or came while it was down.
+    Add,
+    CleanUp,
+}
+
+pub(super) fn work(rule: &Rule<Reaction>, finalizer: &str, object: &Seen) -> Option<Work> {
+    match (object.head.is_terminating(), object.head.has_finalizer(finalizer)) {
+        (true, true) => Some(Work::CleanUp),
+        (false, false) if rule.selects(object) => Some(Work::Add),
+        _ => None,
+    }
+}
+
+pub(super) async fn tend(
+    rule: &Rule<Reaction>,
+    finalizer: &str,
+    tidy: &dyn Tidy,
+    seen: &Seen,
+    client: &Client,
+    context: &Context,
+) -> Result<Cleanup, Failure> {
+    let namespace = Some(seen.head.namespace.as_str()).filter(|namespace| !namespace.is_empty());
+    let api = super::plan::api(client, &rule.selector.kind, namespace);
+    let mut is_clean = false;
+    // The watch may lag behind the last call's own write, which must not make cleanup run twice.
+    while let Some(object) = fetch(&api, rule, seen).await? {
+        let mut finalizers = object.head.finalizers.clone().unwrap_or_default();
+        match work(rule, finalizer, &object) {
+            None => break,
+            Some(Work::Add) => finalizers.push(finalizer.into()),
+            Some(Work::CleanUp) => {
+                if !is_clean && tidy.call(&object, context).await? == Cleanup::NotYet {
+                    return Ok(Cleanup::NotYet);
+                }
+                is_clean = true;
+                finalizers.retain(|other| other != finalizer);
+            }
+        }
+        // With the version in it, the patch cannot undo another's change to the list.
+        let patch =
+            json!({"metadata": {"resourceVersion": object.head.resource_version, "finalizers": finalizers}});
+        match api.patch(&object.head.name, &PatchParams::default(), &Patch::Merge(patch)).await {
+            Err(error) if matches!(status_code(&error), Some(404 | 409)) => {}
+            Err(error) => {
+                return Err(format!("cannot write the finalizers: {}", describe_call(&error)).into());
+            }
+            Ok(_) => break,
+        }
+    }
+    Ok(Cleanup::Done)
+}
+
+async fn fetch(
+    api: &Api<DynamicObject>,
+    rule: &Rule<Reaction>,
+    seen: &Seen,
+) -> Result<Option<Arc<Seen>>, Failure> {
+    let found = api.get_opt(&seen.head.name).await.map_err(|error| describe_call(&error))?;
+    Ok(found
+        .map(|object| Seen::new(&rule.selector.kind, object))
+        .filter(|object| object.head.uid == seen.head.uid))
+}

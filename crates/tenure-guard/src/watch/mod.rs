@@ -1,0 +1,88 @@
+//! Watches, and the queues through which their changes reach callbacks.
+
+mod cache;
+mod feed;
+mod finalizer;
+mod lane;
+mod plan;
+mod queues;
+mod seen;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use cache::Cache;
+pub(crate) use feed::Feed;
+use futures::future::join_all;
+use kube::Client;
+pub(crate) use lane::{Meaning, meaning};
+pub(crate) use plan::{Watch, plan};
+use queues::Queues;
+pub(crate) use seen::{Change, Seen};
+use tokio_util::sync::CancellationToken;
+
+use crate::leader::Mandate;
+use crate::module::Program;
+
+/// How long callbacks may still take once the module is told to stop.
+pub(crate) const DRAIN_LIMIT: Duration = Duration::from_secs(10);
+
+/// What happened to a watched object.
+#[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
+pub enum Phase {
+    /// It is new to this leader: just created, there at the start, or matching the filters for the first time.
+    Added,
+    /// It changed.
+    Modified,
+    /// It is gone. The object is its last known state.
+    Deleted,
+}
+
+/// A cleanup's answer.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub enum Cleanup {
+    /// Take the finalizer off.
+    Done,
+    /// Keep it, and ask again after a pause.
+    NotYet,
+}
+
+/// Which calls of reconcilers and cleanups share a queue, and so never overlap.
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+#[non_exhaustive]
+pub enum QueueBy {
+    /// Those for one object.
+    Object,
+    /// Those for one kind in one namespace.
+    Namespace,
+    /// Those for one kind.
+    Kind,
+    /// All that choose this.
+    Global,
+}
+
+/// One leader's term. Ends only after `stop`.
+pub(crate) async fn run(
+    program: &Arc<Program>,
+    client: &Client,
+    mandate: &Mandate,
+    stop: &CancellationToken,
+) {
+    let queues = Queues::new(program.clone(), client.clone(), mandate.clone());
+    let watches = plan(program);
+    stop.run_until_cancelled(join_all(watches.iter().map(|watch| follow(watch, program, client, &queues))))
+        .await;
+    stop.cancelled().await;
+    tokio::time::timeout(DRAIN_LIMIT, queues.drained()).await.ok();
+}
+
+async fn follow(watch: &Watch, program: &Program, client: &Client, queues: &Queues) {
+    let mut feed = Feed::new(watch.api(client), watch.config(), &watch.kind, program);
+    let mut cache = Cache::new(&watch.kind, program.context.metrics());
+    loop {
+        for change in cache.update(feed.next().await) {
+            watch.rules.iter().for_each(|rule| queues.offer(rule, &change));
+        }
+    }
+}
