@@ -71,7 +71,7 @@ fn out_keeps_a_secret_private_and_replaces_the_earlier_build() {
 fn out_refuses_a_folder_with_other_manifests() {
     let home = with_sources();
     home.write("deploy/mine.yaml", NAMESPACE);
-    home.run("build -f web.yaml --out deploy").is_refused_for(&["mine.yaml"]);
+    home.run("build -f web.yaml --out deploy").refuses_for(&["mine.yaml"]);
     assert_eq!(names_in(&home, "deploy"), ["mine.yaml"]);
 }
 

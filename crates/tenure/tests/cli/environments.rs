@@ -15,10 +15,10 @@ fn with_command(words: &[&str]) -> Home {
 #[test]
 fn an_environment_that_the_file_lacks_is_an_error() {
     let home = Home::new();
-    home.run("build -e prod").is_refused_for(&["tenure.toml"]);
+    home.run("build -e prod").refuses_for(&["tenure.toml"]);
     home.write("tenure.toml", "[environments.staging]\ncontext = 'c'");
     for command in ["build", "check", "diff", "apply", "scan", "why deploy/web --from shop.snapshot"] {
-        home.run(&format!("{command} -e prod")).is_refused_for(&["prod", "staging"]);
+        home.run(&format!("{command} -e prod")).refuses_for(&["prod", "staging"]);
     }
 }
 
@@ -26,7 +26,7 @@ fn an_environment_that_the_file_lacks_is_an_error() {
 fn a_misspelt_key_of_an_environment_is_an_error() {
     let home = Home::new();
     home.write("tenure.toml", "[environments.dev]\ncontext = 'c'\nnamespase = 'shop'");
-    home.run("build -e dev").is_refused_for(&["namespase"]);
+    home.run("build -e dev").refuses_for(&["namespase"]);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_command_that_fails_or_prints_nothing_declares_nothing() {
     let home = with_command(&["cat", "a.yaml", "absent.yaml"]);
     home.write("a.yaml", CONFIG_MAP);
     let run = home.run("build -e dev");
-    run.is_refused_for(&["cat"]);
+    run.refuses_for(&["cat"]);
     assert_eq!(run.out, "");
-    with_command(&["true"]).run("build -e dev").is_refused_for(&["true"]);
+    with_command(&["true"]).run("build -e dev").refuses_for(&["true"]);
 }

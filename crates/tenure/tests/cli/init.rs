@@ -28,13 +28,13 @@ fn with_no_kubeconfig_the_starter_names_no_real_context() {
     let home = Home::new();
     home.run("init").succeeds();
     home.write(".kube/config", KUBECONFIG);
-    home.run("scan -e dev").is_refused_for(&["name-your-context-here", "quoted"]);
+    home.run("scan -e dev").refuses_for(&["name-your-context-here", "quoted"]);
 }
 
 #[test]
 fn an_existing_file_is_left_as_it_is() {
     let home = Home::new();
     home.write("tenure.toml", "# mine\n");
-    home.run("init").is_refused_for(&["exists already"]);
+    home.run("init").refuses_for(&["exists already"]);
     assert_eq!(fs::read_to_string(home.path("tenure.toml")).unwrap(), "# mine\n");
 }

@@ -23,7 +23,7 @@ fn apply(home: &Home, input: &str) -> Run {
 
 #[test]
 fn an_intact_build_gets_as_far_as_needing_a_cluster() {
-    apply(&with_build(), "-f built").is_refused_for(&["no cluster is configured"]);
+    apply(&with_build(), "-f built").refuses_for(&["no cluster is configured"]);
 }
 
 #[test]
@@ -41,13 +41,13 @@ fn every_manifest_that_changed_vanished_or_is_new_is_named_however_the_folder_is
     home.write("built/c.yaml", B);
     let faults = ["configmap_a.yaml has changed", "configmap_b.yaml has vanished", "c.yaml is new"];
     for input in ["-f built", "-f built/configmap_a.yaml", "-R -f ."] {
-        apply(&home, input).is_refused_for(&faults);
+        apply(&home, input).refuses_for(&faults);
     }
     crate::finish(
         home.command("apply --yes --set shop -f configmap_a.yaml").current_dir(home.path("built")),
         "",
     )
-    .is_refused_for(&faults);
+    .refuses_for(&faults);
 }
 
 #[test]
@@ -60,17 +60,17 @@ fn a_list_of_digests_that_was_edited_or_cannot_be_understood_is_refused() {
     ] {
         let home = with_build();
         home.write("built/integrity.json", INTEGRITY.replace(from, to));
-        apply(&home, "-f built").is_refused_for(&[cause]);
+        apply(&home, "-f built").refuses_for(&[cause]);
     }
 }
 
 #[test]
 fn part_of_a_build_prunes_nothing_and_a_digest_pins_the_whole() {
     let home = with_build();
-    apply(&home, "-f built/configmap_a.yaml --prune").is_refused_for(&["--prune needs the whole set"]);
+    apply(&home, "-f built/configmap_a.yaml --prune").refuses_for(&["--prune needs the whole set"]);
     let integrity: serde_json::Value = serde_json::from_str(INTEGRITY).unwrap();
     let pinned = format!("-f built --digest {}", integrity["composite"].as_str().unwrap());
-    apply(&home, &pinned).is_refused_for(&["no cluster is configured"]);
+    apply(&home, &pinned).refuses_for(&["no cluster is configured"]);
     fs::remove_file(home.path("built/integrity.json")).unwrap();
-    apply(&home, &pinned).is_refused_for(&["not the one build"]);
+    apply(&home, &pinned).refuses_for(&["not the one build"]);
 }

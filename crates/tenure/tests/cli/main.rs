@@ -83,7 +83,7 @@ impl Run {
 
     /// Checks that Tenure could not run, and that it names these causes.
     #[track_caller]
-    fn is_refused_for(&self, causes: &[&str]) {
+    fn refuses_for(&self, causes: &[&str]) {
         assert_eq!(self.code, 2, "{self:?}");
         assert!(causes.iter().all(|cause| self.err.contains(cause)), "{causes:?}: {self:?}");
     }

@@ -37,7 +37,7 @@ fn a_plugin_that_is_not_allowed_never_starts() {
     for choice in ["", "-e dev", "--context two", "-e dev --context two"] {
         for command in ["diff -f a.yaml", "apply --yes --set s -f a.yaml", "check --server -f a.yaml", "scan"]
         {
-            home.run(&format!("{command} {choice}")).is_refused_for(&["sign-in", "kubelogin"]);
+            home.run(&format!("{command} {choice}")).refuses_for(&["sign-in", "kubelogin"]);
         }
         home.run(&format!("check -f a.yaml {choice}"));
     }

@@ -90,7 +90,7 @@ fn input_that_the_schemas_or_the_server_refuse_applies_nothing() {
         (within("no-such-namespace", config("b")), "no-such-namespace"),
     ] {
         project.declare(&[config("a"), invalid]);
-        project.apply("").is_refused_for(cause);
+        project.apply("").refuses_for(cause);
     }
     project.declare(&[config("a"), web(json!({"replicas": -1}))]);
     assert_eq!(

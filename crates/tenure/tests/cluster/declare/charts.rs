@@ -29,7 +29,7 @@ fn a_chart_takes_the_named_release_then_its_namesake_then_its_only_one_and_never
 
     install("green");
     assert_eq!(diff(3), ["Release/web unobserved ambiguous"]);
-    project.apply("").is_refused_for("release is not known");
+    project.apply("").refuses_for("release is not known");
     project.assert_untouched();
 
     install("web");

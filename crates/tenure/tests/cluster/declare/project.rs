@@ -136,7 +136,7 @@ impl Run {
 
     /// Checks that Tenure could not run, and that it names this cause.
     #[track_caller]
-    pub fn is_refused_for(self, cause: &str) {
+    pub fn refuses_for(self, cause: &str) {
         let stderr = self.exits(2).stderr;
         assert!(stderr.contains(cause), "`{cause}` is not in: {stderr}");
     }

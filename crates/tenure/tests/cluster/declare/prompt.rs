@@ -8,9 +8,9 @@ fn only_a_yes_applies_the_plan() {
     let project = Project::new();
     project.declare(&[config("a")]);
     for answer in ["n\n", "\n", "yellow\n"] {
-        project.apply_answering("", || answer).is_refused_for("nothing was applied");
+        project.apply_answering("", || answer).refuses_for("nothing was applied");
     }
-    project.apply_answering("", || "").is_refused_for("add --yes");
+    project.apply_answering("", || "").refuses_for("add --yes");
     project.assert_untouched();
 
     let run = project.apply_answering("", || "y\n").exits(0);

@@ -53,7 +53,7 @@ fn a_part_of_the_set_prunes_nothing_and_leaves_the_parent_whole() {
     let project = Project::applied(&[config("back"), front.clone()]);
     project.admin.write("front.json", front.to_string());
     for part in ["-l tier=front", "-f front.json"] {
-        project.apply(&format!("--prune {part}")).is_refused_for("whole set");
+        project.apply(&format!("--prune {part}")).refuses_for("whole set");
         assert_eq!(project.apply(part).exits(0).steps(), ["Secret/front unchanged done"]);
     }
     assert_no_delete_was_sent(&project);

@@ -13,7 +13,7 @@ fn kubectl_and_tenure_write_the_same_parent_and_each_refuses_the_other_s() {
     project.declare(&[config("a"), deployment("web", 0)]);
     project.admin.bash(KUBECTL_APPLY);
     let (id, kinds) = (project.set_id(), project.recorded("contains-group-kinds"));
-    project.apply("").is_refused_for("kubectl/v");
+    project.apply("").refuses_for("kubectl/v");
     project.assert_untouched();
 
     project.admin.kubectl("delete secret/shop configmap/a deployment/web");
@@ -32,9 +32,9 @@ fn a_secret_that_has_the_name_of_the_set_is_not_made_its_parent() {
     let project = Project::new();
     project.admin.create(&parent());
     project.declare(&[config("a")]);
-    project.apply("--force-conflicts").is_refused_for("is not the parent");
+    project.apply("--force-conflicts").refuses_for("is not the parent");
     project.declare(&[parent()]);
-    project.apply("").is_refused_for("the set's own parent");
+    project.apply("").refuses_for("the set's own parent");
     project.assert_untouched();
 }
 

@@ -91,6 +91,6 @@ fn a_chart_that_makes_up_values_is_refused() {
         "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData:\n  pin: p{{ randAlpha 20 }}\n";
     project.admin.write("chart/templates/db.yaml", secret);
     project.set_sources("charts = [{chart = 'chart'}]");
-    project.apply("").is_refused_for("Secret db differs each time");
+    project.apply("").refuses_for("Secret db differs each time");
     project.assert_untouched();
 }
