@@ -22,7 +22,7 @@ pub fn run(Arguments { arguments }: &Arguments) -> Result<()> {
     let Some(programs) = programs::find()? else {
         ensure!(!env::var("CI").is_ok_and(|ci| ci == "true"), "{}", programs::advice());
         let passed = cargo_test(&[], None)?;
-        eprintln!("LEFT OUT: every test in crates/tenure/tests/cluster, since {}.", programs::advice());
+        eprintln!("LEFT OUT: every test in crates/*/tests/cluster, since {}.", programs::advice());
         ensure!(passed, "tests failed");
         return Ok(());
     };

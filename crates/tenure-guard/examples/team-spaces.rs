@@ -57,6 +57,7 @@ async fn provide(request: &ConfigMap, spaces: &Store, context: &Context) -> Resu
     spaces.set(uid, &name).await?;
 
     let mut namespace = Namespace::default();
+    namespace.metadata.name = Some(name.clone());
     namespace.set_label(TEAM, request.label(TEAM).unwrap_or_default());
     let namespaces = Api::<Namespace>::all(context.client().await?);
     namespaces.patch(&name, &PatchParams::apply("team-spaces"), &Patch::Apply(namespace)).await?;

@@ -76,3 +76,7 @@ pub mod prelude {
     pub use crate::util::{ObjectExt as _, PodExt as _};
     pub use crate::{Capability, Cleanup, ErrorMode, Kind, Module, Phase, Verdict};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/sdk/guide.md")]
+struct Guide;

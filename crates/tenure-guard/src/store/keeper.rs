@@ -9,7 +9,7 @@ use kube::{Api, Client};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::state::Version;
+use super::state::{LARGEST, Version};
 use super::{Store, StoreError};
 use crate::error::{describe_call, status_code};
 use crate::metrics::Counter;
@@ -102,11 +102,7 @@ impl Writer {
                 .await
                 .map(|state| state.batch(most));
             let Ok((data, count)) = batch else { return };
-            let sent = timeout(REQUEST_LIMIT, self.send(&data)).await;
-            let outcome = match sent
-                .map_err(|_| Failed::ForNow("no answer".into()))
-                .and_then(|sent| sent.map_err(classify))
-            {
+            let outcome = match self.attempt(&data, count).await {
                 Ok(object) => Ok(version(object)),
                 Err(Failed::ForGood(_)) if count > 1 => {
                     most = count / 2;
@@ -129,6 +125,14 @@ impl Writer {
         }
     }
 
+    async fn attempt(&self, data: &Value, count: usize) -> Result<DynamicObject, Failed> {
+        if self.store.0.borrow().would_overflow(count) {
+            return Err(Failed::ForGood(format!("it would hold over {LARGEST} bytes")));
+        }
+        let sent = timeout(REQUEST_LIMIT, self.send(data)).await;
+        sent.map_err(|_| Failed::ForNow("no answer".into()))?.map_err(classify)
+    }
+
     async fn send(&self, data: &Value) -> kube::Result<DynamicObject> {
         let (params, patch) = (PatchParams::default(), Patch::Merge(json!({"data": data})));
         match self.api.patch(&self.name, &params, &patch).await {
@@ -146,9 +150,8 @@ impl Writer {
 /// An API server that is starting answers 401, 403 and 404 for a moment, so only a fault in the write itself is final.
 fn classify(error: kube::Error) -> Failed {
     let reason = describe_call(&error);
-    // etcd's limits arrive as internal errors, or even as 429.
-    let is_too_large = ["request is too large", "larger than max"].iter().any(|words| reason.contains(words));
-    if is_too_large || matches!(status_code(&error), Some(400 | 413 | 422)) {
+    // Replicas that write at once can pass the Store's limit, and etcd's own arrives as an internal error.
+    if matches!(status_code(&error), Some(400 | 413 | 422)) || reason.contains("request is too large") {
         Failed::ForGood(reason)
     } else {
         Failed::ForNow(reason)

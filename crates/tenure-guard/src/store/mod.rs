@@ -19,7 +19,7 @@ const WAIT_LIMIT: Duration = Duration::from_secs(15);
 ///
 /// Reads come from memory and see this replica's own writes at once. Writes are sent in order, and tried again for
 /// as long as the API server is away. Of two writes to one key, the one that arrives last wins. Values are never
-/// logged, but whoever may read the resource sees them, and all of them must fit in one object of about 1.5 MB.
+/// logged, but whoever may read the resource sees them, and all of them must fit in 1 MiB of JSON.
 #[derive(Clone)]
 pub struct Store(watch::Sender<State>);
 
@@ -27,8 +27,8 @@ pub struct Store(watch::Sender<State>);
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum StoreError {
-    /// The API server will not take it, and it has been undone here.
-    #[error("the API server refused a write to the Store: {0}")]
+    /// It does not fit, or the API server will not take it, and it has been undone here.
+    #[error("the Store refused a write: {0}")]
     Refused(String),
     /// It has waited for 15 seconds. It stays queued, and is stored if the API server returns while the module runs.
     #[error("a write to the Store is still unconfirmed after {} s", WAIT_LIMIT.as_secs())]

@@ -9,6 +9,7 @@ use tokio::sync::oneshot;
 use super::StoreError;
 
 const MOST_WAITING: usize = 10_000;
+pub(super) const LARGEST: usize = 1024 * 1024;
 
 type Entries = Arc<BTreeMap<String, String>>;
 type Answer = oneshot::Sender<Result<(), StoreError>>;
@@ -94,6 +95,14 @@ impl State {
         }
     }
 
+    /// Whether that many of the oldest changes would grow the Store past its limit. Well past etcd's own limit the
+    /// API server answers 429, which reads as a reason to try again.
+    pub fn would_overflow(&self, count: usize) -> bool {
+        let mut after = self.stored.clone();
+        self.queue.iter().take(count).for_each(|(change, _)| change.apply(&mut after));
+        size(&after) > LARGEST && size(&after) > size(&self.stored)
+    }
+
     /// Takes the oldest changes off the queue, and tells their writers.
     pub fn settle(&mut self, count: usize, outcome: Result<Version, StoreError>) {
         let settled: Vec<_> = self.queue.drain(..count.min(self.queue.len())).collect();
@@ -132,4 +141,10 @@ impl State {
         self.backing = Backing::Closed;
         self.settle(self.queue.len(), Err(StoreError::Stopped));
     }
+}
+
+/// At least the size of the JSON that the API server writes, which escapes more than JSON must.
+fn size(entries: &Entries) -> usize {
+    let weight = |c| if c < ' ' || "\"\\<>&\u{2028}\u{2029}".contains(c) { 6 } else { char::len_utf8(c) };
+    entries.iter().map(|(key, value)| key.chars().chain(value.chars()).map(weight).sum::<usize>() + 6).sum()
 }

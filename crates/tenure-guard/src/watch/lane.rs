@@ -168,3 +168,6 @@ impl Lane {
         None
     }
 }
+
+#[cfg(test)]
+mod tests;
