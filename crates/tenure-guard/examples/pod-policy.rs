@@ -5,9 +5,6 @@ use std::process::ExitCode;
 use tenure_guard::k8s_openapi::api::core::v1::{Capabilities, Container, Pod, SeccompProfile};
 use tenure_guard::prelude::*;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     module().main()
 }

@@ -27,6 +27,7 @@ fn module() -> Module {
         .on::<ConfigMap>()
         .created_or_updated()
         .has_label(TEAM)
+        .resync_every(Duration::from_secs(300))
         .validate(async |request, _| {
             let is_named = request.label(TEAM).and_then(valid_name).is_some();
             Ok(if is_named {

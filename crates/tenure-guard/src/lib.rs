@@ -24,8 +24,8 @@
 //! A [`Module`] is the program. It holds [`Capability`]s, each a list of [`Binding`]s: a kind, an event, filters,
 //! then actions. [`testing`] runs them in a plain unit test, and [`Install`] prints what deploys them.
 //!
-//! Every callback is an async closure that runs on a thread of its own, under a deadline. It may block or panic
-//! without harm to other requests, and its future need not be `Send`.
+//! Every callback is an async closure that runs on a thread of its own, under a deadline. One that blocks or
+//! panics holds up no other request, and its future need not be `Send`.
 
 #![warn(missing_docs)]
 

@@ -88,8 +88,10 @@ impl Scheduled {
     async fn follow(&self, program: &Program, mandate: &Mandate, stop: &CancellationToken) {
         let Timetable { period, runs, .. } = self.timetable;
         let mut failures = 0;
+        let mut record = self.record();
         while !stop.is_cancelled() {
-            let record = self.record();
+            // A replica that has just stopped may have recorded a run since this one was elected.
+            record = self.stored().filter(|stored| stored.since > record.since).unwrap_or(record);
             if runs.is_some_and(|runs| record.runs >= runs) {
                 return;
             }
@@ -102,10 +104,10 @@ impl Scheduled {
                         let late =
                             Duration::try_from(Timestamp::now().duration_since(due)).unwrap_or_default();
                         let skipped = period.mul_f64(late.div_duration_f64(period).floor());
-                        self.save(&Record {
-                            since: due.checked_add(skipped).unwrap_or(due),
-                            runs: record.runs + 1,
-                        });
+                        record =
+                            Record { since: due.checked_add(skipped).unwrap_or(due), runs: record.runs + 1 };
+                        // Waited for, so that the Lease is not handed on first. The Store logs a failure.
+                        self.save(&record).await.ok();
                     }
                     Some(Err(fault)) => {
                         program.context.metrics().count_fault(&self.label, &fault);
@@ -127,9 +129,8 @@ impl Scheduled {
 
     /// A new record is saved at once, so that frequent restarts cannot put the first run off for ever.
     fn record(&self) -> Record {
-        let Timetable { name, start, .. } = &self.timetable;
-        let stored = self.records.get(name).and_then(|text| serde_json::from_str::<Record>(&text).ok());
-        let record = stored.unwrap_or_else(|| {
+        let start = self.timetable.start;
+        let record = self.stored().unwrap_or_else(|| {
             let record = Record { since: start.unwrap_or_else(Timestamp::now), runs: 0 };
             self.save(&record);
             record
@@ -137,7 +138,11 @@ impl Scheduled {
         Record { since: record.since.max(start.unwrap_or(Timestamp::MIN)), ..record }
     }
 
-    fn save(&self, record: &Record) {
-        self.records.set(&self.timetable.name, serde_json::json!(record).to_string());
+    fn stored(&self) -> Option<Record> {
+        serde_json::from_str(&self.records.get(&self.timetable.name)?).ok()
+    }
+
+    fn save(&self, record: &Record) -> crate::store::Write {
+        self.records.set(&self.timetable.name, serde_json::json!(record).to_string())
     }
 }

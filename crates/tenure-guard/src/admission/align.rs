@@ -1,22 +1,19 @@
 //! Which item of an edited list is which item of the list before.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, VecDeque};
 
-use serde_json::value::RawValue;
-
-use super::patch::{Key, Members};
+use super::outline::{Members, Node};
 
 /// Comparing every pair of edited items is quadratic. Past this many pairs only places are compared.
 const MOST_PAIRS: usize = 10_000;
 
 /// For each item of `after`, its index in `before`, or `None` if it is new. From the surest sign to the least: it is
 /// unchanged, it has the same `name`, most of its fields are the same, it has no name and stands in the same place.
-pub(super) fn align(before: &[&RawValue], after: &[&RawValue]) -> Vec<Option<usize>> {
+pub(super) fn align(before: &[Node], after: &[Node]) -> Vec<Option<usize>> {
     let mut pairs = Pairs { sources: vec![None; after.len()], taken: vec![false; before.len()] };
-    pairs.by_key(|index| Some(before[index].get()), |index| Some(after[index].get()));
+    pairs.by_key(|index| Some(before[index].text()), |index| Some(after[index].text()));
 
-    let open = |items: &[&'_ RawValue], is_paired: &dyn Fn(usize) -> bool| -> Vec<usize> {
+    let open = |items: &[Node], is_paired: &dyn Fn(usize) -> bool| -> Vec<usize> {
         (0..items.len()).filter(|&index| !is_paired(index)).collect()
     };
     let (old, new) =
@@ -84,20 +81,19 @@ impl Pairs {
     }
 }
 
-/// The members of those items that are objects.
-fn fields<'a>(items: &[&'a RawValue], indices: &[usize]) -> HashMap<usize, Members<'a>> {
-    let objects = indices.iter().filter(|&&index| items[index].get().starts_with('{'));
-    objects.filter_map(|&index| Some((index, serde_json::from_str(items[index].get()).ok()?))).collect()
+fn fields<'a>(items: &[Node<'a>], indices: &[usize]) -> HashMap<usize, Members<'a>> {
+    indices.iter().map(|&index| (index, items[index].members())).collect()
 }
 
 fn name<'a>(item: &Members<'a>) -> Option<&'a str> {
-    item.get(&Key(Cow::Borrowed("name"))).map(|name| name.get())
+    item.get("name").map(|name| name.text())
 }
 
 /// How many fields stayed the same, if that is at least half of them.
 fn likeness(item: &Members, edited: &Members) -> Option<usize> {
-    let is_kept =
-        |(key, value): &(&Key, &&RawValue)| edited.get(key).is_some_and(|other| other.get() == value.get());
-    let shared = item.iter().filter(is_kept).count();
+    let shared = item
+        .iter()
+        .filter(|(key, value)| edited.get(*key).is_some_and(|other| other.text() == value.text()))
+        .count();
     (shared > 0 && shared * 2 >= item.len()).then_some(shared)
 }

@@ -4,6 +4,7 @@ mod align;
 mod chain;
 mod decide;
 mod draft;
+mod outline;
 mod patch;
 mod request;
 mod response;

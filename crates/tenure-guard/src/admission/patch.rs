@@ -4,14 +4,12 @@
 //! what the callback changed, and `original` tells which steps will apply. All stay text, and only the branches that
 //! differ are opened.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Result, Value};
 
 use super::align::align;
+use super::outline::{Node, Outline};
 use crate::Failure;
 
 #[derive(Clone, Debug, Serialize)]
@@ -23,15 +21,11 @@ pub(crate) enum Step {
     Move { from: String, path: String },
 }
 
-#[derive(Deserialize, Eq, Ord, PartialEq, PartialOrd)]
-pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
-pub(super) type Members<'a> = BTreeMap<Key<'a>, &'a RawValue>;
-
 pub(super) fn between(original: &str, before: &str, after: &str) -> Result<Vec<Step>> {
     let mut walk = Walk { path: String::new(), steps: Vec::new() };
     if before != after {
-        walk.object(original, before, after)?;
+        let [original, before, after] = [original, before, after].map(Outline::new);
+        walk.object(original.root(), Some(before.root()), after.root())?;
     }
     Ok(walk.steps)
 }
@@ -49,53 +43,56 @@ struct Walk {
 
 impl Walk {
     /// `before` is `None` where the type left out what the document has, as it may an empty map.
-    fn value(
-        &mut self,
-        segment: &str,
-        original: &RawValue,
-        before: Option<&RawValue>,
-        after: &RawValue,
-    ) -> Result<()> {
+    fn value(&mut self, segment: &str, original: Node, before: Option<Node>, after: Node) -> Result<()> {
         let parent = self.path.len();
         self.path = self.child(segment);
-        let before = before.map(RawValue::get).filter(|before| *before != "null");
+        let before = before.filter(|before| before.text() != "null");
         let all_begin = |bracket| {
-            [original.get(), after.get()].into_iter().chain(before).all(|side| side.starts_with(bracket))
+            [original, after].into_iter().chain(before).all(|side| side.text().starts_with(bracket))
         };
         if all_begin('{') {
-            self.object(original.get(), before.unwrap_or("{}"), after.get())?;
-        } else if !(all_begin('[') && self.list(original.get(), before.unwrap_or("[]"), after.get())?) {
-            self.steps.push(Step::Replace { path: self.path.clone(), value: after.to_owned() });
+            self.object(original, before, after)?;
+        } else if !(all_begin('[') && self.list(original, before, after)?) {
+            self.steps.push(Step::Replace { path: self.path.clone(), value: raw(after)? });
         }
         self.path.truncate(parent);
         Ok(())
     }
 
-    fn object(&mut self, original: &str, before: &str, after: &str) -> Result<()> {
-        let [original, before, after] = [original, before, after].map(serde_json::from_str::<Members>);
-        let (original, before, after) = (original?, before?, after?);
-        for key in before.keys().filter(|key| !after.contains_key(key) && original.contains_key(key)) {
-            self.steps.push(Step::Remove { path: self.child(&key.0) });
+    fn object(&mut self, original: Node, before: Option<Node>, after: Node) -> Result<()> {
+        let (original, before, after) =
+            (original.members(), before.map(Node::members).unwrap_or_default(), after.members());
+        for key in before.keys().filter(|&key| !after.contains_key(key) && original.contains_key(key)) {
+            self.steps.push(Step::Remove { path: self.child(key) });
         }
         for (key, &after) in &after {
             let before = before.get(key).copied();
+            if before.is_some_and(|before| before.text() == after.text()) {
+                continue;
+            }
             match original.get(key) {
-                _ if before.is_some_and(|before| before.get() == after.get()) => {}
-                Some(original) => self.value(&key.0, original, before, after)?,
-                None => self.steps.push(Step::Add { path: self.child(&key.0), value: after.to_owned() }),
+                Some(&original) => self.value(key, original, before, after)?,
+                None => self.steps.push(Step::Add { path: self.child(key), value: raw(after)? }),
             }
         }
         Ok(())
     }
 
-    /// Items are moved, not written again, so that what the type does not know of them moves too. Returns false if
-    /// the type sees another number of items than the document has, as a set may.
-    fn list(&mut self, original: &str, before: &str, after: &str) -> Result<bool> {
-        let [original, before, after] = [original, before, after].map(serde_json::from_str::<Vec<&RawValue>>);
-        let (original, before, after) = (original?, before?, after?);
-        if original.len() != before.len() {
+    /// Items are moved, not written again, so that what the type does not know of them moves too. Returns false for
+    /// scalars, which hide nothing, and if the type sees another number of items than the document has.
+    fn list(&mut self, original: Node, before: Option<Node>, after: Node) -> Result<bool> {
+        let [original, before, after] = [Some(original), before, Some(after)]
+            .map(|list| Vec::from_iter(list.into_iter().flat_map(Node::children)));
+        let has_scalars = before.iter().any(|item| !item.text().starts_with(['{', '[']));
+        if has_scalars || original.len() != before.len() {
             return Ok(false);
         }
+        // A type may keep its items in an order of its own, as a set does.
+        let order = (before.len() > 1)
+            .then(|| align(&before, &original).into_iter().collect::<Option<Vec<_>>>())
+            .flatten();
+        let before =
+            order.map(|order| order.into_iter().map(|index| before[index]).collect()).unwrap_or(before);
         let sources = align(&before, &after);
         let mut kept: Vec<usize> = sources.iter().flatten().copied().collect();
         kept.sort_unstable();
@@ -107,7 +104,7 @@ impl Walk {
         for (index, (&after, source)) in after.iter().zip(sources).enumerate() {
             let place = index.to_string();
             let Some(source) = source else {
-                self.steps.push(Step::Add { path: self.child(&place), value: after.to_owned() });
+                self.steps.push(Step::Add { path: self.child(&place), value: raw(after)? });
                 continue;
             };
             let ahead = waiting.binary_search(&source).unwrap_or_default();
@@ -118,7 +115,7 @@ impl Walk {
                     path: self.child(&place),
                 });
             }
-            if before[source].get() != after.get() {
+            if before[source].text() != after.text() {
                 self.value(&place, original[source], Some(before[source]), after)?;
             }
         }
@@ -138,6 +135,10 @@ impl Walk {
         }
         path
     }
+}
+
+fn raw(node: Node) -> Result<Box<RawValue>> {
+    RawValue::from_string(node.text().into())
 }
 
 #[cfg(test)]

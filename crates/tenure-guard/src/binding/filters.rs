@@ -119,6 +119,17 @@ impl<K, Event, Stage> Binding<'_, K, Event, Stage> {
         self
     }
 
+    /// Calls `reconcile` for every matching object at this period too, to mend what changed elsewhere.
+    #[must_use]
+    pub fn resync_every(mut self, period: std::time::Duration) -> Self
+    where
+        Stage: TakesFilters,
+        Event: LeavesObject,
+    {
+        self.selector.resync_every = Some(period);
+        self
+    }
+
     fn filter(mut self, filter: Filter) -> Self {
         self.selector.filters.push(filter);
         self

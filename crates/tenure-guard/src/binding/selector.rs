@@ -121,6 +121,7 @@ pub(crate) struct Selector {
     pub filters: Vec<Filter>,
     pub alias: Option<String>,
     pub queue_by: QueueBy,
+    pub resync_every: Option<std::time::Duration>,
     /// Found while it was built, and reported at start.
     pub mistakes: Vec<String>,
 }
@@ -128,7 +129,16 @@ pub(crate) struct Selector {
 impl Selector {
     pub fn new(kind: Kind, subresource: Option<String>, events: Events) -> Self {
         let (filters, mistakes) = Default::default();
-        Self { kind, subresource, events, filters, alias: None, queue_by: QueueBy::Object, mistakes }
+        Self {
+            kind,
+            subresource,
+            events,
+            filters,
+            alias: None,
+            queue_by: QueueBy::Object,
+            resync_every: None,
+            mistakes,
+        }
     }
 
     /// The subresources whose writes it reviews, where the empty one is the object itself. An ephemeral container is

@@ -53,8 +53,9 @@ impl Rights {
 }
 
 pub(super) fn objects(program: &Program, workload: &Workload) -> Vec<Value> {
-    let mut objects = vec![workload.account()];
-    for (namespace, rules) in Rights::of(program, workload.namespace).0 {
+    let Rights(rights) = Rights::of(program, workload.namespace);
+    let mut objects = vec![workload.account(!rights.is_empty())];
+    for (namespace, rules) in rights {
         let rules = rules.into_iter().map(|((group, resource, names), verbs)| {
             let mut rule = json!({"apiGroups": [group], "resources": [resource], "verbs": verbs});
             if !names.is_empty() {
@@ -69,8 +70,8 @@ pub(super) fn objects(program: &Program, workload: &Workload) -> Vec<Value> {
 
 #[allow(missing_docs)]
 impl Workload<'_> {
-    pub fn account(&self) -> Value {
-        self.object("v1", "ServiceAccount", self.name, json!({}))
+    pub fn account(&self, has_rights: bool) -> Value {
+        self.object("v1", "ServiceAccount", self.name, json!({"automountServiceAccountToken": has_rights}))
     }
 
     /// A role and its binding to the program's account, in a namespace or in the whole cluster.

@@ -26,7 +26,7 @@ pub(super) fn objects(
 ) -> Result<Vec<Value>, Error> {
     let settings = &program.settings;
     // A module must be able to restart, and the control plane to work, while the module is down.
-    let spared = ["kube-system", workload.namespace];
+    let spared = ["kube-system", "kube-node-lease", workload.namespace];
     check_reach(program, spared)?;
     let left_out: BTreeSet<&str> =
         settings.ignored_in_admission.iter().map(String::as_str).chain(spared).collect();
@@ -72,7 +72,7 @@ pub(super) fn objects(
         .collect())
 }
 
-fn check_reach(program: &Program, spared: [&str; 2]) -> Result<(), Error> {
+fn check_reach(program: &Program, spared: [&str; 3]) -> Result<(), Error> {
     // The watcher puts a finalizer on where admission does not.
     let finalizes = |label: &String| {
         program
@@ -86,7 +86,7 @@ fn check_reach(program: &Program, spared: [&str; 2]) -> Result<(), Error> {
         if let Some(namespace) =
             rule.selector.namespaces().into_iter().flatten().find(|own| spared.contains(&own.as_str()))
         {
-            let reason = "webhooks leave out kube-system and the module's own namespace";
+            let reason = "webhooks leave out kube-system, kube-node-lease and the module's own namespace";
             return Err(Error::Install(format!("{} is bound to {namespace}, but {reason}", rule.label)));
         }
     }
@@ -167,7 +167,24 @@ impl Webhook<'_> {
                     .extend(taken.map(Operation::as_str));
             }
         }
-        let rule = |((group, version, resource), operations)| json!({"apiGroups": [group], "apiVersions": [version], "resources": [resource], "operations": operations, "scope": scope});
-        operations.into_iter().map(rule).collect()
+        let mut rules = Vec::new();
+        for ((group, version, resource), operations) in operations {
+            let rule = |group: &str, resource: &str, scope: &str| {
+                json!({
+                    "apiGroups": [group],
+                    "apiVersions": [version],
+                    "resources": [resource],
+                    "operations": operations,
+                    "scope": scope,
+                })
+            };
+            rules.push(rule(group, &resource, scope));
+            // A Namespace is cluster-scoped, yet the selector is tested on its labels, so no other webhook gets it.
+            let (plural, subresource) = resource.split_at(resource.find('/').unwrap_or(resource.len()));
+            if scope != "*" && ["", "*"].contains(&group.as_str()) && ["namespaces", "*"].contains(&plural) {
+                rules.push(rule("", &format!("namespaces{subresource}"), "*"));
+            }
+        }
+        rules.into()
     }
 }

@@ -152,6 +152,16 @@ fn check_binding(
     let is_unborn = !is_watched && selector.wants_terminating() && !selector.events.update;
     mistakes.unless(!is_unborn, place, "no object is terminating when it is created");
 
+    if let Some(period) = selector.resync_every {
+        let fits = selector.events.update && (SECOND..=LONGEST_PERIOD).contains(&period);
+        mistakes.unless(
+            fits,
+            place,
+            "a resync needs a binding that takes updates, and a period of 1 second to ten years",
+        );
+    }
+    check_subresource(place, selector, mistakes);
+
     let is_namespace = kind.is_core("namespaces");
     let is_out_of_reach = kind.cluster_scoped && !is_namespace && !capability.namespaces.is_empty();
     mistakes.unless(
@@ -191,6 +201,34 @@ fn check_binding(
     mistakes.unless(!is_nowhere, place, "no namespace passes all of its filters");
     let names: BTreeSet<_> = selector.names().collect();
     mistakes.unless(names.len() < 2, place, "no object has two names");
+}
+
+fn check_subresource(
+    place: &str,
+    Selector { subresource, events, filters, .. }: &Selector,
+    mistakes: &mut Mistakes,
+) {
+    let Some(name) = subresource.as_deref() else { return };
+    let (is_sent, operation) = match name {
+        "attach" | "exec" | "log" | "portforward" | "proxy" => {
+            (false, "a connection, which no binding takes")
+        }
+        "approval" | "ephemeralcontainers" | "finalize" | "resize" | "scale" | "status" => {
+            (events.update, "an update")
+        }
+        "binding" | "eviction" | "token" => (events.create, "a create"),
+        _ => return,
+    };
+    mistakes.unless(is_sent, place, format_args!("a request to `{name}` is {operation}"));
+    let is_bare = matches!(name, "scale" | "eviction" | "token");
+    let needs_object = filters
+        .iter()
+        .any(|filter| matches!(filter, Filter::Label(..) | Filter::Annotation(..) | Filter::Terminating));
+    mistakes.unless(
+        !(is_bare && needs_object),
+        place,
+        format_args!("`{name}` carries only the name and namespace of its object"),
+    );
 }
 
 fn check_namespace_filter(

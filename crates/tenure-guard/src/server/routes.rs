@@ -12,6 +12,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 
 use crate::admission::{Route, decide};
+use crate::isolate::on_own_thread;
 use crate::metrics::{Counter, Histogram, Metrics};
 use crate::module::Program;
 use crate::{Options, Request, Response, Role};
@@ -77,7 +78,13 @@ impl Routes {
                 review.unwrap_or_else(|refusal| self.refuse(route, refusal))
             }
             (_, Some(_), _) => text(StatusCode::METHOD_NOT_ALLOWED, "a review is sent with POST"),
-            (&Method::GET, _, "livez") => text(StatusCode::OK, "ok"),
+            (&Method::GET, _, "livez") => {
+                match on_own_thread(Duration::from_secs(2), async || Ok(())).await {
+                    Ok(()) => text(StatusCode::OK, "ok"),
+                    // Only a restart frees the threads of callbacks that block for ever.
+                    Err(_) => text(StatusCode::SERVICE_UNAVAILABLE, "no thread is left for callbacks"),
+                }
+            }
             (&Method::GET, _, "healthz") if self.ready.is_cancelled() => text(StatusCode::OK, "ok"),
             (&Method::GET, _, "healthz") => text(StatusCode::SERVICE_UNAVAILABLE, "loading"),
             (&Method::GET, _, "metrics") => {

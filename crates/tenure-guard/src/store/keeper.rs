@@ -66,17 +66,14 @@ impl Keeper {
 async fn follow(mut feed: Feed, store: &Store) {
     let mut listed = None;
     loop {
-        let current = match feed.next().await {
-            Event::Init => continue,
-            Event::InitApply(object) => {
-                listed = Some(object);
-                continue;
-            }
-            Event::InitDone => listed.take(),
-            Event::Apply(object) => Some(object),
-            Event::Delete(_) => None,
-        };
-        store.0.send_modify(|state| state.observe(current.map(version)));
+        let event = feed.next().await;
+        store.0.send_modify(|state| match event {
+            Event::Init => state.begin_list(),
+            Event::InitApply(object) => listed = Some(version(object)),
+            Event::InitDone => state.end_list(listed.take()),
+            Event::Apply(object) => state.observe(Some(version(object))),
+            Event::Delete(_) => state.observe(None),
+        });
     }
 }
 

@@ -45,6 +45,8 @@ pub(super) struct State {
     generation: i64,
     queue: VecDeque<(Change, Answer)>,
     backing: Backing,
+    /// Whether a write has been answered since the last list was asked for.
+    is_list_behind: bool,
 }
 
 impl Change {
@@ -106,11 +108,26 @@ impl State {
     /// Takes the oldest changes off the queue, and tells their writers.
     pub fn settle(&mut self, count: usize, outcome: Result<Version, StoreError>) {
         let settled: Vec<_> = self.queue.drain(..count.min(self.queue.len())).collect();
+        self.is_list_behind |= outcome.is_ok();
         let outcome = outcome.map(|version| self.accept(version));
         self.refresh_view();
         for (_, answer) in settled {
             answer.send(outcome.clone()).ok();
         }
+    }
+
+    pub fn begin_list(&mut self) {
+        self.is_list_behind = false;
+    }
+
+    /// A list that no write has overtaken is the truth, even if it goes back in time, as after a restore of etcd.
+    pub fn end_list(&mut self, version: Option<Version>) {
+        if !self.is_list_behind {
+            self.generation = 0;
+        } else if version.is_none() {
+            return;
+        }
+        self.observe(version);
     }
 
     /// What the watch shows, where `None` is no object.
@@ -147,4 +164,26 @@ impl State {
 fn size(entries: &Entries) -> usize {
     let weight = |c| if c < ' ' || "\"\\<>&\u{2028}\u{2029}".contains(c) { 6 } else { char::len_utf8(c) };
     entries.iter().map(|(key, value)| key.chars().chain(value.chars()).map(weight).sum::<usize>() + 6).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn version(generation: i64) -> Version {
+        Version { uid: "u".into(), generation, entries: [("at".into(), generation.to_string())].into() }
+    }
+
+    #[test]
+    fn only_a_list_that_no_write_overtook_may_go_back_in_time() {
+        let mut state = State::default();
+        state.begin_list();
+        state.settle(0, Ok(version(5)));
+        state.end_list(None);
+        state.observe(Some(version(4)));
+        assert_eq!(state.view["at"], "5");
+        state.begin_list();
+        state.end_list(Some(version(2)));
+        assert_eq!(state.view["at"], "2");
+    }
 }

@@ -58,6 +58,15 @@ impl Cache {
         changes
     }
 
+    /// Each object, as if it had changed.
+    pub fn repeat(&self) -> impl Iterator<Item = Change> {
+        self.objects.values().map(|object| Change {
+            phase: Phase::Modified,
+            object: object.clone(),
+            old: None,
+        })
+    }
+
     fn put(&mut self, object: Arc<Seen>) -> Vec<Change> {
         self.unlisted.remove(&object.place());
         match self.objects.insert(object.place(), object.clone()) {

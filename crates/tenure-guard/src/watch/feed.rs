@@ -91,7 +91,8 @@ impl Feed {
             Error::WatchError(status) => (Some(status.code), status.message.clone()),
             other => (None, other.to_string()),
         };
-        self.pause(&reason).await;
+        let hint = if code == Some(404) { ": is its CustomResourceDefinition installed?" } else { "" };
+        self.pause(&format!("{reason}{hint}")).await;
         // The version is too old, or after a restore too new. kube lists again only for a 410 inside the stream.
         if matches!(code, Some(410 | 504)) {
             self.start_over();

@@ -2,7 +2,6 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::time::Instant;
 
@@ -11,8 +10,9 @@ use crate::binding::Reaction;
 use crate::module::Rule;
 use crate::{Phase, backoff};
 
-/// How long a failing call may hold up later changes of its object. With none behind it, it is tried for ever.
-const LONGEST_HOLDUP: Duration = Duration::from_secs(600);
+/// How often a failing call may hold up later changes of its object: some ten minutes of trying. With none behind it,
+/// it is tried for ever.
+const MOST_HOLDUPS: u32 = 50;
 /// Past this many waiting calls, even a watch's modifications are merged.
 const MOST_UNMERGED: usize = 1000;
 
@@ -22,7 +22,7 @@ pub(super) struct Job {
     pub object: Arc<Seen>,
     pub phase: Phase,
     failures: u32,
-    queued: Instant,
+
     due: Instant,
 }
 
@@ -40,8 +40,12 @@ pub(crate) enum Meaning {
 pub(crate) fn meaning(rule: &Rule<Reaction>, Change { phase, object, old }: &Change) -> Meaning {
     let (selector, head) = (&rule.selector, &object.head);
     let is_newcomer = old.as_ref().is_some_and(|old| selector.objection(&**old).is_some());
-    // An object that begins to terminate is not new, even to a binding that only now matches it.
-    let phase = if is_newcomer && !head.is_terminating() { Phase::Added } else { *phase };
+    let phase = match phase {
+        // The delete may have fallen in a restart, and a binding that waits for it must still hear of it.
+        Phase::Added if selector.wants_terminating() && selector.events.update => Phase::Modified,
+        Phase::Modified if is_newcomer && !head.is_terminating() => Phase::Added,
+        other => *other,
+    };
     let is_wanted = || selector.events.has_phase(phase);
     match &rule.action {
         Reaction::Watch(_) if is_wanted() && rule.selects(&**object) => Meaning::Call(phase),
@@ -115,21 +119,31 @@ impl Lane {
         }
         if let Meaning::Call(phase) = meaning {
             let now = Instant::now();
-            self.jobs.push_back(Job {
-                rule: rule.clone(),
-                object: object.clone(),
-                phase,
-                failures: 0,
-                queued: now,
-                due: now,
-            });
+            self.push(Job { rule: rule.clone(), object: object.clone(), phase, failures: 0, due: now });
+        }
+    }
+
+    /// A finalizer's call goes first, so that [`Lane::next`] meets it before the reconcilers that wait for it.
+    fn push(&mut self, job: Job) {
+        match job.rule.action {
+            Reaction::Finalize(..) => self.jobs.push_front(job),
+            _ => self.jobs.push_back(job),
         }
     }
 
     pub fn next(&mut self) -> Next {
         let now = Instant::now();
-        let mut turns = HashSet::new();
-        let mut first_of_turns = self.jobs.iter().enumerate().filter(|(_, job)| turns.insert(job.turn()));
+        let (mut turns, mut unprotected) = (HashSet::new(), HashSet::new());
+        let mut first_of_turns = self.jobs.iter().enumerate().filter(|(_, job)| {
+            let head = &job.object.head;
+            // A reconciler must make nothing while the finalizer that would clean it up is not on.
+            let is_held =
+                matches!(job.rule.action, Reaction::Reconcile(_)) && unprotected.contains(&head.uid);
+            if matches!(job.rule.action, Reaction::Finalize(..)) && !head.is_terminating() {
+                unprotected.insert(&head.uid);
+            }
+            turns.insert(job.turn()) && !is_held
+        });
         let mut earliest = None;
         let ready = first_of_turns.find(|(_, job)| {
             earliest = Some(earliest.map_or(job.due, |earliest: Instant| earliest.min(job.due)));
@@ -162,8 +176,9 @@ impl Lane {
                 later.phase = if job.phase == Phase::Added { job.phase } else { later.phase };
                 (later.failures, later.due) = (job.failures, job.due);
             }
-            (_, Some(_), _) if job.queued.elapsed() > LONGEST_HOLDUP => return Some(job),
-            _ => self.jobs.insert(behind.unwrap_or(self.jobs.len()), job),
+            (_, Some(_), _) if job.failures >= MOST_HOLDUPS => return Some(job),
+            (_, Some(index), Reaction::Watch(_) | Reaction::Reconcile(_)) => self.jobs.insert(index, job),
+            _ => self.push(job),
         }
         None
     }

@@ -8,12 +8,12 @@ mod plan;
 mod queues;
 mod seen;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use cache::Cache;
 pub(crate) use feed::Feed;
-use futures::future::join_all;
+use futures::future::{join, join_all};
 use kube::Client;
 pub(crate) use lane::{Meaning, meaning};
 pub(crate) use plan::{Watch, plan};
@@ -21,6 +21,7 @@ use queues::Queues;
 pub(crate) use seen::{Change, Seen};
 use tokio_util::sync::CancellationToken;
 
+use crate::binding::Reaction;
 use crate::leader::Mandate;
 use crate::module::Program;
 
@@ -79,10 +80,22 @@ pub(crate) async fn run(
 
 async fn follow(watch: &Watch, program: &Program, client: &Client, queues: &Queues) {
     let mut feed = Feed::new(watch.api(client), watch.config(), &watch.kind, program);
-    let mut cache = Cache::new(&watch.kind, program.context.metrics());
-    loop {
-        for change in cache.update(feed.next().await) {
-            watch.rules.iter().for_each(|rule| queues.offer(rule, &change));
+    let cache = Mutex::new(Cache::new(&watch.kind, program.context.metrics()));
+    let cache = || cache.lock().unwrap_or_else(PoisonError::into_inner);
+    let changes = async {
+        loop {
+            let event = feed.next().await;
+            for change in cache().update(event) {
+                watch.rules.iter().for_each(|rule| queues.offer(rule, &change));
+            }
         }
-    }
+    };
+    let reconcilers = watch.rules.iter().filter(|rule| matches!(rule.action, Reaction::Reconcile(_)));
+    let resyncs = reconcilers.map(|rule| async move {
+        while let Some(period) = rule.selector.resync_every {
+            tokio::time::sleep(period).await;
+            cache().repeat().for_each(|change| queues.offer(rule, &change));
+        }
+    });
+    join(changes, join_all(resyncs)).await;
 }

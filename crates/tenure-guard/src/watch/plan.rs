@@ -27,7 +27,7 @@ pub(crate) fn plan(program: &Program) -> Vec<Watch> {
     }
     let mut watches = Vec::new();
     for (kind, mut rules) in by_kind {
-        // A finalizer should be in place before a reconciler makes anything to clean up.
+        // The finalizer's call must be queued before a reconciler can begin.
         rules.sort_by_key(|rule| !matches!(rule.action, Reaction::Finalize(..)));
         let listed: Option<Vec<_>> = rules.iter().map(|rule| rule.selector.namespaces()).collect();
         let namespaces = match listed.filter(|_| !kind.cluster_scoped && !kind.is_core("namespaces")) {

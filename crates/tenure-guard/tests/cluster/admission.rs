@@ -215,12 +215,18 @@ fn while_the_module_is_down_the_failure_policy_decides() {
     let lenient = Lab::shared().namespace("policies-lenient");
     let mut work = Capability::new("work").in_namespaces([&stage.admin.namespace, &lenient.namespace]);
     work.on::<Secret>().created().validate(async |_, _| Ok(Verdict::allow()));
+    work.on::<Namespace>()
+        .updated()
+        .has_label("sealed")
+        .validate(async |_, _| Ok(Verdict::deny("no sealing")));
     let finish = |module: Module| {
         let module =
             module.on_error(ErrorMode::Reject).failure_policy_in(&lenient.namespace, FailurePolicy::Ignore);
         module.match_condition("not-spared", "object.metadata.name != 'spared'")
     };
-    serve(&stage, work, finish).stop();
+    let replica = serve(&stage, work, finish);
+    assert!(lenient.try_bash("kubectl label ns $NS sealed=yes").unwrap_err().contains("no sealing"));
+    replica.stop();
 
     assert!(
         stage

@@ -1,6 +1,5 @@
 //! The HTTPS server, spoken to directly.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -9,6 +8,7 @@ use tenure_guard::Options;
 use tenure_guard::k8s_openapi::api::core::v1::ConfigMap;
 use tenure_guard::prelude::*;
 use tenure_lab::eventually;
+use tokio_util::sync::CancellationToken;
 
 use crate::https::{Https, Identity, review};
 use crate::stage::{Heard, Replica, map};
@@ -125,10 +125,11 @@ fn a_certificate_is_swapped_under_load_with_no_failed_request() {
     let (site, next) = (Site::new(), Identity::new());
     let (replica, old) = site.start(site.options());
     let either = Https::new(replica.address(), &format!("{}{}", site.identity.certificate, next.certificate));
-    let is_over = AtomicBool::new(false);
+    let over = CancellationToken::new();
     thread::scope(|threads| {
+        let _end_the_load = over.drop_guard_ref();
         threads.spawn(|| {
-            while !is_over.load(Ordering::Relaxed) {
+            while !over.is_cancelled() {
                 assert_eq!(either.post("/mutate", review("configmaps", &map("a", ""))).0, 200);
                 thread::sleep(Duration::from_millis(5));
             }
@@ -140,7 +141,7 @@ fn a_certificate_is_swapped_under_load_with_no_failed_request() {
         next.write(site.folder.path());
         let new = Https::new(replica.address(), &next.certificate);
         eventually("the new certificate", || new.get("/healthz").ok());
-        is_over.store(true, Ordering::Relaxed);
+
         assert!(is_old_served);
     });
 }

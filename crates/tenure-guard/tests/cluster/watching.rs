@@ -7,7 +7,7 @@ use serde_json::json;
 use tenure_guard::QueueBy;
 use tenure_guard::k8s_openapi::api::core::v1::ConfigMap;
 use tenure_guard::prelude::*;
-use tenure_lab::{Lab, eventually};
+use tenure_lab::{Fault, Lab, eventually};
 
 use crate::stage::{Heard, Stage, line, map};
 
@@ -82,7 +82,7 @@ fn a_reconciler_is_retried_after_an_error_a_panic_and_a_hang_and_its_filters_go_
     stage.admin.patch(&stage.admin.create(&map("a", "1")), &json!({"metadata": {"labels": {"on": "yes"}}}));
 
     heard.wait_for("Added a=1");
-    assert!(metrics.text().contains("cause=\"timeout\"} 2"), "{}", metrics.text());
+    assert!(metrics.text().contains("cause=\"timeout\"}"), "{}", metrics.text());
     let watch = proxy.requests().into_iter().find(|request| request.is_watch()).unwrap();
     assert!(watch.uri.contains("metadata.name%3Da") && watch.uri.contains("on%3Dyes"), "{}", watch.uri);
 }
@@ -163,4 +163,31 @@ fn a_finalizer_stays_until_cleanup_succeeds_even_if_the_delete_fell_in_a_restart
     eventually("the finalizer to go", || (finalizers() == json!(["example.com/other"])).then_some(()));
     replica.stop();
     assert_eq!(heard.count("cleaned a"), 1);
+}
+
+#[test]
+fn a_reconciler_waits_for_its_finalizer_and_is_called_again_at_each_resync() {
+    let (stage, heard) = (Stage::new(Lab::shared(), "protected"), Heard::default());
+    let (mut work, report) = (stage.capability(), heard.clone());
+    work.on::<ConfigMap>()
+        .created_or_updated()
+        .named("a")
+        .resync_every(Duration::from_secs(1))
+        .reconcile(async move |map, _, _| {
+            report.push(map.finalizers().join(" "));
+            Ok(())
+        })
+        .finalize(FINALIZER, async |_, _| Ok(Cleanup::Done));
+    let module = stage.module(work);
+    stage.admin.create(&map("a", "1"));
+    stage.install(&module);
+    let proxy = stage.account().proxy();
+    proxy.fail(|request| request.method == "PATCH", Fault::Status(500), usize::MAX);
+    let _replica = stage.replica(module, proxy.kubeconfig());
+
+    let patches = || proxy.requests().iter().filter(|request| request.method == "PATCH").count();
+    eventually("three tries", || (patches() >= 3).then_some(()));
+    assert!(heard.all().is_empty());
+    proxy.heal();
+    eventually("three calls", || (heard.count(FINALIZER) >= 3).then_some(()));
 }

@@ -26,6 +26,11 @@ fn every_mistake_is_named_at_once_with_its_binding() {
         shop.on_kind(Kind::new("v1", "Namespace", "namespaces")).created().in_namespace("shop"),
     ];
     shop.on::<Pod>().created().finalize("plain", async |_, _| Ok(Cleanup::Done));
+    shop.on::<Pod>()
+        .subresource::<Pod>("eviction")
+        .updated()
+        .has_label("a")
+        .validate(async |_, _| Ok(Verdict::allow()));
     shop.every(Duration::ZERO, "spin").run(async |_| Ok(()));
     let module = Module::new("a")
         .ignore_in_watches(["cart"])
@@ -44,6 +49,8 @@ fn every_mistake_is_named_at_once_with_its_binding() {
         "shop/*: a kind with `*` cannot be watched",
         "shop/Namespace: Namespace is cluster-scoped, so filter it by name",
         "shop/Pod: the finalizer \"plain\" is not like example.com/cleanup",
+        "shop/Pod: a request to `eviction` is a create",
+        "shop/Pod: `eviction` carries only the name and namespace of its object",
     ];
     assert_eq!(Vec::from_iter(refusal(module).lines()), expected);
 }

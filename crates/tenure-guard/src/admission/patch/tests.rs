@@ -3,7 +3,9 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 fn carried(original: &Value, before: &Value, after: &Value) -> Value {
-    let steps = super::between(&original.to_string(), &before.to_string(), &after.to_string()).unwrap();
+    // The API server spaces and escapes its JSON in its own way.
+    let respelt = format!("{original:#}").replace('/', "\\/");
+    let steps = super::between(&respelt, &before.to_string(), &after.to_string()).unwrap();
     super::apply(&original.to_string(), &json!(steps).to_string()).unwrap()
 }
 
@@ -61,8 +63,17 @@ fn a_default_of_the_type_is_neither_sent_nor_removed() {
     assert_eq!(carried(&json!({}), &before, &after), json!({"parent": {"a/b~": u64::MAX}}));
 }
 
+#[test]
+fn a_type_that_sorts_a_list_edits_the_right_items() {
+    let original = json!({"set": ["b", "a"], "named": [{"name": "b", "x": 0}, {"name": "a", "x": 1}]});
+    let before = json!({"set": ["a", "b"], "named": [{"name": "a"}, {"name": "b"}]});
+    let after = json!({"set": ["a"], "named": [{"name": "a"}]});
+    assert_eq!(carried(&original, &before, &after), json!({"set": ["a"], "named": [{"name": "a", "x": 1}]}));
+}
+
 fn values() -> impl Strategy<Value = Value> {
-    let leaf = prop_oneof![Just(Value::Null), (0..3).prop_map(Value::from), "[ab]".prop_map(Value::from)];
+    let leaf =
+        prop_oneof![Just(Value::Null), (-1..2).prop_map(Value::from), r#"[a\\"\]é]"#.prop_map(Value::from)];
     leaf.prop_recursive(4, 40, 5, |inner| {
         let members = prop::collection::btree_map("name|a|~/|\"", inner.clone(), 0..4);
         prop_oneof![

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde_json::json;
 
@@ -73,9 +75,11 @@ async fn a_watch_keeps_order_and_gives_up_only_to_free_later_changes() {
     story.start();
     assert!(story.lane.retry().is_none());
     assert_eq!(story.start(), "waits");
-    tokio::time::advance(LONGEST_HOLDUP * 2).await;
-    assert_eq!(story.start(), "Added a 1");
-    assert!(story.lane.retry().is_some());
+    for failures in 2..=MOST_HOLDUPS {
+        tokio::time::advance(Duration::from_secs(3600)).await;
+        assert_eq!(story.start(), "Added a 1");
+        assert_eq!(story.lane.retry().is_some(), failures == MOST_HOLDUPS);
+    }
     assert_eq!(story.start(), "Modified a 2");
     assert!(story.lane.retry().is_none());
 }
