@@ -1,0 +1,150 @@
+//! From a call's arguments to the engine's report. Everything here blocks.
+
+use std::error::Error;
+
+use tenure_cluster::Source;
+use tenure_core::drift::DriftReport;
+use tenure_core::helm::ReleaseName;
+use tenure_core::naming::{Named, NamespaceName};
+use tenure_core::policy::Policy;
+use tenure_core::selector::Selector;
+use tenure_engine::{Declared, DiffOptions, Selection, Target};
+
+use crate::answer::Answer;
+use crate::arguments::{Diff, OneObject, Orphans, Page, Scan, Status};
+
+/// Only its message is used, which the caller reads.
+type Failure = Box<dyn Error + Send + Sync>;
+pub(crate) type Answered = Result<String, Failure>;
+
+/// What the user chose when starting the server, and no call can change.
+pub struct Questions {
+    pub target: Target,
+    pub policy: Policy,
+    pub sources: Option<Sources>,
+}
+
+/// What `diff` compares when a call names no release.
+pub struct Sources {
+    /// Called each time, since the caller may be editing the manifests.
+    pub load: Box<dyn Fn() -> Result<Declared, Failure> + Send + Sync>,
+    pub options: DiffOptions,
+}
+
+impl Questions {
+    pub(crate) fn scan(&self, call: Scan) -> Answered {
+        let source = self.open(call.namespace, call.all_namespaces)?;
+        let report = tenure_engine::scan(&*source, call.all_namespaces, &self.policy, &|_, _| {});
+        drift(&report, call.include_in_sync, call.page)
+    }
+
+    pub(crate) fn diff(&self, call: Diff) -> Answered {
+        let mut target = self.target(call.namespace)?;
+        let (declared, options) = match &self.sources {
+            _ if !call.releases.is_empty() => {
+                let names = call.releases.iter().map(|name| name.parse::<ReleaseName>());
+                (Declared::Releases(names.collect::<Result<_, _>>()?), DiffOptions::default())
+            }
+            Some(sources) => ((sources.load)()?, DiffOptions { exact: false, ..sources.options.clone() }),
+            None => {
+                return Err("give `releases`, or use `scan`; to compare manifests, the user must start \
+                            `tenure mcp` with -f, -k or -e"
+                    .into());
+            }
+        };
+        let declared = confine(declared, namespace_of(&mut target).as_deref().unwrap_or_default());
+        let report = tenure_engine::diff(&*target.open()?, declared, &self.policy, &options, &|_, _| {})?;
+        drift(&report, call.include_in_sync, call.page)
+    }
+
+    pub(crate) fn status(&self, call: Status) -> Answered {
+        // One at a time, or the second of two types would be read as a name.
+        let named = call.objects.chunks(1).map(Named::parse).collect::<Result<Vec<_>, _>>()?.concat();
+        if named.is_empty() {
+            return Err("name `objects`, such as `deploy/web` or `deployments`".into());
+        }
+        let labels = call.selector.unwrap_or_default();
+        if !labels.is_empty() {
+            labels.parse::<Selector>()?;
+        }
+        if named.iter().any(|named| named.name.is_some()) && (call.all_namespaces || !labels.is_empty()) {
+            return Err("`allNamespaces` and `selector` go with a type, not with names".into());
+        }
+        let source = self.open(call.namespace, call.all_namespaces)?;
+        let selection = Selection { all_namespaces: call.all_namespaces, labels };
+        let report = tenure_engine::status(&*source, &named, &selection)?;
+        Ok(Answer::of(&report)?.with_outcome(report.outcome()).page(call.page))
+    }
+
+    pub(crate) fn why(&self, call: OneObject) -> Answered {
+        let named = one(call.object)?;
+        let report = tenure_engine::why(&*self.open(call.namespace, false)?, &named)?;
+        Ok(Answer::of(&report)?.page(call.page))
+    }
+
+    pub(crate) fn tree(&self, call: OneObject) -> Answered {
+        let named = one(call.object)?;
+        let report = tenure_engine::tree(&*self.open(call.namespace, false)?, &named)?;
+        Ok(Answer::of(&report)?.page(call.page))
+    }
+
+    pub(crate) fn impact(&self, call: OneObject) -> Answered {
+        let named = one(call.object)?;
+        let report = tenure_engine::impact(&*self.open(call.namespace, false)?, &named)?;
+        Ok(Answer::of(&report)?.page(call.page))
+    }
+
+    pub(crate) fn orphans(&self, call: Orphans) -> Answered {
+        let source = self.open(call.namespace, call.all_namespaces)?;
+        let report = tenure_engine::orphans(&*source, call.all_namespaces);
+        Ok(Answer::of(&report)?.with_outcome(report.outcome()).page(call.page))
+    }
+
+    /// Afresh for each call: a session outlives credentials and discovery.
+    fn open(&self, namespace: Option<String>, everywhere: bool) -> Result<Box<dyn Source + Send>, Failure> {
+        if everywhere && namespace.is_some() {
+            return Err("give `namespace` or `allNamespaces`, not both".into());
+        }
+        Ok(self.target(namespace)?.open()?)
+    }
+
+    fn target(&self, namespace: Option<String>) -> Result<Target, Failure> {
+        let mut target = self.target.clone();
+        if let Some(namespace) = namespace {
+            *namespace_of(&mut target) = Some(NamespaceName::try_from(namespace)?.0);
+        }
+        Ok(target)
+    }
+}
+
+fn namespace_of(target: &mut Target) -> &mut Option<String> {
+    match target {
+        Target::Live(connection) => &mut connection.namespace,
+        Target::Snapshot { namespace, .. } => namespace,
+    }
+}
+
+/// Says where releases are looked for, as `-n` does. Empty is anywhere.
+fn confine(declared: Declared, namespace: &str) -> Declared {
+    match declared {
+        Declared::Releases(names) => {
+            Declared::Releases(names.into_iter().map(|name| name.or_in(namespace)).collect())
+        }
+        Declared::Manifests(manifests, mut charts) => {
+            charts.namespace = namespace.to_owned();
+            Declared::Manifests(manifests, charts)
+        }
+    }
+}
+
+fn one(object: String) -> Result<Named, Failure> {
+    match Named::parse(&[object]).as_deref() {
+        Ok([one]) if one.name.is_some() => Ok(one.clone()),
+        _ => Err("`object` is one object as TYPE/NAME, such as `deploy/web`".into()),
+    }
+}
+
+fn drift(report: &DriftReport, include_in_sync: bool, page: Page) -> Answered {
+    let answer = Answer::of(report)?.with_outcome(report.outcome());
+    Ok(if include_in_sync { answer } else { answer.without_the_fine() }.page(page))
+}

@@ -1,0 +1,63 @@
+use anyhow::ensure;
+use clap::Args;
+use tenure_core::report::Outcome;
+use tenure_declare::Input;
+use tenure_engine::DiffOptions;
+use tenure_mcp::Questions;
+
+use crate::args::{Global, InSet, Sources};
+
+const EXAMPLES: &str = "\
+The sources are what the tool `diff` compares when a call names no Helm release.
+
+Examples:
+  tenure mcp --context prod
+  tenure mcp -n shop -Rf deploy/
+  tenure mcp --from shop.snapshot";
+
+/// Offer the read-only questions as MCP tools, on standard input and output
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct Mcp {
+    #[command(flatten)]
+    sources: Sources,
+
+    #[command(flatten)]
+    set: InSet,
+}
+
+impl Mcp {
+    pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        global.refuse_selector("mcp")?;
+        ensure!(!global.all_namespaces, "`mcp` takes no -A; a call asks for `allNamespaces`");
+        tenure_mcp::serve(Questions {
+            target: global.target(true)?,
+            policy: global.settings.policy.clone(),
+            sources: self.sources.is_given(global).then(|| self.sources(global)).transpose()?,
+        })?;
+        Ok(Outcome::Clean)
+    }
+
+    fn sources(&self, global: &Global) -> anyhow::Result<tenure_mcp::Sources> {
+        let is_partial = self.sources.is_release() || self.sources.manifests.is_partial(global, &self.set);
+        let options = DiffOptions { set: self.set.name(global), is_partial, ..DiffOptions::default() };
+        if self.sources.is_release() {
+            let names = self.sources.load(global)?;
+            return Ok(tenure_mcp::Sources { load: Box::new(move || Ok(names.clone())), options });
+        }
+        let unread = self.sources.manifests.unread(global)?;
+        ensure!(
+            !unread.inputs.inputs.iter().any(is_stream),
+            "`mcp` cannot take manifests from standard input or a pipe; give -f a file or a folder"
+        );
+        Ok(tenure_mcp::Sources { load: Box::new(move || Ok(unread.load()?)), options })
+    }
+}
+
+/// Standard input carries the protocol, and a pipe cannot be read again for the next call.
+fn is_stream(input: &Input) -> bool {
+    match input {
+        Input::Path(path) => path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()),
+        other => matches!(other, Input::Stdin),
+    }
+}
