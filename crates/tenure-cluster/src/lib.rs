@@ -1,22 +1,26 @@
-//! Observes a Kubernetes cluster, live or from a snapshot.
+//! Observes a Kubernetes cluster, live, from a snapshot or through watches.
 //!
-//! [`Source`] is what both can be asked. [`gather`] and [`list_all`] are written once over it, so a live
-//! cluster and its recording give the same answers from the same code.
+//! [`Source`] is what all three can be asked. [`gather`] and [`list_all`] are written once over it, so they
+//! give the same answers from the same code.
 //!
 //! This crate is internal to Tenure and may change in any release.
 
 #[cfg(test)]
 mod fake;
 mod gather;
+mod lens;
 mod live;
 mod pages;
 mod snapshot;
 mod source;
 mod threads;
+mod watch;
 
 pub use gather::{Want, gather};
-pub use live::{ConnectError, Connection, Live};
+pub use lens::{Lens, Rights};
+pub use live::{Action, ConnectError, Connection, Live, ReviewError, User};
 pub use pages::list_all;
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
 pub use source::{About, Form, Item, List, Page, PageError, Source, Write};
 pub use threads::at_once;
+pub use watch::{Cache, CacheView, Changes, Freshness};

@@ -1,7 +1,9 @@
 //! Following a list from page to page.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use serde::Deserialize;
+use tenure_core::selector::Selector;
 use tenure_core::{Gap, Reason};
 
 use crate::threads::overlap;
@@ -63,4 +65,32 @@ pub fn list_all(source: &dyn Source, list: &List<'_>, each: &mut dyn FnMut(Vec<I
     }
     hand_over(page.items);
     Ok(())
+}
+
+/// The list's label selector, for a source that must apply it itself.
+pub(crate) fn selection(list: &List<'_>) -> Result<impl Fn(&Item) -> bool + use<>, PageError> {
+    let selector = Selector::parse(list.labels).map_err(|error| {
+        let namespace = list.resource.scope(list.namespace);
+        PageError::Unavailable(Gap::new(
+            &list.resource.group_kind(),
+            namespace,
+            Reason::ReadFailed,
+            error.to_string(),
+        ))
+    })?;
+    Ok(move |item: &Item| selector.is_empty() || is_selected(item, &selector))
+}
+
+fn is_selected(item: &Item, selector: &Selector) -> bool {
+    #[derive(Deserialize)]
+    struct Object {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    struct Metadata {
+        labels: HashMap<String, String>,
+    }
+    let labels = serde_json::from_str::<Object>(item.json.get()).map(|object| object.metadata.labels);
+    let labels = labels.unwrap_or_default();
+    selector.matches(|key| labels.get(key).map(String::as_str))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use tenure_core::apply::Rejection;
 use tenure_core::discovery::{Discovery, Resource};
+use tenure_core::ownership::{Access, Unrestricted};
 use tenure_core::schema::Schemas;
 use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef, Reason};
 
@@ -26,6 +27,16 @@ pub trait Source: Sync {
     /// Such as `v1.34.3`, if the source knows it.
     fn version(&self) -> Option<String> {
         None
+    }
+
+    /// The caller's rights, where the source does not read with the caller's own credentials.
+    fn access(&self) -> &dyn Access {
+        &Unrestricted
+    }
+
+    /// Where the caller is likely to have rights, though they may not list namespaces.
+    fn own_namespaces(&self) -> Vec<&str> {
+        vec![&self.about().namespace]
     }
 
     /// The object as the server then has it, or would have.

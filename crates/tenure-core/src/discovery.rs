@@ -52,6 +52,15 @@ impl Resource {
         format!("{}.{}", self.plural, self.api.group)
     }
 
+    /// Such as `pods in shop`. An empty namespace is the whole cluster.
+    pub fn collection_in(&self, namespace: &str) -> String {
+        match namespace {
+            "" if self.namespaced => format!("{} across all namespaces", self.plural),
+            "" => self.plural.clone(),
+            namespace => format!("{} in {namespace}", self.plural),
+        }
+    }
+
     pub fn allows(&self, verb: &str) -> bool {
         self.verbs.iter().any(|allowed| allowed == verb)
     }

@@ -15,14 +15,14 @@ use crate::{Gap, ObjectRef};
 
 /// What the lists of a scan brought.
 #[derive(Default)]
-pub struct Survey {
+pub struct Survey<'t> {
     /// Empty for the whole cluster.
     pub namespace: String,
     pub releases: Vec<Release>,
     /// Where release records could not be listed.
     pub hidden_storage: Vec<Gap>,
     pub managers: Vec<Object>,
-    pub traces: Vec<Trace>,
+    pub traces: Vec<&'t Trace>,
 }
 
 pub struct Plan<'d> {
@@ -32,7 +32,7 @@ pub struct Plan<'d> {
     pub gaps: Vec<Gap>,
 }
 
-impl Survey {
+impl Survey<'_> {
     pub fn plan<'d>(&mut self, discovery: &'d Discovery) -> Plan<'d> {
         let (mut subjects, mut unobserved) = helm::plan(&mut self.releases, discovery);
         // A release of another namespace is here only for what it has in this one.
@@ -41,7 +41,7 @@ impl Survey {
             is_here(&it.object) || matches!(&it.declaration.by, Declarer::Object(release) if is_here(release))
         });
         let traces: HashMap<&ObjectRef, &Trace> =
-            self.traces.iter().map(|trace| (trace.object.id(), trace)).collect();
+            self.traces.iter().map(|trace| (trace.object.id(), *trace)).collect();
         // Of two releases that declare one object, the one that it names has adopted it.
         subjects.sort_by_key(|subject| {
             traces.get(&subject.object).is_some_and(|trace| !names(&trace.object, &subject.declaration.by))

@@ -86,6 +86,26 @@ pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
     Ok(manifests)
 }
 
+/// Changes whenever a file of the inputs does, at the cost of one `stat` for each. It does not see a kustomization's
+/// bases in other folders, or what a command would print.
+#[doc(hidden)]
+pub fn fingerprint(inputs: &Inputs) -> u64 {
+    use std::hash::{DefaultHasher, Hash, Hasher};
+    let mut hasher = DefaultHasher::new();
+    for input in &inputs.inputs {
+        let files = match input {
+            Input::Path(path) => files::find(path, inputs.recursive),
+            Input::Kustomize(folder) => files::find(folder, true),
+            _ => continue,
+        };
+        for file in files.unwrap_or_default() {
+            (std::fs::metadata(&file).ok().map(|about| (about.len(), about.modified().ok())), file)
+                .hash(&mut hasher);
+        }
+    }
+    hasher.finish()
+}
+
 impl Input {
     /// Reads a pipe now, so that its text can be looked at again.
     pub fn buffered(self) -> Result<Self, LoadError> {

@@ -39,6 +39,11 @@ impl Declared {
         Ok((manifests, findings))
     }
 
+    /// Whether what it declares depends on Helm's records.
+    pub(crate) fn has_releases(&self) -> bool {
+        !matches!(self, Self::Manifests(_, Charts { charts, .. }) if charts.is_empty())
+    }
+
     /// The objects to read, and what is known without reading them.
     pub(crate) fn plan(self, source: &dyn Source) -> Result<(Vec<Subject<'_>>, Findings), Error> {
         let Self::Releases(names) = self else {

@@ -25,6 +25,13 @@ pub struct DiffOptions {
     pub is_partial: bool,
 }
 
+impl DiffOptions {
+    /// The set, if all of it is declared.
+    pub(crate) fn whole_set(&self, source: &dyn Source) -> Option<Set> {
+        self.set.as_ref().filter(|_| !self.is_partial).map(|name| Set::new(name, &source.about().namespace))
+    }
+}
+
 /// What judging needs that is the same for every subject, and each subject's dry run.
 pub(crate) struct Judging<'j> {
     pub classes: &'j Classes,
@@ -42,8 +49,8 @@ pub fn diff(
     let (subjects, mut findings) = declared.plan(source)?;
     let set = options.set.as_ref().map(|name| Set::new(name, &source.about().namespace));
     // A chart that could not be rendered declares nobody knows what.
-    if let Some(set) = set.as_ref().filter(|_| !options.is_partial && findings.objects.is_empty()) {
-        add_extras(source, set, &subjects, &mut findings)?;
+    if let Some(set) = options.whole_set(source).filter(|_| findings.objects.is_empty()) {
+        add_extras(source, &set, &subjects, &mut findings)?;
     }
     let exact = if options.exact { subjects.as_slice() } else { &[] };
     let dry_runs = at_once(exact, |subject| {
@@ -58,7 +65,7 @@ pub fn diff(
     Ok(policy.report(observed(source), findings))
 }
 
-fn add_extras(
+pub(crate) fn add_extras(
     source: &dyn Source,
     set: &Set,
     subjects: &[Subject<'_>],

@@ -6,6 +6,7 @@ pub mod apply;
 mod build;
 mod charts;
 mod check;
+mod current;
 mod declared;
 mod diff;
 mod error;
@@ -21,6 +22,7 @@ mod target;
 
 pub use build::build;
 pub use check::check;
+pub use current::{Drift, Healths, Standard};
 pub use declared::{Charts, Declared};
 pub use diff::{DiffOptions, diff};
 pub use error::Error;
@@ -28,7 +30,7 @@ pub use ownership::{impact, orphans, tree, why};
 pub use scan::scan;
 pub use status::{status, status_of_declared, wait};
 pub use subjects::Selection;
-pub use target::{OpenError, Opening, Target, across};
+pub use target::{OpenError, Opening, Target, across, observed};
 
 /// Told how many of how many steps are done. It is called from many threads.
 pub type Progress<'p> = &'p (dyn Fn(usize, usize) + Sync);

@@ -59,15 +59,16 @@ impl Search<'_> {
             return (found, gaps);
         }
 
-        let (all, home) = (self.namespaces(), self.source.about().namespace.as_str());
-        let mut open: BTreeSet<&str> = all.iter().flatten().map(String::as_str).chain([home]).collect();
+        let (all, own) = (self.namespaces(), self.source.own_namespaces());
+        let mut open: BTreeSet<&str> =
+            all.iter().flatten().map(String::as_str).chain(own.iter().copied()).collect();
         let mut successes = vec![0; refused.len()];
         let is_probe = |index: &usize| PROBES.contains(&refused[*index].0.kind.as_str());
         let (probes, rest): (Vec<usize>, Vec<usize>) = (0..refused.len()).partition(is_probe);
         for round in [probes, rest].into_iter().filter(|round| !round.is_empty()) {
             let jobs: Vec<(usize, &str)> =
                 round.iter().flat_map(|index| open.iter().map(|namespace| (*index, *namespace))).collect();
-            open = BTreeSet::from([home]);
+            open = own.iter().copied().collect();
             for (&(index, namespace), listed) in
                 jobs.iter().zip(at_once(&jobs, |(index, namespace)| list(refused[*index].0, namespace)))
             {
@@ -132,4 +133,13 @@ pub(crate) fn read_one(source: &dyn Source, object: &ObjectRef) -> Lookup<Box<Ra
         _ = read.set(found.map(ToOwned::to_owned))
     });
     read.into_inner().unwrap_or_else(|| Lookup::Unavailable(Gap::malformed(object)))
+}
+
+/// One object in its preferred version, by a get alone.
+pub(crate) fn read_as(source: &dyn Source, object: &ObjectRef, form: Form) -> Lookup<Box<RawValue>> {
+    match source.discovery().preferred(&object.group_kind()) {
+        Lookup::Present(resource) => source.get(resource, &object.namespace, &object.name, form),
+        Lookup::Absent => Lookup::Absent,
+        Lookup::Unavailable(gap) => Lookup::Unavailable(gap),
+    }
 }

@@ -4,17 +4,16 @@ use std::collections::BTreeSet;
 
 use tenure_cluster::Source;
 use tenure_core::naming::{Named, NamingError};
-use tenure_core::ownership::{Unrestricted, View};
+use tenure_core::ownership::View;
 use tenure_core::questions::{self, ImpactReport, Inquiry, OrphansReport, Sweep, TreeReport, WhyReport};
 
 use crate::observations::Observations;
 use crate::subjects::{locate, suggest};
 use crate::target::observed;
 
-/// The source reads with the caller's own credentials, so the server decides what they may see.
 pub(crate) fn inquiry<'s>(source: &'s dyn Source, observations: &'s Observations<'s>) -> Inquiry<'s> {
     Inquiry {
-        view: View::new(observations, &Unrestricted),
+        view: View::new(observations, source.access()),
         bodies: observations,
         discovery: source.discovery(),
         cluster: observed(source),

@@ -25,12 +25,16 @@ pub fn status(
     selection: &Selection,
 ) -> Result<StatusReport, NamingError> {
     let (subjects, unlisted) = expand(source, named, selection)?;
-    let observations = Observations::new(source, Sweep::below(source.discovery(), &subjects));
-    let subjects: Vec<_> = subjects.into_iter().map(|subject| (subject, None)).collect();
-    let mut report = questions::status(&mut inquiry(source, &observations), &subjects, Below::Tree);
+    let mut report = status_of(source, subjects);
     report.coverage.add(unlisted);
     report.objects.iter_mut().for_each(|entry| suggest(source, &mut entry.subject));
     Ok(report)
+}
+
+pub(crate) fn status_of(source: &dyn Source, subjects: Vec<ObjectRef>) -> StatusReport {
+    let observations = Observations::new(source, Sweep::below(source.discovery(), &subjects));
+    let subjects: Vec<_> = subjects.into_iter().map(|subject| (subject, None)).collect();
+    questions::status(&mut inquiry(source, &observations), &subjects, Below::Tree)
 }
 
 /// The health of declared objects, with their runtime children. With an `owner`, only what that set has marked.

@@ -101,7 +101,7 @@ pub fn across<E: From<OpenError> + Send>(
         .collect()
 }
 
-pub(crate) fn observed(source: &dyn Source) -> Observed {
+pub fn observed(source: &dyn Source) -> Observed {
     let about = source.about();
     Observed { context: about.context.clone(), snapshot_time: about.taken }
 }

@@ -11,6 +11,14 @@ const MANY_NAMESPACES: usize = 3;
 /// A guess at how many objects a namespace holds for each one that is wanted from it.
 const HELD_PER_WANTED: usize = 4;
 
+/// One such object can be a megabyte, and Secrets that nobody asked about are best left unread.
+pub(crate) fn is_heavy(resource: &Resource) -> bool {
+    matches!(
+        (resource.api.group.as_str(), resource.kind.as_str()),
+        ("", "Secret") | ("apiextensions.k8s.io", "CustomResourceDefinition")
+    )
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Costs {
     /// What one request costs.
@@ -27,14 +35,10 @@ impl Costs {
     /// A get takes the API server about 2 ms, and a listed object about 0.1 ms.
     const ORDINARY: Self = Self { request: 20, handful: 5, handful_in_cluster: 5, page: 500 };
 
-    /// One such object can be a megabyte, and Secrets that nobody asked about are best left unread.
     const HEAVY: Self = Self { request: 2, handful: 20, handful_in_cluster: 200, page: 100 };
 
     pub fn of(resource: &Resource) -> Self {
-        match (resource.api.group.as_str(), resource.kind.as_str()) {
-            ("", "Secret") | ("apiextensions.k8s.io", "CustomResourceDefinition") => Self::HEAVY,
-            _ => Self::ORDINARY,
-        }
+        if is_heavy(resource) { Self::HEAVY } else { Self::ORDINARY }
     }
 
     pub fn favour_cluster_list(self, wanted: usize, namespaces: usize) -> bool {

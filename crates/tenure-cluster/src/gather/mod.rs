@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use tenure_core::discovery::Resource;
 use tenure_core::{Gap, Lookup, Reason};
 
-pub(crate) use self::cost::Costs;
+pub(crate) use self::cost::{Costs, is_heavy};
 use self::unseen::{Askers, Unseen};
 use crate::pages::Pager;
 use crate::threads::{consume_at_once, overlap};

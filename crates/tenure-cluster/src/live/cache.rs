@@ -12,6 +12,7 @@ const MAX_ENTRY_BYTES: u64 = 256 << 20;
 
 /// One folder for each server, so that none can speak for another, and one file for each group version, so
 /// that a changed schema replaces its forerunner.
+#[derive(Clone)]
 pub(super) struct Cache {
     folder: PathBuf,
 }

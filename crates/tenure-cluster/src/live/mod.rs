@@ -14,10 +14,12 @@ mod kubeconfig;
 mod objects;
 mod openapi;
 mod plugins;
+mod reviews;
 mod target;
 #[cfg(test)]
 mod tests;
 mod transport;
+mod watches;
 mod writes;
 
 use std::sync::Arc;
@@ -32,8 +34,10 @@ use self::cache::Cache;
 pub use self::connection::{ConnectError, Connection};
 use self::environment::Environment;
 use self::openapi::OpenApi;
+pub use self::reviews::{Action, ReviewError, User};
 use self::target::Target;
 use self::transport::Transport;
+pub(crate) use self::watches::{Event, SHORT_WATCH, WatchError, version_of};
 use crate::threads::overlap;
 use crate::{About, Form, List, Page, PageError, Source, Write};
 
@@ -42,7 +46,7 @@ pub struct Live {
     about: About,
     discovery: Discovery,
     openapi: OpenApi,
-    transport: Transport,
+    transport: Arc<Transport>,
 }
 
 impl Live {
@@ -67,7 +71,32 @@ impl Live {
         let discovery = discovery.map_err(|failure| target.error(&failure))?;
         let about =
             About { context: target.context, namespace: target.config.default_namespace, taken: None };
-        Ok(Self { about, discovery, openapi, transport })
+        Ok(Self { about, discovery, openapi, transport: Arc::new(transport) })
+    }
+
+    /// The same connection, with what the cluster serves now. `None` if it does not answer.
+    pub(crate) fn rediscovered(&self) -> Option<Self> {
+        let (openapi, discovery) =
+            overlap(|| self.openapi.refreshed(&self.transport), || discovery::fetch(&self.transport));
+        Some(Self {
+            about: self.about.clone(),
+            discovery: discovery.ok()?,
+            openapi: openapi?,
+            transport: self.transport.clone(),
+        })
+    }
+
+    /// Whether `older` knows of the same kinds and schemas.
+    pub(crate) fn serves_as(&self, older: &Self) -> bool {
+        self.discovery == older.discovery && self.openapi.adds_nothing_to(&older.openapi)
+    }
+
+    pub(crate) fn versioned_page(
+        &self,
+        list: &List<'_>,
+        resume: Option<&str>,
+    ) -> Result<(Page, String), PageError> {
+        objects::page(&self.transport, list, resume)
     }
 }
 
@@ -89,7 +118,7 @@ impl Source for Live {
     }
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        objects::page(&self.transport, list, resume)
+        self.versioned_page(list, resume).map(|(page, _)| page)
     }
 
     fn version(&self) -> Option<String> {

@@ -14,7 +14,8 @@ use super::failure::Failure;
 use super::transport::{JSON, Transport};
 use crate::{Form, Item, List, Page, PageError};
 
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+pub(super) const METADATA: &str =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -45,6 +46,7 @@ struct ListReply {
 struct ListMetadata {
     r#continue: Option<String>,
     remaining_item_count: Option<usize>,
+    resource_version: Option<String>,
 }
 
 pub(super) fn get(
@@ -69,7 +71,12 @@ pub(super) fn get(
     }
 }
 
-pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
+/// Also gives the version from which the list can be watched.
+pub(super) fn page(
+    transport: &Transport,
+    list: &List<'_>,
+    resume: Option<&str>,
+) -> Result<(Page, String), PageError> {
     let (resource, namespace) = (list.resource, list.resource.scope(list.namespace));
     if !namespace.is_empty() && !is_segment(namespace) {
         return Err(PageError::Unavailable(unaddressable(resource, namespace)));
@@ -91,16 +98,17 @@ pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>)
     })
 }
 
-fn read_page(body: &[u8]) -> serde_json::Result<Page> {
+fn read_page(body: &[u8]) -> serde_json::Result<(Page, String)> {
     let ListReply { metadata, items } = serde_json::from_slice(body)?;
-    Ok(Page {
+    let page = Page {
         items: items.into_iter().flatten().map(identify).collect::<Result<_, _>>()?,
         resume: metadata.r#continue.filter(|token| !token.is_empty()),
         remaining: metadata.remaining_item_count,
-    })
+    };
+    Ok((page, metadata.resource_version.unwrap_or_default()))
 }
 
-fn identify(json: Box<RawValue>) -> serde_json::Result<Item> {
+pub(super) fn identify(json: Box<RawValue>) -> serde_json::Result<Item> {
     let Object { metadata: Identity { namespace, name } } = serde_json::from_str(json.get())?;
     Ok(Item { namespace, name, json })
 }
@@ -119,7 +127,7 @@ pub(super) fn object_path(resource: &Resource, namespace: &str, name: &str) -> O
         .then(|| format!("{}/{}", collection_path(resource, resource.scope(namespace)), escape(name)))
 }
 
-fn collection_path(resource: &Resource, namespace: &str) -> String {
+pub(super) fn collection_path(resource: &Resource, namespace: &str) -> String {
     let (api, plural) = (api_path(&resource.api), escape(&resource.plural));
     match namespace {
         "" => format!("/{api}/{plural}"),
@@ -146,12 +154,8 @@ fn unaddressable(resource: &Resource, namespace: &str) -> Gap {
     Gap::new(&resource.group_kind(), namespace, Reason::ReadFailed, detail)
 }
 
-fn gap(resource: &Resource, namespace: &str, failure: &Failure) -> Gap {
-    let what = match namespace {
-        "" if resource.namespaced => format!("{} across all namespaces", resource.plural),
-        "" => resource.plural.clone(),
-        namespace => format!("{} in {namespace}", resource.plural),
-    };
+pub(super) fn gap(resource: &Resource, namespace: &str, failure: &Failure) -> Gap {
+    let what = resource.collection_in(namespace);
     let detail = match failure.reason() {
         Reason::Denied => format!("you may not read {what}"),
         _ => format!("cannot read {what}: {failure}"),

@@ -29,12 +29,12 @@ pub(super) struct OpenApi {
     loaded: Mutex<HashMap<ApiVersion, Arc<OnceLock<Loaded>>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq)]
 struct Index {
     paths: HashMap<String, Entry>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, PartialEq)]
 struct Entry {
     #[serde(rename = "serverRelativeURL")]
     url: String,
@@ -59,6 +59,21 @@ impl Index {
 impl OpenApi {
     pub fn new(transport: &Transport, cache: Option<Cache>) -> Self {
         Self { index: Index::fetch(transport), cache, loaded: Mutex::default() }
+    }
+
+    /// `None` if the index cannot be read for a reason that may pass.
+    pub fn refreshed(&self, transport: &Transport) -> Option<Self> {
+        let new = Self::new(transport, self.cache.clone());
+        new.index.as_ref().err().is_none_or(|failure| failure.reason() == Reason::Denied).then_some(new)
+    }
+
+    /// Whether `older` has the same index, and no schema that it failed to read.
+    pub fn adds_nothing_to(&self, older: &Self) -> bool {
+        let has_failed = |loaded: &Loaded| {
+            loaded.as_ref().is_err_and(|gap| !matches!(gap.reason, Reason::Denied | Reason::KindUnknown))
+        };
+        self.index.as_ref().ok() == older.index.as_ref().ok()
+            && !lock(&older.loaded).values().filter_map(|slot| slot.get()).any(has_failed)
     }
 
     pub fn schemas(&self, transport: &Transport, discovery: &Discovery, api: &ApiVersion) -> Loaded {

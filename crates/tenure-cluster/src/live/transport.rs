@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use http::header::{ACCEPT, RETRY_AFTER};
+use http::header::{ACCEPT, ACCEPT_ENCODING, RETRY_AFTER};
 use http::{Request, StatusCode};
 use http_body_util::BodyExt;
 use jiff::{SignedDuration, Timestamp};
@@ -84,8 +84,7 @@ impl Transport {
         loop {
             let client = self.client()?;
             let request = request().map_err(|_| Failure::Unreadable)?;
-            let timed = async { tokio::time::timeout(self.deadline, exchange(&client, request)).await };
-            let reply = self.runtime.block_on(timed).unwrap_or(Err(Failure::Deadline(self.deadline)));
+            let reply = self.within(self.deadline, exchange(&client, request)).and_then(|reply| reply);
             match (&reply, waits.next()) {
                 (Err(failure), Some(wait)) if failure.is_passing() => {
                     std::thread::sleep(pause(failure, wait))
@@ -102,6 +101,51 @@ impl Transport {
     pub fn document<T: DeserializeOwned>(&self, group: &str, path: &str, accept: &str) -> Result<T, Failure> {
         let body = self.get(&Topic { group: group.to_owned(), collection: path.to_owned() }, path, accept)?;
         serde_json::from_slice(&body).map_err(|_| Failure::Unreadable)
+    }
+
+    /// Hands over each line of a reply that lasts, after `None` for its start, until `each` answers false. It takes no
+    /// slot and is not tried again.
+    pub fn lines(
+        &self,
+        path: &str,
+        accept: &str,
+        silence: Duration,
+        each: &mut impl FnMut(Option<&[u8]>) -> Result<bool, Failure>,
+    ) -> Result<(), Failure> {
+        let client = self.client()?;
+        // A compressor would hold events back.
+        let request =
+            Request::get(path).header(ACCEPT, accept).header(ACCEPT_ENCODING, "identity").body(Body::empty());
+        let request = request.map_err(|_| Failure::Unreadable)?;
+        let reply = self
+            .within(self.deadline, client.send(request))?
+            .map_err(|error| Failure::of_transport(&error))?;
+        if reply.status() != StatusCode::OK {
+            return self.within(self.deadline, read(reply))?.and(Err(Failure::Unreadable));
+        }
+        // The server is back, so lists need not wait out their rest.
+        *lock(&self.breaker) = Breaker::default();
+        let (mut frames, mut unfinished) = (reply.into_body(), Vec::new());
+        let mut goes_on = each(None)?;
+        while goes_on && let Some(frame) = self.within(silence, frames.frame())? {
+            let data = frame.map_err(|error| Failure::of_transport(&error))?.into_data().unwrap_or_default();
+            for piece in data.split_inclusive(|byte| *byte == b'\n') {
+                unfinished.extend_from_slice(piece);
+                if unfinished.len() > MAX_REPLY_BYTES {
+                    return Err(Failure::TooLarge(MAX_REPLY_BYTES));
+                }
+                if piece.ends_with(b"\n") {
+                    goes_on &= each(Some(&std::mem::take(&mut unfinished)))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn within<T>(&self, limit: Duration, future: impl Future<Output = T>) -> Result<T, Failure> {
+        self.runtime
+            .block_on(async { tokio::time::timeout(limit, future).await })
+            .map_err(|_| Failure::Deadline(limit))
     }
 
     fn client(&self) -> Result<Client, Failure> {
@@ -141,7 +185,10 @@ fn pause(failure: &Failure, usual: Duration) -> Duration {
 }
 
 async fn exchange(client: &Client, request: Request<Body>) -> Result<Vec<u8>, Failure> {
-    let reply = client.send(request).await.map_err(|error| Failure::of_transport(&error))?;
+    read(client.send(request).await.map_err(|error| Failure::of_transport(&error))?).await
+}
+
+async fn read(reply: http::Response<Body>) -> Result<Vec<u8>, Failure> {
     let (head, mut frames) = reply.into_parts();
     let mut body = Vec::new();
     while let Some(frame) = frames.frame().await {

@@ -6,16 +6,16 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::selector::Selector;
+
 use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
 
 use super::SnapshotError;
 use super::file::Reader;
 use super::format::{Header, Line, ListId, Signature, VERSION};
+use crate::pages::selection;
 use crate::{About, Form, Item, List, Page, PageError, Source};
 
 /// A recorded cluster, held in memory.
@@ -140,10 +140,7 @@ impl Source for Snapshot {
     /// A list that was cut short replays as it happened: its pages, then its gap.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
         let namespace = list.resource.scope(list.namespace);
-        let selector = Selector::parse(list.labels).map_err(|error| {
-            let gap = Gap::new(&list.resource.group_kind(), namespace, Reason::ReadFailed, error.to_string());
-            PageError::Unavailable(gap)
-        })?;
+        let is_selected = selection(list)?;
         let (items, gap) = self.recorded(list.resource, namespace);
         let start = resume.map_or(Ok(0), str::parse).map_err(|_| PageError::Expired)?;
         let rest = items.get(start..).ok_or(PageError::Expired)?;
@@ -153,7 +150,7 @@ impl Source for Snapshot {
         }
         let (page, rest) =
             rest.split_at(if list.limit == 0 { rest.len() } else { list.limit.min(rest.len()) });
-        let selected = page.iter().filter(|item| list.labels.is_empty() || is_selected(item, &selector));
+        let selected = page.iter().filter(|item| is_selected(item));
         Ok(Page {
             items: selected.cloned().collect(),
             resume: (!rest.is_empty() || is_cut_short).then(|| (start + page.len()).to_string()),
@@ -179,18 +176,4 @@ fn read_header(file: &str, line: &[u8]) -> Result<Header, SnapshotError> {
 
 fn place(item: &Item) -> (&str, &str) {
     (&item.namespace, &item.name)
-}
-
-fn is_selected(item: &Item, selector: &Selector) -> bool {
-    #[derive(Deserialize)]
-    struct Object {
-        metadata: Metadata,
-    }
-    #[derive(Deserialize)]
-    struct Metadata {
-        labels: HashMap<String, String>,
-    }
-    let labels = serde_json::from_str::<Object>(item.json.get()).map(|object| object.metadata.labels);
-    let labels = labels.unwrap_or_default();
-    selector.matches(|key| labels.get(key).map(String::as_str))
 }

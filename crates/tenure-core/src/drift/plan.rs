@@ -11,6 +11,7 @@ use crate::discovery::{Discovery, Resource};
 use crate::manifest::{Location, Manifest, Obstacle};
 use crate::{ApiVersion, Gap, GroupKind, Lookup, ObjectRef, Reason};
 
+#[derive(Clone)]
 pub struct Declaration {
     pub manifest: Manifest,
     pub by: Declarer,
@@ -55,11 +56,23 @@ impl From<Manifest> for Declaration {
 }
 
 /// A declared object, placed in a cluster.
+#[derive(Clone)]
 pub struct Subject<'d> {
     pub object: ObjectRef,
     pub declaration: Declaration,
     /// Where to read it: absent if the cluster does not serve the kind, unavailable if no read would help.
     pub resource: Lookup<&'d Resource>,
+}
+
+impl Subject<'_> {
+    /// Whether both would be judged alike.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let [own, theirs] =
+            [self, other].map(|Subject { declaration: Declaration { manifest, by, basis }, .. }| {
+                (by, basis, &manifest.api, manifest.hook, manifest.json.get())
+            });
+        own == theirs
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

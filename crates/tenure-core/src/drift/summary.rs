@@ -8,7 +8,7 @@ use crate::report::{Coverage, Observed, Outcome};
 use crate::{Gap, GroupKind, Reason};
 
 /// What the comparisons of one run found, before the user's policy is applied.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Findings {
     pub objects: Vec<ObjectReport>,
     pub releases: Vec<ReleaseReport>,
@@ -18,7 +18,7 @@ pub struct Findings {
     pub queried: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DriftReport {
     #[serde(flatten)]
@@ -99,6 +99,21 @@ impl DriftReport {
         let coverage =
             Coverage::new(objects.iter().filter_map(|object| object.gap.as_deref().cloned()).chain(gaps));
         Self { coverage, cluster, summary, unused: Vec::new(), queried, releases, objects }
+    }
+
+    /// The report on one object, with the gaps that could be hiding it.
+    pub fn narrowed(&self, kind: &GroupKind, namespace: &str, name: &str) -> Self {
+        let is_here = |own: &str| own.is_empty() || own == namespace;
+        let is_it = |it: &&ObjectReport| {
+            it.object.name == name && it.object.is(&kind.group, &kind.kind) && is_here(&it.object.namespace)
+        };
+        let objects: Vec<ObjectReport> = self.objects.iter().filter(is_it).cloned().collect();
+        let may_hide = |gap: &&Gap| {
+            is_here(&gap.namespace)
+                && (gap.kind.is_empty() || objects.is_empty() && kind.is(&gap.group, &gap.kind))
+        };
+        let gaps = self.coverage.gaps.iter().filter(may_hide).cloned().collect();
+        Self::new(self.cluster.clone(), Findings { objects, gaps, ..Findings::default() })
     }
 
     /// For one cluster of several, when it cannot be reached.

@@ -14,11 +14,13 @@ use crate::ownership::Object;
 use crate::secrets::LAST_APPLIED;
 use crate::{ApiVersion, GroupKind, ObjectRef};
 
+#[derive(PartialEq)]
 pub struct Trace {
     pub(crate) object: Object,
     pub(crate) applied: Option<Applied>,
 }
 
+#[derive(PartialEq)]
 pub(crate) struct Applied {
     pub manager: String,
     pub basis: Basis,

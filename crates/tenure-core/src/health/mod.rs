@@ -90,7 +90,7 @@ impl Health {
     }
 
     /// By Helm's own word. Its objects have verdicts of their own.
-    pub(crate) fn of_release(release: &ReleaseReport) -> Self {
+    pub fn of_release(release: &ReleaseReport) -> Self {
         let state = match release.status.as_str() {
             "deployed" => State::Healthy,
             pending if pending.starts_with("pending") => State::Progressing,
@@ -103,7 +103,7 @@ impl Health {
         }
     }
 
-    pub(crate) fn by_existing() -> Self {
+    pub fn by_existing() -> Self {
         Self::new(State::Healthy, "", "")
     }
 

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use crate::{GroupKind, ObjectRef};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Revision {
     /// The Secret or ConfigMap.
     pub record: ObjectRef,
@@ -43,7 +43,7 @@ impl Revision {
         let Metadata { namespace, name, creation_timestamp, labels } =
             serde_json::from_str::<Head>(json.get()).ok()?.metadata;
         let number = labels.version.parse().ok()?;
-        (name == format!("sh.helm.release.v1.{}.v{number}", labels.name)).then(|| Self {
+        (name == format!("{}{}.v{number}", super::RECORD_PREFIX, labels.name)).then(|| Self {
             record: ObjectRef::new(&kind.group, &kind.kind, namespace, name),
             release: labels.name,
             number,

@@ -20,6 +20,8 @@ use crate::{GroupKind, ObjectRef};
 pub(crate) const NAME_ANNOTATION: &str = "meta.helm.sh/release-name";
 pub(crate) const NAMESPACE_ANNOTATION: &str = "meta.helm.sh/release-namespace";
 
+const RECORD_PREFIX: &str = "sh.helm.release.v1.";
+
 /// Selects release records.
 pub const RECORD_LABELS: &str = "owner=helm";
 
@@ -30,6 +32,11 @@ pub fn release_ref(namespace: &str, name: &str) -> ObjectRef {
 
 pub fn is_release(object: &ObjectRef) -> bool {
     object.is("helm.sh", "Release")
+}
+
+/// Whether the object is named as a release's record is.
+pub fn is_record(object: &ObjectRef) -> bool {
+    object.name.starts_with(RECORD_PREFIX) && storage_kinds().contains(&object.group_kind())
 }
 
 /// The default first.

@@ -15,6 +15,7 @@ use crate::ownership::Object;
 use crate::ownership::inventory::Inventory;
 use crate::{Gap, ObjectRef};
 
+#[derive(Clone)]
 pub struct Release {
     pub report: ReleaseReport,
     /// Those that take precedence first.

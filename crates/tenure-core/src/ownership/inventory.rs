@@ -19,7 +19,7 @@ pub(crate) fn no_current_list(manager: &ObjectRef) -> Gap {
     Gap::new(&manager.group_kind(), &manager.namespace, Reason::NotSynced, detail)
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Inventory {
     /// Sorted by [`key`].
     entries: Vec<ObjectRef>,

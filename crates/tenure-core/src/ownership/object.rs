@@ -10,7 +10,7 @@ use super::inventory::Inventory;
 use crate::{GroupKind, ObjectRef};
 
 /// An object's identity, its owner references, and what it says of deployers.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Object {
     id: ObjectRef,
     uid: String,

@@ -75,6 +75,10 @@ pub struct Unread {
 }
 
 impl Unread {
+    pub fn has_charts(&self) -> bool {
+        !self.charts.charts.is_empty()
+    }
+
     pub fn load(&self) -> anyhow::Result<Declared> {
         let manifests =
             if self.inputs.inputs.is_empty() { Vec::new() } else { tenure_declare::load(&self.inputs)? };

@@ -1,3 +1,5 @@
+use std::net::SocketAddr;
+
 use anyhow::Context;
 use clap::Args;
 use tenure_cluster::{Snapshot, Source};
@@ -5,9 +7,11 @@ use tenure_core::manifest;
 use tenure_core::naming::Named;
 use tenure_core::policy::Policy;
 use tenure_core::report::Outcome;
-use tenure_engine::{Declared, Selection};
+use tenure_engine::{Declared, Selection, Standard};
+use tenure_server::{Cluster, Declarations, Listen, Server, Service};
 
 use crate::args::Global;
+use crate::args::serving::DEFAULT_ADDRESS;
 use crate::output;
 use crate::text::{self, style};
 
@@ -20,7 +24,15 @@ const MANIFESTS: [(&str, &str); 2] = [
 
 /// See what Tenure does, on a built-in recording of a cluster
 #[derive(Args, Debug)]
-pub struct Demo {}
+pub struct Demo {
+    /// Show the recording on the page of `tenure serve`
+    #[arg(long)]
+    serve: bool,
+
+    /// The loopback address of that page
+    #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS, requires = "serve")]
+    listen: SocketAddr,
+}
 
 impl Demo {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
@@ -29,13 +41,21 @@ impl Demo {
         for (file, text) in MANIFESTS {
             manifests.extend(manifest::parse_stream(&file.into(), text).collect::<Result<Vec<_>, _>>()?);
         }
-        let report = tenure_engine::diff(
-            &cluster,
-            Declared::Manifests(manifests, Default::default()),
-            &Policy::default(),
-            &Default::default(),
-            &|_, _| {},
-        )?;
+        let declared = Declared::Manifests(manifests, Default::default());
+        if self.serve {
+            let server = Server::bind(Listen { address: self.listen, tls: None, authenticate: false })?;
+            let declarations = Declarations {
+                standard: Standard::Sources(declared, Default::default()),
+                reload: Box::new(|| None),
+            };
+            return super::serve::run(
+                server,
+                Service::new(Cluster::Recorded(cluster.into()), Policy::default()),
+                declarations,
+            );
+        }
+        let report =
+            tenure_engine::diff(&cluster, declared, &Policy::default(), &Default::default(), &|_, _| {})?;
         let named = |words: &str| Named::parse(&[words.to_owned()]);
         let status = tenure_engine::status(&cluster, &named("deploy/billing")?, &Selection::default())?;
         let pod = status

@@ -9,9 +9,11 @@ mod demo;
 mod diff;
 mod impact;
 mod init;
+mod mcp;
 mod orphans;
 mod scan;
 mod schema;
+mod serve;
 mod skills;
 mod snapshot;
 mod status;
@@ -58,6 +60,8 @@ enum Command {
     Check(check::Check),
     Apply(apply::Apply),
     Snapshot(snapshot::Snapshot),
+    Serve(serve::Serve),
+Mcp(mcp::Mcp),
     Demo(demo::Demo),
     Schema(schema::Schema),
     Skills(skills::Skills),
@@ -105,6 +109,8 @@ pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
         Command::Check(command) => command.run(global),
         Command::Apply(command) => command.run(global),
         Command::Snapshot(command) => command.run(global),
+        Command::Serve(command) => command.run(global),
+Command::Mcp(command) => command.run(global),
         Command::Demo(command) => command.run(global),
         Command::Skills(command) => command.run(global),
         Command::Schema(command) => command.run(),

@@ -10,6 +10,7 @@ mod drift_cases;
 mod findings;
 mod helm;
 mod kustomize;
+mod mcp;
 mod oracle;
 mod ownership;
 mod requests;

@@ -1,0 +1,112 @@
+//! One watch request, as events.
+
+use std::time::{Duration, Instant};
+
+use http::StatusCode;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tenure_core::Gap;
+
+use super::Live;
+use super::failure::{Failure, Refusal};
+use super::objects::{METADATA, collection_path, escape, gap, identify};
+use super::transport::JSON;
+use crate::{Form, Item, List};
+
+/// The server ends each watch after this long, so that one that has died in silence is noticed.
+const LIFETIME: Duration = Duration::from_secs(50);
+const GRACE: Duration = Duration::from_secs(10);
+pub(crate) const SHORT_WATCH: Duration = Duration::from_secs(1);
+
+pub(crate) enum Event {
+    Opened,
+    Put(Item),
+    Gone(Item),
+    Bookmark(String),
+}
+
+pub(crate) enum WatchError {
+    /// The server cannot go on from that version.
+    Expired,
+    Unavailable(Gap),
+}
+
+#[derive(Deserialize)]
+struct Line {
+    r#type: String,
+    object: Box<RawValue>,
+}
+
+/// The `resourceVersion` of an object, a bookmark or a list.
+pub(crate) fn version_of(json: &str) -> String {
+    #[derive(Deserialize)]
+    struct Head {
+        metadata: Metadata,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Metadata {
+        resource_version: String,
+    }
+    serde_json::from_str::<Head>(json).map(|head| head.metadata.resource_version).unwrap_or_default()
+}
+
+impl Live {
+    /// Follows a list from `version` until the server ends the watch, or `each` answers false.
+    pub(crate) fn watch(
+        &self,
+        list: &List<'_>,
+        version: &str,
+        each: &mut dyn FnMut(Event) -> bool,
+    ) -> Result<(), WatchError> {
+        let path = format!(
+            "{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+            collection_path(list.resource, list.namespace),
+            LIFETIME.as_secs(),
+            escape(version)
+        );
+        let accept = if list.form == Form::Metadata { METADATA } else { JSON };
+        let mut opened = None;
+        let followed = self.transport.lines(&path, accept, LIFETIME + GRACE, &mut |line| {
+            opened.get_or_insert_with(Instant::now);
+            Ok(each(line.map_or(Ok(Event::Opened), read_event)?))
+        });
+        // A proxy may cut a long watch. That is a gap only if the next cannot be opened.
+        if matches!(followed, Err(Failure::Broken(_))) && opened.is_some_and(|at| at.elapsed() > SHORT_WATCH)
+        {
+            return Ok(());
+        }
+        followed.map_err(|failure| match failure {
+            // After a restore of etcd the version is too new, which is a timeout.
+            _ if failure.is(StatusCode::GONE) || failure.is(StatusCode::GATEWAY_TIMEOUT) => {
+                WatchError::Expired
+            }
+            _ => {
+                let mut gap = gap(list.resource, list.namespace, &failure);
+                gap.detail = gap.detail.replacen(" read ", " watch ", 1);
+                WatchError::Unavailable(gap)
+            }
+        })
+    }
+}
+
+fn read_event(line: &[u8]) -> Result<Event, Failure> {
+    #[derive(Deserialize)]
+    struct Status {
+        code: u16,
+    }
+    let Line { r#type, object } = serde_json::from_slice(line).map_err(|_| Failure::Unreadable)?;
+    match r#type.as_str() {
+        "ADDED" | "MODIFIED" => identify(object).map(Event::Put).map_err(|_| Failure::Unreadable),
+        "DELETED" => identify(object).map(Event::Gone).map_err(|_| Failure::Unreadable),
+        "BOOKMARK" => Ok(Event::Bookmark(version_of(object.get()))),
+        _ => {
+            let code = serde_json::from_str(object.get())
+                .ok()
+                .and_then(|Status { code }| StatusCode::from_u16(code).ok());
+            Err(code.map_or(Failure::Unreadable, |code| {
+                Failure::Refused(Refusal { code, retry_after: None, status: Box::default() })
+            }))
+        }
+    }
+}

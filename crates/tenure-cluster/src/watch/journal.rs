@@ -1,0 +1,91 @@
+//! What has changed in the cache, until somebody asks.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use tenure_core::ObjectRef;
+
+use crate::threads::lock;
+
+/// A change to one of these may change the kinds that the cluster serves.
+pub(super) const DEFINITIONS: [(&str, &str); 2] =
+    [("apiextensions.k8s.io", "CustomResourceDefinition"), ("apiregistration.k8s.io", "APIService")];
+/// Discovery follows a definition at once, and its schema a few seconds later.
+const REDISCOVERIES: [Duration; 3] =
+    [Duration::from_millis(200), Duration::from_secs(2), Duration::from_secs(8)];
+pub(super) const RETRY: Duration = Duration::from_secs(5);
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// Written or deleted.
+    pub objects: HashSet<ObjectRef>,
+    /// A gap has opened or closed, or the kinds have changed. So any answer may differ, and the view is outdated.
+    pub everything: bool,
+}
+
+pub(super) struct Wake {
+    pub changes: Changes,
+    pub should_rediscover: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Journal {
+    pending: Mutex<Pending>,
+    news: Condvar,
+}
+
+#[derive(Default)]
+struct Pending {
+    changes: Changes,
+    rediscoveries: BTreeSet<Instant>,
+    retry: Option<Instant>,
+}
+
+impl Journal {
+    pub fn note(&self, object: ObjectRef) {
+        let mut pending = lock(&self.pending);
+        if DEFINITIONS.iter().any(|(group, kind)| object.is(group, kind)) {
+            // Only the first look is kept, so that many definitions at once neither put it off nor multiply it.
+            let first = pending.rediscoveries.first().copied();
+            pending.rediscoveries =
+                REDISCOVERIES.iter().map(|delay| Instant::now() + *delay).chain(first).collect();
+        }
+        pending.changes.objects.insert(object);
+        self.news.notify_one();
+    }
+
+    pub fn note_everything(&self) {
+        lock(&self.pending).changes.everything = true;
+        self.news.notify_one();
+    }
+
+    /// For a read that failed and that no watch will follow up.
+    pub fn retry_soon(&self) {
+        lock(&self.pending).retry.get_or_insert(Instant::now() + RETRY);
+    }
+
+    pub fn rediscover_within(&self, delay: Duration) {
+        let (rediscoveries, latest) = (&mut lock(&self.pending).rediscoveries, Instant::now() + delay);
+        if rediscoveries.first().is_none_or(|first| *first > latest) {
+            rediscoveries.insert(latest);
+        }
+    }
+
+    pub fn wait(&self, patience: Duration) -> Wake {
+        let pending = lock(&self.pending);
+        let until_due =
+            pending.rediscoveries.first().map(|due| due.saturating_duration_since(Instant::now()));
+        let is_quiet =
+            |pending: &mut Pending| pending.changes.objects.is_empty() && !pending.changes.everything;
+        let waited =
+            self.news.wait_timeout_while(pending, patience.min(until_due.unwrap_or(patience)), is_quiet);
+        let (mut pending, _) = waited.unwrap_or_else(PoisonError::into_inner);
+
+        let now = Instant::now();
+        let later = pending.rediscoveries.split_off(&now);
+        let should_rediscover = !std::mem::replace(&mut pending.rediscoveries, later).is_empty();
+        pending.changes.everything |= pending.retry.take_if(|due| *due <= now).is_some();
+        Wake { changes: std::mem::take(&mut pending.changes), should_rediscover }
+    }
+}

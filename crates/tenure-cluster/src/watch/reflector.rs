@@ -1,0 +1,131 @@
+//! Keeps one shelf current: a list, then one watch after another.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use tenure_core::{Gap, Reason};
+
+use super::shelf::{Objects, Shelf, hold};
+use crate::live::{Event, SHORT_WATCH, WatchError};
+use crate::{List, Live, PageError};
+
+const PAGE: usize = 1000;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(4);
+const LONGEST_PAUSE_IF_DENIED: Duration = Duration::from_secs(60);
+
+pub(super) fn start(shelf: Arc<Shelf>, live: Arc<Live>) -> io::Result<()> {
+    let name = format!("watch {}", shelf.resource.plural);
+    thread::Builder::new()
+        .name(name)
+        .spawn(move || Reflector { shelf: &shelf, live: &live, version: None }.run())
+        .map(drop)
+}
+
+struct Reflector<'a> {
+    shelf: &'a Shelf,
+    live: &'a Live,
+    /// Where the next watch begins. `None` while a list is due.
+    version: Option<String>,
+}
+
+impl<'a> Reflector<'a> {
+    fn run(mut self) {
+        let (mut last_reason, mut pause) = (None, FIRST_PAUSE);
+        loop {
+            let start = Instant::now();
+            let followed = self.follow(last_reason.is_some());
+            let was_short = start.elapsed() < SHORT_WATCH;
+            // After a gap only a new list shows that the shelf is current: the server opens a watch before it finds it too old.
+            self.version.take_if(|_| followed.is_err());
+            let gap = if let Err(WatchError::Unavailable(gap)) = followed { Some(gap) } else { None };
+            let reason = gap.as_ref().map(|gap| gap.reason);
+            let longest =
+                if reason == Some(Reason::Denied) { LONGEST_PAUSE_IF_DENIED } else { LONGEST_PAUSE };
+            pause =
+                if reason == last_reason && reason.is_some() { longest.min(pause * 2) } else { FIRST_PAUSE };
+            last_reason = reason;
+            if gap.is_some() {
+                self.shelf.set_gap(gap);
+            }
+            if self.shelf.is_retired() {
+                return;
+            }
+            // A watch that is ended at once, again and again, must not be opened in a tight loop.
+            if was_short || reason.is_some() {
+                thread::sleep(pause);
+            }
+        }
+    }
+
+    fn follow(&mut self, has_failed: bool) -> Result<(), WatchError> {
+        let (shelf, list) = (self.shelf, self.list());
+        if self.version.is_none() {
+            // A watch is the cheaper way to learn that the server is back, or that the right has been granted.
+            if has_failed {
+                self.live.watch(&list, "0", &mut |_| false)?;
+            }
+            self.version = Some(self.relist()?);
+        }
+        let version = self.version.get_or_insert_default();
+        self.live.watch(&list, &version.clone(), &mut |event| {
+            match event {
+                Event::Opened => {}
+                Event::Bookmark(at) => *version = at,
+                Event::Put(item) => {
+                    let (place, held) = hold(item);
+                    version.clone_from(&held.version);
+                    shelf.put(place, Some(held));
+                }
+                Event::Gone(item) => {
+                    let (place, held) = hold(item);
+                    *version = held.version;
+                    shelf.put(place, None);
+                }
+            }
+            shelf.set_gap(None);
+            !shelf.is_retired()
+        })
+    }
+
+    fn relist(&self) -> Result<String, WatchError> {
+        let (mut objects, mut resume) = (Objects::new(), None);
+        loop {
+            let (page, version) =
+                self.live.versioned_page(&self.list(), resume.as_deref()).map_err(|error| match error {
+                    PageError::Expired => WatchError::Unavailable(self.gap("expired before its end")),
+                    PageError::Unavailable(gap) => WatchError::Unavailable(gap),
+                })?;
+            objects.extend(page.items.into_iter().map(hold));
+            match page.resume {
+                None => {
+                    self.shelf.replace(objects);
+                    return Ok(version);
+                }
+                next if next == resume => return Err(WatchError::Unavailable(self.gap("does not advance"))),
+                next => resume = next,
+            }
+        }
+    }
+
+    fn list(&self) -> List<'a> {
+        List {
+            resource: &self.shelf.resource,
+            namespace: &self.shelf.namespace,
+            labels: "",
+            form: self.shelf.form,
+            limit: PAGE,
+        }
+    }
+
+    fn gap(&self, fault: &str) -> Gap {
+        let Shelf { resource, namespace, .. } = self.shelf;
+        Gap::new(
+            &resource.group_kind(),
+            namespace,
+            Reason::ReadFailed,
+            format!("the list of {} {fault}", resource.plural),
+        )
+    }
+}

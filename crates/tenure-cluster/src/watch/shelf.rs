@@ -1,0 +1,211 @@
+//! The objects of one watch, as bytes. While it has a gap it answers with nothing else: what it holds may be stale.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::value::RawValue;
+use tenure_core::discovery::Resource;
+use tenure_core::{Gap, Lookup, ObjectRef, Reason};
+
+use super::Freshness;
+use super::journal::Journal;
+use crate::live::version_of;
+use crate::threads::lock;
+use crate::{Form, Item, Page};
+
+/// After this long a reader is told that the kind is still syncing.
+const FIRST_LIST_PATIENCE: Duration = Duration::from_secs(60);
+
+/// By namespace and name.
+pub(super) type Objects = BTreeMap<(String, String), Held>;
+
+#[derive(Clone)]
+pub(super) struct Held {
+    pub version: String,
+    pub json: Box<RawValue>,
+    /// On a shelf of metadata, whether `json` has been replaced by the whole object.
+    pub is_filled: bool,
+}
+
+pub(super) fn hold(Item { namespace, name, json }: Item) -> ((String, String), Held) {
+    ((namespace, name), Held { version: version_of(json.get()), json, is_filled: false })
+}
+
+pub(super) struct Shelf {
+    pub resource: Resource,
+    pub namespace: String,
+    pub form: Form,
+    journal: Arc<Journal>,
+    state: Mutex<State>,
+    settled: Condvar,
+}
+
+struct State {
+    objects: Objects,
+    gap: Option<Gap>,
+    /// Whether readers have stopped waiting for the first list, so that an answer may rest on the gap.
+    is_settled: bool,
+    has_listed: bool,
+    is_retired: bool,
+    heard: Timestamp,
+}
+
+impl Shelf {
+    /// It takes over from the `thinner` shelf, whose versions tell what changed in between.
+    pub fn new(
+        resource: &Resource,
+        namespace: &str,
+        form: Form,
+        journal: Arc<Journal>,
+        thinner: Option<&Self>,
+    ) -> Self {
+        let syncing = Gap::new(
+            &resource.group_kind(),
+            namespace,
+            Reason::NotSynced,
+            format!("{} are still being listed", resource.plural),
+        );
+        let mut state = State {
+            objects: Objects::new(),
+            gap: Some(syncing),
+            is_settled: false,
+            has_listed: false,
+            is_retired: false,
+            heard: Timestamp::now(),
+        };
+        if let Some(thinner) = thinner {
+            let mut old = lock(&thinner.state);
+            (state.objects, state.has_listed, old.is_retired) = (old.objects.clone(), old.has_listed, true);
+            // Answers that rest on its gap would never hear of the gap's end.
+            if old.gap.as_ref().is_some_and(|gap| gap.reason != Reason::Denied) {
+                journal.retry_soon();
+            }
+        }
+        Self {
+            resource: resource.clone(),
+            namespace: namespace.into(),
+            form,
+            journal,
+            state: Mutex::new(state),
+            settled: Condvar::new(),
+        }
+    }
+
+    pub fn wait_for_first_list(&self) {
+        let waited = self
+            .settled
+            .wait_timeout_while(lock(&self.state), FIRST_LIST_PATIENCE, |state| !state.is_settled);
+        waited.unwrap_or_else(PoisonError::into_inner).0.is_settled = true;
+    }
+
+    pub fn is_denied(&self) -> bool {
+        lock(&self.state).gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied)
+    }
+
+    /// `None` if it is denied, which no waiting will mend.
+    pub fn freshness(&self) -> Option<Freshness> {
+        let state = lock(&self.state);
+        let reason = state.gap.as_ref().map(|gap| gap.reason);
+        (reason != Some(Reason::Denied)).then_some(Freshness {
+            current: reason.is_none() || !state.is_settled,
+            confirmed_at: state.heard,
+        })
+    }
+
+    pub fn get(&self, namespace: &str, name: &str) -> Lookup<Held> {
+        let state = lock(&self.state);
+        match &state.gap {
+            Some(gap) => Lookup::Unavailable(gap.clone()),
+            None => state
+                .objects
+                .get(&(namespace.into(), name.into()))
+                .cloned()
+                .map_or(Lookup::Absent, Lookup::Present),
+        }
+    }
+
+    /// `resume` is the namespace and name of the last item of the page before.
+    pub fn page(&self, namespace: &str, limit: usize, resume: Option<&str>) -> Result<Page, Gap> {
+        let state = lock(&self.state);
+        if let Some(gap) = &state.gap {
+            return Err(gap.clone());
+        }
+        let (from_namespace, from_name) =
+            resume.and_then(|resume| resume.split_once('/')).unwrap_or((namespace, ""));
+        let after = state
+            .objects
+            .range((Bound::Excluded((from_namespace.to_owned(), from_name.to_owned())), Bound::Unbounded));
+        let mut rest = after.take_while(|((own, _), _)| namespace.is_empty() || own == namespace);
+        let item = |((namespace, name), held): (&(String, String), &Held)| Item {
+            namespace: namespace.clone(),
+            name: name.clone(),
+            json: held.json.clone(),
+        };
+        let items: Vec<Item> = rest.by_ref().take(limit.max(1)).map(item).collect();
+        let resume = rest.next().and(items.last()).map(|last| format!("{}/{}", last.namespace, last.name));
+        Ok(Page { items, resume, remaining: None })
+    }
+
+    /// Keeps a whole object that was fetched, for as long as the watch shows that version.
+    pub fn fill(&self, namespace: &str, name: &str, whole: &RawValue) {
+        let version = version_of(whole.get());
+        let mut state = lock(&self.state);
+        if let Some(held) =
+            state.objects.get_mut(&(namespace.into(), name.into())).filter(|held| held.version == version)
+        {
+            (held.json, held.is_filled) = (whole.to_owned(), true);
+        }
+    }
+
+    pub fn put(&self, place: (String, String), held: Option<Held>) {
+        let object = self.id(&place);
+        let objects = &mut lock(&self.state).objects;
+        match held {
+            Some(held) => objects.insert(place, held),
+            None => objects.remove(&place),
+        };
+        self.journal.note(object);
+    }
+
+    /// A new list, whose differences count as changes.
+    pub fn replace(&self, listed: Objects) {
+        let mut state = lock(&self.state);
+        let old = std::mem::replace(&mut state.objects, listed);
+        if std::mem::replace(&mut state.has_listed, true) {
+            let is_new =
+                |(place, held): &(&_, &Held)| old.get(*place).is_none_or(|old| old.version != held.version);
+            let written = state.objects.iter().filter(is_new).map(|(place, _)| place);
+            let gone = old.keys().filter(|place| !state.objects.contains_key(place));
+            written.chain(gone).for_each(|place| self.journal.note(self.id(place)));
+        }
+    }
+
+    /// `None` is a sign of life from the watch.
+    pub fn set_gap(&self, gap: Option<Gap>) {
+        let mut state = lock(&self.state);
+        let reason = |gap: &Option<Gap>| gap.as_ref().map(|gap| gap.reason);
+        if state.is_settled && !state.is_retired && reason(&gap) != reason(&state.gap) {
+            self.journal.note_everything();
+        }
+        if gap.is_none() {
+            state.heard = Timestamp::now();
+        }
+        (state.gap, state.is_settled) = (gap, true);
+        self.settled.notify_all();
+    }
+
+    pub fn retire(&self) {
+        lock(&self.state).is_retired = true;
+    }
+
+    pub fn is_retired(&self) -> bool {
+        lock(&self.state).is_retired
+    }
+
+    fn id(&self, (namespace, name): &(String, String)) -> ObjectRef {
+        ObjectRef::new(&self.resource.api.group, &self.resource.kind, namespace, name)
+    }
+}

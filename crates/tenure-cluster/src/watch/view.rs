@@ -1,0 +1,97 @@
+//! The cache as a source.
+
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+use tenure_core::discovery::{Discovery, Resource};
+use tenure_core::schema::Schemas;
+use tenure_core::{ApiVersion, Gap, Lookup, Reason};
+
+use super::{Cache, journal};
+use crate::gather::is_heavy;
+use crate::pages::selection;
+use crate::{About, Form, List, Live, Page, PageError, Source};
+
+pub struct CacheView {
+    cache: Cache,
+    live: Arc<Live>,
+}
+
+impl CacheView {
+    pub(super) fn new(cache: Cache, live: Arc<Live>) -> Self {
+        Self { cache, live }
+    }
+
+    fn retry_after(&self, gap: &Gap) {
+        if gap.reason != Reason::Denied {
+            self.cache.0.journal.retry_soon();
+        }
+    }
+}
+
+/// Most Secrets are old Helm records, or nobody's business here. They are watched as metadata, and fetched when read.
+fn kept_form(resource: &Resource, wanted: Form) -> Form {
+    if is_heavy(resource) { Form::Metadata } else { wanted }
+}
+
+impl Source for CacheView {
+    fn about(&self) -> &About {
+        self.live.about()
+    }
+
+    fn discovery(&self) -> &Discovery {
+        self.live.discovery()
+    }
+
+    fn schemas(&self, api: &ApiVersion) -> Result<Arc<Schemas>, Gap> {
+        self.live.schemas(api).inspect_err(|gap| {
+            if !matches!(gap.reason, Reason::Denied | Reason::KindUnknown) {
+                self.cache.0.journal.rediscover_within(journal::RETRY);
+            }
+        })
+    }
+
+    fn get(&self, resource: &Resource, namespace: &str, name: &str, form: Form) -> Lookup<Box<RawValue>> {
+        let namespace = resource.scope(namespace);
+        let shelf = match self.cache.shelf_for(resource, namespace, kept_form(resource, form)) {
+            Ok(shelf) => shelf,
+            Err(gap) => return Lookup::Unavailable(gap),
+        };
+        match shelf.get(namespace, name) {
+            Lookup::Present(held)
+                if form == Form::Whole && shelf.form == Form::Metadata && !held.is_filled =>
+            {
+                let fetched = self.live.get(resource, namespace, name, form);
+                match &fetched {
+                    Lookup::Present(whole) => shelf.fill(namespace, name, whole),
+                    Lookup::Unavailable(gap) => self.retry_after(gap),
+                    Lookup::Absent => {}
+                }
+                fetched
+            }
+            read => read.map(|held| held.json),
+        }
+    }
+
+    fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
+        let (namespace, form) = (list.resource.scope(list.namespace), kept_form(list.resource, list.form));
+        let shelf = self.cache.shelf_for(list.resource, namespace, form).map_err(PageError::Unavailable)?;
+        if form != list.form {
+            // Without its watch, nothing would tell when this answer is outdated.
+            shelf.page(namespace, 1, None).map_err(PageError::Unavailable)?;
+            return self.live.page(list, resume).inspect_err(|error| {
+                if let PageError::Unavailable(gap) = error {
+                    self.retry_after(gap);
+                }
+            });
+        }
+        let is_selected = selection(list)?;
+        let mut page = shelf.page(namespace, list.limit, resume).map_err(PageError::Unavailable)?;
+        page.items.retain(is_selected);
+        Ok(page)
+    }
+
+    fn version(&self) -> Option<String> {
+        self.live.version()
+    }
+}

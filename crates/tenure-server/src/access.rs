@@ -1,0 +1,194 @@
+//! Who a token is, and what they may list. The API server is asked before any question is, and believed for a while.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
+use tenure_cluster::{Action, Cache, Form, List, Live, ReviewError, Rights, Source, User, at_once, list_all};
+use tenure_core::GroupKind;
+use tenure_core::discovery::Resource;
+
+use crate::board::Board;
+use crate::service::{Service, lock};
+
+/// How long a right outlives its revocation. Rights that take long to establish are kept longer.
+const SHORTEST_TRUST: Duration = Duration::from_secs(10);
+const LONGEST_TRUST: Duration = Duration::from_secs(60);
+const MOST_CALLERS: usize = 1000;
+/// Whoever may list anything in a namespace may usually list one of these. Asking about every kind in every
+/// namespace would take thousands of reviews. A namespace that a question names is examined in full.
+const PROBES: [&str; 5] = ["ConfigMap", "Deployment", "Pod", "Secret", "Service"];
+const MOST_NAMED_NAMESPACES: usize = 32;
+
+/// The right to the metrics of the whole cluster, for a scraper that may read nothing else.
+pub(crate) const METRICS_PATH: &str = "/tenure/metrics";
+
+type Slot = Arc<Mutex<Option<Arc<Caller>>>>;
+
+pub(crate) struct Gate {
+    cache: Cache,
+    /// By the hash of the token.
+    callers: Mutex<HashMap<[u8; 32], Slot>>,
+}
+
+pub(crate) struct Caller {
+    user: User,
+    pub may_scrape: bool,
+    until: Instant,
+    /// `None` for a caller who may list everything.
+    rights: Option<Mutex<Known>>,
+    /// The caller's own board, and the server's board that it was made beside.
+    board: Mutex<Option<(Weak<Board>, Arc<Board>)>>,
+}
+
+struct Known {
+    rights: Arc<Rights>,
+    named: HashSet<String>,
+}
+
+impl Gate {
+    pub fn new(cache: Cache) -> Self {
+        Self { cache, callers: Mutex::default() }
+    }
+
+    /// `None` if the API server does not accept the token. Blocks.
+    pub fn admit(&self, token: &str) -> Result<Option<Arc<Caller>>, ReviewError> {
+        let slot = self.slot(token);
+        let mut slot = lock(&slot);
+        slot.take_if(|caller| caller.until < Instant::now());
+        if slot.is_none() {
+            let user = self.cache.live().authenticate(token)?;
+            *slot = user.map(|user| self.examine(user)).transpose()?.map(Arc::new);
+        }
+        Ok(slot.clone())
+    }
+
+    /// The caller's rights, with those in the namespace of a question. Blocks.
+    pub fn rights(
+        &self,
+        caller: &Caller,
+        namespace: Option<&str>,
+    ) -> Result<Option<Arc<Rights>>, ReviewError> {
+        let Some(known) = &caller.rights else { return Ok(None) };
+        let Known { rights, named } = &mut *lock(known);
+        let is_new = |namespace: &&str| !rights.0.contains_key(*namespace) && !named.contains(*namespace);
+        if let Some(namespace) = namespace.filter(is_new).filter(|_| named.len() < MOST_NAMED_NAMESPACES) {
+            let live = self.cache.live();
+            let kinds = unsettled(&live, rights);
+            grant(&live, &caller.user, &kinds, &[namespace], Arc::make_mut(rights))?;
+            named.insert(namespace.into());
+        }
+        Ok(Some(rights.clone()))
+    }
+
+    fn slot(&self, token: &str) -> Slot {
+        let mut callers = lock(&self.callers);
+        let is_wanted = |slot: &Slot| {
+            Arc::strong_count(slot) > 1
+                || lock(slot).as_ref().is_some_and(|caller| caller.until > Instant::now())
+        };
+        callers.retain(|_, slot| is_wanted(slot));
+        let key = Sha256::digest(token).into();
+        if callers.len() < MOST_CALLERS || callers.contains_key(&key) {
+            callers.entry(key).or_default().clone()
+        } else {
+            Slot::default()
+        }
+    }
+
+    fn examine(&self, user: User) -> Result<Caller, ReviewError> {
+        let (live, start) = (self.cache.live(), Instant::now());
+        let rights = if live.authorize(&user, Action::ListEverything)? {
+            None
+        } else {
+            Some(self.establish(&live, &user)?)
+        };
+        Ok(Caller {
+            may_scrape: rights.is_none() || live.authorize(&user, Action::Get(METRICS_PATH))?,
+            user,
+            until: Instant::now() + (start.elapsed() * 20).clamp(SHORTEST_TRUST, LONGEST_TRUST),
+            rights: rights
+                .map(|rights| Mutex::new(Known { rights: Arc::new(rights), named: HashSet::new() })),
+            board: Mutex::default(),
+        })
+    }
+
+    fn establish(&self, live: &Live, user: &User) -> Result<Rights, ReviewError> {
+        let mut rights = Rights::default();
+        grant(live, user, &listable(live), &[""], &mut rights)?;
+        let (probes, rest): (Vec<_>, Vec<_>) = unsettled(live, &rights)
+            .into_iter()
+            .partition(|kind| kind.is_built_in() && PROBES.contains(&kind.kind.as_str()));
+        let namespaces = self.namespaces();
+        let mut namespaces = Vec::from_iter(namespaces.iter().map(String::as_str));
+        grant(live, user, &probes, &namespaces, &mut rights)?;
+        namespaces.retain(|namespace| rights.0.contains_key(*namespace));
+        grant(live, user, &rest, &namespaces, &mut rights)?;
+        Ok(rights)
+    }
+
+    /// The server's own, and all others if it may list them.
+    fn namespaces(&self) -> BTreeSet<String> {
+        let view = self.cache.view();
+        let mut names = BTreeSet::from([view.about().namespace.clone()]);
+        if let Some(resource) = view.discovery().preferred(&GroupKind::new("", "Namespace")).present() {
+            let list = List { resource, namespace: "", labels: "", form: Form::Metadata, limit: 1000 };
+            list_all(&view, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name))).ok();
+        }
+        names
+    }
+}
+
+impl Caller {
+    /// Blocks.
+    pub fn board(&self, service: &Service, whole: Arc<Board>) -> Arc<Board> {
+        let Some(known) = &self.rights else { return whole };
+        let mut own = lock(&self.board);
+        own.take_if(|(beside, _)| beside.as_ptr() != Arc::as_ptr(&whole));
+        let make = || {
+            let rights = lock(known).rights.clone();
+            (Arc::downgrade(&whole), Arc::new(whole.within(service, &rights)))
+        };
+        own.get_or_insert_with(make).1.clone()
+    }
+
+    pub fn is_restricted(&self) -> bool {
+        self.rights.is_some()
+    }
+}
+
+fn listable(live: &Live) -> Vec<&Resource> {
+    let mut seen = HashSet::new();
+    live.discovery()
+        .resources
+        .iter()
+        .filter(|resource| resource.allows("list") && seen.insert(resource.group_kind()))
+        .collect()
+}
+
+/// The namespaced kinds that the caller may not list in the whole cluster.
+fn unsettled<'l>(live: &'l Live, rights: &Rights) -> Vec<&'l Resource> {
+    listable(live)
+        .into_iter()
+        .filter(|resource| resource.namespaced && !rights.allow(&resource.group_kind(), ""))
+        .collect()
+}
+
+fn grant(
+    live: &Live,
+    user: &User,
+    kinds: &[&Resource],
+    namespaces: &[&str],
+    rights: &mut Rights,
+) -> Result<(), ReviewError> {
+    let asked: Vec<_> =
+        namespaces.iter().flat_map(|namespace| kinds.iter().map(move |kind| (*kind, *namespace))).collect();
+    let answers = at_once(&asked, |(kind, namespace)| live.authorize(user, Action::List(kind, namespace)));
+    for ((kind, namespace), is_allowed) in asked.into_iter().zip(answers) {
+        if is_allowed? {
+            rights.0.entry(namespace.into()).or_default().insert(kind.group_kind());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! The drift and health of everything declared, at one moment and for one caller.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, OnceLock};
+
+use tenure_cluster::{Lens, Rights, Source};
+use tenure_core::drift::{DriftReport, Findings};
+use tenure_core::health::Health;
+use tenure_core::policy::Policy;
+use tenure_core::report::Coverage;
+use tenure_core::{Gap, GroupKind, ObjectRef, Reason, helm};
+use tenure_engine::{Drift, Healths, Standard, observed};
+
+use crate::rows::{Row, rows};
+use crate::service::Service;
+
+pub(crate) struct Board {
+    pub standard: Arc<Standard>,
+    pub report: DriftReport,
+    pub healths: HashMap<ObjectRef, Arc<Health>>,
+    health_gaps: BTreeSet<Gap>,
+    rows: OnceLock<Vec<Row>>,
+}
+
+impl Board {
+    pub fn new(
+        source: &dyn Source,
+        standard: &Arc<Standard>,
+        policy: &Policy,
+        findings: Findings,
+        healths: &Healths,
+    ) -> Self {
+        Self {
+            standard: standard.clone(),
+            report: policy.report(observed(source), findings),
+            healths: healths.by_object.clone(),
+            health_gaps: healths.gaps.clone(),
+            rows: OnceLock::new(),
+        }
+    }
+
+    /// The same question, asked anew with no more than these rights. Nothing is taken from this board but what is
+    /// declared, so no count or record of it can reach the caller.
+    pub fn within(&self, service: &Service, rights: &Arc<Rights>) -> Self {
+        let lens = Lens::new(service.source(), None, Some(rights.clone()));
+        let general = |reason, detail: &str| Gap::new(&GroupKind::default(), "", reason, detail);
+        let unusable = general(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
+        let (mut findings, mut healths) = match Drift::new(&lens, &self.standard, &service.policy.classes) {
+            Ok(drift) => (drift.findings(), Healths::new(&lens, drift.judged())),
+            Err(_) => (Findings { gaps: vec![unusable.clone()], ..Findings::default() }, Healths::default()),
+        };
+
+        // The server's sources name objects that the caller could not learn of from the cluster. So can a record.
+        let may_read = |object: &ObjectRef| {
+            let kinds = if helm::is_release(object) {
+                helm::storage_kinds().to_vec()
+            } else {
+                vec![object.group_kind()]
+            };
+            kinds.iter().any(|kind| rights.allow(kind, &object.namespace))
+        };
+        let is_own = |gap: &Gap| gap.namespace.is_empty() || rights.0.contains_key(&gap.namespace);
+        findings.objects.retain(|report| may_read(&report.object));
+        healths.by_object.retain(|object, _| may_read(object));
+        if matches!(*self.standard, Standard::Sources(..)) {
+            findings.gaps.clear();
+            findings.queried.clear();
+        }
+        findings.gaps.retain(is_own);
+        healths.gaps.retain(|gap| is_own(gap) && gap.reason != Reason::Denied);
+        // Said whether or not anything was left out, since that would tell too.
+        findings.gaps.push(general(Reason::Denied, "what you may not list is left out"));
+        let is_outdated =
+            |gap: &Gap| gap.kind.is_empty() && gap.group.is_empty() && gap.reason == Reason::ReadFailed;
+        findings.gaps.extend(self.report.coverage.gaps.iter().any(is_outdated).then_some(unusable));
+
+        let mut board = Self::new(&lens, &self.standard, &service.policy, findings, &healths);
+        board.report.unused.clear();
+        board
+    }
+
+    pub fn with_gap(&self, gap: Option<Gap>) -> Self {
+        let mut report = self.report.clone();
+        report.coverage.add(gap);
+        Self {
+            standard: self.standard.clone(),
+            report,
+            healths: self.healths.clone(),
+            health_gaps: self.health_gaps.clone(),
+            rows: OnceLock::new(),
+        }
+    }
+
+    /// Of drift and health together.
+    pub fn coverage(&self) -> Coverage {
+        let mut coverage = self.report.coverage.clone();
+        coverage.add(self.health_gaps.iter().cloned());
+        coverage
+    }
+
+    /// Sorted by identity.
+    pub fn rows(&self) -> &[Row] {
+        self.rows.get_or_init(|| rows(self))
+    }
+}

@@ -1,0 +1,162 @@
+//! The listener, and which path leads where.
+
+mod app;
+mod questions;
+mod screen;
+mod stream;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use app::{App, Problem, Visitor};
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use axum::routing::get;
+use axum::{Router, middleware};
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tenure_guard::Tls;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+use crate::access::Gate;
+use crate::{Cluster, Declarations, Error, Service, follower, metrics, page};
+
+/// Further connections wait in the kernel's queue.
+const MOST_CONNECTIONS: usize = 512;
+const IDLE_LIMIT: Duration = Duration::from_secs(60);
+const LARGEST_HEAD: usize = 64 * 1024;
+
+pub struct Listen {
+    pub address: SocketAddr,
+    /// The files of the certificate and its key.
+    pub tls: Option<(PathBuf, PathBuf)>,
+    /// Ask for tokens on loopback too.
+    pub authenticate: bool,
+}
+
+pub struct Server {
+    listener: std::net::TcpListener,
+    tls: Option<Tls>,
+    needs_token: bool,
+}
+
+impl Server {
+    pub fn bind(Listen { address, tls, authenticate }: Listen) -> Result<Self, Error> {
+        let is_public = !address.ip().to_canonical().is_loopback();
+        if is_public && tls.is_none() {
+            return Err(Error::NeedsTls(address));
+        }
+        let tls = tls.map(|(certificate, key)| Tls::load(&certificate, &key)).transpose()?;
+        let listener = std::net::TcpListener::bind(address)
+            .map_err(|error| tenure_guard::Error::Listen(address, error))?;
+        listener.set_nonblocking(true)?;
+        Ok(Self { listener, tls, needs_token: is_public || authenticate })
+    }
+
+    /// Calls `announce` with its URL, and serves until SIGTERM or Ctrl-C.
+    pub fn run(
+        self,
+        service: Arc<Service>,
+        declarations: Declarations,
+        announce: impl FnOnce(&str),
+    ) -> Result<(), Error> {
+        let gate = match &service.cluster {
+            _ if !self.needs_token => None,
+            Cluster::Watched(cache) => Some(Gate::new(cache.clone())),
+            Cluster::Recorded(_) => return Err(Error::NeedsCluster),
+        };
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+        let failure = follower::start(&service, declarations)?;
+        let url = format!(
+            "{}://{}",
+            if self.tls.is_some() { "https" } else { "http" },
+            self.listener.local_addr()?
+        );
+        // Held out here, since a connection to a cluster must not be dropped inside a runtime.
+        let app = Arc::new(App::new(service, gate));
+        let outcome = runtime.block_on(async {
+            let terminated = tenure_guard::termination()?;
+            announce(&url);
+            tokio::select! {
+                () = terminated => Ok(()),
+                error = failure => Err(error),
+                outcome = self.accept(router(app.clone())) => outcome,
+            }
+        });
+        runtime.shutdown_background();
+        outcome
+    }
+
+    async fn accept(self, router: Router) -> Result<(), Error> {
+        let listener = TcpListener::from_std(self.listener)?;
+        let mut connections = JoinSet::new();
+        if let Some(tls) = self.tls.clone() {
+            connections.spawn(async move { tls.keep_current().await });
+        }
+        loop {
+            while connections.try_join_next().is_some() {}
+            if connections.len() > MOST_CONNECTIONS {
+                connections.join_next().await;
+            }
+            let Ok((stream, _)) = listener.accept().await else {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            };
+            stream.set_nodelay(true).ok();
+            let (tls, router) = (self.tls.clone(), router.clone());
+            connections.spawn(async move {
+                let Some(tls) = tls else { return converse(stream, router).await };
+                if let Some(stream) = tls.accept(stream).await {
+                    converse(stream, router).await;
+                }
+            });
+        }
+    }
+}
+
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) {
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).max_buf_size(LARGEST_HEAD);
+    http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).await.ok();
+}
+
+fn router(app: Arc<App>) -> Router {
+    let description = ([(CONTENT_TYPE, "application/json")], include_str!("../../openapi.json"));
+    let mut router = Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(scrape))
+        .route("/api/v1/openapi.json", get(description))
+        .route("/api/v1/changes", get(stream::changes))
+        .nest("/api/v1", questions::routes());
+    for (path, format, content) in page::FILES {
+        router = router.route(path, get(([(CONTENT_TYPE, *format)], *content)));
+    }
+    router
+        .fallback(async || Problem(StatusCode::NOT_FOUND, "no such path".into()))
+        .layer(middleware::from_fn_with_state(app.clone(), screen::screen))
+        .with_state(app)
+}
+
+async fn ready(State(app): State<Arc<App>>) -> Result<&'static str, Problem> {
+    app.whole_board().map(|_| "ok\n")
+}
+
+async fn scrape(visitor: Visitor) -> Result<impl IntoResponse, Problem> {
+    let service = &visitor.app.service;
+    let board = match service.latest() {
+        Some(_) if visitor.caller.as_ref().is_some_and(|caller| !caller.may_scrape) => {
+            Some(visitor.board().await?)
+        }
+        whole => whole,
+    };
+    let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+    Ok(([(CONTENT_TYPE, format)], metrics::text(board.as_deref(), service.freshness())))
+}

@@ -1,0 +1,38 @@
+//! Keeps Tenure's answers current, and serves them as a page, an API and metrics.
+//!
+//! One thread, the `follower`, turns changes into a new `Board`. A caller who may read everything is answered from
+//! that. For any other, the same code runs again through a lens of their rights.
+//!
+//! This crate is internal to Tenure and may change in any release.
+
+mod access;
+mod board;
+mod follower;
+mod http;
+mod metrics;
+mod page;
+mod rows;
+mod service;
+
+pub use follower::{Declarations, Reload};
+pub use http::{Listen, Server};
+pub use service::{Cluster, Service};
+
+/// Why a server cannot start or go on.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0} is not a loopback address, so it needs --tls-cert and --tls-key")]
+    NeedsTls(std::net::SocketAddr),
+    #[error(
+        "a snapshot cannot check a caller's token, so it is served only on loopback and without --authenticate"
+    )]
+    NeedsCluster,
+    #[error(transparent)]
+    Guard(#[from] tenure_guard::Error),
+    #[error(transparent)]
+    Declared(#[from] tenure_engine::Error),
+    #[error("cannot run the server: {0}")]
+    Run(#[from] std::io::Error),
+    #[error("the thread that keeps the answers current has stopped")]
+    Stopped,
+}

@@ -1,0 +1,94 @@
+//! One short line for each declared object and release: the overview, and what the stream sends of its changes.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde::Serialize;
+use tenure_core::ObjectRef;
+use tenure_core::drift::{Declarer, ObjectReport, Verdict, Writer};
+use tenure_core::health::{Health, State};
+
+use crate::board::Board;
+
+#[derive(Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Row {
+    #[serde(flatten)]
+    pub object: ObjectRef,
+    pub verdict: Verdict,
+    fields: usize,
+    /// The latest writer of a field that differs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    by: Option<Writer>,
+    declared_by: Declarer,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub health: Option<Brief>,
+    /// Changes whenever the drift or the health does.
+    #[serde(serialize_with = "hexadecimal")]
+    digest: u64,
+}
+
+#[derive(Clone, PartialEq, Serialize)]
+pub(crate) struct Brief {
+    pub state: State,
+    reason: String,
+}
+
+fn hexadecimal<S: serde::Serializer>(digest: &u64, out: S) -> Result<S::Ok, S::Error> {
+    out.collect_str(&format_args!("{digest:x}"))
+}
+
+impl Row {
+    fn new(report: &ObjectReport, health: Option<&Health>) -> Self {
+        let mut hasher = DefaultHasher::new();
+        report.gap.hash(&mut hasher);
+        if !report.fields.is_empty() {
+            serde_json::to_vec(&report.fields).ok().hash(&mut hasher);
+        }
+        health
+            .map(|health| (&health.message, &health.from, &health.conditions, &health.facts))
+            .hash(&mut hasher);
+        (report.verdict as u8, health.map(|health| (health.state as u8, &health.reason))).hash(&mut hasher);
+        Self {
+            object: report.object.clone(),
+            verdict: report.verdict,
+            fields: report.fields.len(),
+            by: report.fields.iter().flat_map(|field| &field.by).max_by_key(|writer| writer.time).cloned(),
+            declared_by: report.declared_by.clone(),
+            health: health.map(|health| Brief { state: health.state, reason: health.reason.clone() }),
+            digest: hasher.finish(),
+        }
+    }
+}
+
+pub(crate) fn rows(Board { report, healths, .. }: &Board) -> Vec<Row> {
+    let mut rows: Vec<Row> = report
+        .objects
+        .iter()
+        .map(|object| Row::new(object, healths.get(&object.object).map(|health| &**health)))
+        .collect();
+    rows.extend(report.releases.iter().map(|release| {
+        let mut readable = ObjectReport::of_release(&release.release, None);
+        readable.verdict = Verdict::InSync;
+        Row::new(&readable, Some(&Health::of_release(release)))
+    }));
+    // A release whose record is unreadable is among the objects already, and stays first.
+    rows.sort_by(|a, b| a.object.cmp(&b.object));
+    rows.dedup_by(|a, b| a.object == b.object);
+    rows
+}
+
+/// The rows that are new or differ, and the objects whose rows are gone.
+pub(crate) fn difference<'r>(old: &'r [Row], new: &'r [Row]) -> (Vec<&'r Row>, Vec<&'r ObjectRef>) {
+    let (mut changed, mut removed) = (Vec::new(), Vec::new());
+    let mut old = old.iter().peekable();
+    for row in new {
+        while let Some(gone) = old.next_if(|old| old.object < row.object) {
+            removed.push(&gone.object);
+        }
+        if old.next_if(|old| old.object == row.object) != Some(row) {
+            changed.push(row);
+        }
+    }
+    removed.extend(old.map(|gone| &gone.object));
+    (changed, removed)
+}

@@ -1,0 +1,67 @@
+//! What the follower and the requests share.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::{SignedDuration, Timestamp};
+use tenure_cluster::{Cache, Freshness, Snapshot, Source};
+use tenure_core::policy::Policy;
+use tokio::sync::watch;
+
+use crate::board::Board;
+
+/// Answers are no longer current once changes have waited this long to be judged.
+const TOLERATED_LAG: SignedDuration = SignedDuration::from_secs(5);
+
+pub enum Cluster {
+    Watched(Cache),
+    Recorded(Arc<Snapshot>),
+}
+
+pub struct Service {
+    pub(crate) cluster: Cluster,
+    pub(crate) policy: Policy,
+    /// `None` until the first sync has ended.
+    pub(crate) board: watch::Sender<Option<Arc<Board>>>,
+    pub(crate) judging_since: Mutex<Option<Timestamp>>,
+}
+
+impl Service {
+    pub fn new(cluster: Cluster, policy: Policy) -> Arc<Self> {
+        Arc::new(Self { cluster, policy, board: watch::Sender::new(None), judging_since: Mutex::default() })
+    }
+
+    pub(crate) fn source(&self) -> Arc<dyn Source + Send> {
+        match &self.cluster {
+            Cluster::Watched(cache) => Arc::new(cache.view()),
+            Cluster::Recorded(snapshot) => snapshot.clone(),
+        }
+    }
+
+    pub(crate) fn latest(&self) -> Option<Arc<Board>> {
+        self.board.borrow().clone()
+    }
+
+    pub(crate) fn freshness(&self) -> Freshness {
+        let cache = match &self.cluster {
+            Cluster::Watched(cache) => cache.freshness(),
+            Cluster::Recorded(snapshot) => {
+                return Freshness {
+                    current: false,
+                    confirmed_at: snapshot.about().taken.unwrap_or_default(),
+                };
+            }
+        };
+        let judged = lock(&self.judging_since).unwrap_or_else(Timestamp::now);
+        Freshness {
+            current: cache.current
+                && self.latest().is_some()
+                && Timestamp::now().duration_since(judged) < TOLERATED_LAG,
+            confirmed_at: cache.confirmed_at.min(judged),
+        }
+    }
+}
+
+/// Ignores poison: what these locks guard is whole after each statement.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
