@@ -42,25 +42,7 @@ pub struct Api {
 
 impl Api {
     pub(crate) fn new(server: &str, certificates: &[u8], token: &str) -> Self {
-        let roots = parse_pem(certificates).filter_map(|item| match item {
-            Ok(PemItem::Certificate(certificate)) => Some(certificate),
-            _ => None,
-        });
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback can do without")]
-        let provider = rustls::crypto::ring::default_provider();
-        let tls = TlsConfig::builder()
-            .unversioned_rustls_crypto_provider(Arc::new(provider))
-            .root_certs(RootCerts::from(roots))
-            .build();
-        let config = Agent::config_builder()
-            .tls_config(tls)
-            .proxy(None)
-            .user_agent("lab")
-            .http_status_as_error(false)
-            .max_idle_connections_per_host(10)
-            .timeout_recv_response(Some(PATIENCE))
-            .build();
-        Self { agent: config.into(), server: server.into(), authorization: format!("Bearer {token}") }
+        Self { agent: agent(certificates), server: server.into(), authorization: format!("Bearer {token}") }
     }
 
     pub fn get(&self, path: &str) -> Reply {
@@ -134,4 +116,27 @@ impl Api {
         let mut response = self.agent.run(request)?;
         Ok((response.status().as_u16(), response.body_mut().with_config().read_to_vec()?))
     }
+}
+
+/// A client that trusts just these PEM certificates.
+pub(crate) fn agent(certificates: &[u8]) -> Agent {
+    let roots = parse_pem(certificates).filter_map(|item| match item {
+        Ok(PemItem::Certificate(certificate)) => Some(certificate),
+        _ => None,
+    });
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, which loopback can do without")]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(Arc::new(provider))
+        .root_certs(RootCerts::from(roots))
+        .build();
+    let config = Agent::config_builder()
+        .tls_config(tls)
+        .proxy(None)
+        .user_agent("lab")
+        .http_status_as_error(false)
+        .max_idle_connections_per_host(10)
+        .timeout_recv_response(Some(PATIENCE))
+        .build();
+    config.into()
 }

@@ -9,7 +9,7 @@ use tenure_lab::{Grant, Session};
 
 use super::measure::{Measured, measure, summarize};
 
-const APP: &str = include_str!("app.yaml");
+pub const APP: &str = include_str!("app.yaml");
 const OBJECTS_PER_APP: usize = 5;
 const NAMESPACES: usize = 8;
 

@@ -3,6 +3,7 @@
 mod apply;
 mod measure;
 mod releases;
+mod serve;
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -25,6 +26,8 @@ enum Benchmark {
     Releases(releases::Arguments),
     /// `apply` of many unchanged objects, beside `kubectl apply --server-side`
     Apply(apply::Arguments),
+    /// `serve` on a large fleet: its start beside `scan`, its memory under churn, and `why` beside `kubectl get`
+    Serve(serve::Arguments),
 }
 
 pub fn run(Arguments { benchmark, binary }: &Arguments) -> Result<()> {
@@ -33,6 +36,7 @@ pub fn run(Arguments { benchmark, binary }: &Arguments) -> Result<()> {
     let lab = Lab::start(programs::require()?, Options { bare: true, ..Options::default() })?;
     match benchmark {
         Benchmark::Releases(arguments) => releases::run(&lab.admin(), &tenure, arguments),
+        Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),
         Benchmark::Apply(arguments) => apply::run(&lab.admin(), &tenure, arguments),
     }
 }

@@ -86,7 +86,7 @@ impl Asked {
     /// A type without a name stands for its objects in all namespaces, unless one is named.
     fn selection(&self) -> Result<Selection, Problem> {
         let labels = self.selector.clone().unwrap_or_default();
-        Selector::parse(&labels).map_err(misasked)?;
+        Selector::parse(&labels).map_err(|error| misasked(format!("selector: {error}")))?;
         Ok(Selection { all_namespaces: self.namespace.is_none(), labels })
     }
 

@@ -2,14 +2,21 @@
 
 use serde::Deserialize;
 use serde_json::Value;
-use tenure_lab::Session;
+use tenure_lab::{Answer, Served, Session};
 
 pub trait Tenure {
     /// Runs `tenure` as the session's user, in its folder. Arguments are split at spaces.
     fn tenure(&self, arguments: &str) -> Run;
+
+    /// Starts `tenure serve` with these arguments, and returns once it is ready.
+    fn served(&self, arguments: &str) -> Served;
 }
 
 impl Tenure for Session<'_> {
+    fn served(&self, arguments: &str) -> Served {
+        self.serve(env!("CARGO_BIN_EXE_tenure"), &format!("serve {arguments}"))
+    }
+
     fn tenure(&self, arguments: &str) -> Run {
         let mut command = self.command(env!("CARGO_BIN_EXE_tenure"));
         let output = command.args(arguments.split_whitespace()).output().unwrap();
@@ -26,6 +33,25 @@ pub struct Run {
     pub code: i32,
     pub stdout: String,
     pub stderr: String,
+}
+
+/// The document of a route, with the exit code that a drift report would have.
+impl From<Answer> for Run {
+    fn from(answer: Answer) -> Self {
+        let report: Value = serde_json::from_str(&answer.text).unwrap();
+        let code = match () {
+            () if answer.status != 200 => 2,
+            () if ["drifted", "missing"]
+                .iter()
+                .any(|verdict| report["summary"][verdict].as_u64() > Some(0)) =>
+            {
+                1
+            }
+            () if report["complete"] == false => 3,
+            () => 0,
+        };
+        Self { code, stdout: answer.text.clone(), stderr: answer.text }
+    }
 }
 
 impl Run {

@@ -16,5 +16,6 @@ mod ownership;
 mod requests;
 mod scan;
 mod secrets;
+mod serve;
 mod tables;
 mod undiscoverable;

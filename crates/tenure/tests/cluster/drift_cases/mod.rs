@@ -66,7 +66,7 @@ struct ExpectedField {
 }
 
 #[test]
-fn every_case_gets_its_expected_answer_live_and_from_a_snapshot() {
+fn every_case_gets_its_expected_answer_live_from_a_snapshot_and_from_watches() {
     let files = case_files::chosen("drift_cases/cases");
     let ways = |file| read::<Case>(file, "any").apply.into_iter().map(move |way| (file, way));
     let plan: Vec<_> = files.iter().map(PathBuf::as_path).flat_map(ways).collect();
@@ -75,7 +75,11 @@ fn every_case_gets_its_expected_answer_live_and_from_a_snapshot() {
     let recorder = Lab::shared().namespace("recorder").reader();
     recorder.tenure("snapshot -A --include-secrets --out ../cases.snapshot").exits(0);
     let faults = in_parallel(&staged, |staged| {
-        [staged.faults(""), staged.faults("--from ../cases.snapshot")].concat()
+        let sources = format!("-f declared.yaml -n {}", staged.reader.namespace);
+        let diff =
+            |from| staged.faults(from, staged.reader.tenure(&format!("diff {sources} -o json {from}")));
+        let watched = staged.faults("served", staged.admin.served(&sources).get("/api/v1/scan").into());
+        [diff(""), diff("--from ../cases.snapshot"), watched].concat()
     });
     assert_no_faults(&faults.concat());
 }
@@ -83,6 +87,7 @@ fn every_case_gets_its_expected_answer_live_and_from_a_snapshot() {
 struct Staged {
     title: String,
     case: Case,
+    admin: Session<'static>,
     reader: Session<'static>,
 }
 
@@ -103,12 +108,10 @@ impl Staged {
         if let Err(error) = admin.try_bash(&[&case.setup, apply, &case.then].join("\n")) {
             panic!("{title} could not be staged: {error}");
         }
-        Self { title, case, reader: admin.reader() }
+        Self { title, case, reader: admin.reader(), admin }
     }
 
-    fn faults(&self, source: &str) -> Vec<String> {
-        let namespace = &self.reader.namespace;
-        let run = self.reader.tenure(&format!("diff -f declared.yaml -n {namespace} -o json {source}"));
+    fn faults(&self, source: &str, run: Run) -> Vec<String> {
         let faults = if run.code == 2 { vec![run.stderr] } else { self.case.faults(&run) };
         faults.iter().map(|fault| format!("{} {source}: {fault} ({})", self.title, self.case.about)).collect()
     }

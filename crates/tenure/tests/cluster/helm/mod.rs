@@ -5,5 +5,5 @@ mod health;
 mod naming;
 mod next_upgrade;
 mod secrecy;
-mod staging;
+pub mod staging;
 mod unreadable;

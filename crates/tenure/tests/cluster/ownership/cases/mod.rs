@@ -5,12 +5,12 @@ mod expectation;
 use std::path::Path;
 
 use serde::Deserialize;
-use tenure_lab::{Lab, Options, Session, in_parallel};
+use tenure_lab::{Lab, Options, Served, Session, in_parallel};
 
 use self::expectation::Expectation;
 use super::labs::lab_with_managers;
 use crate::case_files;
-use crate::cli::{Tenure, assert_no_faults};
+use crate::cli::{Run, Tenure, assert_no_faults};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -45,13 +45,14 @@ enum Caller {
 }
 
 #[test]
-fn every_case_gets_its_expected_answer_live_and_from_a_snapshot() {
+fn every_case_gets_its_expected_answer_live_from_a_snapshot_and_from_watches() {
     // The cases make Nodes, to which the DaemonSets of other tests would spread.
     let lab = lab_with_managers(Options::default());
     let files = case_files::chosen("ownership/cases/stories");
     let staged = in_parallel(&files, |file| Staged::new(&lab, file));
     lab.admin().reader().tenure("snapshot -A --include-secrets --out ../cases.snapshot").exits(0);
-    assert_no_faults(&in_parallel(&staged, Staged::faults).concat());
+    let served = lab.admin().served("--authenticate");
+    assert_no_faults(&in_parallel(&staged, |staged| staged.faults(&served)).concat());
 }
 
 struct Staged<'lab> {
@@ -76,7 +77,7 @@ impl<'lab> Staged<'lab> {
         Self { name, case, reader: admin.reader(), alice }
     }
 
-    fn faults(&self) -> Vec<String> {
+    fn faults(&self, served: &Served) -> Vec<String> {
         let faults = self.case.checks.iter().flat_map(|check| {
             let (caller, snapshot) = match check.caller {
                 Caller::Reader => (&self.reader, "../cases.snapshot"),
@@ -85,21 +86,31 @@ impl<'lab> Staged<'lab> {
                     (&self.alice, "alice.snapshot")
                 }
             };
-            [check.faults(caller, ""), check.faults(caller, &format!("--from {snapshot}"))].concat()
+            let command = if check.ask == "health" { "status" } else { &check.ask };
+            let (of, namespace) = (&check.of, &caller.namespace);
+            let run = |from: &str| caller.tenure(&format!("{command} {of} -n {namespace} -o json {from}"));
+            let route = format!("/api/v1/{command}?ref={}&namespace={namespace}", of.replace(' ', "/"));
+            let runs = [
+                ("live", run("")),
+                (snapshot, run(&format!("--from {snapshot}"))),
+                ("served", served.get_as(caller, &route).into()),
+            ];
+            runs.into_iter().flat_map(move |(source, run)| {
+                check
+                    .faults(run)
+                    .into_iter()
+                    .map(move |fault| format!("{command} {of} as {}, {source}: {fault}", caller.user))
+            })
         });
         faults.map(|fault| format!("{}: {fault} ({})", self.name, self.case.about)).collect()
     }
 }
 
 impl Check {
-    fn faults(&self, caller: &Session, source: &str) -> Vec<String> {
-        let command = if self.ask == "health" { "status" } else { &self.ask };
-        let arguments = format!("{command} {} -n {} -o json {source}", self.of, caller.namespace);
-        let run = caller.tenure(&arguments);
-        let faults = match run.code {
+    fn faults(&self, run: Run) -> Vec<String> {
+        match run.code {
             0 | 1 | 3 => self.expect.iter().filter_map(|expectation| expectation.fault(&run)).collect(),
             _ => vec![run.stderr],
-        };
-        faults.iter().map(|fault| format!("{arguments} as {}: {fault}", caller.user)).collect()
+        }
     }
 }
