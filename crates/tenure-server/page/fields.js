@@ -1,0 +1,116 @@
+// An object's field differences, with who wrote each and when.
+
+import { h } from "./dom.js";
+import { lineDiff } from "./linediff.js";
+import { gaps, link, notice, quiet, writer } from "./parts.js";
+import { count, declarer } from "./words.js";
+
+const LONGEST_INLINE = 72;
+
+/** @type {Record<string, string>} */
+const SIGNS = { changed: "~", removed: "−", added: "+", edited: "*" };
+/** @type {Record<string, string>} */
+const UPGRADES = {
+  revert: "an upgrade reverts it",
+  keep: "an upgrade keeps it",
+  conflict: "an upgrade fails on it",
+};
+/** @type {Record<string, string>} */
+const VERDICTS = {
+  "in-sync": "No field differs from its declaration.",
+  missing: "It is declared, and the cluster does not have it.",
+  extra: "It is marked as deployed from there, and no longer declared.",
+};
+
+/** A string is quoted, so that "1" and 1 differ, unless it has several lines. @param {unknown} value */
+function spell(value) {
+  if (typeof value === "string" && value.includes("\n")) return value;
+  const line = JSON.stringify(value);
+  return line.length > LONGEST_INLINE ? JSON.stringify(value, null, 2) : line;
+}
+
+/** @param {Field} field */
+function values({ path, declared, live, masked }) {
+  if (masked) return quiet("The values are secret, and not shown.");
+  const [before, after] = [declared, live].map((value) => (value === undefined ? undefined : spell(value)));
+  const block = { "data-key": `values ${path}`, tabindex: 0 };
+  if (before && after && (before + after).includes("\n")) {
+    const lines = lineDiff(before, after).map(({ sign, text }) =>
+      h(sign === "-" ? "del" : sign === "+" ? "ins" : "span", {}, `${sign} ${text}`),
+    );
+    return [
+      h("pre", { class: "lines", ...block }, lines),
+      h("small", { class: "quiet" }, "− declared, + live"),
+    ];
+  }
+  const side = (/** @type {string} */ name, /** @type {string | undefined} */ text) =>
+    text &&
+    h(
+      "div",
+      {},
+      h("dt", {}, name),
+      h("dd", {}, h("pre", { class: name, ...(text.includes("\n") && block) }, text)),
+    );
+  return h("dl", { class: "values" }, side("declared", before), side("live", after));
+}
+
+/** @param {Field} field */
+function origin({ origin, change, by = [], note }) {
+  if (by.length === 0 && note) return "";
+  if (origin === "source") return change === "added" ? "no longer declared" : "not applied yet";
+  if (by.length > 0) return "";
+  if (origin === "cluster") return change === "removed" ? "removed in the cluster" : "changed in the cluster";
+  return change === "removed" ? "removed, or not applied yet" : "no writer on record";
+}
+
+/** @param {Field} field */
+function difference(field) {
+  const { change, by = [], note, onUpgrade } = field;
+  return h(
+    "li",
+    { class: "field" },
+    h("span", { class: "sign", role: "img", "aria-label": change, title: change }, SIGNS[change] ?? "?"),
+    h("div", {}, h("code", {}, field.path), values(field)),
+    h(
+      "div",
+      { class: "cause" },
+      [note, origin(field)].map((words) => words && h("span", {}, words)),
+      by.map(writer),
+      onUpgrade &&
+        h(
+          "span",
+          { class: onUpgrade === "conflict" ? "toned bad" : "quiet" },
+          UPGRADES[onUpgrade] ?? onUpgrade,
+        ),
+    ),
+  );
+}
+
+/** @param {Answers["drift"]} answer */
+export function drift(answer) {
+  const object = answer.objects.at(0);
+  if (!object) {
+    const words = answer.complete ? "Nothing declares it" : "No declaration of it could be seen";
+    return [h("p", { class: "quiet" }, `${words}, so there is nothing to compare.`), gaps(answer)];
+  }
+  const { verdict, fields, detail, note, ignored, accepted, declaredBy } = object;
+  const remarks = [
+    VERDICTS[verdict],
+    fields.length > 0 && `${count(fields.length, "field")} ${fields.length === 1 ? "differs" : "differ"}.`,
+    note && `Note: ${note}.`,
+    ignored && `${count(ignored, "difference")} ignored.`,
+    accepted && `${count(accepted, "difference")} accepted.`,
+  ];
+  return [
+    h(
+      "p",
+      {},
+      "Declared by ",
+      link(declaredBy, declarer(declaredBy)),
+      ". ",
+      remarks.filter(Boolean).join(" "),
+    ),
+    (detail || verdict === "unobserved") && notice("unseen", "Not observed", detail),
+    fields.length > 0 && h("ul", { class: "fields" }, fields.map(difference)),
+  ];
+}

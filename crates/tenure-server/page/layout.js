@@ -1,0 +1,99 @@
+// Places an object's owners and dependents on a grid: owners to its left, dependents to its right.
+
+import { keyOf } from "./route.js";
+import { stateRank } from "./rows.js";
+import { fate } from "./words.js";
+
+/** How many children of one parent are shown at first. */
+const FAN = 5;
+/** With this many boxes placed, further fans start closed. */
+const CROWD = 120;
+
+/**
+ * @typedef {object} Box
+ * @property {Ref} ref The object, or the parent of the folded ones.
+ * @property {number} column
+ * @property {number} row
+ * @property {Health} [health]
+ * @property {string} [remark] Said in place of a health.
+ * @property {boolean} [isDoubtful] The reference may lead nowhere, so it is no link.
+ * @property {{nodes: TreeNode[], shown: number}} [folded] The children that this box stands for.
+ */
+/** @typedef {{from: Box, to: Box, listed: boolean}} Edge `listed` is a manager's list, and not an owner reference. */
+/** @typedef {{boxes: Box[], edges: Edge[]}} Layout */
+
+/**
+ * @param {Layout} layout
+ * @param {Box} subject
+ * @param {Answers["why"]} why
+ * @param {(ref: Ref) => Health | undefined} healthOf
+ */
+function placeOwners({ boxes, edges }, subject, why, healthOf) {
+  const chain = new Map([[keyOf(subject.ref), subject]]);
+  /** @param {Ref} ref @param {Ref} of @param {boolean} listed @param {Partial<Box>} [more] */
+  const place = (ref, of, listed, more) => {
+    const to = chain.get(keyOf(of)) ?? subject;
+    const column = to.column - 1;
+    const row = boxes.filter((box) => box.column === column).length;
+    const from = { ref, column, row, health: more?.isDoubtful ? undefined : healthOf(ref), ...more };
+    boxes.push(from);
+    edges.push({ from, to, listed });
+    return from;
+  };
+  why.chain.slice(1).forEach((ref, index) => chain.set(keyOf(ref), place(ref, why.chain[index], false)));
+  for (const link of [why.stoppedAt ?? [], why.otherOwners ?? []].flat()) {
+    place(link, link.of, false, { remark: fate(link) || "owner", isDoubtful: Boolean(link.outcome) });
+  }
+  for (const manager of [why.manager ?? [], why.conflicts ?? []].flat()) {
+    const isDoubtful = manager.check === "no-such-manager";
+    place(manager, manager.of, true, {
+      remark: isDoubtful ? "does not exist here" : manager.evidence,
+      isDoubtful,
+    });
+  }
+}
+
+/** @param {Layout} layout @param {Box} subject @param {TreeNode[]} nodes @param {Map<string, number>} unfolded */
+function placeDependents({ boxes, edges }, subject, nodes, unfolded) {
+  const children = Map.groupBy(nodes, (node) => keyOf(node.parent));
+  /** @param {Box} from @returns {number} The first free row below it. */
+  const descend = (from) => {
+    const key = keyOf(from.ref);
+    const all = (children.get(key) ?? []).sort((a, b) => stateRank(a.health) - stateRank(b.health));
+    const wanted = unfolded.get(key) ?? (boxes.length < CROWD ? FAN : 0);
+    // A box that stood for one object would save no room.
+    const shown = wanted > 0 && all.length === wanted + 1 ? all.length : wanted;
+    let row = from.row;
+    /** @param {TreeNode} node @param {Partial<Box>} more */
+    const place = (node, more) => {
+      const to = { ref: node, column: from.column + 1, row, ...more };
+      boxes.push(to);
+      edges.push({ from, to, listed: node.via === "member" });
+      return to;
+    };
+    for (const node of all.slice(0, shown)) row = descend(place(node, { health: node.health }));
+    if (all.length > shown) {
+      place(all[shown], { ref: from.ref, folded: { nodes: all.slice(shown), shown } });
+      row++;
+    }
+    return Math.max(row, from.row + 1);
+  };
+  descend(subject);
+}
+
+/**
+ * The subject is in column 0. The boxes are in reading order.
+ * @param {Answers["why"]} why
+ * @param {Answers["tree"]} tree
+ * @param {(ref: Ref) => Health | undefined} healthOf The health of an owner, which neither answer has.
+ * @param {Map<string, number>} unfolded How many children to show of the parents whose fans were opened.
+ */
+export function layOut(why, tree, healthOf, unfolded) {
+  const subject = { ref: tree.subject, column: 0, row: 0, health: tree.health };
+  /** @type {Layout} */
+  const layout = { boxes: [subject], edges: [] };
+  placeOwners(layout, subject, why, healthOf);
+  layout.boxes.sort((a, b) => a.column - b.column);
+  placeDependents(layout, subject, tree.nodes, unfolded);
+  return layout;
+}

@@ -1,0 +1,69 @@
+// What owns an object and what it owns: the graph, and in words what the graph cannot show.
+
+import { h } from "./dom.js";
+import { graph } from "./graph.js";
+import { layOut } from "./layout.js";
+import { gaps, link, notice, quiet } from "./parts.js";
+import { keyOf } from "./route.js";
+import { count, evidence, nameOf, owner, someOf } from "./words.js";
+
+const UNFOLD_BY = 25;
+
+/** @type {Record<string, string>} */
+const ENDS = { cycle: ", which closes a cycle", truncated: ", where the search gives up" };
+
+/** @param {Answers["why"]} why @param {Answers["tree"]} tree */
+function warnings({ end = "", stoppedAt, conflicts = [], unreadableLists = [] }, tree) {
+  const lists = [{ ...tree.subject, list: tree.list }, ...tree.nodes].flatMap(({ list, ...manager }) => {
+    if (!list) return [];
+    const lacks = [
+      list.missing > 0 && `${count(list.missing, "member")} missing`,
+      list.withheld > 0 && `${count(list.withheld, "member")} that you may not read`,
+      list.unknown > 0 && `${count(list.unknown, "member")} not observed`,
+      list.state === "remote" && "deploys to another cluster",
+    ].filter(Boolean);
+    return lacks.length > 0 ? `${nameOf(manager)}: ${lacks.join(", ")}` : [];
+  });
+  return [
+    stoppedAt && end !== "root" && `It is controlled by ${owner(stoppedAt)}${ENDS[end] ?? ""}`,
+    end === "several" && "None of its owners is its controller",
+    ...conflicts.map((other) => `It has a second manager, ${nameOf(other)} (${evidence(other)})`),
+    unreadableLists.length > 0 &&
+      `No current list, so it could be a member: ${someOf(unreadableLists.map(nameOf))}`,
+    ...lists,
+  ].filter(Boolean);
+}
+
+/**
+ * @param {{why: Answers["why"], tree: Answers["tree"], healthOf: (ref: Ref) => Health | undefined}} answers
+ * @param {Map<string, number>} unfolded
+ * @param {() => void} redraw
+ */
+export function ownership({ why, tree, healthOf }, unfolded, redraw) {
+  const { manager, complete, unreadableLists = [] } = why;
+  const nobody =
+    complete && unreadableLists.length === 0 ? "no Flux, Argo CD or Helm" : "none that could be seen";
+  const layout = layOut(why, tree, healthOf, unfolded);
+  const remarks = warnings(why, tree);
+  return [
+    h(
+      "p",
+      {},
+      manager
+        ? ["Deployed by ", link(manager), quiet(` (${evidence(manager)})`), "."]
+        : quiet(`Deployed by ${nobody}.`),
+      h("span", { class: "legend" }, h("i"), "owns", h("i", { class: "listed" }), "deploys"),
+    ),
+    graph(layout, (parent, shown) => {
+      unfolded.set(keyOf(parent), shown + UNFOLD_BY);
+      redraw();
+    }),
+    remarks.length > 0 &&
+      notice(
+        "caution",
+        "Note",
+        remarks.map((words) => h("div", {}, words)),
+      ),
+    gaps(why, tree),
+  ];
+}
