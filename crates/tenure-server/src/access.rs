@@ -15,6 +15,8 @@ use crate::service::{Service, lock};
 /// How long a right outlives its revocation. Rights that take long to establish are kept longer.
 const SHORTEST_TRUST: Duration = Duration::from_secs(10);
 const LONGEST_TRUST: Duration = Duration::from_secs(60);
+/// How much longer while the API server cannot be asked, so that callers and scrapers hear of the outage.
+const GRACE: Duration = Duration::from_secs(900);
 const MOST_CALLERS: usize = 1000;
 /// Whoever may list anything in a namespace may usually list one of these. Asking about every kind in every
 /// namespace would take thousands of reviews. A namespace that a question names is examined in full.
@@ -43,6 +45,8 @@ pub(crate) struct Caller {
 }
 
 struct Known {
+    /// For the board, which must not depend on what was asked before.
+    probed: Arc<Rights>,
     rights: Arc<Rights>,
     named: HashSet<String>,
 }
@@ -56,10 +60,17 @@ impl Gate {
     pub fn admit(&self, token: &str) -> Result<Option<Arc<Caller>>, ReviewError> {
         let slot = self.slot(token);
         let mut slot = lock(&slot);
-        slot.take_if(|caller| caller.until < Instant::now());
-        if slot.is_none() {
-            let user = self.cache.live().authenticate(token)?;
-            *slot = user.map(|user| self.examine(user)).transpose()?.map(Arc::new);
+        if slot.as_ref().is_none_or(|caller| caller.until < Instant::now()) {
+            match self
+                .cache
+                .live()
+                .authenticate(token)
+                .and_then(|user| user.map(|user| self.examine(user)).transpose())
+            {
+                Ok(caller) => *slot = caller.map(Arc::new),
+                Err(_) if slot.as_ref().is_some_and(|caller| caller.is_in_grace()) => {}
+                Err(error) => return Err(error),
+            }
         }
         Ok(slot.clone())
     }
@@ -71,7 +82,7 @@ impl Gate {
         namespace: Option<&str>,
     ) -> Result<Option<Arc<Rights>>, ReviewError> {
         let Some(known) = &caller.rights else { return Ok(None) };
-        let Known { rights, named } = &mut *lock(known);
+        let Known { rights, named, .. } = &mut *lock(known);
         let is_new = |namespace: &&str| !rights.0.contains_key(*namespace) && !named.contains(*namespace);
         if let Some(namespace) = namespace.filter(is_new).filter(|_| named.len() < MOST_NAMED_NAMESPACES) {
             let live = self.cache.live();
@@ -85,8 +96,7 @@ impl Gate {
     fn slot(&self, token: &str) -> Slot {
         let mut callers = lock(&self.callers);
         let is_wanted = |slot: &Slot| {
-            Arc::strong_count(slot) > 1
-                || lock(slot).as_ref().is_some_and(|caller| caller.until > Instant::now())
+            Arc::strong_count(slot) > 1 || lock(slot).as_ref().is_some_and(|caller| caller.is_in_grace())
         };
         callers.retain(|_, slot| is_wanted(slot));
         let key = Sha256::digest(token).into();
@@ -109,7 +119,8 @@ impl Gate {
             user,
             until: Instant::now() + (start.elapsed() * 20).clamp(SHORTEST_TRUST, LONGEST_TRUST),
             rights: rights
-                .map(|rights| Mutex::new(Known { rights: Arc::new(rights), named: HashSet::new() })),
+                .map(Arc::new)
+                .map(|rights| Mutex::new(Known { probed: rights.clone(), rights, named: HashSet::new() })),
             board: Mutex::default(),
         })
     }
@@ -130,7 +141,7 @@ impl Gate {
 
     /// The server's own, and all others if it may list them.
     fn namespaces(&self) -> BTreeSet<String> {
-        let view = self.cache.view();
+        let view = self.cache.passing_view();
         let mut names = BTreeSet::from([view.about().namespace.clone()]);
         if let Some(resource) = view.discovery().preferred(&GroupKind::new("", "Namespace")).present() {
             let list = List { resource, namespace: "", labels: "", form: Form::Metadata, limit: 1000 };
@@ -147,10 +158,14 @@ impl Caller {
         let mut own = lock(&self.board);
         own.take_if(|(beside, _)| beside.as_ptr() != Arc::as_ptr(&whole));
         let make = || {
-            let rights = lock(known).rights.clone();
+            let rights = lock(known).probed.clone();
             (Arc::downgrade(&whole), Arc::new(whole.within(service, &rights)))
         };
         own.get_or_insert_with(make).1.clone()
+    }
+
+    fn is_in_grace(&self) -> bool {
+        self.until + GRACE > Instant::now()
     }
 
     pub fn is_restricted(&self) -> bool {

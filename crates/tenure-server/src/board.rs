@@ -34,7 +34,7 @@ impl Board {
             standard: standard.clone(),
             report: policy.report(observed(source), findings),
             healths: healths.by_object.clone(),
-            health_gaps: healths.gaps.clone(),
+            health_gaps: healths.gaps(),
             rows: OnceLock::new(),
         }
     }
@@ -67,7 +67,7 @@ impl Board {
             findings.queried.clear();
         }
         findings.gaps.retain(is_own);
-        healths.gaps.retain(|gap| is_own(gap) && gap.reason != Reason::Denied);
+
         // Said whether or not anything was left out, since that would tell too.
         findings.gaps.push(general(Reason::Denied, "what you may not list is left out"));
         let is_outdated =
@@ -76,12 +76,13 @@ impl Board {
 
         let mut board = Self::new(&lens, &self.standard, &service.policy, findings, &healths);
         board.report.unused.clear();
+        board.health_gaps.retain(|gap| is_own(gap) && gap.reason != Reason::Denied);
         board
     }
 
-    pub fn with_gap(&self, gap: Option<Gap>) -> Self {
+    pub fn with_gap(&self, gap: Gap) -> Self {
         let mut report = self.report.clone();
-        report.coverage.add(gap);
+        report.coverage.add([gap]);
         Self {
             standard: self.standard.clone(),
             report,

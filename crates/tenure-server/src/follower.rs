@@ -55,16 +55,21 @@ impl Follower {
             match (self.follow(&standard), self.service.latest()) {
                 (Ok(next), _) => standard = next,
                 (Err(error), None) => return error.into(),
+                // What worked before fails now, so the fault is in the cluster and may pass.
+                (Err(error), Some(last)) if Arc::ptr_eq(&last.standard, &standard) => {
+                    let gap = Gap::new(
+                        &GroupKind::default(),
+                        "",
+                        Reason::ReadFailed,
+                        format!("this answer is outdated: {error}"),
+                    );
+                    self.service.board.send_replace(Some(Arc::new(last.with_gap(gap))));
+                    std::thread::sleep(SOURCES_EVERY * 5);
+                    standard = self.reloaded(&standard).unwrap_or(standard);
+                }
                 (Err(error), Some(last)) => {
                     self.complain(error.to_string());
-                    // The last sources that could be used stand in. If those are at fault, the fault may pass.
-                    if Arc::ptr_eq(&last.standard, &standard) {
-                        self.service.board.send_replace(Some(Arc::new(last.with_gap(self.outdated.clone()))));
-                        std::thread::sleep(SOURCES_EVERY * 5);
-                        standard = self.reloaded(&standard).unwrap_or(standard);
-                    } else {
-                        standard = last.standard.clone();
-                    }
+                    standard = last.standard.clone();
                 }
             }
         }
@@ -73,7 +78,10 @@ impl Follower {
     /// Judges everything, and then what changes. Returns what to begin again with, when that is due.
     fn follow(&mut self, standard: &Arc<Standard>) -> Result<Arc<Standard>, tenure_engine::Error> {
         let service = self.service.clone();
-        let source = service.source();
+        let source = match &service.cluster {
+            Cluster::Watched(cache) => Arc::new(cache.view()),
+            Cluster::Recorded(_) => service.source(),
+        };
         let source: &dyn Source = &*source;
         let mut drift = Drift::new(source, standard, &service.policy.classes)?;
         let mut healths = Healths::new(source, drift.judged());

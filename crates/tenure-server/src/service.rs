@@ -32,9 +32,13 @@ impl Service {
 
     pub(crate) fn source(&self) -> Arc<dyn Source + Send> {
         match &self.cluster {
-            Cluster::Watched(cache) => Arc::new(cache.view()),
+            Cluster::Watched(cache) => Arc::new(cache.passing_view()),
             Cluster::Recorded(snapshot) => snapshot.clone(),
         }
+    }
+
+    pub(crate) fn is_namespaced(&self) -> bool {
+        matches!(&self.cluster, Cluster::Watched(cache) if cache.is_namespaced())
     }
 
     pub(crate) fn latest(&self) -> Option<Arc<Board>> {

@@ -7,7 +7,7 @@ mod reflector;
 mod shelf;
 mod view;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -16,7 +16,7 @@ pub use journal::Changes;
 use journal::{Journal, Wake};
 use shelf::Shelf;
 use tenure_core::discovery::Resource;
-use tenure_core::{ApiVersion, Gap, GroupKind, Reason};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
 pub use view::CacheView;
 
 use crate::threads::lock;
@@ -24,6 +24,7 @@ use crate::{Form, Live, Source};
 
 /// Each watch is a thread and a connection.
 const MOST_WATCHES: usize = 1024;
+const LONGEST_UNREAD: Duration = Duration::from_secs(300);
 /// How often to ask what the cluster serves, if its definitions may not be watched.
 const BLIND_REDISCOVERY: Duration = Duration::from_secs(300);
 
@@ -31,10 +32,13 @@ const BLIND_REDISCOVERY: Duration = Duration::from_secs(300);
 #[derive(Clone)]
 pub struct Cache(Arc<Shared>);
 
+/// By version, kind and namespace, which is empty for the whole cluster.
+type Shelves = HashMap<(ApiVersion, String, String), Arc<Shelf>>;
+
 struct Shared {
     live: Mutex<Arc<Live>>,
-    /// By version, kind and namespace, which is empty for the whole cluster.
-    shelves: Mutex<HashMap<(ApiVersion, String, String), Arc<Shelf>>>,
+
+    shelves: Mutex<Shelves>,
     journal: Arc<Journal>,
     is_namespaced: bool,
 }
@@ -56,9 +60,19 @@ impl Cache {
         Self(Arc::new(Shared { live, shelves, journal, is_namespaced }))
     }
 
-    /// The cache under the kinds that the cluster serves now. Its objects go on changing.
+    /// The cache under the kinds that the cluster serves now. Its objects go on changing, and what is read through
+    /// this view stays watched.
     pub fn view(&self) -> CacheView {
-        CacheView::new(self.clone(), self.live())
+        CacheView::new(self.clone(), true)
+    }
+
+    /// A view for one question. What only such views have read is released after a while.
+    pub fn passing_view(&self) -> CacheView {
+        CacheView::new(self.clone(), false)
+    }
+
+    pub fn is_namespaced(&self) -> bool {
+        self.0.is_namespaced
     }
 
     pub fn live(&self) -> Arc<Live> {
@@ -69,6 +83,7 @@ impl Cache {
     pub fn changes(&self, patience: Duration) -> Changes {
         self.follow_definitions();
         let Wake { mut changes, should_rediscover } = self.0.journal.wait(patience);
+        self.release(&changes);
         changes.everything |= should_rediscover && self.rediscover();
         changes
     }
@@ -82,12 +97,25 @@ impl Cache {
         })
     }
 
+    /// Ends the watches that nobody has read lately, and those in namespaces that are gone.
+    fn release(&self, changes: &Changes) {
+        let shelves = &mut lock(&self.0.shelves);
+        let namespaces = shelves.values().find(|shelf| shelf.resource.group_kind().is("", "Namespace"));
+        let is_gone =
+            |name: &&str| namespaces.is_some_and(|shelf| matches!(shelf.get("", name), Lookup::Absent));
+        let changed = changes.objects.iter().filter(|object| object.is("", "Namespace"));
+        let gone: HashSet<&str> = changed.map(|object| object.name.as_str()).filter(is_gone).collect();
+        retire(shelves, |shelf| {
+            shelf.is_unread_for(LONGEST_UNREAD) || gone.contains(shelf.namespace.as_str())
+        });
+    }
+
     fn follow_definitions(&self) {
         let live = self.live();
         for (group, kind) in journal::DEFINITIONS {
             let resource = live.discovery().preferred(&GroupKind::new(group, kind)).present();
             let shelf = resource.and_then(|resource| self.shelf(resource, "", Form::Metadata).ok());
-            if shelf.is_none_or(|shelf| shelf.is_denied()) {
+            if shelf.inspect(|shelf| shelf.note_read(true)).is_none_or(|shelf| shelf.is_denied()) {
                 self.0.journal.rediscover_within(BLIND_REDISCOVERY);
             }
         }
@@ -103,27 +131,38 @@ impl Cache {
         if new.serves_as(&old) {
             return false;
         }
-        lock(&self.0.shelves).retain(|(api, kind, _), shelf| {
-            let is_served = new.discovery().exact(api, kind).present() == Some(&shelf.resource);
-            if !is_served {
-                shelf.retire();
-            }
-            is_served
-        });
+        let is_served = |resource: &Resource| {
+            new.discovery().exact(&resource.api, &resource.kind).present() == Some(resource)
+        };
+        retire(&mut lock(&self.0.shelves), |shelf| !is_served(&shelf.resource));
         *lock(&self.0.live) = Arc::new(new);
         true
     }
 
     /// The shelf that answers for a namespace: that of the whole cluster, unless that is denied or not wanted.
-    fn shelf_for(&self, resource: &Resource, namespace: &str, form: Form) -> Result<Arc<Shelf>, Gap> {
-        if namespace.is_empty() || !self.0.is_namespaced {
-            let shelf = self.shelf(resource, "", form)?;
+    fn shelf_for(
+        &self,
+        resource: &Resource,
+        namespace: &str,
+        form: Form,
+        pins: bool,
+    ) -> Result<Arc<Shelf>, Gap> {
+        let open = |namespace| {
+            let shelf = self.shelf(resource, namespace, form)?;
+            shelf.note_read(pins);
             shelf.wait_for_first_list();
+            Ok(shelf)
+        };
+        let is_open = || {
+            lock(&self.0.shelves).contains_key(&(resource.api.clone(), resource.kind.clone(), String::new()))
+        };
+        if namespace.is_empty() || !self.0.is_namespaced || is_open() {
+            let shelf: Arc<Shelf> = open("")?;
             if namespace.is_empty() || !shelf.is_denied() {
                 return Ok(shelf);
             }
         }
-        self.shelf(resource, namespace, form).inspect(|shelf| shelf.wait_for_first_list())
+        open(namespace)
     }
 
     fn shelf(&self, resource: &Resource, namespace: &str, form: Form) -> Result<Arc<Shelf>, Gap> {
@@ -137,6 +176,9 @@ impl Cache {
         };
         let key = (resource.api.clone(), resource.kind.clone(), namespace.to_owned());
         let mut shelves = lock(&self.0.shelves);
+        if shelves.len() >= MOST_WATCHES {
+            retire(&mut shelves, |shelf| shelf.is_unread_for(Duration::from_secs(1)));
+        }
         let thinner = match shelves.get(&key) {
             Some(shelf) if shelf.form == Form::Whole || form == Form::Metadata => return Ok(shelf.clone()),
             None if !resource.allows("watch") => return Err(unwatched("the server does not offer that")),
@@ -149,6 +191,10 @@ impl Cache {
         shelves.insert(key, shelf.clone());
         Ok(shelf)
     }
+}
+
+fn retire(shelves: &mut Shelves, is_unwanted: impl Fn(&Shelf) -> bool) {
+    shelves.extract_if(|_, shelf| is_unwanted(shelf)).for_each(|(_, shelf)| shelf.retire());
 }
 
 impl Drop for Shared {

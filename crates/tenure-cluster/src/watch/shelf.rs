@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::value::RawValue;
@@ -46,7 +46,12 @@ pub(super) struct Shelf {
 struct State {
     objects: Objects,
     gap: Option<Gap>,
-    /// Whether readers have stopped waiting for the first list, so that an answer may rest on the gap.
+    /// The gap, or lack of one, on which answers may rest.
+    told: Option<Option<Reason>>,
+    /// Whether answers that are kept current rest on it.
+    is_pinned: bool,
+    last_read: Instant,
+    /// Whether readers have stopped waiting for the first list.
     is_settled: bool,
     has_listed: bool,
     is_retired: bool,
@@ -71,6 +76,9 @@ impl Shelf {
         let mut state = State {
             objects: Objects::new(),
             gap: Some(syncing),
+            told: None,
+            is_pinned: false,
+            last_read: Instant::now(),
             is_settled: false,
             has_listed: false,
             is_retired: false,
@@ -79,10 +87,7 @@ impl Shelf {
         if let Some(thinner) = thinner {
             let mut old = lock(&thinner.state);
             (state.objects, state.has_listed, old.is_retired) = (old.objects.clone(), old.has_listed, true);
-            // Answers that rest on its gap would never hear of the gap's end.
-            if old.gap.as_ref().is_some_and(|gap| gap.reason != Reason::Denied) {
-                journal.retry_soon();
-            }
+            (state.is_pinned, state.told) = (old.is_pinned, old.told);
         }
         Self {
             resource: resource.clone(),
@@ -98,18 +103,31 @@ impl Shelf {
         let waited = self
             .settled
             .wait_timeout_while(lock(&self.state), FIRST_LIST_PATIENCE, |state| !state.is_settled);
-        waited.unwrap_or_else(PoisonError::into_inner).0.is_settled = true;
+        let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
+        if wait.timed_out() {
+            (state.is_settled, state.told) = (true, Some(Some(Reason::NotSynced)));
+        }
+    }
+
+    pub fn note_read(&self, pins: bool) {
+        let mut state = lock(&self.state);
+        (state.is_pinned, state.last_read) = (state.is_pinned || pins, Instant::now());
+    }
+
+    pub fn is_unread_for(&self, time: Duration) -> bool {
+        let state = lock(&self.state);
+        !state.is_pinned && state.is_settled && state.last_read.elapsed() > time
     }
 
     pub fn is_denied(&self) -> bool {
         lock(&self.state).gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied)
     }
 
-    /// `None` if it is denied, which no waiting will mend.
+    /// `None` if only a question has read it, or if it is denied, which no waiting will mend.
     pub fn freshness(&self) -> Option<Freshness> {
         let state = lock(&self.state);
         let reason = state.gap.as_ref().map(|gap| gap.reason);
-        (reason != Some(Reason::Denied)).then_some(Freshness {
+        (state.is_pinned && reason != Some(Reason::Denied)).then_some(Freshness {
             current: reason.is_none() || !state.is_settled,
             confirmed_at: state.heard,
         })
@@ -186,8 +204,11 @@ impl Shelf {
     /// `None` is a sign of life from the watch.
     pub fn set_gap(&self, gap: Option<Gap>) {
         let mut state = lock(&self.state);
-        let reason = |gap: &Option<Gap>| gap.as_ref().map(|gap| gap.reason);
-        if state.is_settled && !state.is_retired && reason(&gap) != reason(&state.gap) {
+        let reason = gap.as_ref().map(|gap| gap.reason);
+        if state.told.replace(reason).is_some_and(|told| told != reason)
+            && state.is_pinned
+            && !state.is_retired
+        {
             self.journal.note_everything();
         }
         if gap.is_none() {

@@ -15,11 +15,12 @@ use crate::{About, Form, List, Live, Page, PageError, Source};
 pub struct CacheView {
     cache: Cache,
     live: Arc<Live>,
+    pins: bool,
 }
 
 impl CacheView {
-    pub(super) fn new(cache: Cache, live: Arc<Live>) -> Self {
-        Self { cache, live }
+    pub(super) fn new(cache: Cache, pins: bool) -> Self {
+        Self { live: cache.live(), cache, pins }
     }
 
     fn retry_after(&self, gap: &Gap) {
@@ -31,7 +32,14 @@ impl CacheView {
 
 /// Most Secrets are old Helm records, or nobody's business here. They are watched as metadata, and fetched when read.
 fn kept_form(resource: &Resource, wanted: Form) -> Form {
-    if is_heavy(resource) { Form::Metadata } else { wanted }
+    // Health reads these whole soon after a scan has read their metadata, which would list them twice.
+    let is_workload = matches!(resource.api.group.as_str(), "apps" | "batch") && resource.has_status()
+        || resource.group_kind().is("", "Pod");
+    match () {
+        () if is_heavy(resource) => Form::Metadata,
+        () if is_workload => Form::Whole,
+        () => wanted,
+    }
 }
 
 impl Source for CacheView {
@@ -53,7 +61,7 @@ impl Source for CacheView {
 
     fn get(&self, resource: &Resource, namespace: &str, name: &str, form: Form) -> Lookup<Box<RawValue>> {
         let namespace = resource.scope(namespace);
-        let shelf = match self.cache.shelf_for(resource, namespace, kept_form(resource, form)) {
+        let shelf = match self.cache.shelf_for(resource, namespace, kept_form(resource, form), self.pins) {
             Ok(shelf) => shelf,
             Err(gap) => return Lookup::Unavailable(gap),
         };
@@ -75,8 +83,11 @@ impl Source for CacheView {
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
         let (namespace, form) = (list.resource.scope(list.namespace), kept_form(list.resource, list.form));
-        let shelf = self.cache.shelf_for(list.resource, namespace, form).map_err(PageError::Unavailable)?;
-        if form != list.form {
+        let shelf = self
+            .cache
+            .shelf_for(list.resource, namespace, form, self.pins)
+            .map_err(PageError::Unavailable)?;
+        if form == Form::Metadata && list.form == Form::Whole {
             // Without its watch, nothing would tell when this answer is outdated.
             shelf.page(namespace, 1, None).map_err(PageError::Unavailable)?;
             return self.live.page(list, resume).inspect_err(|error| {

@@ -74,6 +74,12 @@ struct Metadata<'j> {
 }
 
 impl Object {
+    /// What it lists in this cluster, if it is a manager.
+    #[doc(hidden)]
+    pub fn listed(&self, kinds: &super::Kinds) -> Vec<ObjectRef> {
+        self.inventory.iter().filter(|list| !list.is_remote).flat_map(|list| list.members(kinds)).collect()
+    }
+
     /// Reads an object as the API server gives it. Metadata is enough, except for a Flux Kustomization or
     /// HelmRelease and an Argo CD Application, whose lists are in their status.
     pub fn from_json(kind: &GroupKind, json: &str) -> Result<Self, MalformedObject> {

@@ -3,25 +3,28 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use tenure_cluster::{Form, Source};
-use tenure_core::drift::{Declarer, ObjectReport, Verdict};
+use tenure_cluster::{Form, Source, at_once};
+use tenure_core::drift::{ObjectReport, Verdict};
 use tenure_core::health::{Health, can_be_unhealthy};
 use tenure_core::ownership::Object;
+use tenure_core::questions::Sweep;
 use tenure_core::{ApiVersion, Gap, ObjectRef};
 
 use crate::listing::read_as;
 use crate::status::status_of;
 
-/// Bounds the copies that one question holds.
+/// These bound the copies that are held at one time.
 const MOST_AT_ONCE: usize = 2000;
+const MOST_BATCHES: usize = 4;
 
 #[derive(Default)]
 pub struct Healths {
     /// Kinds that are healthy by existing are left out.
     pub by_object: HashMap<ObjectRef, Arc<Health>>,
-    pub gaps: BTreeSet<Gap>,
-    /// The declared object above each descendant. One that has been deleted can no longer tell.
-    roots: HashMap<ObjectRef, ObjectRef>,
+    /// The gaps of the question that gave each its health.
+    gaps_by_object: HashMap<ObjectRef, Arc<[Gap]>>,
+    /// The declared objects above each descendant and member. One that is absent cannot tell.
+    above: HashMap<ObjectRef, BTreeSet<ObjectRef>>,
 }
 
 impl Healths {
@@ -31,6 +34,11 @@ impl Healths {
         healths
     }
 
+    pub fn gaps(&self) -> BTreeSet<Gap> {
+        let distinct: BTreeSet<&Gap> = self.gaps_by_object.values().flat_map(|gaps| gaps.iter()).collect();
+        distinct.into_iter().cloned().collect()
+    }
+
     /// Whether any was asked again.
     pub fn update<'o>(
         &mut self,
@@ -38,29 +46,17 @@ impl Healths {
         judged: &[ObjectReport],
         changed: impl Iterator<Item = &'o ObjectRef>,
     ) -> bool {
-        let mut affected = self.with_ancestors(source, changed);
+        let affected = self.with_ancestors(source, changed);
         if affected.is_empty() {
             return false;
         }
-        // A member has no reference to its manager, which may be a member in turn.
-        loop {
-            let managers =
-                judged.iter().filter(|report| affected.contains(&report.object)).filter_map(|report| {
-                    match &report.declared_by {
-                        Declarer::Object(manager) if !affected.contains(&**manager) => {
-                            Some(ObjectRef::clone(manager))
-                        }
-                        _ => None,
-                    }
-                });
-            match Vec::from_iter(managers) {
-                managers if managers.is_empty() => break,
-                managers => affected.extend(managers),
-            }
-        }
         let before = self.by_object.len();
         self.by_object.retain(|object, _| !affected.contains(object));
-        self.roots.retain(|_, root| !affected.contains(root));
+        self.gaps_by_object.retain(|object, _| !affected.contains(object));
+        self.above.retain(|_, above| {
+            above.retain(|root| !affected.contains(root));
+            !above.is_empty()
+        });
         let is_any_dropped = self.by_object.len() < before;
         self.assess(source, judged.iter().filter(|report| affected.contains(&report.object)))
             || is_any_dropped
@@ -71,12 +67,14 @@ impl Healths {
         source: &dyn Source,
         changed: impl Iterator<Item = &'o ObjectRef>,
     ) -> HashSet<ObjectRef> {
-        let mut climbing: Vec<ObjectRef> =
-            changed.filter(|object| has_health(source, object)).cloned().collect();
+        let mut climbing: Vec<ObjectRef> = changed
+            .filter(|object| self.above.contains_key(object) || has_health(source, object))
+            .cloned()
+            .collect();
         let mut affected = HashSet::new();
         while let Some(object) = climbing.pop() {
             if affected.insert(object.clone()) {
-                climbing.extend(self.roots.get(&object).cloned());
+                climbing.extend(self.above.get(&object).into_iter().flatten().cloned());
                 climbing.extend(owners(source, &object));
             }
         }
@@ -90,14 +88,36 @@ impl Healths {
         {
             by_namespace.entry(&report.object.namespace).or_default().push(report.object.clone());
         }
-        for subjects in by_namespace.values().flat_map(|subjects| subjects.chunks(MOST_AT_ONCE)) {
-            let report = status_of(source, subjects.to_vec());
-            self.gaps.extend(report.coverage.gaps);
+        let batches: Vec<&[ObjectRef]> =
+            by_namespace.values().flat_map(|subjects| subjects.chunks(MOST_AT_ONCE)).collect();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_BATCHES);
+        for report in batches
+            .chunks(cores)
+            .flat_map(|batches| at_once(batches, |subjects| status_of(source, subjects.to_vec())))
+        {
+            let asked: Vec<_> = report.asked().map(|entry| entry.subject.object.clone()).collect();
+            self.gaps_by_object.extend(
+                asked
+                    .into_iter()
+                    .filter(|_| !report.coverage.gaps.is_empty())
+                    .zip(std::iter::repeat(Arc::from(report.coverage.gaps.clone()))),
+            );
             for entry in report.objects {
                 match entry.child {
-                    Some(child) => self.roots.extend(child.of.map(|root| (entry.subject.object, root))),
+                    Some(child) => self.above.entry(entry.subject.object).or_default().extend(child.of),
                     None => drop(self.by_object.insert(entry.subject.object, Arc::new(entry.health))),
                 }
+            }
+        }
+        // A member has no reference to its manager, and may not exist yet.
+        let (managers, kinds) = (Sweep::manager_kinds(), source.discovery().kinds());
+        for manager in
+            by_namespace.values().flatten().filter(|object| managers.contains(&object.group_kind()))
+        {
+            for member in
+                read(source, manager, Form::Whole).into_iter().flat_map(|manager| manager.listed(&kinds))
+            {
+                self.above.entry(member).or_default().insert(manager.clone());
             }
         }
         !by_namespace.is_empty()
@@ -108,11 +128,12 @@ fn has_health(source: &dyn Source, object: &ObjectRef) -> bool {
     source.discovery().preferred(&object.group_kind()).present().is_some_and(can_be_unhealthy)
 }
 
+fn read(source: &dyn Source, object: &ObjectRef, form: Form) -> Option<Object> {
+    Object::from_json(&object.group_kind(), read_as(source, object, form).present()?.get()).ok()
+}
+
 fn owners(source: &dyn Source, object: &ObjectRef) -> Vec<ObjectRef> {
-    let read = read_as(source, object, Form::Metadata).present();
-    let Some(read) = read.and_then(|json| Object::from_json(&object.group_kind(), json.get()).ok()) else {
-        return Vec::new();
-    };
+    let Some(read) = read(source, object, Form::Metadata) else { return Vec::new() };
     let owners = read.references().iter().filter_map(|reference| {
         let owner = ObjectRef::new(
             ApiVersion::parse(&reference.api_version)?.group,

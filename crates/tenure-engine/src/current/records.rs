@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
-use tenure_cluster::{Form, Item, Source};
+use tenure_cluster::{Form, Item, List, Source};
 use tenure_core::drift::{Classes, Findings, Subject};
 use tenure_core::helm::{self, History, Release};
 use tenure_core::questions::Sweep;
@@ -30,8 +30,8 @@ impl Records {
     /// Whether what is declared may have changed.
     pub fn update(&mut self, source: &dyn Source, changed: &HashSet<ObjectRef>, classes: &Classes) -> bool {
         let is_namespace = |object: &ObjectRef| object.is("", "Namespace");
-        // Where the whole cluster is refused, a new namespace may be open.
-        if !self.signs.gaps.is_empty() && changed.iter().any(is_namespace) {
+        // Where the whole cluster is refused, a new namespace may be open, or be a new gap.
+        if changed.iter().any(is_namespace) && is_any_refused(source, &self.signs.namespace) {
             self.signs = Signs::sweep(source, self.signs.namespace.is_empty(), classes);
         }
         self.releases.retain(|records, _| !records.iter().any(|record| changed.contains(record)));
@@ -69,4 +69,11 @@ impl Records {
         self.releases = used.into_inner().unwrap_or_else(PoisonError::into_inner);
         planned
     }
+}
+
+fn is_any_refused(source: &dyn Source, namespace: &str) -> bool {
+    let first = |resource| {
+        source.page(&List { resource, namespace, labels: "", form: Form::Metadata, limit: 1 }, None)
+    };
+    swept(source, namespace).into_iter().any(|resource| first(resource).is_err())
 }

@@ -67,11 +67,19 @@ pub(super) struct App {
     pub gate: Option<Gate>,
     pub questions: Lane,
     sign_ins: Lane,
+    /// Making a restricted caller's board is slow, and must not hold up other questions.
+    boards: Lane,
 }
 
 impl App {
     pub fn new(service: Arc<Service>, gate: Option<Gate>) -> Self {
-        Self { service, gate, questions: Lane::new(4, 256), sign_ins: Lane::new(16, 256) }
+        Self {
+            service,
+            gate,
+            questions: Lane::new(4, 256),
+            sign_ins: Lane::new(16, 256),
+            boards: Lane::new(2, 256),
+        }
     }
 
     pub fn whole_board(&self) -> Result<Arc<Board>, Problem> {
@@ -129,7 +137,7 @@ impl Visitor {
     pub async fn board(&self) -> Result<Arc<Board>, Problem> {
         let (whole, service) = (self.app.whole_board()?, self.app.service.clone());
         match self.caller.clone().filter(|caller| caller.is_restricted()) {
-            Some(caller) => self.app.questions.run(move || Ok(caller.board(&service, whole))).await,
+            Some(caller) => self.app.boards.run(move || Ok(caller.board(&service, whole))).await,
             None => Ok(whole),
         }
     }

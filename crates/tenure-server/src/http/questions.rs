@@ -33,7 +33,9 @@ pub(super) fn routes() -> Router<Arc<App>> {
         .route("/impact", question(|source, asked| Ok(tenure_engine::impact(source, &asked.one()?)?)))
         .route(
             "/orphans",
-            question(|source, asked| Ok(tenure_engine::orphans(source, asked.namespace.is_none()))),
+            question(|source, asked| {
+                Ok(tenure_engine::orphans(source, asked.nothing_named()?.all_namespaces))
+            }),
         )
 }
 
@@ -44,6 +46,8 @@ struct Asked {
     r#ref: Option<String>,
     namespace: Option<NamespaceName>,
     selector: Option<String>,
+    #[serde(skip)]
+    is_cluster_wide: bool,
 }
 
 #[derive(Deserialize)]
@@ -75,19 +79,33 @@ impl From<NamingError> for Problem {
 impl Asked {
     fn some(&self) -> Result<Vec<Named>, Problem> {
         let word = self.r#ref.clone().ok_or_else(|| misasked("name an object, as in ref=deploy/web"))?;
-        Ok(Named::parse(&[word])?)
+        let named = Named::parse(&[word])?;
+        let is_selected_twice = self.selector.is_some() && named.iter().any(|named| named.name.is_some());
+        if is_selected_twice {
+            Err(misasked("a selector goes with a type, not with a name"))
+        } else {
+            Ok(named)
+        }
     }
 
     fn one(&self) -> Result<Named, Problem> {
-        let named = self.some()?.pop().filter(|named| named.name.is_some() && self.selector.is_none());
-        named.ok_or_else(|| misasked("name one object, as in ref=deploy/web, with no selector"))
+        let named = self.some()?.pop().filter(|named| named.name.is_some());
+        named.ok_or_else(|| misasked("name one object, as in ref=deploy/web"))
     }
 
-    /// A type without a name stands for its objects in all namespaces, unless one is named.
+    /// A type without a name stands for its objects in the server's whole scope, unless a namespace is named.
     fn selection(&self) -> Result<Selection, Problem> {
         let labels = self.selector.clone().unwrap_or_default();
         Selector::parse(&labels).map_err(|error| misasked(format!("selector: {error}")))?;
-        Ok(Selection { all_namespaces: self.namespace.is_none(), labels })
+        Ok(Selection { all_namespaces: self.is_cluster_wide, labels })
+    }
+
+    fn nothing_named(&self) -> Result<Selection, Problem> {
+        if self.r#ref.is_some() || self.selector.is_some() {
+            Err(misasked("this question takes only a namespace"))
+        } else {
+            self.selection()
+        }
     }
 
     fn namespace(&self) -> Option<&str> {
@@ -117,7 +135,8 @@ fn json(document: &impl Serialize) -> Result<Vec<u8>, Problem> {
 }
 
 fn question<R: Serialize + 'static>(ask: fn(&Lens, &Asked) -> Result<R, Problem>) -> MethodRouter<Arc<App>> {
-    get(async move |visitor: Visitor, Parameters(asked): Parameters<Asked>| {
+    get(async move |visitor: Visitor, Parameters(mut asked): Parameters<Asked>| {
+        asked.is_cluster_wide = asked.namespace.is_none() && !visitor.app.service.is_namespaced();
         answer(visitor, move |visitor| json(&ask(&visitor.lens(asked.namespace())?, &asked)?)).await
     })
 }

@@ -1,5 +1,6 @@
 //! The flags of the commands that keep running.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -53,6 +54,7 @@ impl Following {
         );
         let Ok(unread) = self.manifests.unread(global) else {
             ensure!(!global.has_selector(), "a label selector needs sources to select from");
+            ensure!(!self.set.is_on_command_line(), "--set needs sources to make up the set");
             let standard = Standard::Records { all_namespaces: is_cluster_wide(global) };
             return Ok(Declarations { standard, reload: Box::new(|| None) });
         };
@@ -63,6 +65,7 @@ impl Following {
             unread,
             options,
             read_at: Instant::now(),
+            last: None,
         };
         Ok(Declarations { standard: reader.read()?, reload: Box::new(move || reader.reload()) })
     }
@@ -89,12 +92,15 @@ struct Reader {
     options: DiffOptions,
     fingerprint: u64,
     read_at: Instant,
+    /// A hash of what was read, or of why it could not be.
+    last: Option<Result<u64, String>>,
 }
 
 impl Reader {
     fn read(&mut self) -> anyhow::Result<Standard> {
         self.read_at = Instant::now();
         let declared: Declared = self.unread.load()?;
+        self.last = Some(Ok(hash(&declared)));
         Ok(Standard::Sources(declared, self.options.clone()))
     }
 
@@ -103,7 +109,24 @@ impl Reader {
             || !self.unread.inputs.inputs.iter().all(|input| matches!(input, Input::Path(_)));
         let before =
             std::mem::replace(&mut self.fingerprint, tenure_declare::fingerprint(&self.unread.inputs));
-        let is_due = before != self.fingerprint || is_rendered && self.read_at.elapsed() > RENDER_EVERY;
-        is_due.then(|| self.read().map_err(|error| error.to_string()))
+        let is_due = before != self.fingerprint
+            || (is_rendered || matches!(self.last, Some(Err(_)))) && self.read_at.elapsed() > RENDER_EVERY;
+        let last = self.last.clone().filter(|_| is_due)?;
+        let read = self.read().map_err(|error| error.to_string());
+        if let Err(reason) = &read {
+            self.last = Some(Err(reason.clone()));
+        }
+        // Charts are rendered later, so only then is it known whether they changed.
+        (self.last != Some(last) || self.unread.has_charts()).then_some(read)
     }
+}
+
+fn hash(declared: &Declared) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    if let Declared::Manifests(manifests, _) = declared {
+        manifests.iter().for_each(|manifest| {
+            (&manifest.at.file, manifest.at.line, manifest.json.get()).hash(&mut hasher)
+        });
+    }
+    hasher.finish()
 }

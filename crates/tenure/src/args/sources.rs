@@ -128,6 +128,10 @@ pub struct InSet {
 }
 
 impl InSet {
+    pub fn is_on_command_line(&self) -> bool {
+        self.set.is_some()
+    }
+
     pub fn name(&self, global: &Global) -> Option<SetName> {
         self.set.clone().or_else(|| global.environment.as_ref()?.set.clone())
     }

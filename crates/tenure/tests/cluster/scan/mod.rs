@@ -5,5 +5,5 @@ mod applied;
 mod ci;
 mod exact;
 mod gitops;
-mod lab;
+pub mod lab;
 mod narrowing;

@@ -51,15 +51,15 @@ fn two_callers_get_their_own_answers_over_tls_and_a_stranger_gets_none() {
     };
     assert_eq!(why("hidden"), why("absent").replace("absent", "hidden"));
 
-    let events = served.events(&viewer, "/api/v1/changes").skip(1);
+    let events = served.events(&viewer, "/api/v1/changes");
     vault.kubectl("scale deploy/hidden --replicas=0");
     shop.kubectl("label deploy/own edited=yes");
     let is_the_edit = |event: &serde_json::Value| {
-        assert!(!event.to_string().contains("hidden"));
+        assert!(!["hidden", &vault.namespace].iter().any(|word| event.to_string().contains(word)));
         event["changed"]
             .as_array()
-            .unwrap()
-            .iter()
+            .into_iter()
+            .flatten()
             .any(|row| row["name"] == "own" && row["verdict"] == "drifted")
     };
     assert!(events.take(30).any(|event| is_the_edit(&event)));

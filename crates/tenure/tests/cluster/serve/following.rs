@@ -181,3 +181,26 @@ fn an_idle_server_only_watches_and_follows_definitions_and_a_restart() {
     assert_eq!(converged(&served, &admin, "scan -A")["complete"], true);
     assert!(user.writes().is_empty());
 }
+
+#[test]
+fn a_declared_manager_fails_with_a_member_that_appears_later() {
+    let admin = crate::scan::lab::extended_namespace();
+    let manager = json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": {"name": "apps"}});
+    admin.write("apps.json", manager.to_string());
+    let entries = json!([{"id": format!("{}_web_apps_Deployment", admin.namespace), "v": "v1"}]);
+    let status = json!({"observedGeneration": 1, "inventory": {"entries": entries}, "conditions": [{"type": "Ready", "status": "True"}]});
+    admin.set_status(&admin.create(&manager), &status);
+    let served = admin.served(&format!("-f apps.json -n {}", admin.namespace));
+    let state = || served.get("/api/v1/overview").json()["objects"][0]["health"]["state"].take();
+    assert_eq!(state(), "healthy");
+
+    let mut web: Value = serde_yaml_ng::from_str(WEB).unwrap();
+    let condition = json!({"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"});
+    web["status"] = json!({"observedGeneration": 1, "conditions": [condition]});
+    admin.create(&web);
+    eventually("the failure", || (state() == "failing").then_some(()));
+    assert_eq!(
+        admin.tenure("status kustomization/apps -o json").json()["objects"][0]["health"]["state"],
+        "failing"
+    );
+}
