@@ -62,6 +62,7 @@ pub fn diff(
         owner: set.as_ref().filter(|_| options.owned),
     };
     findings.objects.extend(judge_all(source, &subjects, &judging, progress));
+    crate::edits::attribute(source, &mut findings.objects);
     Ok(policy.report(observed(source), findings))
 }
 

@@ -9,6 +9,7 @@ mod check;
 mod current;
 mod declared;
 mod diff;
+pub mod edits;
 mod error;
 mod listing;
 mod observations;

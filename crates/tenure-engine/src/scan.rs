@@ -27,6 +27,7 @@ pub fn scan(
     let (subjects, mut findings) = Signs::sweep(source, all_namespaces, &policy.classes).plan(source, &read);
     let judging = Judging { classes: &policy.classes, dry_runs: &[], owner: None };
     findings.objects.extend(judge_all(source, &subjects, &judging, progress));
+    crate::edits::attribute(source, &mut findings.objects);
     policy.report(observed(source), findings)
 }
 

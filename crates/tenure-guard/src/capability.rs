@@ -27,6 +27,8 @@ pub struct Capability {
 pub(crate) struct Need {
     pub kind: Kind,
     pub verbs: Vec<String>,
+    /// None stands for every object.
+    pub names: Vec<String>,
     /// None stands for the whole cluster.
     pub namespaces: Vec<String>,
 }
@@ -92,7 +94,19 @@ impl Capability {
     /// Adds to the printed RBAC what callbacks do through [`Context::client`]. The plural may name a subresource, as
     /// in `deployments/status`. Rights for watches, finalizers, the Store and the Lease need no mention.
     pub fn needs(&mut self, kind: Kind, verbs: impl IntoIterator<Item: Into<String>>) {
+        self.needs_named(kind, Vec::<String>::new(), verbs);
+    }
+
+    /// As [`Capability::needs`], for the objects of these names alone. RBAC cannot confine `create` so.
+    pub fn needs_named(
+        &mut self,
+        kind: Kind,
+        names: impl IntoIterator<Item: Into<String>>,
+        verbs: impl IntoIterator<Item: Into<String>>,
+    ) {
         let namespaces = if kind.cluster_scoped { Vec::new() } else { self.namespaces.clone() };
-        self.needs.push(Need { kind, verbs: verbs.into_iter().map(Into::into).collect(), namespaces });
+        let (names, verbs) =
+            (names.into_iter().map(Into::into).collect(), verbs.into_iter().map(Into::into).collect());
+        self.needs.push(Need { kind, verbs, names, namespaces });
     }
 }

@@ -3,17 +3,17 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Child;
 
 use serde_json::Value;
 use ureq::Agent;
 use ureq::http::{HeaderMap, Request, Response};
 
+use crate::tether::{SHELL, Tether};
 use crate::{Session, api, eventually};
 
-/// It is killed when dropped.
+/// It is killed when dropped, or when this process ends.
 pub struct Served {
-    process: Child,
+    process: Tether,
     log: PathBuf,
     agent: Agent,
     pub url: String,
@@ -35,25 +35,32 @@ impl Answer {
 }
 
 impl Session<'_> {
+    /// Writes `tls.crt` and `tls.key`, for 127.0.0.1.
+    pub fn make_certificate(&self) {
+        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        self.write("tls.crt", identity.cert.pem());
+        self.write("tls.key", identity.signing_key.serialize_pem());
+    }
+
     /// Runs a program with these arguments on a free loopback port, and returns once it is ready. It trusts the
     /// certificate in `tls.crt`, if the session's folder has one.
     pub fn serve(&self, program: impl AsRef<Path>, arguments: &str) -> Served {
         let log = tempfile::NamedTempFile::new_in(self.folder()).unwrap().keep().unwrap().1;
-        let mut command = self.command(program.as_ref());
-        command
-            .args(arguments.split_whitespace())
-            .arg("--listen=127.0.0.1:0")
-            .stderr(File::create(&log).unwrap());
+        let mut shell = self.command(SHELL);
+        shell.stderr(File::create(&log).unwrap());
+        let words = arguments.split_whitespace().chain(["--listen=127.0.0.1:0"]);
+        let process = Tether::run_in(shell, program.as_ref(), words).unwrap();
         let agent = api::agent(&fs::read(self.folder().join("tls.crt")).unwrap_or_default());
-        let mut served = Served { process: command.spawn().unwrap(), log, agent, url: String::new() };
+        let mut served = Served { process, log, agent, url: String::new() };
         served.url = eventually("the server's address", || {
-            assert!(served.process.try_wait().unwrap().is_none(), "{arguments}: {}", served.log());
+            assert!(!served.process.has_ended().unwrap(), "{arguments}: {}", served.log());
             served
                 .log()
                 .split_inclusive('\n')
                 .find_map(|line| Some(line.strip_prefix("Serving at ")?.strip_suffix('\n')?.to_owned()))
         });
-        eventually("the first sync", || (served.get("/readyz").status == 200).then_some(()));
+        let probe = if arguments.starts_with("guard") { "/healthz" } else { "/readyz" };
+        eventually("the first sync", || (served.get(probe).status == 200).then_some(()));
         served
     }
 }
@@ -86,7 +93,7 @@ impl Served {
     }
 
     pub fn process_id(&self) -> u32 {
-        self.process.id()
+        self.process.process_id()
     }
 
     fn send(&self, path: &str, headers: &[(&str, &str)]) -> Response<ureq::Body> {
@@ -97,12 +104,5 @@ impl Served {
         self.agent
             .run(request.body(()).unwrap())
             .unwrap_or_else(|error| panic!("{path}: {error}\n{}", self.log()))
-    }
-}
-
-impl Drop for Served {
-    fn drop(&mut self) {
-        self.process.kill().ok();
-        self.process.wait().ok();
     }
 }

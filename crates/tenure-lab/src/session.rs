@@ -37,6 +37,11 @@ impl<'lab> Session<'lab> {
         Self::new(self.lab, "reader", &self.namespace)
     }
 
+    /// An existing user, in the same namespace.
+    pub fn as_user(&self, user: &str) -> Self {
+        Self::new(self.lab, user, &self.namespace)
+    }
+
     /// A new user with just these rights, in the same namespace.
     pub fn user_with(&self, grants: &[Grant]) -> Self {
         let user = self.lab.spare_user();

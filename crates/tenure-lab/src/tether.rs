@@ -9,21 +9,37 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
+pub(crate) const SHELL: &str = "/bin/sh";
+const RUN: &str = r#"exec 3<&0; { read -r _ <&3; kill -s KILL 0; } & exec "$@""#;
+
 pub(crate) struct Tether(Child);
 
 impl Tether {
     /// Runs a program with an empty environment, so that no proxy or kubeconfig of the user's reaches it.
     pub fn run(program: &Path, arguments: &[String], log: File) -> io::Result<Self> {
-        let mut shell = shell(r#"exec 3<&0; { read -r _ <&3; kill -s KILL 0; } & exec "$@""#);
+        let mut shell = shell(Command::new(SHELL), RUN);
         shell.arg(program).args(arguments).env_clear().stdout(log.try_clone()?).stderr(log);
         // Trades memory for time: by default the API server spends much of its own collecting garbage.
         shell.env("GOGC", "400");
         shell.spawn().map(Self)
     }
 
+    /// Runs a program through a command for [`SHELL`] that has its environment and output already.
+    pub fn run_in<'a>(
+        prepared: Command,
+        program: &Path,
+        arguments: impl Iterator<Item = &'a str>,
+    ) -> io::Result<Self> {
+        shell(prepared, RUN).arg(program).args(arguments).spawn().map(Self)
+    }
+
+    pub fn process_id(&self) -> u32 {
+        self.0.id()
+    }
+
     /// Deletes a folder at the end. The second try is for files that a dying program still wrote.
     pub fn delete(folder: &Path) -> io::Result<Self> {
-        let mut shell = shell(r#"read -r _; rm -rf "$1" || rm -rf "$1""#);
+        let mut shell = shell(Command::new(SHELL), r#"read -r _; rm -rf "$1" || rm -rf "$1""#);
         shell.arg(folder).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
     }
 
@@ -39,8 +55,7 @@ impl Drop for Tether {
     }
 }
 
-fn shell(script: &str) -> Command {
-    let mut shell = Command::new("/bin/sh");
+fn shell(mut shell: Command, script: &str) -> Command {
     shell.args(["-c", script, "tether"]).stdin(Stdio::piped()).process_group(0);
     shell
 }

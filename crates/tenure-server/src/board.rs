@@ -16,7 +16,7 @@ use crate::service::Service;
 
 pub(crate) struct Board {
     pub standard: Arc<Standard>,
-    pub report: DriftReport,
+    pub report: Arc<DriftReport>,
     pub healths: HashMap<ObjectRef, Arc<Health>>,
     health_gaps: BTreeSet<Gap>,
     rows: OnceLock<Vec<Row>>,
@@ -32,7 +32,7 @@ impl Board {
     ) -> Self {
         Self {
             standard: standard.clone(),
-            report: policy.report(observed(source), findings),
+            report: policy.report(observed(source), findings).into(),
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
             rows: OnceLock::new(),
@@ -75,14 +75,24 @@ impl Board {
         findings.gaps.extend(self.report.coverage.gaps.iter().any(is_outdated).then_some(unusable));
 
         let mut board = Self::new(&lens, &self.standard, &service.policy, findings, &healths);
-        board.report.unused.clear();
+        Arc::make_mut(&mut board.report).unused.clear();
         board.health_gaps.retain(|gap| is_own(gap) && gap.reason != Reason::Denied);
         board
     }
 
+    pub fn with_healths(&self, healths: &Healths) -> Self {
+        Self {
+            standard: self.standard.clone(),
+            report: self.report.clone(),
+            healths: healths.by_object.clone(),
+            health_gaps: healths.gaps(),
+            rows: OnceLock::new(),
+        }
+    }
+
     pub fn with_gap(&self, gap: Gap) -> Self {
         let mut report = self.report.clone();
-        report.coverage.add([gap]);
+        Arc::make_mut(&mut report).coverage.add([gap]);
         Self {
             standard: self.standard.clone(),
             report,

@@ -1,19 +1,20 @@
-//! Turns changes in the cluster and in the sources into new boards.
+//! Follows the cluster and the sources, and tells a sink what is declared and what has drifted.
 
+use std::collections::HashSet;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tenure_cluster::Source;
-use tenure_core::{Gap, GroupKind, Reason};
-use tenure_engine::{Drift, Healths, Standard};
+use tenure_core::{Gap, GroupKind, ObjectRef, Reason};
+use tenure_engine::{Drift, Standard};
 use tokio::sync::oneshot;
 
 use crate::Error;
-use crate::board::Board;
 use crate::service::{Cluster, Service, lock};
 
 const SOURCES_EVERY: Duration = Duration::from_secs(1);
+const RETRY: Duration = Duration::from_secs(5);
 /// Changes come in bursts, and a gap in one kind seldom comes alone.
 const SETTLE: Duration = Duration::from_millis(20);
 const SETTLE_AFTER_GAP: Duration = Duration::from_millis(300);
@@ -26,50 +27,80 @@ pub struct Declarations {
     pub reload: Reload,
 }
 
-struct Follower {
-    service: Arc<Service>,
-    reload: Reload,
-    last_reload: std::time::Instant,
+/// What is known at one moment.
+pub(crate) struct Moment<'m> {
+    pub source: &'m dyn Source,
+    pub standard: &'m Arc<Standard>,
+    pub drift: &'m Drift<'m>,
     /// Why the sources that are compared with are not the latest.
+    pub outdated: Option<&'m Gap>,
+}
+
+pub(crate) trait Sink: Send + 'static {
+    /// Everything has been judged afresh.
+    fn begin(&mut self, moment: &Moment<'_>);
+
+    /// `judged` is what [`Drift::update`] made of the changed objects.
+    fn update(
+        &mut self,
+        moment: &Moment<'_>,
+        changed: &HashSet<ObjectRef>,
+        judged: Option<&HashSet<ObjectRef>>,
+    );
+
+    /// Called after each of those, and about once a second.
+    fn tick(&mut self, _: &Moment<'_>) {}
+
+    /// Nothing can be judged for now.
+    fn stall(&mut self, _: Gap) {}
+}
+
+struct Follower<S> {
+    service: Arc<Service>,
+    sink: S,
+    reload: Reload,
+    last_reload: Instant,
+    last_usable: Option<Arc<Standard>>,
     outdated: Option<Gap>,
 }
 
 /// The answer comes only if the follower cannot go on.
-pub(crate) fn start(
+pub(crate) fn start<S: Sink>(
     service: &Arc<Service>,
     Declarations { standard, reload }: Declarations,
-) -> Result<impl Future<Output = Error> + use<>, Error> {
+    sink: S,
+) -> Result<impl Future<Output = Error> + use<S>, Error> {
     let (report, ending) = oneshot::channel();
-    let follower =
-        Follower { service: service.clone(), reload, last_reload: std::time::Instant::now(), outdated: None };
+    let follower = Follower {
+        service: service.clone(),
+        sink,
+        reload,
+        last_reload: Instant::now(),
+        last_usable: None,
+        outdated: None,
+    };
     std::thread::Builder::new()
         .name("follower".into())
         .spawn(move || report.send(follower.run(Arc::new(standard))))?;
     Ok(async { ending.await.unwrap_or(Error::Stopped) })
 }
 
-impl Follower {
+impl<S: Sink> Follower<S> {
     fn run(mut self, mut standard: Arc<Standard>) -> Error {
         loop {
             lock(&self.service.judging_since).get_or_insert_with(Timestamp::now);
-            match (self.follow(&standard), self.service.latest()) {
+            match (self.follow(&standard), self.last_usable.clone()) {
                 (Ok(next), _) => standard = next,
                 (Err(error), None) => return error.into(),
                 // What worked before fails now, so the fault is in the cluster and may pass.
-                (Err(error), Some(last)) if Arc::ptr_eq(&last.standard, &standard) => {
-                    let gap = Gap::new(
-                        &GroupKind::default(),
-                        "",
-                        Reason::ReadFailed,
-                        format!("this answer is outdated: {error}"),
-                    );
-                    self.service.board.send_replace(Some(Arc::new(last.with_gap(gap))));
-                    std::thread::sleep(SOURCES_EVERY * 5);
+                (Err(error), Some(usable)) if Arc::ptr_eq(&usable, &standard) => {
+                    self.sink.stall(failed(format!("this answer is outdated: {error}")));
+                    std::thread::sleep(RETRY);
                     standard = self.reloaded(&standard).unwrap_or(standard);
                 }
-                (Err(error), Some(last)) => {
+                (Err(error), Some(usable)) => {
                     self.complain(error.to_string());
-                    standard = last.standard.clone();
+                    standard = usable;
                 }
             }
         }
@@ -82,24 +113,14 @@ impl Follower {
             Cluster::Watched(cache) => Arc::new(cache.view()),
             Cluster::Recorded(_) => service.source(),
         };
-        let source: &dyn Source = &*source;
+        let (source, outdated) = (&*source, self.outdated.clone());
+        let outdated = outdated.as_ref();
         let mut drift = Drift::new(source, standard, &service.policy.classes)?;
-        let mut healths = Healths::new(source, drift.judged());
-        let outdated = self.outdated.clone();
-        let publish = |drift: &Drift<'_>, healths: &Healths| {
-            let mut findings = drift.findings();
-            findings.gaps.extend(outdated.clone());
-            service.board.send_replace(Some(Arc::new(Board::new(
-                source,
-                standard,
-                &service.policy,
-                findings,
-                healths,
-            ))));
-        };
-        publish(&drift, &healths);
+        self.last_usable = Some(standard.clone());
+        self.sink.begin(&Moment { source, standard, drift: &drift, outdated });
         loop {
             *lock(&service.judging_since) = None;
+            self.sink.tick(&Moment { source, standard, drift: &drift, outdated });
             if let Some(next) = self.reloaded(standard) {
                 return Ok(next);
             }
@@ -118,15 +139,12 @@ impl Follower {
                 return Ok(standard.clone());
             }
             changes.objects.extend(more.objects);
-
-            // Drift is out before health is asked, which can take longer.
             let judged = drift.update(&changes.objects)?;
-            if judged.is_some() {
-                publish(&drift, &healths);
-            }
-            if healths.update(source, drift.judged(), changes.objects.iter().chain(judged.iter().flatten())) {
-                publish(&drift, &healths);
-            }
+            self.sink.update(
+                &Moment { source, standard, drift: &drift, outdated },
+                &changes.objects,
+                judged.as_ref(),
+            );
         }
     }
 
@@ -135,7 +153,7 @@ impl Follower {
             return None;
         }
         let reloaded = (self.reload)();
-        self.last_reload = std::time::Instant::now();
+        self.last_reload = Instant::now();
         Some(match reloaded? {
             Ok(standard) => {
                 tracing::info!("read the sources again");
@@ -151,7 +169,11 @@ impl Follower {
 
     fn complain(&mut self, reason: String) {
         tracing::warn!(reason, "cannot use the sources");
-        let detail = format!("the sources cannot be used, so earlier ones stand in: {reason}");
-        self.outdated = Some(Gap::new(&GroupKind::default(), "", Reason::ReadFailed, detail));
+        self.outdated =
+            Some(failed(format!("the sources cannot be used, so earlier ones stand in: {reason}")));
     }
+}
+
+fn failed(detail: String) -> Gap {
+    Gap::new(&GroupKind::default(), "", Reason::ReadFailed, detail)
 }

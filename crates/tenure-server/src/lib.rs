@@ -1,4 +1,4 @@
-//! Keeps Tenure's answers current, and serves them as a page, an API and metrics.
+//! Keeps Tenure's answers current, and serves them as a page, an API and metrics. The drift guard is here too.
 //!
 //! One thread, the `follower`, turns changes into a new `Board`. A caller who may read everything is answered from
 //! that. For any other, the same code runs again through a lens of their rights.
@@ -8,9 +8,12 @@
 mod access;
 mod board;
 mod follower;
+pub mod guard;
 mod http;
+pub mod install;
 mod metrics;
 mod page;
+mod publisher;
 mod rows;
 mod service;
 
@@ -27,6 +30,8 @@ pub enum Error {
         "a snapshot cannot check a caller's token, so it is served only on loopback and without --authenticate"
     )]
     NeedsCluster,
+    #[error("the guard needs a live cluster, not a snapshot")]
+    GuardNeedsCluster,
     #[error(transparent)]
     Guard(#[from] tenure_guard::Error),
     #[error(transparent)]

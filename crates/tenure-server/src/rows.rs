@@ -52,7 +52,13 @@ impl Row {
             object: report.object.clone(),
             verdict: report.verdict,
             fields: report.fields.len(),
-            by: report.fields.iter().flat_map(|field| &field.by).max_by_key(|writer| writer.time).cloned(),
+            by: report
+                .fields
+                .iter()
+                .flat_map(|field| &field.by)
+                .chain(&report.by)
+                .max_by_key(|writer| writer.time)
+                .cloned(),
             declared_by: report.declared_by.clone(),
             health: health.map(|health| Brief { state: health.state, reason: health.reason.clone() }),
             digest: hasher.finish(),

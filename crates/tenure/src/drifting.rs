@@ -21,7 +21,7 @@ pub struct Narrowing {
     #[arg(long, value_name = "DURATION", value_parser = args::duration)]
     since: Option<Duration>,
 
-    /// Only what this field manager wrote; `*` stands for any text. May be repeated
+    /// Only what this field manager or recorded user wrote; `*` stands for any text. May be repeated
     #[arg(long, value_name = "MANAGER")]
     by: Vec<String>,
 

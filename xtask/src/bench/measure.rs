@@ -30,3 +30,8 @@ pub fn summarize<'m>(runs: impl IntoIterator<Item = &'m Measured>) -> (f64, f64)
     runs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     (runs[runs.len() / 2].seconds, runs.iter().map(|run| run.peak_mib).fold(0.0, f64::max))
 }
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`
 
 mod apply;
+mod guard;
 mod measure;
 mod releases;
 mod serve;
@@ -28,6 +29,8 @@ enum Benchmark {
     Apply(apply::Arguments),
     /// `serve` on a large fleet: its start beside `scan`, its memory under churn, and `why` beside `kubectl get`
     Serve(serve::Arguments),
+    /// Writes in a guarded namespace, beside the same writes in one that is not
+    Guard,
 }
 
 pub fn run(Arguments { benchmark, binary }: &Arguments) -> Result<()> {
@@ -36,6 +39,7 @@ pub fn run(Arguments { benchmark, binary }: &Arguments) -> Result<()> {
     let lab = Lab::start(programs::require()?, Options { bare: true, ..Options::default() })?;
     match benchmark {
         Benchmark::Releases(arguments) => releases::run(&lab.admin(), &tenure, arguments),
+        Benchmark::Guard => guard::run(&lab.admin(), &tenure),
         Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),
         Benchmark::Apply(arguments) => apply::run(&lab.admin(), &tenure, arguments),
     }

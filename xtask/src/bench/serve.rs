@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tenure_lab::{Api, Served, Session, in_parallel};
 
 use super::apply::APP;
-use super::measure::{measure, summarize};
+use super::measure::{measure, median, summarize};
 
 const APPS_PER_NAMESPACE: usize = 50;
 const EDITS_PER_SECOND: u32 = 20;
@@ -183,11 +183,6 @@ fn time_edit(api: &Api, served: &Served, replicas: usize) -> Result<f64> {
         std::thread::sleep(Duration::from_millis(20));
     }
     Ok(start.elapsed().as_secs_f64())
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
 }
 
 fn mebibytes(served: &Served, key: &str) -> Result<f64> {

@@ -46,6 +46,12 @@ impl Live {
         Ok(User::deserialize(&status["user"]).ok().filter(|_| status["authenticated"] == true))
     }
 
+    /// Who this connection is.
+    pub fn own_username(&self) -> Result<String, ReviewError> {
+        let status = self.review("authentication.k8s.io", "selfsubjectreviews", &json!({}))?;
+        Ok(status["userInfo"]["username"].as_str().unwrap_or_default().into())
+    }
+
     pub fn authorize(&self, user: &User, action: Action<'_>) -> Result<bool, ReviewError> {
         let mut spec =
             json!({"user": user.username, "uid": user.uid, "groups": user.groups, "extra": user.extra});

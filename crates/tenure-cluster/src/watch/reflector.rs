@@ -10,7 +10,7 @@ use super::shelf::{Objects, Shelf, hold};
 use crate::live::{Event, SHORT_WATCH, WatchError};
 use crate::{List, Live, PageError};
 
-const PAGE: usize = 1000;
+const PAGE: usize = 500;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 const LONGEST_PAUSE_IF_DENIED: Duration = Duration::from_secs(60);

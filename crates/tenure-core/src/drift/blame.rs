@@ -85,7 +85,7 @@ impl<'a> Witnesses<'a> {
     }
 
     /// The difference as a field of the report, if it is drift.
-    fn drift(&self, difference: &Difference<'_>, owners: &[&Owner]) -> Option<Field> {
+    pub(super) fn drift(&self, difference: &Difference<'_>, owners: &[&Owner]) -> Option<Field> {
         let path = difference.path.as_slice();
         if path::is(path, &INSTANCE_LABEL) && owners.iter().any(|owner| owner.is_argo_cd()) {
             return None;

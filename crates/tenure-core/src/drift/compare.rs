@@ -71,7 +71,7 @@ impl Comparison<'_> {
         Ok(blamed)
     }
 
-    fn prepare(&self, declared: &mut Value, live: &mut Value) -> Option<Upgrade> {
+    pub(super) fn prepare(&self, declared: &mut Value, live: &mut Value) -> Option<Upgrade> {
         let kind = self.object.group_kind();
         let (Basis::Release { server_side }, Declarer::Object(release)) =
             (self.declaration.basis, &self.declaration.by)

@@ -4,6 +4,7 @@
 //! `prepare` removes what is never compared, `walk` finds what differs by the schema alone, and `blame`
 //! decides from the recorded writers which of those differences are drift.
 
+mod attribution;
 mod blame;
 mod compare;
 mod defaults;
@@ -19,6 +20,7 @@ mod owners;
 mod path;
 mod plan;
 mod prepare;
+mod proposal;
 mod quantity;
 mod report;
 mod scalars;
@@ -30,12 +32,14 @@ mod upgrade;
 mod walk;
 mod writers;
 
+pub use attribution::{EditRecord, EditedField, attribute, digest};
 pub use judge::Evidence;
 pub use managers::Classes;
 pub(crate) use plan::place;
 pub use plan::{Basis, Declaration, DeclaredTwice, Subject, first_of_each, plan};
 pub use prepare::declares_marks;
 pub(crate) use prepare::{MANAGED_BY, fit_to_apply, fold_string_data};
+pub use proposal::Proposal;
 pub use quantity::Quantity;
 #[cfg(test)]
 pub(crate) use report::Incarnation;

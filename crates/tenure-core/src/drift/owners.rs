@@ -104,6 +104,11 @@ fn appliers(owners: &[Owner], declared: &Value, differences: &[Difference<'_>]) 
 }
 
 impl Owner {
+    /// Somebody whose manager's name does not count.
+    pub(super) fn person() -> Self {
+        Self { entry: Entry::default(), class: Class::Person, is_applier: false, wrote_annotation: false }
+    }
+
     fn is_kubectl_apply(&self) -> bool {
         match self.entry.manager.as_str() {
             "kubectl-client-side-apply" | "kubectl-last-applied" => true,
@@ -148,6 +153,7 @@ impl Owner {
             actor: self.actor(),
             time: *time,
             subresource: subresource.clone(),
+            user: None,
         }
     }
 }

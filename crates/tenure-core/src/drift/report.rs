@@ -21,6 +21,9 @@ pub struct ObjectReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<&'static str>,
     pub declared_by: Declarer,
+    /// Who deleted a missing object, where the drift guard recorded that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<Writer>,
     pub fields: Vec<Field>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unclassed: Vec<Field>,
@@ -47,6 +50,7 @@ impl ObjectReport {
             gap: None,
             note: None,
             declared_by,
+            by: Vec::new(),
             fields,
             unclassed,
             ignored: 0,
@@ -57,6 +61,16 @@ impl ObjectReport {
 
     pub(crate) fn unobserved(object: ObjectRef, declared_by: Declarer, gap: Gap) -> Self {
         Self { gap: Some(Box::new(gap)), ..Self::new(object, Verdict::Unobserved, declared_by) }
+    }
+
+    /// A write to an object that holds declarations.
+    pub fn of_record(object: ObjectRef, declared_by: Declarer, is_deleted: bool) -> Self {
+        let mut report =
+            Self::new(object, if is_deleted { Verdict::Missing } else { Verdict::Drifted }, declared_by);
+        report
+            .fields
+            .extend((!is_deleted).then(|| Field::new("data".into(), Change::Changed, Origin::Cluster)));
+        report
     }
 
     /// Stands for all the objects of a release that could not be read or, without a gap, does not exist.
@@ -234,6 +248,9 @@ pub struct Writer {
     pub time: Option<Timestamp>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub subresource: String,
+    /// Who the API server says it was, where the drift guard recorded the write. The manager is then empty if no field is left to name it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

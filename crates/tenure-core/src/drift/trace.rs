@@ -71,6 +71,12 @@ fn applied(object: &Object, metadata: &RawValue, classes: &Classes) -> Option<Ap
     let metadata = serde_json::from_str::<Head<'_>>(metadata.get()).ok()?.metadata;
     let mut owners = owners::classify(writers::parse(metadata.managed_fields).ok()?, classes);
     owners::mark_appliers_without_record(&mut owners);
+    // Helm marks all that it deploys. Without the marks its name is borrowed, and must not make the object drop out.
+    if !object.claims.iter().any(|claim| claim.is_plain_helm())
+        && metadata.annotations[LAST_APPLIED].is_string()
+    {
+        owners.retain(|owner| !owner.is_helm());
+    }
     let sent =
         metadata.annotations[LAST_APPLIED].as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     if let Some((api, sent)) = sent.and_then(|sent| Some((describes(&sent, object.id())?, sent)))

@@ -52,6 +52,10 @@ impl Revision {
         })
     }
 
+    pub fn release_ref(&self) -> ObjectRef {
+        super::release_ref(&self.record.namespace, &self.release)
+    }
+
     pub fn is_deployed(&self) -> bool {
         self.status == "deployed"
     }
@@ -83,7 +87,7 @@ pub fn histories(mut revisions: Vec<Revision>) -> Vec<History> {
     revisions.sort_by_key(|revision| revision.number);
     let mut by_storage: BTreeMap<(ObjectRef, String), History> = BTreeMap::new();
     for revision in revisions {
-        let release = super::release_ref(&revision.record.namespace, &revision.release);
+        let release = revision.release_ref();
         let key = (release.clone(), revision.record.kind.clone());
         let earlier = by_storage.remove(&key).and_then(|history| history.deployed);
         let deployed = revision.is_deployed().then(|| revision.clone()).or(earlier);

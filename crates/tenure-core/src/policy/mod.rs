@@ -73,7 +73,10 @@ impl Policy {
             |manager: &str| self.by.is_empty() || self.by.iter().any(|pattern| pattern.matches(manager));
         match piece.map(|field| field.by.as_slice()) {
             None | Some([]) => self.by.is_empty(),
-            Some(writers) => writers.iter().any(|writer| is_recent(writer.time) && is_named(&writer.manager)),
+            Some(writers) => writers.iter().any(|writer| {
+                is_recent(writer.time)
+                    && (is_named(&writer.manager) || writer.user.as_deref().is_some_and(is_named))
+            }),
         }
     }
 }

@@ -10,6 +10,7 @@ fn at(hour: u8) -> Timestamp {
 
 fn field(path: &str, live: Value, by: &[(&str, u8)]) -> Field {
     let writer = |(manager, hour): &(&str, u8)| Writer {
+        user: None,
         manager: (*manager).to_owned(),
         actor: Actor::Person,
         time: Some(at(*hour)),

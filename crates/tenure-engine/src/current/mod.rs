@@ -8,8 +8,10 @@ use std::collections::{HashMap, HashSet};
 pub use health::Healths;
 use records::Records;
 use tenure_cluster::{Form, Source};
+use tenure_core::apply::Set;
 use tenure_core::drift::{Classes, Findings, ObjectReport, Subject};
-use tenure_core::{ObjectRef, helm};
+use tenure_core::helm::{self, ReleaseReport};
+use tenure_core::{Gap, ObjectRef};
 
 use crate::diff::{Judging, add_extras, judge_all};
 use crate::listing::read_as;
@@ -81,7 +83,22 @@ impl<'s> Drift<'s> {
         let mut findings = self.rest.clone();
         findings.objects.extend(self.judged.iter().chain(&self.extras.objects).cloned());
         findings.gaps.extend(self.extras.gaps.iter().cloned());
+        crate::edits::attribute(self.source, &mut findings.objects);
         findings
+    }
+
+    /// Those that belong to no one object.
+    pub fn gaps(&self) -> &[Gap] {
+        &self.rest.gaps
+    }
+
+    pub fn releases(&self) -> &[ReleaseReport] {
+        &self.rest.releases
+    }
+
+    /// The set that the sources make up.
+    pub fn set(&self) -> Option<Set> {
+        self.options()?.whole_set(self.source)
     }
 
     /// The verdicts on what is declared, before any policy.
@@ -123,15 +140,12 @@ impl<'s> Drift<'s> {
 
     fn find_extras(&mut self) -> Result<(), Error> {
         self.extras = Findings::default();
-        let set = self
-            .options()
-            .filter(|_| self.rest.objects.is_empty())
-            .and_then(|options| options.whole_set(self.source));
+        let set = self.set().filter(|_| self.rest.objects.is_empty());
         set.map_or(Ok(()), |set| add_extras(self.source, &set, &self.subjects, &mut self.extras))
     }
 
     fn bears_on_extras(&self, object: &ObjectRef) -> bool {
-        let Some(set) = self.options().and_then(|options| options.whole_set(self.source)) else {
+        let Some(set) = self.set() else {
             return false;
         };
         *object == set.parent

@@ -128,9 +128,13 @@ impl Answer<'_> {
     fn add_fault(&mut self, label: &str, fault: &Fault) {
         self.program.context.metrics().count_fault(label, fault);
         let message = format!("{label} {fault}");
-        match (self.route, self.program.settings.error_mode) {
-            (Route::Validate, _) | (_, ErrorMode::Reject) => self.response.deny(INTERNAL_ERROR, message),
-            (_, mode) => {
+        match self.program.settings.error_mode {
+            mode if mode == ErrorMode::Reject
+                || self.route == Route::Validate && mode != ErrorMode::Allow =>
+            {
+                self.response.deny(INTERNAL_ERROR, message);
+            }
+            mode => {
                 self.response.warn(&message);
                 if mode == ErrorMode::Audit {
                     let key = format!("failure-{}", self.response.audit_annotations.len() + 1);

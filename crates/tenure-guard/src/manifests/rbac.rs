@@ -34,7 +34,7 @@ impl Rights {
         for need in &program.needs {
             let namespaces = need.namespaces.iter().map(|namespace| Some(namespace.as_str()));
             for namespace in namespaces.chain(need.namespaces.is_empty().then_some(None)) {
-                rights.grant(namespace, &need.kind, &[], &need.verbs);
+                rights.grant(namespace, &need.kind, &need.names, &need.verbs);
             }
         }
         // `create` cannot be confined to a name.

@@ -19,7 +19,7 @@ pub use running::Running;
 use crate::metrics::Metrics;
 use crate::{Capability, Request, Response};
 
-/// What happens to a request when a mutation fails, panics or times out. A validation that does so always denies.
+/// What happens to a request when a mutation fails, panics or times out. A validation that does so denies, except under `Allow`.
 #[derive(Clone, Copy, Debug, Default, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum ErrorMode {
@@ -28,6 +28,8 @@ pub enum ErrorMode {
     Ignore,
     /// As `Ignore`, and the reason goes to the API server's audit log too.
     Audit,
+    /// As `Ignore`, and the fault of a validation only warns too. For a module that must never be in the way.
+    Allow,
     /// The request is denied. So is every request while the module cannot be reached.
     Reject,
 }

@@ -68,6 +68,14 @@ fn reject_denies_at_the_first_fault_with_its_reason() {
 }
 
 #[test]
+fn allow_lets_a_request_through_when_a_validation_panics() {
+    let mut maps = Capability::new("maps");
+    maps.on::<ConfigMap>().created().validate(async |_, _| panic!("on purpose"));
+    let admitted = admit_map(Module::new("a").capability(maps).on_error(ErrorMode::Allow));
+    assert!(admitted.is_allowed() && admitted.warnings() == ["maps/ConfigMap panicked: on purpose"]);
+}
+
+#[test]
 fn all_validations_run_and_the_first_code_counts() {
     let mut maps = Capability::new("maps");
     maps.on::<ConfigMap>()

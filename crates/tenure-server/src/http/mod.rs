@@ -26,6 +26,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::access::Gate;
+use crate::publisher::Publisher;
 use crate::{Cluster, Declarations, Error, Service, follower, metrics, page};
 
 /// Further connections wait in the kernel's queue.
@@ -73,7 +74,7 @@ impl Server {
             Cluster::Recorded(_) => return Err(Error::NeedsCluster),
         };
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-        let failure = follower::start(&service, declarations)?;
+        let failure = follower::start(&service, declarations, Publisher::new(&service))?;
         let url = format!(
             "{}://{}",
             if self.tls.is_some() { "https" } else { "http" },

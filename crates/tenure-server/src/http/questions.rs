@@ -143,7 +143,7 @@ fn question<R: Serialize + 'static>(ask: fn(&Lens, &Asked) -> Result<R, Problem>
 
 async fn scan(visitor: Visitor, _: Parameters<Nothing>) -> Result<Response, Problem> {
     let board = visitor.board().await?;
-    answer(visitor, move |_| json(&board.report)).await
+    answer(visitor, move |_| json(&*board.report)).await
 }
 
 async fn overview(visitor: Visitor, _: Parameters<Nothing>) -> Result<Response, Problem> {

@@ -18,7 +18,7 @@ use crate::board::Board;
 use crate::rows::{Row, difference};
 
 const HEARTBEAT: Duration = Duration::from_secs(15);
-const PAUSE: Duration = Duration::from_millis(100);
+const PAUSE: Duration = Duration::from_millis(250);
 
 #[derive(Serialize)]
 pub(super) struct Overview<'b> {

@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+pub mod installing;
 pub mod serving;
 mod sources;
 

@@ -1,6 +1,7 @@
 //! The flags of the commands that keep running.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -33,7 +34,7 @@ pub struct Following {
 /// Where to listen.
 #[derive(Args, Debug)]
 pub struct Listening {
-    /// The address to listen on. Any but loopback needs TLS, and callers then need a Kubernetes token
+    /// The address to listen on
     #[arg(long, value_name = "ADDR", default_value = DEFAULT_ADDRESS)]
     pub listen: SocketAddr,
 
@@ -85,6 +86,14 @@ pub fn service(global: &Global) -> anyhow::Result<Arc<Service>> {
         }
     };
     Ok(Service::new(cluster, global.settings.policy.clone()))
+}
+
+pub fn start_logging() {
+    tenure_guard::log_as_json(tracing::level_filters::LevelFilter::INFO);
+}
+
+pub fn announce(url: &str) {
+    _ = writeln!(std::io::stderr(), "Serving at {url}");
 }
 
 struct Reader {

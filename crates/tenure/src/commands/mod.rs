@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod demo;
 mod diff;
+mod guard;
 mod impact;
 mod init;
 mod mcp;
@@ -61,6 +62,7 @@ enum Command {
     Apply(apply::Apply),
     Snapshot(snapshot::Snapshot),
     Serve(serve::Serve),
+    Guard(guard::Guard),
     Mcp(mcp::Mcp),
     Demo(demo::Demo),
     Schema(schema::Schema),
@@ -110,6 +112,7 @@ pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
         Command::Apply(command) => command.run(global),
         Command::Snapshot(command) => command.run(global),
         Command::Serve(command) => command.run(global),
+        Command::Guard(command) => command.run(global),
         Command::Mcp(command) => command.run(global),
         Command::Demo(command) => command.run(global),
         Command::Skills(command) => command.run(global),

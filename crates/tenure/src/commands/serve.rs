@@ -1,12 +1,11 @@
-use std::io::Write;
 use std::sync::Arc;
 
-use clap::Args;
+use clap::{Args, Subcommand};
 use tenure_core::report::Outcome;
 use tenure_server::{Declarations, Listen, Server, Service};
-use tracing::level_filters::LevelFilter;
 
 use crate::args::Global;
+use crate::args::installing::{self, Installing};
 use crate::args::serving::{self, Following, Listening};
 
 const EXAMPLES: &str = "\
@@ -17,21 +16,33 @@ Examples:
 
 /// Keep drift, ownership and health current, as a page, an HTTP API and metrics
 #[derive(Args, Debug)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 pub struct Serve {
+    #[command(subcommand)]
+    command: Option<Command>,
+
     #[command(flatten)]
     following: Following,
 
     #[command(flatten)]
     listening: Listening,
 
-    /// Ask for a Kubernetes token on loopback too, and answer within its rights
+    /// Ask for a Kubernetes token on loopback too, as any other address does, and answer within its rights
     #[arg(long, conflicts_with = "from")]
     authenticate: bool,
 }
 
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Print what runs `serve` in a cluster
+    Manifests(Installing),
+}
+
 impl Serve {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
+        if let Some(Command::Manifests(installing)) = self.command {
+            return installing::print(global, &tenure_server::install::serve(&installing.pods(global))?);
+        }
         let Listening { listen, tls_cert, tls_key } = self.listening;
         let server = Server::bind(Listen {
             address: listen,
@@ -44,7 +55,7 @@ impl Serve {
 }
 
 pub fn run(server: Server, service: Arc<Service>, declarations: Declarations) -> anyhow::Result<Outcome> {
-    tenure_guard::log_as_json(LevelFilter::INFO);
-    server.run(service, declarations, |url| _ = writeln!(std::io::stderr(), "Serving at {url}"))?;
+    serving::start_logging();
+    server.run(service, declarations, serving::announce)?;
     Ok(Outcome::Clean)
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tenure_core::drift::{Declarer, DriftReport, ObjectReport, Summary, Verdict};
 use tenure_core::helm::{self, ReleaseReport};
 
-use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, paint, plain};
+use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, WRITER, paint, plain};
 use super::{field, words};
 
 /// More objects than this with the same gap share a line.
@@ -102,7 +102,9 @@ fn finding(object: &ObjectReport, report: &DriftReport, now: Timestamp) -> Strin
         Verdict::Unobserved => paint(CAUTION, "not observed"),
         Verdict::InSync => paint(GOOD, "in sync"),
     };
-    let note = object.note.map(|note| format!(": {note}")).unwrap_or_default();
+    let deleted = (!object.by.is_empty())
+        .then(|| paint(WRITER, &format!("deleted by {}", field::writers(&object.by, now))));
+    let note = deleted.as_deref().or(object.note).map(|note| format!(": {note}")).unwrap_or_default();
     let remark = match &object.declared_by {
         Declarer::File(at) => at.to_string(),
         _ if helm::is_release(&object.object) => format!("looked for {}", report.queried.join("; ")),

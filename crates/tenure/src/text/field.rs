@@ -99,11 +99,16 @@ pub fn cause(field: &Field, now: Timestamp) -> String {
     note.into_iter().chain(who).chain(next).collect::<Vec<_>>().join("; ")
 }
 
-fn writers(writers: &[Writer], now: Timestamp) -> String {
+pub fn writers(writers: &[Writer], now: Timestamp) -> String {
     let writer = |writer: &Writer| {
         let name = format!("{} {}", writer.manager, writer.subresource);
+        let name = match (&writer.user, name.trim()) {
+            (Some(user), "") => user.clone(),
+            (Some(user), manager) => format!("{user} with {manager}"),
+            (None, manager) => manager.to_owned(),
+        };
         let when = writer.time.map(|time| format!(", {}", words::ago(time, now)));
-        format!("{}{}", name.trim_end(), when.unwrap_or_default())
+        name + &when.unwrap_or_default()
     };
     writers.iter().map(writer).collect::<Vec<_>>().join("; ")
 }

@@ -11,6 +11,7 @@ pub mod orphans;
 pub mod status;
 pub mod style;
 mod subject;
+pub mod suggest;
 pub mod tree;
 mod values;
 pub mod why;

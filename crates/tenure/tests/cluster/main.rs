@@ -8,6 +8,7 @@ mod cli;
 mod declare;
 mod drift_cases;
 mod findings;
+mod guard;
 mod helm;
 mod kustomize;
 mod mcp;

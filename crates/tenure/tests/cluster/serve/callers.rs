@@ -21,9 +21,7 @@ fn two_callers_get_their_own_answers_over_tls_and_a_stranger_gets_none() {
     shop.apply("own.yaml", &WEB.replace("web", "own"));
     shop.kubectl("delete cm -l app.kubernetes.io/managed-by=Helm");
     vault.apply("web.yaml", &WEB.replace("web", "hidden"));
-    let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-    shop.write("tls.crt", identity.cert.pem());
-    shop.write("tls.key", identity.signing_key.serialize_pem());
+    shop.make_certificate();
     let served = shop.served("--authenticate --tls-cert tls.crt --tls-key tls.key");
     let owner = shop.user_with(&[Grant::read(&["*"]).within(&shop.namespace)]);
     let viewer = shop.user_with(&[Grant::read(&["deployments", "configmaps"]).within(&shop.namespace)]);

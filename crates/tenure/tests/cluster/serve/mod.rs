@@ -9,7 +9,7 @@ use tenure_lab::{Served, Session, eventually};
 
 use crate::cli::Tenure;
 
-const WEB: &str = "
+pub const WEB: &str = "
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: web}

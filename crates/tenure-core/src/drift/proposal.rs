@@ -1,0 +1,186 @@
+//! The one comparison, asked before a write: which drift would be new?
+//!
+//! Managed fields name a writer only by its own word. Here every path that the write changes is a person's.
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::blame::Witnesses;
+use super::compare::Comparison;
+use super::live::LiveObject;
+use super::managers::Classes;
+use super::owners::{self, Owner};
+use super::plan::{Basis, Declaration};
+use super::report::{Change, Declarer, Field, Incarnation, ObjectReport, Origin, Verdict};
+use super::trace::Trace;
+use super::walk::{self, Difference, Finding, Sides};
+use super::{path, writers};
+use crate::schema::Schemas;
+use crate::secrets::LAST_APPLIED;
+use crate::{ApiVersion, ObjectRef};
+
+/// A write to a declared object.
+pub struct Proposal<'p> {
+    pub object: &'p ObjectRef,
+    pub declaration: &'p Declaration,
+    /// `None` for a create.
+    pub old: Option<&'p RawValue>,
+    /// `None` for a delete.
+    pub new: Option<&'p RawValue>,
+}
+
+impl Declaration {
+    /// What a stored object says of its own deployment. `lister` is the manager that lists it, if one does.
+    pub fn on_record(
+        object: &ObjectRef,
+        api: &ApiVersion,
+        stored: &RawValue,
+        lister: Option<&Declarer>,
+        classes: &Classes,
+    ) -> Option<Self> {
+        let applied =
+            Trace::of(&object.group_kind(), stored, classes).ok().flatten().and_then(|trace| trace.applied);
+        let by = lister
+            .cloned()
+            .or_else(|| Some(Declarer::FieldManager(applied.as_ref()?.manager.as_str().into())))?;
+        Some(match applied.and_then(|applied| applied.api) {
+            Some(sent) => Self::of_live(object, &sent.version, by, Basis::LastApplied),
+            None => Self::of_live(object, &api.version, by, Basis::Writers),
+        })
+    }
+
+    /// Whether it holds values of its own, and not just the object's.
+    pub fn has_values(&self) -> bool {
+        matches!(self.basis, Basis::Manifest | Basis::Release { .. } | Basis::Hook { .. })
+    }
+}
+
+impl Proposal<'_> {
+    /// `missing` for a delete, else `drifted` with the new drift, or `in-sync`. `None` if the objects cannot be read.
+    pub fn judge(&self, schemas: &Schemas, classes: &Classes) -> Option<ObjectReport> {
+        let report = |verdict| ObjectReport::new(self.object.clone(), verdict, self.declaration.by.clone());
+        let Some(new) = self.new else { return Some(report(Verdict::Missing)) };
+        let root = schemas.kind(&self.object.kind)?;
+        let comparison =
+            Comparison { object: self.object, declaration: self.declaration, root, classes, dry_run: None };
+        let (old, new) = (self.old.map(LiveObject::parse).transpose().ok()?, LiveObject::parse(new).ok()?);
+        let incarnation = Some(Box::new(Incarnation::of(&new.value)));
+        let fields = self.new_drift(&comparison, old, new).ok()?;
+        let verdict = if fields.is_empty() { Verdict::InSync } else { Verdict::Drifted };
+        Some(ObjectReport { fields, incarnation, ..report(verdict) })
+    }
+
+    fn new_drift(
+        &self,
+        comparison: &Comparison<'_>,
+        old: Option<LiveObject<'_>>,
+        new: LiveObject<'_>,
+    ) -> serde_json::Result<Vec<Field>> {
+        let basis = self.declaration.basis;
+        let mut old_owners =
+            self.owners(old.as_ref().and_then(|old| old.managed_fields), comparison.classes)?;
+        owners::mark_appliers_without_record(&mut old_owners);
+        let new_owners = self.owners(new.managed_fields, comparison.classes)?;
+        let (mut old, mut new) = (old.map(|old| old.value), new.value);
+        let [old_record, new_record] = [old.as_ref(), Some(&new)].map(|side| side.and_then(last_applied));
+        let is_terminating = old.as_ref().is_some_and(|old| old["metadata"]["deletionTimestamp"].is_string());
+
+        let mut declared = match basis {
+            Basis::LastApplied => old_record.clone().unwrap_or_else(|| json!({})),
+            Basis::Writers | Basis::Untouched => old.clone().unwrap_or_else(|| json!({})),
+            _ => serde_json::from_str(self.declaration.manifest.json.get())?,
+        };
+        if let Some(old) = &mut old {
+            comparison.prepare(&mut declared.clone(), old);
+        }
+        comparison.prepare(&mut declared, &mut new);
+        let whole = Sides { object: self.object, declared: &declared, live: &new };
+        let before =
+            old.as_ref().map(|old| walk::differences(Sides { live: old, ..whole }, comparison.root, false));
+        let deployed =
+            (!self.declaration.has_values() && basis != Basis::LastApplied).then_some(old_owners.as_slice());
+        let write = Write {
+            old: old.as_ref(),
+            new: &new,
+            before: before.unwrap_or_default(),
+            deployed,
+            new_owners: &new_owners,
+        };
+
+        let mut made = Vec::new();
+        write.keep_new(walk::differences(whole, comparison.root, false), &mut made);
+        made.retain(|difference| !(is_terminating && path::spell(&difference.path) == "metadata.finalizers"));
+        let (witnesses, person) = (Witnesses::new(whole, Vec::new(), None, true, None), Owner::person());
+        let mut fields: Vec<Field> =
+            made.iter().filter_map(|difference| witnesses.drift(difference, &[&person])).collect();
+
+        let record = |path: String, is_gone| {
+            let change = if is_gone { Change::Removed } else { Change::Changed };
+            Field::new(path, change, Origin::Cluster).noting("it is the record of what was declared")
+        };
+        if basis == Basis::LastApplied && old_record != new_record {
+            fields.push(record(format!("metadata.annotations[\"{LAST_APPLIED}\"]"), new_record.is_none()));
+        } else if deployed.is_some_and(|owners| !owners.is_empty()) && new_owners.is_empty() {
+            fields.push(record("metadata.managedFields".into(), true));
+        }
+        Ok(fields)
+    }
+
+    fn owners(&self, managed_fields: Option<&RawValue>, classes: &Classes) -> serde_json::Result<Vec<Owner>> {
+        let mut entries = writers::parse(managed_fields)?;
+        if self.object.is("", "Secret") {
+            writers::fold_string_data(&mut entries);
+        }
+        Ok(owners::classify(entries, classes))
+    }
+}
+
+fn last_applied(object: &Value) -> Option<Value> {
+    serde_json::from_str(object["metadata"]["annotations"][LAST_APPLIED].as_str()?).ok()
+}
+
+struct Write<'w> {
+    old: Option<&'w Value>,
+    new: &'w Value,
+    /// How the old object differed.
+    before: Vec<Difference<'w>>,
+    /// The old object's owners, where they are all that tells which fields are declared.
+    deployed: Option<&'w [Owner]>,
+    new_owners: &'w [Owner],
+}
+
+impl Write<'_> {
+    fn keep_new<'d>(&self, differences: Vec<Difference<'d>>, made: &mut Vec<Difference<'d>>) {
+        for difference in differences {
+            let (path, owned_path) = (&difference.path, difference.owned_path());
+            let was = self.old.map(|old| path::find(old, path));
+            let is_new = match &difference.finding {
+                _ if was == Some(path::find(self.new, path)) => false,
+                // A value that was there, and that nothing declares, is anybody's to change.
+                Finding::Added { .. } if was.flatten().is_some() => {
+                    if let Finding::Added { within, .. } = difference.finding {
+                        self.keep_new(within, made);
+                    }
+                    continue;
+                }
+                // What the server or a webhook filled in belongs to no manager.
+                Finding::Added { .. } | Finding::Allocated { .. } => {
+                    self.new_owners.is_empty()
+                        || self.new_owners.iter().any(|owner| owner.entry.owns(owned_path))
+                }
+                Finding::Reordered { live, .. } if self.was_reordered(path, live) => false,
+                Finding::Pruned { .. } => false,
+                _ => self.deployed.is_none_or(|owners| {
+                    owners.iter().any(|owner| owner.is_applier && owner.entry.owns(owned_path))
+                }),
+            };
+            made.extend(is_new.then_some(difference));
+        }
+    }
+
+    fn was_reordered(&self, path: &[path::Step<'_>], order: &Value) -> bool {
+        self.before.iter().any(|old| {
+            old.path == path && matches!(&old.finding, Finding::Reordered { live, .. } if live == order)
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! From one request to its verdict. Whatever cannot be judged passes.
+
+use std::sync::{Arc, PoisonError, RwLockReadGuard};
+
+use jiff::Timestamp;
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+use tenure_core::drift::{self, Declaration, Declarer, EditRecord, Findings, ObjectReport, Proposal};
+use tenure_core::helm::{self, Revision};
+use tenure_core::report::Observed;
+use tenure_core::{ApiVersion, GroupKind, ObjectRef};
+use tenure_guard::{Operation, Request, Verdict};
+
+use super::break_glass::{CLUSTER_NAMESPACE, expiry};
+use super::ledger::{Ledger, Metadata};
+use super::recorder::Proposed;
+use super::{Guard, Mode, message};
+
+/// A write that the guard objects to.
+pub(super) struct Objection {
+    pub report: ObjectReport,
+    /// What it was judged against. `None` if the object is a record of declarations.
+    pub declaration: Option<Declaration>,
+    pub api: ApiVersion,
+    pub old: Option<Box<RawValue>>,
+    pub new: Option<Box<RawValue>>,
+}
+
+impl Guard {
+    pub(super) fn ledger(&self) -> RwLockReadGuard<'_, Ledger> {
+        self.ledger.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn decide(&self, request: &Request) -> Verdict {
+        let (ledger, user) = (self.ledger(), request.user());
+        if self.settings.deployers.exempt(&user.username, &user.groups) {
+            return Verdict::allow();
+        }
+        if GroupKind::new(request.group(), request.kind()) == EditRecord::kind() {
+            let is_own = ledger.identity.as_ref().is_none_or(|own| *own == user.username);
+            return if is_own {
+                Verdict::allow()
+            } else {
+                Verdict::deny("only the drift guard writes its records")
+            };
+        }
+        let place = if request.group().is_empty() && request.resource() == "namespaces" {
+            Some(request.name())
+        } else {
+            request.namespace()
+        };
+        let mode = match place.map(|namespace| ledger.places.modes.get(namespace)) {
+            None => self.settings.cluster_scoped,
+            // Refusing now would only leave the namespace half gone.
+            Some(Some((_, true))) if request.operation() == Operation::Delete => None,
+            Some(guarded) => guarded.map(|(mode, _)| *mode),
+        };
+        let Some((mode, objection)) = mode.and_then(|mode| Some((mode, self.objection(&ledger, request)?)))
+        else {
+            return Verdict::allow();
+        };
+
+        let namespace = place.unwrap_or(CLUSTER_NAMESPACE);
+        let leaves = ledger
+            .places
+            .leaves
+            .iter()
+            .filter(|it| it.metadata.namespace == namespace && it.spec.user == user.username);
+        let leave = leaves.filter(|leave| expiry(leave) > Timestamp::now()).max_by_key(|leave| expiry(leave));
+        let lines = message::lines(&objection);
+        if mode == Mode::Deny && leave.is_none() {
+            return Verdict::deny(format!(
+                "{}. {}",
+                lines.join("; "),
+                message::way_out(namespace, &user.username)
+            ));
+        }
+        let advice = leave.map_or_else(message::advice, |leave| message::under_leave(expiry(leave)));
+        if !request.is_dry_run() {
+            self.propose(Proposed::new(
+                objection,
+                &user.username,
+                leave.map(|leave| leave.spec.reason.clone()),
+            ));
+        }
+        lines.into_iter().chain([advice]).fold(Verdict::allow(), Verdict::with_warning)
+    }
+
+    fn objection(&self, ledger: &Ledger, request: &Request) -> Option<Objection> {
+        let api = ApiVersion::new(request.group(), request.version());
+        let (object, old, new) =
+            if request.subresource().is_some() { scaled(ledger, request)? } else { written(request) };
+        // Deleting again what is already going changes nothing.
+        if new.is_none() && old.as_deref().is_some_and(|old| Metadata::of(old).deletion_timestamp.is_some()) {
+            return None;
+        }
+        let (report, declaration) = match self.declaration(ledger, &object, &api, old.as_deref()) {
+            // The API server sends the write in the declared version too.
+            Some(declaration) if declaration.manifest.api != api => return None,
+            Some(declaration) => {
+                let proposal = Proposal {
+                    object: &object,
+                    declaration: &declaration,
+                    old: old.as_deref(),
+                    new: new.as_deref(),
+                };
+                (proposal.judge(ledger.schemas.get(&api)?, &self.policy.classes)?, Some(declaration))
+            }
+            None => (record_change(ledger, &object, old.as_deref(), new.as_deref())?, None),
+        };
+        // What the user's policy ignores or has accepted is no drift.
+        let findings = Findings { objects: vec![report], ..Findings::default() };
+        let mut report =
+            self.policy.report(Observed { context: String::new(), snapshot_time: None }, findings);
+        let report = report.objects.pop().filter(|report| report.verdict != drift::Verdict::InSync)?;
+        Some(Objection { report, declaration, api, old, new })
+    }
+
+    /// An object's own record is taken from the request, so that it cannot be stale.
+    fn declaration(
+        &self,
+        ledger: &Ledger,
+        object: &ObjectRef,
+        api: &ApiVersion,
+        old: Option<&RawValue>,
+    ) -> Option<Declaration> {
+        let known = ledger.declared.get(object).map(|declared| &declared.declaration);
+        if known.is_some_and(Declaration::has_values) || !ledger.trusts_objects {
+            return known.cloned();
+        }
+        let lister = known.map(|declaration| &declaration.by).filter(|by| matches!(by, Declarer::Object(_)));
+        Declaration::on_record(object, api, old?, lister, &self.policy.classes)
+    }
+}
+
+type Sides = (ObjectRef, Option<Box<RawValue>>, Option<Box<RawValue>>);
+
+fn written(request: &Request) -> Sides {
+    let raw = |json: Option<&str>| RawValue::from_string(json?.into()).ok();
+    let object = ObjectRef::new(
+        request.group(),
+        request.kind(),
+        request.namespace().unwrap_or_default(),
+        request.name(),
+    );
+    (object, raw(request.old_json()), raw(request.object_json()))
+}
+
+/// A Scale holds only the replicas, so they are put into the stored object.
+fn scaled(ledger: &Ledger, request: &Request) -> Option<Sides> {
+    let kind = ledger.scalable_kinds.get(&(request.group().to_owned(), request.resource().to_owned()))?;
+    let object =
+        ObjectRef::new(request.group(), kind, request.namespace().unwrap_or_default(), request.name());
+    let stored: Value = serde_json::from_str(ledger.declared.get(&object)?.scalable.as_ref()?.get()).ok()?;
+    // A custom resource may keep its replicas elsewhere.
+    stored["spec"].get("replicas")?;
+    let with = |scale: Option<&str>| {
+        let (scale, mut whole) = (serde_json::from_str::<Value>(scale?).ok()?, stored.clone());
+        whole["spec"]["replicas"] = scale["spec"]["replicas"].as_i64().unwrap_or(0).into();
+        whole["metadata"]["resourceVersion"] = scale["metadata"]["resourceVersion"].clone();
+        to_raw_value(&whole).ok()
+    };
+    Some((object, Some(with(request.old_json())?), Some(with(request.object_json())?)))
+}
+
+/// Whoever changes a record changes what counts as declared.
+fn record_change(
+    ledger: &Ledger,
+    object: &ObjectRef,
+    old: Option<&RawValue>,
+    new: Option<&RawValue>,
+) -> Option<ObjectReport> {
+    let records = &ledger.records;
+    let by = match (old, new) {
+        (Some(_), None) => records.objects.get(object).cloned(),
+        (None, Some(new)) if helm::is_record(object) => {
+            let release = Revision::from_metadata(&object.group_kind(), new)?.release_ref();
+            records.deployed_releases.contains(&release).then(|| Declarer::Object(Arc::new(release)))
+        }
+        (Some(old), Some(new)) if helm::is_record(object) => {
+            // Helm finishes a first install by rewriting its record.
+            let is_deployed = Revision::from_metadata(&object.group_kind(), old)?.is_deployed();
+            let content = |json: &RawValue| {
+                let mut record = serde_json::from_str::<Value>(json.get()).ok()?;
+                Some((record.get_mut("data").map(Value::take), Metadata::of(json).labels))
+            };
+            records.objects.get(object).filter(|_| is_deployed && content(old) != content(new)).cloned()
+        }
+        _ => None,
+    }?;
+    Some(ObjectReport::of_record(object.clone(), by, new.is_none()))
+}

@@ -1,0 +1,83 @@
+//! Keeps the ledger, the records and the webhook's rules in step with the cluster. Every API call of the guard is made here.
+
+use std::collections::HashSet;
+use std::sync::{Arc, PoisonError};
+
+use tenure_cluster::{Cache, Live};
+use tenure_core::ObjectRef;
+use tokio::sync::oneshot;
+
+use super::Guard;
+use super::ledger::{Declared, Ledger, Places, Records, schemas};
+use super::recorder::Recorder;
+use super::rules::Rules;
+use crate::follower::{Moment, Sink};
+
+pub(super) struct Keeper {
+    guard: Arc<Guard>,
+    live: Arc<Live>,
+    identity: Option<String>,
+    loaded: Option<oneshot::Sender<()>>,
+    recorder: Recorder,
+    rules: Rules,
+}
+
+impl Keeper {
+    pub fn new(guard: Arc<Guard>, cache: &Cache, loaded: oneshot::Sender<()>) -> Self {
+        let (recorder, rules) = Default::default();
+        Self { guard, live: cache.live(), identity: None, loaded: Some(loaded), recorder, rules }
+    }
+
+    /// Reviews wait while this runs, so whatever takes time is done before.
+    fn change(&self, change: impl FnOnce(&mut Ledger)) {
+        change(&mut self.guard.ledger.write().unwrap_or_else(PoisonError::into_inner));
+    }
+}
+
+impl Sink for Keeper {
+    fn begin(&mut self, moment: &Moment<'_>) {
+        self.identity = self.identity.take().or_else(|| self.live.own_username().ok());
+        let mut fresh = Ledger::of(moment, self.identity.clone());
+        self.change(|ledger| std::mem::swap(ledger, &mut fresh));
+        for gap in moment.drift.gaps() {
+            tracing::warn!(reason = gap.detail, "not everything is guarded");
+        }
+        self.loaded.take().map(|loaded| loaded.send(()));
+        self.recorder.update(&self.guard, moment, None);
+        self.rules.are_due = true;
+    }
+
+    fn update(
+        &mut self,
+        moment: &Moment<'_>,
+        changed: &HashSet<ObjectRef>,
+        judged: Option<&HashSet<ObjectRef>>,
+    ) {
+        if changed.iter().any(Places::are_in) {
+            let places = Places::of(moment.source);
+            self.change(|ledger| ledger.places = places);
+        }
+        if let Some(judged) = judged {
+            let subjects =
+                || moment.drift.subjects().iter().filter(|subject| judged.contains(&subject.object));
+            let declared: Vec<_> =
+                subjects().filter_map(|subject| Declared::of(moment.source, subject)).collect();
+            let schemas =
+                schemas(moment.source, subjects().map(|subject| subject.declaration.manifest.api.clone()));
+            let records = Records::of(moment);
+            self.change(|ledger| {
+                judged.iter().for_each(|object| drop(ledger.declared.remove(object)));
+                ledger.declared.extend(declared);
+                ledger.schemas.extend(schemas);
+                ledger.records = records;
+            });
+        }
+        self.recorder.update(&self.guard, moment, Some(changed));
+        self.rules.are_due |= judged.is_some() || changed.iter().any(Rules::depend_on);
+    }
+
+    fn tick(&mut self, moment: &Moment<'_>) {
+        self.rules.extend(&self.guard, moment, &self.live);
+        self.recorder.flush(moment.source, &self.live);
+    }
+}

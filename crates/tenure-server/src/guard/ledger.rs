@@ -1,0 +1,168 @@
+//! All that a decision needs, in memory.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tenure_cluster::{Form, Source};
+use tenure_core::drift::{Declaration, Declarer, Subject};
+use tenure_core::schema::Schemas;
+use tenure_core::{ApiVersion, GroupKind, ObjectRef, helm};
+use tenure_engine::Standard;
+use tenure_engine::edits::{Stored, read_each};
+
+use super::{BreakGlass, LABEL, Mode, rules};
+use crate::follower::Moment;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    /// Whether an object's own annotation and managed fields declare it, as they do for `scan`.
+    pub trusts_objects: bool,
+    pub declared: HashMap<ObjectRef, Declared>,
+    /// The kinds that have a `scale`, by group and plural.
+    pub scalable_kinds: HashMap<(String, String), String>,
+    pub records: Records,
+    pub schemas: HashMap<ApiVersion, Arc<Schemas>>,
+    pub places: Places,
+    /// Who the guard is.
+    pub identity: Option<String>,
+}
+
+pub(super) struct Declared {
+    pub declaration: Declaration,
+    /// The stored object, if its kind has a `scale`: that request does not carry it.
+    pub scalable: Option<Box<RawValue>>,
+}
+
+/// The objects that hold declarations.
+#[derive(Default)]
+pub(super) struct Records {
+    /// Each with whom it speaks for.
+    pub objects: HashMap<ObjectRef, Declarer>,
+    pub deployed_releases: HashSet<ObjectRef>,
+}
+
+#[derive(Default)]
+pub(super) struct Places {
+    /// By namespace, with whether it is being deleted.
+    pub modes: HashMap<String, (Mode, bool)>,
+    pub leaves: Vec<Stored<BreakGlass>>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Head {
+    pub metadata: Metadata,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Metadata {
+    pub name: String,
+    pub uid: String,
+    pub resource_version: String,
+    pub labels: HashMap<String, String>,
+    pub deletion_timestamp: Option<String>,
+    pub managed_fields: Vec<Written>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Written {
+    pub time: Option<jiff::Timestamp>,
+}
+
+impl Metadata {
+    pub fn of(object: &RawValue) -> Self {
+        serde_json::from_str(object.get()).map(|Head { metadata }| metadata).unwrap_or_default()
+    }
+}
+
+impl Declared {
+    pub fn of(
+        source: &dyn Source,
+        Subject { object, declaration, resource }: &Subject<'_>,
+    ) -> Option<(ObjectRef, Self)> {
+        // A hook comes and goes by design.
+        let resource = resource.as_ref().present().filter(|_| !declaration.manifest.hook)?;
+        let stored = || source.get(resource, &object.namespace, &object.name, Form::Whole).present();
+        Some((
+            object.clone(),
+            Self {
+                declaration: declaration.clone(),
+                scalable: rules::has_scale(resource).then(stored).flatten(),
+            },
+        ))
+    }
+}
+
+impl Records {
+    pub fn of(Moment { drift, .. }: &Moment<'_>) -> Self {
+        let mut records = Self::default();
+        for release in drift.releases() {
+            records
+                .objects
+                .insert(release.record.clone(), Declarer::Object(Arc::new(release.release.clone())));
+            if release.healthy || release.compared_revision != release.revision {
+                records.deployed_releases.insert(release.release.clone());
+            }
+        }
+        for subject in drift.subjects() {
+            if let by @ Declarer::Object(manager) = &subject.declaration.by
+                && !helm::is_release(manager)
+                && !records.objects.contains_key(&**manager)
+            {
+                records.objects.insert(ObjectRef::clone(manager), by.clone());
+            }
+        }
+        records
+            .objects
+            .extend(drift.set().map(|set| (set.parent.clone(), Declarer::Object(Arc::new(set.parent)))));
+        records
+    }
+}
+
+impl Places {
+    pub fn of(source: &dyn Source) -> Self {
+        let namespaces: Vec<Head> = read_each(source, &GroupKind::new("", "Namespace"), Form::Metadata);
+        let guarded = namespaces.into_iter().filter_map(|Head { metadata }| {
+            let mode = metadata.labels.get(LABEL)?.parse().ok()?;
+            Some((metadata.name, (mode, metadata.deletion_timestamp.is_some())))
+        });
+        Self { modes: guarded.collect(), leaves: read_each(source, &BreakGlass::kind(), Form::Whole) }
+    }
+
+    pub fn are_in(object: &ObjectRef) -> bool {
+        object.is("", "Namespace") || object.group_kind() == BreakGlass::kind()
+    }
+}
+
+impl Ledger {
+    pub fn of(moment: &Moment<'_>, identity: Option<String>) -> Self {
+        let Moment { source, standard, drift, .. } = moment;
+        let apis = drift
+            .subjects()
+            .iter()
+            .map(|subject| subject.declaration.manifest.api.clone())
+            .chain(rules::common_apis());
+        let scalable = source.discovery().resources.iter().filter(|resource| rules::has_scale(resource));
+        Self {
+            trusts_objects: matches!(***standard, Standard::Records { .. }),
+            declared: drift.subjects().iter().filter_map(|subject| Declared::of(*source, subject)).collect(),
+            scalable_kinds: scalable
+                .map(|it| ((it.api.group.clone(), it.plural.clone()), it.kind.clone()))
+                .collect(),
+            records: Records::of(moment),
+            schemas: schemas(*source, apis),
+            places: Places::of(*source),
+            identity,
+        }
+    }
+}
+
+pub(super) fn schemas(
+    source: &dyn Source,
+    apis: impl Iterator<Item = ApiVersion>,
+) -> HashMap<ApiVersion, Arc<Schemas>> {
+    let apis: HashSet<_> = apis.collect();
+    apis.into_iter().filter_map(|api| source.schemas(&api).ok().map(|schemas| (api, schemas))).collect()
+}

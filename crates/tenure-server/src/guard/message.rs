@@ -1,0 +1,70 @@
+//! What the person at the keyboard reads. The API server cuts long warnings, so each line is short.
+
+use jiff::Timestamp;
+use serde_json::Value;
+use tenure_core::drift::{Declarer, Field, Verdict};
+
+use super::decide::Objection;
+
+const MOST_FIELDS: usize = 5;
+const LONGEST_VALUE: usize = 60;
+
+pub(super) fn lines(Objection { report, declaration, .. }: &Objection) -> Vec<String> {
+    let object = &report.object;
+    let source = match &report.declared_by {
+        Declarer::File(at) => at.to_string(),
+        Declarer::Object(deployer) => deployer.to_string(),
+        Declarer::FieldManager(manager) => format!("the last apply by {manager}"),
+    };
+    let mut lines = match (declaration, report.verdict) {
+        (None, _) => vec![format!("{object} is a record of what {source} declares")],
+        (_, Verdict::Missing) => vec![format!("{object} is declared by {source}, and this deletes it")],
+        _ => {
+            let line = |field| format!("{object} drifts from {source}: {}", describe(field));
+            report.fields.iter().take(MOST_FIELDS).map(line).collect()
+        }
+    };
+    if let Some(more @ 1..) = report.fields.len().checked_sub(MOST_FIELDS) {
+        lines.push(format!("and {more} more fields"));
+    }
+    lines.iter().map(|line| line.replace(char::is_control, " ")).collect()
+}
+
+fn describe(Field { path, declared, live, masked, note, .. }: &Field) -> String {
+    match (declared.as_ref().map(short), live.as_ref().map(short)) {
+        _ if *masked => format!("{path} is changed (secret)"),
+        (Some(declared), Some(live)) => format!("{path} is declared {declared}, and this makes it {live}"),
+        (Some(declared), None) => format!("{path} is declared {declared}, and this removes it"),
+        (None, Some(live)) => format!("{path} is not declared, and this makes it {live}"),
+        (None, None) => format!("{path} is changed, and {}", note.unwrap_or("it is declared")),
+    }
+}
+
+/// The end of a long value tells more than its middle, as with an image's tag.
+fn short(value: &Value) -> String {
+    let text: Vec<char> = value.to_string().chars().collect();
+    match text.len().checked_sub(LONGEST_VALUE) {
+        Some(1..) => text[..LONGEST_VALUE / 2]
+            .iter()
+            .chain(&['…'])
+            .chain(&text[text.len() - LONGEST_VALUE / 2..])
+            .collect(),
+        _ => text.into_iter().collect(),
+    }
+}
+
+pub(super) fn advice() -> String {
+    "this edit is recorded; to keep it, make it at the source and deploy that".into()
+}
+
+pub(super) fn under_leave(until: Timestamp) -> String {
+    format!("let through by a break-glass that lasts until {until}; this edit is recorded")
+}
+
+pub(super) fn way_out(namespace: &str, user: &str) -> String {
+    let user = user.replace(char::is_control, " ").replace('\'', r"'\''");
+    format!(
+        "Change the source and deploy that. In an emergency: \
+         tenure guard break-glass -n {namespace} --user='{user}' --reason=WHY | kubectl create -f -"
+    )
+}

@@ -1,0 +1,157 @@
+//! Which kinds the API server asks the guard about.
+//!
+//! One webhook is printed with the kinds that nearly everybody declares. A second is printed with none, and the guard
+//! adds each further kind once it is declared in a guarded place. Being apart also lets the second ask for a kind in
+//! another version than the first.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tenure_cluster::{Form, Live, Source, Write};
+use tenure_core::discovery::Resource;
+use tenure_core::{ApiVersion, GroupKind, ObjectRef};
+use tenure_guard::Kind;
+
+use super::recorder::MANAGER;
+use super::{Guard, ID};
+use crate::follower::Moment;
+
+pub(crate) const DECLARED_WEBHOOK: &str = "declared.tenure-guard.guard.tenure.dev";
+const CONFIGURATION: (&str, &str) = ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration");
+const RETRY: Duration = Duration::from_secs(5);
+
+/// Version, kind, plural, and whether it has a `scale`.
+const COMMON: [(&str, &str, &str, bool); 16] = [
+    ("apps/v1", "DaemonSet", "daemonsets", false),
+    ("apps/v1", "Deployment", "deployments", true),
+    ("apps/v1", "StatefulSet", "statefulsets", true),
+    ("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", false),
+    ("batch/v1", "CronJob", "cronjobs", false),
+    ("networking.k8s.io/v1", "Ingress", "ingresses", false),
+    ("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies", false),
+    ("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets", false),
+    ("rbac.authorization.k8s.io/v1", "Role", "roles", false),
+    ("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings", false),
+    ("v1", "ConfigMap", "configmaps", false),
+    ("v1", "Namespace", "namespaces", false),
+    ("v1", "PersistentVolumeClaim", "persistentvolumeclaims", false),
+    ("v1", "Secret", "secrets", false),
+    ("v1", "Service", "services", false),
+    ("v1", "ServiceAccount", "serviceaccounts", false),
+];
+
+pub(crate) fn records_kind() -> Kind {
+    Kind::new("guard.tenure.dev/v1", "EditRecord", "editrecords").cluster_scoped()
+}
+
+pub(crate) fn common_kinds() -> Vec<(Kind, bool)> {
+    let common = COMMON.map(|(api, kind, plural, has_scale)| (Kind::new(api, kind, plural), has_scale));
+    common.into_iter().chain([(records_kind(), false)]).collect()
+}
+
+pub(super) fn common_apis() -> impl Iterator<Item = ApiVersion> {
+    COMMON.into_iter().filter_map(|(api, ..)| ApiVersion::parse(api))
+}
+
+pub(super) fn has_scale(resource: &Resource) -> bool {
+    resource.subresources.iter().any(|subresource| subresource == "scale")
+}
+
+#[derive(Default)]
+pub(super) struct Rules {
+    pub are_due: bool,
+    failed_at: Option<Instant>,
+}
+
+impl Rules {
+    pub fn depend_on(object: &ObjectRef) -> bool {
+        object.is("", "Namespace") || object.is(CONFIGURATION.0, CONFIGURATION.1)
+    }
+
+    /// Rules are only added: a gap must not take them away.
+    pub fn extend(&mut self, guard: &Guard, moment: &Moment<'_>, live: &Live) {
+        if !self.are_due || self.failed_at.is_some_and(|at| at.elapsed() < RETRY) {
+            return;
+        }
+        self.are_due = false;
+        let id = ObjectRef::new(CONFIGURATION.0, CONFIGURATION.1, "", ID);
+        let Some(resource) = moment.source.discovery().preferred(&id.group_kind()).present() else { return };
+        let Some((version, mut rules)) = installed(moment.source, resource) else { return };
+        let mut new: Vec<Value> = wanted(guard, moment).into_iter().map(rule).collect();
+        new.retain(|rule| !rules.contains(rule));
+        if new.is_empty() {
+            return;
+        }
+        rules.extend(new);
+        let object = json!({
+            "apiVersion": resource.api.to_string(),
+            "kind": resource.kind,
+            "metadata": {"name": ID, "resourceVersion": version},
+            "webhooks": [{"name": DECLARED_WEBHOOK, "rules": rules}],
+        });
+        let write =
+            Write::Apply { object: &object.to_string(), manager: MANAGER, force: true, dry_run: false };
+        // On a conflict the watch brings the other writer's change.
+        if let Some(rejection) =
+            live.write(resource, &id, write).err().filter(|rejection| rejection.code != Some(409))
+        {
+            tracing::warn!(reason = rejection.summary, "cannot add newly declared kinds to the webhook");
+            (self.are_due, self.failed_at) = (true, Some(Instant::now()));
+        }
+    }
+}
+
+/// The configuration's version and the second webhook's rules, once the manifests are applied.
+fn installed(source: &dyn Source, resource: &Resource) -> Option<(Value, Vec<Value>)> {
+    let stored: Value =
+        serde_json::from_str(source.get(resource, "", ID, Form::Whole).present()?.get()).ok()?;
+    let webhook =
+        stored["webhooks"].as_array()?.iter().find(|webhook| webhook["name"] == DECLARED_WEBHOOK)?;
+    Some((
+        stored["metadata"]["resourceVersion"].clone(),
+        webhook["rules"].as_array().cloned().unwrap_or_default(),
+    ))
+}
+
+fn wanted<'m>(guard: &Guard, moment: &Moment<'m>) -> Vec<&'m Resource> {
+    let ledger = guard.ledger();
+    let is_guarded = |object: &ObjectRef| match object.namespace.as_str() {
+        "" => guard.settings.cluster_scoped.is_some(),
+        namespace => ledger.places.modes.contains_key(namespace),
+    };
+    let declared = moment
+        .drift
+        .subjects()
+        .iter()
+        .filter(|subject| is_guarded(&subject.object) && !subject.declaration.manifest.hook);
+    let declared = declared.filter_map(|subject| subject.resource.as_ref().present().copied());
+    let records: BTreeSet<GroupKind> = ledger
+        .records
+        .objects
+        .keys()
+        .filter(|object| is_guarded(object))
+        .map(ObjectRef::group_kind)
+        .collect();
+    let records = records.iter().filter_map(|kind| moment.source.discovery().preferred(kind).present());
+    let is_common = |resource: &Resource| {
+        COMMON.iter().any(|(api, kind, ..)| resource.kind == *kind && resource.api.to_string() == *api)
+    };
+    let mut seen = BTreeSet::new();
+    declared
+        .chain(records)
+        .filter(|resource| seen.insert((&resource.api, &resource.kind)) && !is_common(resource))
+        .collect()
+}
+
+/// As the API server stores it, so that it can be recognised.
+fn rule(resource: &Resource) -> Value {
+    let scale = has_scale(resource).then(|| format!("{}/scale", resource.plural));
+    json!({
+        "apiGroups": [resource.api.group],
+        "apiVersions": [resource.api.version],
+        "operations": ["CREATE", "UPDATE", "DELETE"],
+        "resources": Vec::from_iter([resource.plural.clone()].into_iter().chain(scale)),
+        "scope": "*",
+    })
+}

@@ -1,0 +1,101 @@
+//! Proposes the deployers, from the workloads that run and the edits on record.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde_json::Value;
+use tenure_cluster::{Form, List, Source, list_all};
+use tenure_core::drift::EditRecord;
+use tenure_core::report::{Coverage, Observed};
+use tenure_core::{GroupKind, ObjectRef};
+use tenure_engine::edits::{Stored, read_each};
+
+use super::Deployers;
+
+/// The last word of an image's name, or a workload's, and what it is.
+const DEPLOYERS: [(&str, &str); 7] = [
+    ("application-controller", "Argo CD"),
+    ("fleet-agent", "Fleet"),
+    ("helm-controller", "Flux"),
+    ("kapp-controller", "kapp-controller"),
+    ("kustomize-controller", "Flux"),
+    ("ns-reconciler", "Config Sync"),
+    ("root-reconciler", "Config Sync"),
+];
+const CONTROLLERS: [&str; 5] = ["autoscaler", "cainjector", "controller", "operator", "reloader"];
+
+#[derive(Serialize)]
+pub struct Suggestions {
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    #[serde(flatten)]
+    pub cluster: Observed,
+    /// Known deployers.
+    pub deployers: Vec<Suggestion>,
+    /// Controllers and users who may or may not need to write what is declared.
+    pub candidates: Vec<Suggestion>,
+}
+
+#[derive(Serialize)]
+pub struct Suggestion {
+    pub user: String,
+    pub evidence: String,
+}
+
+pub fn suggest(source: &dyn Source) -> Suggestions {
+    let (mut deployers, mut candidates, mut gaps) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+    for kind in ["Deployment", "StatefulSet"] {
+        let Some(resource) = source.discovery().preferred(&GroupKind::new("apps", kind)).present() else {
+            continue;
+        };
+        let list = List { resource, namespace: "", labels: "", form: Form::Whole, limit: 500 };
+        let listed = list_all(source, &list, &mut |items| {
+            for item in items {
+                let workload: Value = serde_json::from_str(item.json.get()).unwrap_or_default();
+                let pod = &workload["spec"]["template"]["spec"];
+                // Exempting a namespace's default account would exempt most of its Pods.
+                let account = pod["serviceAccountName"].as_str().filter(|name| *name != "default");
+                let Some(Ok(user)) =
+                    account.map(|name| Deployers::account(&format!("{}/{name}", item.namespace)))
+                else {
+                    continue;
+                };
+                let images = pod["containers"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|container| container["image"].as_str());
+                let names: Vec<&str> = images
+                    .filter_map(|image| image.rsplit('/').next()?.split([':', '@']).next())
+                    .chain([item.name.as_str()])
+                    .collect();
+                let id = ObjectRef::new("apps", kind, &item.namespace, &item.name);
+                if let Some((_, tool)) =
+                    DEPLOYERS.iter().find(|(word, _)| names.iter().any(|name| name.ends_with(word)))
+                {
+                    deployers.insert(user, format!("{tool}: {id}"));
+                } else if CONTROLLERS.iter().any(|word| names.iter().any(|name| name.contains(word))) {
+                    candidates.insert(user, format!("a controller: {id}"));
+                }
+            }
+        });
+        gaps.extend(listed.err());
+    }
+    let mut edits = BTreeMap::<String, usize>::new();
+    for record in read_each::<Stored<EditRecord>>(source, &EditRecord::kind(), Form::Whole) {
+        *edits.entry(record.spec.user).or_default() += 1;
+    }
+    candidates.extend(edits.into_iter().map(|(user, count)| (user, format!("edits on record: {count}"))));
+    candidates.retain(|user, _| !deployers.contains_key(user));
+
+    let listed = |users: BTreeMap<String, String>| {
+        let wanted = users.into_iter().filter(|(user, _)| !Deployers::default().exempt(user, &[]));
+        wanted.map(|(user, evidence)| Suggestion { user, evidence }).collect()
+    };
+    Suggestions {
+        coverage: Coverage::new(gaps),
+        cluster: tenure_engine::observed(source),
+        deployers: listed(deployers),
+        candidates: listed(candidates),
+    }
+}

@@ -1,0 +1,130 @@
+//! The objects that install `tenure guard` and `tenure serve` in a cluster.
+
+use serde_json::{Value, json};
+use tenure_guard::k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
+use tenure_guard::{Certificates, Install, Kind, Verdict, Workload};
+
+use crate::Error;
+use crate::guard::{self, DECLARED_WEBHOOK, Settings};
+
+const SERVE: &str = "tenure-serve";
+const SOURCES: &str = "/etc/tenure/sources";
+/// Anything may turn out to be declared, and Helm keeps its records in Secrets.
+const READ: [&str; 3] = ["get", "list", "watch"];
+
+pub struct Pods {
+    pub image: String,
+    /// One that exists. Without it, one is printed.
+    pub namespace: Option<String>,
+    pub cert_manager: bool,
+    /// A ConfigMap of manifests to compare with, instead of the cluster's own records.
+    pub sources: Option<String>,
+}
+
+impl Pods {
+    fn certificates(&self) -> Certificates {
+        if self.cert_manager { Certificates::CertManager } else { Certificates::Generated }
+    }
+
+    fn arguments(&self, command: &str) -> Vec<String> {
+        let listening =
+            [command, "--listen=$(ADDR)", "--tls-cert=$(TLS_CERT)", "--tls-key=$(TLS_KEY)"].map(String::from);
+        listening.into_iter().chain(self.sources.as_ref().map(|_| format!("--filename={SOURCES}"))).collect()
+    }
+
+    fn mount_sources(&self, objects: &mut [Value]) {
+        let Some(name) = &self.sources else { return };
+        for deployment in objects.iter_mut().filter(|object| object["kind"] == "Deployment") {
+            let pod = &mut deployment["spec"]["template"]["spec"];
+            push(&mut pod["volumes"], json!({"name": "sources", "configMap": {"name": name}}));
+            push(
+                &mut pod["containers"][0]["volumeMounts"],
+                json!({"name": "sources", "mountPath": SOURCES, "readOnly": true}),
+            );
+        }
+    }
+}
+
+fn push(list: &mut Value, item: Value) {
+    if let Some(list) = list.as_array_mut() {
+        list.push(item);
+    }
+}
+
+/// `outside` is the URL of a guard that runs outside the cluster, and the certificate that vouches for it.
+pub fn guard(
+    pods: &Pods,
+    outside: Option<(String, Vec<u8>)>,
+    settings: &Settings,
+) -> Result<Vec<Value>, Error> {
+    let mut capability = guard::capability(&guard::common_kinds(), |_| Verdict::allow());
+    capability.needs(Kind::any(), READ);
+    capability.needs(guard::records_kind(), ["create", "delete", "patch"]);
+    capability.needs_named(Kind::of::<ValidatingWebhookConfiguration>(), [guard::ID], ["patch"]);
+
+    let users = settings.deployers.users.iter().map(|user| format!("--deployer={user}"));
+    let groups = settings.deployers.groups.iter().map(|group| format!("--deployer-group={group}"));
+    let scope = settings.cluster_scoped.map(|mode| format!("--cluster-scoped={}", mode.as_str()));
+    // The kubelet expands `$(NAME)` in arguments.
+    let flags = users.chain(groups).chain(scope).map(|flag| flag.replace('$', "$$"));
+    let mut install = match outside {
+        Some((url, authority)) => Install::at_url(url, authority),
+        None => Install::from_image(&pods.image).arguments(pods.arguments("guard").into_iter().chain(flags)),
+    };
+    if let Some(namespace) = &pods.namespace {
+        install = install.namespace(namespace);
+    }
+    let mut objects =
+        guard::module(settings, capability).manifests(&install.certificates(pods.certificates()))?;
+    pods.mount_sources(&mut objects);
+
+    let mut configuration = objects.pop().unwrap_or_default();
+    let common = configuration["webhooks"][0].clone();
+    let mut declared = common.clone();
+    declared["name"] = DECLARED_WEBHOOK.into();
+    declared.as_object_mut().map(|webhook| webhook.remove("rules"));
+    push(&mut configuration["webhooks"], declared);
+    push(&mut configuration["webhooks"], for_unlabelling(common));
+    objects.extend(serde_json::from_str::<Vec<Value>>(include_str!("definitions.json")).unwrap_or_default());
+    objects.push(configuration);
+    Ok(objects)
+}
+
+/// A namespace selector tests a Namespace's new labels, so it would miss the write that takes the guard's label off.
+fn for_unlabelling(mut webhook: Value) -> Value {
+    webhook["name"] = "unlabelling.tenure-guard.guard.tenure.dev".into();
+    webhook["rules"] = json!([{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["namespaces"], "operations": ["UPDATE"]}]);
+    let terms = webhook["namespaceSelector"]["matchExpressions"].as_array_mut();
+    webhook["objectSelector"] = json!({"matchExpressions": [terms.and_then(Vec::pop)]});
+    webhook
+}
+
+pub fn serve(pods: &Pods) -> Result<Vec<Value>, Error> {
+    let namespace = pods.namespace.as_deref().unwrap_or(SERVE);
+    let workload = Workload { name: SERVE, namespace, image: &pods.image, certificates: pods.certificates() };
+    let rules = json!([
+        {"apiGroups": ["*"], "resources": ["*"], "verbs": READ},
+        {"apiGroups": ["authentication.k8s.io"], "resources": ["tokenreviews"], "verbs": ["create"]},
+        {"apiGroups": ["authorization.k8s.io"], "resources": ["subjectaccessreviews"], "verbs": ["create"]},
+    ]);
+    let scraping = json!({"metadata": {"namespace": null}, "rules": [{"nonResourceURLs": [crate::access::METRICS_PATH], "verbs": ["get"]}]});
+
+    let mut objects = Vec::from_iter(pods.namespace.is_none().then(|| workload.own_namespace()));
+    objects.push(workload.account(true));
+    objects.extend(workload.role(None, rules));
+    objects.push(workload.object(
+        "rbac.authorization.k8s.io/v1",
+        "ClusterRole",
+        "tenure.dev:metrics",
+        scraping,
+    ));
+    objects.extend(workload.certificate()?.0);
+    objects.extend(workload.replicated(
+        "server",
+        &json!({"args": pods.arguments("serve")}),
+        ["/readyz", "/healthz"],
+    ));
+    objects.push(workload.service("server"));
+    pods.mount_sources(&mut objects);
+    Ok(objects)
+}

@@ -1,0 +1,62 @@
+//! Turns what the follower finds into the boards that `serve` answers from.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use tenure_core::drift::EditRecord;
+use tenure_core::{Gap, ObjectRef};
+use tenure_engine::Healths;
+
+use crate::Service;
+use crate::board::Board;
+use crate::follower::{Moment, Sink};
+
+pub(crate) struct Publisher {
+    service: Arc<Service>,
+    healths: Healths,
+}
+
+impl Publisher {
+    pub fn new(service: &Arc<Service>) -> Self {
+        Self { service: service.clone(), healths: Healths::default() }
+    }
+
+    fn publish(&self, Moment { source, standard, drift, outdated }: &Moment<'_>) {
+        let mut findings = drift.findings();
+        findings.gaps.extend(outdated.cloned());
+        let board = Board::new(*source, standard, &self.service.policy, findings, &self.healths);
+        self.service.board.send_replace(Some(Arc::new(board)));
+    }
+}
+
+impl Sink for Publisher {
+    fn begin(&mut self, moment: &Moment<'_>) {
+        self.healths = Healths::new(moment.source, moment.drift.judged());
+        self.publish(moment);
+    }
+
+    /// Drift is out before health is asked, which can take longer.
+    fn update(
+        &mut self,
+        moment: &Moment<'_>,
+        changed: &HashSet<ObjectRef>,
+        judged: Option<&HashSet<ObjectRef>>,
+    ) {
+        if judged.is_some() || changed.iter().any(|object| object.group_kind() == EditRecord::kind()) {
+            self.publish(moment);
+        }
+        if self.healths.update(
+            moment.source,
+            moment.drift.judged(),
+            changed.iter().chain(judged.into_iter().flatten()),
+        ) {
+            self.service
+                .board
+                .send_replace(self.service.latest().map(|last| Arc::new(last.with_healths(&self.healths))));
+        }
+    }
+
+    fn stall(&mut self, gap: Gap) {
+        self.service.board.send_replace(self.service.latest().map(|last| Arc::new(last.with_gap(gap))));
+    }
+}
