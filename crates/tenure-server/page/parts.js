@@ -51,7 +51,7 @@ export function writer({ user, manager, subresource, time }) {
     "span",
     { class: "writer" },
     h("b", {}, user || client),
-    user && quiet(` with ${client}`),
+    user && client && quiet(` with ${client}`),
     time && quiet(", ", h("time", { datetime: time, title: utc(time) }, ago(time, store.now()))),
   );
 }
