@@ -24,7 +24,7 @@ pub struct Healths {
     /// The gaps of the question that gave each its health.
     gaps_by_object: HashMap<ObjectRef, Arc<[Gap]>>,
     /// The declared objects above each descendant and member. One that is absent cannot tell.
-    above: HashMap<ObjectRef, BTreeSet<ObjectRef>>,
+    above: HashMap<ObjectRef, Vec<ObjectRef>>,
 }
 
 impl Healths {
@@ -60,6 +60,14 @@ impl Healths {
         let is_any_dropped = self.by_object.len() < before;
         self.assess(source, judged.iter().filter(|report| affected.contains(&report.object)))
             || is_any_dropped
+    }
+
+    /// Nearly every object has one above it, and room for more would be most of this map.
+    fn link(&mut self, below: ObjectRef, root: ObjectRef) {
+        let above = self.above.entry(below).or_insert_with(|| Vec::with_capacity(1));
+        if !above.contains(&root) {
+            above.push(root);
+        }
     }
 
     fn with_ancestors<'o>(
@@ -104,7 +112,9 @@ impl Healths {
             );
             for entry in report.objects {
                 match entry.child {
-                    Some(child) => self.above.entry(entry.subject.object).or_default().extend(child.of),
+                    Some(child) => {
+                        child.of.into_iter().for_each(|root| self.link(entry.subject.object.clone(), root))
+                    }
                     None => drop(self.by_object.insert(entry.subject.object, Arc::new(entry.health))),
                 }
             }
@@ -117,7 +127,7 @@ impl Healths {
             for member in
                 read(source, manager, Form::Whole).into_iter().flat_map(|manager| manager.listed(&kinds))
             {
-                self.above.entry(member).or_default().insert(manager.clone());
+                self.link(member, manager.clone());
             }
         }
         !by_namespace.is_empty()
