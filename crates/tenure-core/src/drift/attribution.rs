@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::report::{Actor, Field, ObjectReport, Origin, Verdict, Writer};
+use super::report::{Actor, Change, Field, ObjectReport, Origin, Verdict, Writer};
 use crate::{GroupKind, ObjectRef};
 
 const MOST_FIELDS: usize = 50;
@@ -37,7 +37,8 @@ pub struct EditRecord {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct EditedField {
     pub path: String,
-    /// Of the value that was written. A Secret's is left out, since a short value could be guessed from it.
+    /// Of the value that was written, and none for a removal. A Secret's is just `secret`, since a short value could be
+    /// guessed from it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
 }
@@ -49,7 +50,11 @@ impl EditedField {
     }
 
     fn of(field: &Field) -> Self {
-        Self { path: field.path.clone(), digest: field.live.as_ref().map(|live| digest(&live.to_string())) }
+        let withheld = (field.masked && field.change != Change::Removed).then(|| "secret".to_owned());
+        Self {
+            path: field.path.clone(),
+            digest: field.live.as_ref().map(|live| digest(&live.to_string())).or(withheld),
+        }
     }
 }
 
@@ -68,7 +73,9 @@ impl EditRecord {
     }
 
     fn has_deleted(&self, report: &ObjectReport) -> bool {
-        self.fields.is_empty() && report.verdict == Verdict::Missing
+        let is_going = report.incarnation.as_ref().is_some_and(|it| it.uid == self.uid)
+            && report.fields.iter().any(|field| field.path == "metadata.deletionTimestamp");
+        self.fields.is_empty() && (report.verdict == Verdict::Missing || is_going)
     }
 
     fn has_left(&self, report: &ObjectReport, field: &Field) -> bool {

@@ -63,18 +63,24 @@ impl Proposal<'_> {
         let root = schemas.kind(&self.object.kind)?;
         let comparison =
             Comparison { object: self.object, declaration: self.declaration, root, classes, dry_run: None };
+        let is_disowned = !self.declaration.has_values()
+            && matches!(self.declaration.by, Declarer::FieldManager(_))
+            && Declaration::on_record(self.object, &self.declaration.manifest.api, new, None, classes)
+                .is_none();
         let (old, new) = (self.old.map(LiveObject::parse).transpose().ok()?, LiveObject::parse(new).ok()?);
         let incarnation = Some(Box::new(Incarnation::of(&new.value)));
-        let fields = self.new_drift(&comparison, old, new).ok()?;
+        let fields = self.new_drift(&comparison, old, new, is_disowned).ok()?;
         let verdict = if fields.is_empty() { Verdict::InSync } else { Verdict::Drifted };
         Some(ObjectReport { fields, incarnation, ..report(verdict) })
     }
 
+    /// `is_disowned` says that the new object would show no deployer, though no value need change for that.
     fn new_drift(
         &self,
         comparison: &Comparison<'_>,
         old: Option<LiveObject<'_>>,
         new: LiveObject<'_>,
+        is_disowned: bool,
     ) -> serde_json::Result<Vec<Field>> {
         let basis = self.declaration.basis;
         let mut old_owners =
@@ -120,7 +126,7 @@ impl Proposal<'_> {
         };
         if basis == Basis::LastApplied && old_record != new_record {
             fields.push(record(format!("metadata.annotations[\"{LAST_APPLIED}\"]"), new_record.is_none()));
-        } else if deployed.is_some_and(|owners| !owners.is_empty()) && new_owners.is_empty() {
+        } else if is_disowned || deployed.is_some_and(|owners| !owners.is_empty()) && new_owners.is_empty() {
             fields.push(record("metadata.managedFields".into(), true));
         }
         Ok(fields)

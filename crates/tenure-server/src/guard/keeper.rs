@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 use std::sync::{Arc, PoisonError};
+use std::time::{Duration, Instant};
 
 use tenure_cluster::{Cache, Live};
-use tenure_core::ObjectRef;
+use tenure_core::{Gap, ObjectRef};
 use tokio::sync::oneshot;
 
 use super::Guard;
@@ -13,10 +14,13 @@ use super::recorder::Recorder;
 use super::rules::Rules;
 use crate::follower::{Moment, Sink};
 
+const RETRY: Duration = Duration::from_secs(5);
+
 pub(super) struct Keeper {
     guard: Arc<Guard>,
     live: Arc<Live>,
     identity: Option<String>,
+    asked_at: Option<Instant>,
     loaded: Option<oneshot::Sender<()>>,
     recorder: Recorder,
     rules: Rules,
@@ -25,7 +29,24 @@ pub(super) struct Keeper {
 impl Keeper {
     pub fn new(guard: Arc<Guard>, cache: &Cache, loaded: oneshot::Sender<()>) -> Self {
         let (recorder, rules) = Default::default();
-        Self { guard, live: cache.live(), identity: None, loaded: Some(loaded), recorder, rules }
+        Self {
+            guard,
+            live: cache.live(),
+            identity: None,
+            asked_at: None,
+            loaded: Some(loaded),
+            recorder,
+            rules,
+        }
+    }
+
+    fn identify(&mut self) {
+        if self.identity.is_none() && self.asked_at.is_none_or(|at| at.elapsed() > RETRY) {
+            self.asked_at = Some(Instant::now());
+            let unknown = |error: &_| tracing::warn!(%error, "the records are unprotected until the guard knows who it is");
+            self.identity = self.live.own_username().inspect_err(unknown).ok();
+            self.change(|ledger| ledger.identity.clone_from(&self.identity));
+        }
     }
 
     /// Reviews wait while this runs, so whatever takes time is done before.
@@ -36,7 +57,7 @@ impl Keeper {
 
 impl Sink for Keeper {
     fn begin(&mut self, moment: &Moment<'_>) {
-        self.identity = self.identity.take().or_else(|| self.live.own_username().ok());
+        self.identify();
         let mut fresh = Ledger::of(moment, self.identity.clone());
         self.change(|ledger| std::mem::swap(ledger, &mut fresh));
         for gap in moment.drift.gaps() {
@@ -79,5 +100,12 @@ impl Sink for Keeper {
     fn tick(&mut self, moment: &Moment<'_>) {
         self.rules.extend(&self.guard, moment, &self.live);
         self.recorder.flush(moment.source, &self.live);
+        self.identify();
+    }
+
+    /// A frozen ledger would see no break-glass, so every write passes until it is filled again.
+    fn stall(&mut self, gap: Gap) {
+        tracing::warn!(reason = gap.detail, "nothing is guarded for now");
+        self.change(|ledger| *ledger = Ledger { identity: self.identity.clone(), ..Ledger::default() });
     }
 }

@@ -121,6 +121,9 @@ fn without_a_record_of_values_the_deployers_fields_are_guarded() {
         "metadata.managedFields",
     );
     denied(&admin, "kubectl delete cm held --wait=false", "this deletes it");
+    deployer.write("own.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: own}, data: {a: one}}");
+    deployer.kubectl("apply --server-side -f own.yaml");
+    denied(&admin, "kubectl apply --server-side --field-manager=helm -f own.yaml", "metadata.managedFields");
 
     deployer.kubectl("delete cm held --wait=false");
     denied(&admin, r#"kubectl patch cm held -p '{"data":{"a":"two"}}'"#, "data.a");

@@ -154,3 +154,19 @@ fn the_guard_starts_before_its_manifests_and_decides_with_no_api_call() {
         (calls() == before).then_some(())
     });
 }
+
+#[test]
+fn a_delete_that_a_finalizer_holds_up_keeps_its_user() {
+    let (admin, deployer) = Guarded::shared().namespace("warn");
+    deployer.apply(
+        "held.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: held, finalizers: [a.example/a, a.example/b]}}",
+    );
+    admin.kubectl("delete cm held --wait=false");
+    eventually("the record", || (records(&admin).len() == 1).then_some(()));
+    deployer.kubectl(r#"patch cm held --type=merge -p '{"metadata":{"finalizers":["a.example/b"]}}'"#);
+    admin.kubectl("scale deploy/web --replicas=2");
+    eventually("a later record", || (records(&admin).len() == 2).then_some(()));
+    deployer.kubectl(r#"patch cm held --type=merge -p '{"metadata":{"finalizers":null}}'"#);
+    assert!(admin.tenure("diff -f held.yaml").stdout.contains("missing: deleted by admin"));
+}
