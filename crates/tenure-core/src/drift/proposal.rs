@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::blame::Witnesses;
 use super::compare::Comparison;
 use super::live::LiveObject;
-use super::managers::Classes;
+use super::managers::{Class, Classes};
 use super::owners::{self, Owner};
 use super::plan::{Basis, Declaration};
 use super::report::{Change, Declarer, Field, Incarnation, ObjectReport, Origin, Verdict};
@@ -96,20 +96,27 @@ impl Proposal<'_> {
             Basis::Writers | Basis::Untouched => old.clone().unwrap_or_else(|| json!({})),
             _ => serde_json::from_str(self.declaration.manifest.json.get())?,
         };
+        // Preparing changes both sides, each by what the other has.
+        let mut declared_for_old = declared.clone();
         if let Some(old) = &mut old {
-            comparison.prepare(&mut declared.clone(), old);
+            comparison.prepare(&mut declared_for_old, old);
         }
         comparison.prepare(&mut declared, &mut new);
         let whole = Sides { object: self.object, declared: &declared, live: &new };
-        let before =
-            old.as_ref().map(|old| walk::differences(Sides { live: old, ..whole }, comparison.root, false));
-        let deployed =
-            (!self.declaration.has_values() && basis != Basis::LastApplied).then_some(old_owners.as_slice());
+        let before = old.as_ref().map(|old| {
+            walk::differences(
+                Sides { live: old, declared: &declared_for_old, ..whole },
+                comparison.root,
+                false,
+            )
+        });
+        let has_no_values = !self.declaration.has_values() && basis != Basis::LastApplied;
         let write = Write {
             old: old.as_ref(),
             new: &new,
             before: before.unwrap_or_default(),
-            deployed,
+            has_no_values,
+            old_owners: &old_owners,
             new_owners: &new_owners,
         };
 
@@ -126,7 +133,7 @@ impl Proposal<'_> {
         };
         if basis == Basis::LastApplied && old_record != new_record {
             fields.push(record(format!("metadata.annotations[\"{LAST_APPLIED}\"]"), new_record.is_none()));
-        } else if is_disowned || deployed.is_some_and(|owners| !owners.is_empty()) && new_owners.is_empty() {
+        } else if is_disowned || has_no_values && !old_owners.is_empty() && new_owners.is_empty() {
             fields.push(record("metadata.managedFields".into(), true));
         }
         Ok(fields)
@@ -150,24 +157,43 @@ struct Write<'w> {
     new: &'w Value,
     /// How the old object differed.
     before: Vec<Difference<'w>>,
-    /// The old object's owners, where they are all that tells which fields are declared.
-    deployed: Option<&'w [Owner]>,
+    /// Only the old object's owners tell which fields are declared.
+    has_no_values: bool,
+    old_owners: &'w [Owner],
     new_owners: &'w [Owner],
 }
 
 impl Write<'_> {
     fn keep_new<'d>(&self, differences: Vec<Difference<'d>>, made: &mut Vec<Difference<'d>>) {
-        for difference in differences {
+        for mut difference in differences {
+            let within = match &mut difference.finding {
+                Finding::Added { within, .. } => std::mem::take(within),
+                _ => Vec::new(),
+            };
             let (path, owned_path) = (&difference.path, difference.owned_path());
             let was = self.old.map(|old| path::find(old, path));
+            let was_a_persons = || {
+                self.old_owners
+                    .iter()
+                    .any(|owner| owner.class == Class::Person && owner.entry.owns(owned_path))
+            };
+            let was_deployed = || {
+                !self.has_no_values
+                    || self.old_owners.iter().any(|owner| owner.is_applier && owner.entry.owns(owned_path))
+            };
             let is_new = match &difference.finding {
+                Finding::Removed { .. } => !self.was_removed(path) && was_deployed(),
                 _ if was == Some(path::find(self.new, path)) => false,
-                // A value that was there, and that nothing declares, is anybody's to change.
-                Finding::Added { .. } if was.flatten().is_some() => {
-                    if let Finding::Added { within, .. } = difference.finding {
-                        self.keep_new(within, made);
+                Finding::Added { live, .. }
+                    if was.flatten().is_some() && (live.is_object() || !within.is_empty()) =>
+                {
+                    let mut inner = Vec::new();
+                    self.keep_new(within, &mut inner);
+                    // As in a report: an item stays its controller's, and only what is written into it is drift.
+                    if matches!(path.last(), Some(path::Step::Item(_))) && !was_a_persons() {
+                        made.append(&mut inner);
                     }
-                    continue;
+                    !inner.is_empty()
                 }
                 // What the server or a webhook filled in belongs to no manager.
                 Finding::Added { .. } | Finding::Allocated { .. } => {
@@ -176,12 +202,17 @@ impl Write<'_> {
                 }
                 Finding::Reordered { live, .. } if self.was_reordered(path, live) => false,
                 Finding::Pruned { .. } => false,
-                _ => self.deployed.is_none_or(|owners| {
-                    owners.iter().any(|owner| owner.is_applier && owner.entry.owns(owned_path))
-                }),
+                // One edit must not leave a field open to the next.
+                _ => was_deployed() || was_a_persons(),
             };
             made.extend(is_new.then_some(difference));
         }
+    }
+
+    fn was_removed(&self, path: &[path::Step<'_>]) -> bool {
+        self.before
+            .iter()
+            .any(|old| matches!(old.finding, Finding::Removed { .. }) && path.starts_with(&old.path))
     }
 
     fn was_reordered(&self, path: &[path::Step<'_>], order: &Value) -> bool {

@@ -54,11 +54,11 @@ fn short(value: &Value) -> String {
 }
 
 pub(super) fn advice() -> String {
-    "this edit is recorded; to keep it, make it at the source and deploy that".into()
+    "a stored edit is recorded; to keep it, make it at the source and deploy that".into()
 }
 
 pub(super) fn under_leave(until: Timestamp) -> String {
-    format!("let through by a break-glass that lasts until {until}; this edit is recorded")
+    format!("let through by a break-glass that lasts until {until}; a stored edit is recorded")
 }
 
 pub(super) fn way_out(namespace: &str, user: &str) -> String {

@@ -18,6 +18,8 @@ use crate::service::lock;
 
 /// The API server gives a request a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
+/// Nothing tells a refused delete from a deployer's that follows it, so a delete must be seen soon.
+const LONGEST_DELETE: Duration = Duration::from_secs(5);
 const MOST_PROPOSED: usize = 200;
 const MOST_UNSENT: usize = 1000;
 const MOST_RECORDS: usize = 2000;
@@ -62,18 +64,24 @@ impl Proposed {
         let Some(resource) = source.discovery().exact(api, &object.kind).present() else { return false };
         let current = match source.get(resource, &object.namespace, &object.name, Form::Whole) {
             Lookup::Present(current) => current,
-            Lookup::Absent => return new.is_none(),
+            Lookup::Absent => return new.is_none() && self.at.elapsed() < LONGEST_DELETE,
             Lookup::Unavailable(_) => return false,
         };
         let now = Metadata::of(&current);
         if new.is_none() {
-            return now.uid != self.record.uid || now.deletion_timestamp.is_some();
+            return (now.uid != self.record.uid || now.deletion_timestamp.is_some())
+                && self.at.elapsed() < LONGEST_DELETE;
         }
-        let shows_the_edit = |declaration| {
-            let proposal = Proposal { object, declaration, old: old.as_deref(), new: Some(&current) };
-            let report =
-                source.schemas(api).ok().and_then(|schemas| proposal.judge(&schemas, &guard.policy.classes));
+        let is_made = |declaration, old, new| {
+            let report = source.schemas(api).ok().and_then(|schemas| {
+                Proposal { object, declaration, old, new }.judge(&schemas, &guard.policy.classes)
+            });
             report.is_some_and(|report| self.record.is_shown_in(&report))
+        };
+        // A record holds no Secret's value. If the write would still change it, the value is somebody else's.
+        let shows_the_edit = |declaration| {
+            is_made(declaration, old.as_deref(), Some(&current))
+                && !is_made(declaration, Some(&current), new.as_deref())
         };
         now.uid == self.record.uid
             && now.resource_version != self.old_version

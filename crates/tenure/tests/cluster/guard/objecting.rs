@@ -33,6 +33,14 @@ fn a_write_that_makes_new_drift_is_refused_with_the_field_the_values_the_source_
             r#"kubectl patch deploy/web --type=merge -p '{"metadata":{"managedFields":[{}],"labels":{"a":"b"}}}'"#,
             "metadata.labels",
         ),
+        (
+            r#"kubectl patch deploy/web -p '{"spec":{"revisionHistoryLimit":3}}'"#,
+            "revisionHistoryLimit is not declared",
+        ),
+        (
+            r#"kubectl patch deploy/web -p '{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}'"#,
+            "spec.strategy",
+        ),
         ("kubectl apply -f copy.yaml", "this makes it 4"),
         (
             "kubectl annotate deploy/web kubectl.kubernetes.io/last-applied-configuration-",
@@ -58,7 +66,6 @@ fn a_write_that_makes_no_new_drift_passes() {
     for script in [
         "kubectl rollout restart deploy/web",
         "kubectl patch deploy/web -p '{}'",
-        r#"kubectl patch deploy/web -p '{"spec":{"revisionHistoryLimit":3}}'"#,
         r#"kubectl patch deploy/web --subresource=status --type=merge -p '{"status":{"collisionCount":1}}'"#,
         "kubectl scale deploy/web --replicas=1",
         "kubectl apply -f web.yaml",
@@ -86,6 +93,7 @@ fn a_release_and_its_record_are_guarded_and_helm_works_for_the_deployer() {
     let said = objects_to(&admin, r#"kubectl patch cm settings -p '{"data":{"color":"red"}}'"#);
     assert!(said.contains(&format!("drifts from Release {}/shop: data.color", admin.namespace)), "{said}");
     objects_to(&admin, "kubectl delete secret -l owner=helm");
+    denied(&admin, "kubectl annotate cm settings meta.helm.sh/release-name-", "this removes it");
     denied(
         &admin,
         "kubectl label secret -l owner=helm --overwrite status=superseded",
@@ -121,9 +129,14 @@ fn without_a_record_of_values_the_deployers_fields_are_guarded() {
         "metadata.managedFields",
     );
     denied(&admin, "kubectl delete cm held --wait=false", "this deletes it");
-    deployer.write("own.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: own}, data: {a: one}}");
+    deployer.write(
+        "own.yaml",
+        "{apiVersion: v1, kind: ConfigMap, metadata: {name: own}, data: {a: one, b: one}}",
+    );
     deployer.kubectl("apply --server-side -f own.yaml");
     denied(&admin, "kubectl apply --server-side --field-manager=helm -f own.yaml", "metadata.managedFields");
+    deployer.kubectl(r#"patch cm own -p '{"data":{"a":"two"}}'"#);
+    denied(&admin, r#"kubectl patch cm own -p '{"data":{"a":"three"}}'"#, "data.a");
 
     deployer.kubectl("delete cm held --wait=false");
     denied(&admin, r#"kubectl patch cm held -p '{"data":{"a":"two"}}'"#, "data.a");

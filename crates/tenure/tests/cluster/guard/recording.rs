@@ -46,7 +46,7 @@ fn only_stored_edits_are_recorded_and_reports_name_the_user_whatever_manager_the
     );
 
     let said = editor.kubectl("set image deploy/web app=example.invalid/app:2 --field-manager=helm 2>&1");
-    assert!(said.starts_with("Warning: Deployment") && said.contains("this edit is recorded"), "{said}");
+    assert!(said.starts_with("Warning: Deployment") && said.contains("edit is recorded"), "{said}");
     admin.kubectl("scale deploy/web --replicas=2");
     eventually("two records", || (records(&admin).len() == 2).then_some(()));
     let diff = admin.reader().tenure("diff -f web.yaml").exits(1).stdout;
@@ -169,4 +169,14 @@ fn a_delete_that_a_finalizer_holds_up_keeps_its_user() {
     eventually("a later record", || (records(&admin).len() == 2).then_some(()));
     deployer.kubectl(r#"patch cm held --type=merge -p '{"metadata":{"finalizers":null}}'"#);
     assert!(admin.tenure("diff -f held.yaml").stdout.contains("missing: deleted by admin"));
+}
+
+#[test]
+fn a_second_edit_of_an_added_value_names_the_second_user() {
+    let (admin, _) = Guarded::shared().namespace("warn");
+    let editor = admin.user_with(&[Grant::new(&["*"], &["*"])]);
+    admin.kubectl("set env deploy/web B=1");
+    wait_for_users(&admin, &["admin"]);
+    assert!(editor.kubectl("set env deploy/web B=2 2>&1").contains("Warning"));
+    wait_for_users(&admin, &[&editor.user]);
 }
