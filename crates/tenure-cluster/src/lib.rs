@@ -22,5 +22,5 @@ pub use live::{Action, ConnectError, Connection, Live, ReviewError, User};
 pub use pages::list_all;
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
 pub use source::{About, Form, Item, List, Page, PageError, Source, Write};
-pub use threads::at_once;
+pub use threads::{at_once, lock};
 pub use watch::{Cache, CacheView, Changes, Freshness};

@@ -28,7 +28,7 @@ impl<'a> Pager<'a> {
         loop {
             match self.source.page(&self.list, self.resume.as_deref()) {
                 Ok(page) if page.resume.is_some() && page.resume == self.resume => {
-                    return Err(self.gap("does not advance"));
+                    return Err(self.list.gap("does not advance"));
                 }
                 Ok(page) => {
                     self.resume.clone_from(&page.resume);
@@ -38,14 +38,17 @@ impl<'a> Pager<'a> {
                     self.restarts += 1;
                     self.resume = None;
                 }
-                Err(PageError::Expired) => return Err(self.gap("keeps expiring before its end")),
+                Err(PageError::Expired) => return Err(self.list.gap("keeps expiring before its end")),
                 Err(PageError::Unavailable(gap)) => return Err(gap),
             }
         }
     }
+}
 
-    fn gap(&self, fault: &str) -> Gap {
-        let List { resource, namespace, .. } = self.list;
+impl List<'_> {
+    /// The gap of a list that cannot be followed to its end.
+    pub(crate) fn gap(&self, fault: &str) -> Gap {
+        let Self { resource, namespace, .. } = self;
         let detail = format!("the list of {} {fault}", resource.plural);
         Gap::new(&resource.group_kind(), namespace, Reason::ReadFailed, detail)
     }

@@ -42,7 +42,7 @@ pub(crate) fn overlap<A: Send, B>(there: impl FnOnce() -> A + Send, here: impl F
 }
 
 /// Ignores poison: the panic that caused it is already on its way to the caller.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

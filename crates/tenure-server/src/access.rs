@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
-use tenure_cluster::{Action, Cache, Form, List, Live, ReviewError, Rights, Source, User, at_once, list_all};
+use tenure_cluster::{
+    Action, Cache, Form, List, Live, ReviewError, Rights, Source, User, at_once, list_all, lock,
+};
 use tenure_core::GroupKind;
 use tenure_core::discovery::Resource;
 
 use crate::board::Board;
-use crate::service::{Service, lock};
+use crate::service::Service;
 
 /// How long a right outlives its revocation. Rights that take long to establish are kept longer.
 const SHORTEST_TRUST: Duration = Duration::from_secs(10);

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use tenure_cluster::Source;
+use tenure_cluster::{Source, lock};
 use tenure_core::{Gap, GroupKind, ObjectRef, Reason};
 use tenure_engine::{Drift, Standard};
 use tokio::sync::oneshot;
 
 use crate::Error;
-use crate::service::{Cluster, Service, lock};
+use crate::service::{Cluster, Service};
 
 const SOURCES_EVERY: Duration = Duration::from_secs(1);
 const RETRY: Duration = Duration::from_secs(5);

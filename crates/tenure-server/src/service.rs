@@ -1,9 +1,9 @@
 //! What the follower and the requests share.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use jiff::{SignedDuration, Timestamp};
-use tenure_cluster::{Cache, Freshness, Snapshot, Source};
+use tenure_cluster::{Cache, Freshness, Snapshot, Source, lock};
 use tenure_core::policy::Policy;
 use tokio::sync::watch;
 
@@ -63,9 +63,4 @@ impl Service {
             confirmed_at: cache.confirmed_at.min(judged),
         }
     }
-}
-
-/// Ignores poison: what these locks guard is whole after each statement.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use tenure_core::{Gap, Reason};
+use tenure_core::Reason;
 
 use super::shelf::{Objects, Shelf, hold};
 use crate::live::{Event, SHORT_WATCH, WatchError};
@@ -94,7 +94,7 @@ impl<'a> Reflector<'a> {
         loop {
             let (page, version) =
                 self.live.versioned_page(&self.list(), resume.as_deref()).map_err(|error| match error {
-                    PageError::Expired => WatchError::Unavailable(self.gap("expired before its end")),
+                    PageError::Expired => WatchError::Unavailable(self.list().gap("expired before its end")),
                     PageError::Unavailable(gap) => WatchError::Unavailable(gap),
                 })?;
             objects.extend(page.items.into_iter().map(hold));
@@ -103,7 +103,9 @@ impl<'a> Reflector<'a> {
                     self.shelf.replace(objects);
                     return Ok(version);
                 }
-                next if next == resume => return Err(WatchError::Unavailable(self.gap("does not advance"))),
+                next if next == resume => {
+                    return Err(WatchError::Unavailable(self.list().gap("does not advance")));
+                }
                 next => resume = next,
             }
         }
@@ -117,15 +119,5 @@ impl<'a> Reflector<'a> {
             form: self.shelf.form,
             limit: PAGE,
         }
-    }
-
-    fn gap(&self, fault: &str) -> Gap {
-        let Shelf { resource, namespace, .. } = self.shelf;
-        Gap::new(
-            &resource.group_kind(),
-            namespace,
-            Reason::ReadFailed,
-            format!("the list of {} {fault}", resource.plural),
-        )
     }
 }

@@ -53,11 +53,7 @@ impl Comparison<'_> {
             );
         }
         if !differences.is_empty() {
-            let mut entries = writers::parse(managed_fields)?;
-            if object.is("", "Secret") {
-                writers::fold_string_data(&mut entries);
-            }
-            let mut owners = owners::classify(entries, self.classes);
+            let mut owners = self.owners(managed_fields)?;
             if basis == Basis::Writers {
                 owners::mark_appliers_without_record(&mut owners);
                 Witnesses::new(whole, owners, None, true, None).blame_edits(differences, &mut blamed);
@@ -69,6 +65,15 @@ impl Comparison<'_> {
         }
         blamed.incarnation = (!blamed.drift.is_empty()).then(|| Box::new(incarnation));
         Ok(blamed)
+    }
+
+    /// None of them is the applier yet.
+    pub(super) fn owners(&self, managed_fields: Option<&RawValue>) -> serde_json::Result<Vec<owners::Owner>> {
+        let mut entries = writers::parse(managed_fields)?;
+        if self.object.is("", "Secret") {
+            writers::fold_string_data(&mut entries);
+        }
+        Ok(owners::classify(entries, self.classes))
     }
 
     pub(super) fn prepare(&self, declared: &mut Value, live: &mut Value) -> Option<Upgrade> {

@@ -10,11 +10,11 @@ use super::compare::Comparison;
 use super::live::LiveObject;
 use super::managers::{Class, Classes};
 use super::owners::{self, Owner};
+use super::path;
 use super::plan::{Basis, Declaration};
 use super::report::{Change, Declarer, Field, Incarnation, ObjectReport, Origin, Verdict};
 use super::trace::Trace;
 use super::walk::{self, Difference, Finding, Sides};
-use super::{path, writers};
 use crate::schema::Schemas;
 use crate::secrets::LAST_APPLIED;
 use crate::{ApiVersion, ObjectRef};
@@ -83,10 +83,9 @@ impl Proposal<'_> {
         is_disowned: bool,
     ) -> serde_json::Result<Vec<Field>> {
         let basis = self.declaration.basis;
-        let mut old_owners =
-            self.owners(old.as_ref().and_then(|old| old.managed_fields), comparison.classes)?;
+        let mut old_owners = comparison.owners(old.as_ref().and_then(|old| old.managed_fields))?;
         owners::mark_appliers_without_record(&mut old_owners);
-        let new_owners = self.owners(new.managed_fields, comparison.classes)?;
+        let new_owners = comparison.owners(new.managed_fields)?;
         let (mut old, mut new) = (old.map(|old| old.value), new.value);
         let [old_record, new_record] = [old.as_ref(), Some(&new)].map(|side| side.and_then(last_applied));
         let is_terminating = old.as_ref().is_some_and(|old| old["metadata"]["deletionTimestamp"].is_string());
@@ -137,14 +136,6 @@ impl Proposal<'_> {
             fields.push(record("metadata.managedFields".into(), true));
         }
         Ok(fields)
-    }
-
-    fn owners(&self, managed_fields: Option<&RawValue>, classes: &Classes) -> serde_json::Result<Vec<Owner>> {
-        let mut entries = writers::parse(managed_fields)?;
-        if self.object.is("", "Secret") {
-            writers::fold_string_data(&mut entries);
-        }
-        Ok(owners::classify(entries, classes))
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use tenure_cluster::{Form, Live, Source, Write};
+use tenure_cluster::{Form, Live, Source, Write, lock};
 use tenure_core::drift::{EditRecord, EditedField, Proposal, Verdict, digest};
 use tenure_core::{Lookup, ObjectRef};
 use tenure_engine::edits::{Stored, read_each};
@@ -14,7 +14,6 @@ use super::Guard;
 use super::decide::Objection;
 use super::ledger::Metadata;
 use crate::follower::Moment;
-use crate::service::lock;
 
 /// The API server gives a request a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
