@@ -29,6 +29,9 @@ pub fn run(Arguments { arguments }: &Arguments) -> Result<()> {
 
     let lab = Lab::start(programs, Options::default())?;
     let plain_passed = cargo_test(&[], Some(&lab))?;
+    // Cluster tests run the examples, and `cargo test` builds one that has tests of its own only as a test.
+    let built = crate::cargo::command().args(["build", "--workspace", "--examples"]).status()?;
+    ensure!(built.success(), "the examples do not build");
     // Cargo runs this target only when it is named, so that plain `cargo test` needs no cluster.
     let cluster_passed = cargo_test(&["--test", "cluster"], Some(&lab))?;
     ensure!(plain_passed, "tests that need no cluster failed, further up");

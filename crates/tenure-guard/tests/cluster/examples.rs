@@ -11,7 +11,7 @@ use tenure_lab::{Lab, Options, Session, eventually};
 use crate::https::{Https, review};
 use crate::stage::{Stage, free_address};
 
-/// `cargo test` builds the examples beside the test programs.
+/// `cargo xtask test` builds the examples beside the test programs.
 fn example(name: &str) -> PathBuf {
     let program = std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples").join(name);
     assert!(program.exists(), "run `cargo build --examples` first");
