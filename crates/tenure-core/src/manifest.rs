@@ -11,6 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use tenure_yaml::{Document, Parsed};
 
@@ -33,23 +34,35 @@ pub fn parse_stream(file: &Arc<str>, text: &str) -> impl Iterator<Item = Result<
 pub fn parse_document(file: &Arc<str>, document: &Document<'_>) -> Vec<Result<Manifest, ManifestError>> {
     let at = |line| Location { file: Arc::clone(file), line };
     let refuse = |line, problem| ManifestError::new(at(line), problem, document.text());
-    let Parsed { value, line } = match document.parse() {
-        Ok(parsed) if parsed.value.is_null() => return Vec::new(),
+    let (Parsed { value, line }, items) = match document.parse_list() {
         Ok(parsed) => parsed,
         Err(error) => return vec![Err(refuse(error.line, Problem::Syntax(error.cause)))],
     };
-    let encrypted = value["sops"].is_object();
-    let (paths, objects): (Vec<_>, Vec<_>) = match list::flatten(value) {
-        Ok(objects) => objects.into_iter().unzip(),
-        Err(problem) => return vec![Err(refuse(line, problem))],
+    if let Err(problem) = list::check(&value) {
+        return vec![Err(refuse(line, problem))];
+    }
+    let (encrypted, mut read, mut nested) = (value["sops"].is_object(), Vec::new(), Vec::new());
+    let mut add = |line, path: &[_], value| {
+        for (within, object) in list::flatten(value) {
+            nested.extend((!within.is_empty()).then(|| (read.len(), [path, &within].concat())));
+            read.push(object::read(&object, at(line), encrypted).map_err(|why| refuse(line, why)));
+        }
     };
-    let lines = if paths.iter().all(Vec::is_empty) {
-        vec![line]
-    } else {
-        document.positions(&paths).iter().map(|position| position.line).collect()
-    };
-    let read = |(value, line)| object::read(&value, at(line), encrypted).map_err(|why| refuse(line, why));
-    objects.into_iter().zip(lines).map(read).collect()
+    for (index, item) in items.into_iter().enumerate() {
+        add(item.line, &list::path_of_item(&[], index), list::typed_by(&value, item.into_value()));
+    }
+    if !value.is_null() && value.get("items") != Some(&Value::Null) {
+        add(line, &[], value);
+    }
+
+    // Only a second pass can tell where the items of an inner list are.
+    let (indices, paths): (Vec<_>, Vec<list::Path>) = nested.into_iter().unzip();
+    let positions = if paths.is_empty() { Vec::new() } else { document.positions(&paths) };
+    for (index, position) in indices.into_iter().zip(positions) {
+        let (Ok(Manifest { at, .. }) | Err(ManifestError { at, .. })) = &mut read[index];
+        at.line = position.line;
+    }
+    read
 }
 
 /// A line of an input.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::position::Outline;
-use crate::{Cause, Error, Position, Step, events, json, limits, tree};
+use crate::{Cause, Error, Position, Step, events, json, limits, simple, tree};
 
 /// A document that has not been parsed yet.
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ pub(crate) enum Form {
     Json,
     /// A `---` line with content on it.
     BadSeparator,
+    /// It stands for all that are past the limit.
+    OneTooMany,
 }
 
 /// The content of a document.
@@ -28,6 +30,24 @@ pub struct Parsed {
     pub value: Value,
     /// The line of the file on which the content starts, past any comments.
     pub line: usize,
+}
+
+pub(crate) const ITEMS: &str = "items";
+
+/// An item of a list, kept as compact JSON.
+pub struct Item {
+    pub line: usize,
+    json: Box<str>,
+}
+
+impl Item {
+    pub(crate) fn new(line: usize, value: &Value) -> Self {
+        Self { line, json: value.to_string().into() }
+    }
+
+    pub fn into_value(self) -> Value {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
 }
 
 impl<'a> Document<'a> {
@@ -43,12 +63,29 @@ impl<'a> Document<'a> {
 
     /// Builds the value that kubectl would send.
     pub fn parse(&self) -> Result<Parsed, Error> {
+        self.build(false).map(|(parsed, _)| parsed)
+    }
+
+    /// As [`Self::parse`], but what is written out under a top-level `items` comes apart, and that list is left empty.
+    /// So a long list is never one tree.
+    pub fn parse_list(&self) -> Result<(Parsed, Vec<Item>), Error> {
+        self.build(true)
+    }
+
+    fn build(&self, items_apart: bool) -> Result<(Parsed, Vec<Item>), Error> {
         let line = self.start.line;
         match self.form {
             _ if self.text.len() > limits::DOCUMENT_BYTES => Err(Cause::TooLarge.at(line)),
-            Form::Yaml => events::read(self, |events, root| tree::build(events, root, self.text)),
-            Form::Json => Ok(Parsed { value: json::parse(self.text, line)?, line }),
+            Form::Yaml => match simple::parse(self.text, line) {
+                Some(parsed) => Ok((parsed, Vec::new())),
+                None => events::read(self, |events, root| tree::build(events, root, self.text, items_apart)),
+            },
+            Form::Json if items_apart => {
+                json::parse_list(self.text, self.start).map(|(value, items)| (Parsed { value, line }, items))
+            }
+            Form::Json => Ok((Parsed { value: json::parse(self.text, line, 0)?, line }, Vec::new())),
             Form::BadSeparator => Err(Cause::Separator.at(line)),
+            Form::OneTooMany => Err(Cause::TooManyDocuments.at(line)),
         }
     }
 
@@ -61,7 +98,7 @@ impl<'a> Document<'a> {
         let outline = match self.form {
             Form::Yaml => events::read(self, |events, root| Outline::of_yaml(events, root, depth)).ok(),
             Form::Json => Some(Outline::of_json(self.text, self.start, depth)),
-            Form::BadSeparator => None,
+            Form::BadSeparator | Form::OneTooMany => None,
         };
         let find = |path| outline.as_ref().map_or(self.start, |outline| outline.find(path));
         paths.iter().map(|path| find(path.as_ref())).collect()

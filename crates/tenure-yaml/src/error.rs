@@ -41,6 +41,10 @@ pub enum Cause {
     NotFinite,
     #[error("the document is larger than {} MiB", limits::DOCUMENT_BYTES >> 20)]
     TooLarge,
+    #[error("the input has more than {} documents", limits::DOCUMENTS)]
+    TooManyDocuments,
+    #[error("an object or a list has more than {} values", limits::VALUES)]
+    TooManyValues,
     #[error("the document is nested more than {} levels deep", limits::DEPTH)]
     TooDeep,
     #[error("aliases expand to more than {limit} {unit}")]

@@ -1,14 +1,51 @@
-//! JSON documents, held to the same depth and the same numbers as YAML ones.
+//! JSON documents, held to the same limits and the same numbers as YAML ones.
 
-use serde_json::Value;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
-use crate::{Cause, Error, limits, scalar};
+use crate::document::{ITEMS, Item};
+use crate::position::JsonMembers;
+use crate::{Cause, Error, Position, limits, scalar};
 
-pub(crate) fn parse(text: &str, first_line: usize) -> Result<Value, Error> {
+/// `depth` is how many mappings and lists the text stands in.
+pub(crate) fn parse(text: &str, first_line: usize, depth: usize) -> Result<Value, Error> {
+    if text.len() > limits::VALUES && separators(text) > limits::VALUES {
+        return Err(Cause::TooManyValues.at(first_line));
+    }
     let mut value = serde_json::from_str(text)
         .map_err(|error| cause(&error).at(first_line + error.line().saturating_sub(1)))?;
-    settle(&mut value, 0).map_err(|cause| cause.at(first_line))?;
+    settle(&mut value, depth).map_err(|cause| cause.at(first_line))?;
     Ok(value)
+}
+
+/// See [`crate::Document::parse_list`].
+pub(crate) fn parse_list(text: &str, start: Position) -> Result<(Value, Vec<Item>), Error> {
+    let may_be_list = text.starts_with('{') && text.contains("\"items\"");
+    if !may_be_list || serde_json::from_str::<&RawValue>(text).is_err() {
+        return Ok((parse(text, start.line, 0)?, Vec::new()));
+    }
+    let (mut members, mut rest, mut items) = (JsonMembers::of(text, start), Map::new(), Vec::new());
+    let mut values = 0;
+    while let (Some((key_at, key)), Some((at, value))) = (members.next(), members.next()) {
+        let key = parse(key, key_at.line, 1)?.as_str().unwrap_or_default().to_owned();
+        items.retain(|_| key != ITEMS);
+        let is_list = key == ITEMS && value.starts_with('[');
+        values += 1 + if is_list { JsonMembers::of(value, at).count() } else { separators(value) };
+        if values > limits::VALUES {
+            return Err(Cause::TooManyValues.at(at.line));
+        }
+        if is_list {
+            let item = |(at, item): (Position, &str)| Ok(Item::new(at.line, &parse(item, at.line, 2)?));
+            items = JsonMembers::of(value, at).map(item).collect::<Result<_, _>>()?;
+        }
+        rest.insert(key, parse(if is_list { "[]" } else { value }, at.line, 1)?);
+    }
+    Ok((rest.into(), items))
+}
+
+/// Each value follows one of these, so they bound a tree before it is built.
+fn separators(text: &str) -> usize {
+    text.bytes().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count()
 }
 
 fn cause(error: &serde_json::Error) -> Cause {

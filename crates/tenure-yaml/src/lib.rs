@@ -13,12 +13,13 @@ mod json;
 pub mod limits;
 mod position;
 mod scalar;
+mod simple;
 mod split;
 mod tree;
 
 use std::borrow::Cow;
 
-pub use document::{Document, Parsed};
+pub use document::{Document, Item, Parsed};
 pub use emit::{is_plain, to_yaml};
 pub use error::{Cause, Error};
 pub use position::{Position, Step};

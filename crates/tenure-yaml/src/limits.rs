@@ -3,8 +3,15 @@
 /// The size of one file or stream. Whoever reads the bytes enforces it.
 pub const INPUT_BYTES: usize = 256 << 20;
 
-/// The size of one document, whose tree is many times larger than its text.
+/// The size of one document.
 pub const DOCUMENT_BYTES: usize = 64 << 20;
+
+/// The documents of one stream.
+pub const DOCUMENTS: usize = 1_000_000;
+
+/// The values of one object, or the items of one list. No object that a server can store has more, and a tree takes
+/// up to a hundred times the memory of its text.
+pub const VALUES: usize = 1_000_000;
 
 /// Mappings and lists inside each other. Objects are parsed again by `serde_json`, which stops at 128.
 pub const DEPTH: usize = 100;

@@ -84,7 +84,7 @@ impl Outline {
         if depth == 0 || !text.starts_with(['{', '[']) {
             return outline;
         }
-        let mut members = JsonMembers { rest: text, at: start };
+        let mut members = JsonMembers::of(text, start);
         while let Some((at, member)) = members.next() {
             if text.starts_with('[') {
                 outline.items.push(Self::of_json(member, at, depth - 1));
@@ -111,9 +111,15 @@ fn skip(events: &mut Events<'_>, kind: &Kind) -> Result<(), Error> {
 }
 
 /// The items of a JSON array, or the keys and values of an object in turn.
-struct JsonMembers<'a> {
+pub(crate) struct JsonMembers<'a> {
     rest: &'a str,
     at: Position,
+}
+
+impl<'a> JsonMembers<'a> {
+    pub(crate) fn of(text: &'a str, at: Position) -> Self {
+        Self { rest: text, at }
+    }
 }
 
 impl<'a> Iterator for JsonMembers<'a> {

@@ -2,8 +2,8 @@
 
 use serde_json::value::RawValue;
 
-use crate::Position;
 use crate::document::{Document, Form};
+use crate::{Position, limits};
 
 /// The documents of a stream, empty ones included. A fault shows when its document is parsed.
 pub fn split(text: &str) -> Vec<Document<'_>> {
@@ -56,10 +56,11 @@ impl Stream<'_> {
     }
 
     fn take(&mut self, length: usize, form: Form) {
-        if length > 0 {
+        if length > 0 && self.documents.len() <= limits::DOCUMENTS {
+            let form = if self.documents.len() == limits::DOCUMENTS { Form::OneTooMany } else { form };
             self.documents.push(Document { text: &self.rest[..length], start: self.at, form });
-            self.skip(length);
         }
+        self.skip(length);
     }
 
     fn skip(&mut self, length: usize) {

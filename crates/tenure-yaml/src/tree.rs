@@ -4,25 +4,37 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use crate::document::{ITEMS, Item};
 use crate::events::{Event, Events, Kind};
 use crate::scalar::Scalar;
 use crate::{Cause, Error, Parsed, limits};
 
-pub(crate) fn build(events: &mut Events<'_>, root: Event, text: &str) -> Result<Parsed, Error> {
+pub(crate) fn build(
+    events: &mut Events<'_>,
+    root: Event,
+    text: &str,
+    items_apart: bool,
+) -> Result<(Parsed, Vec<Item>), Error> {
     let line = root.at.line;
     let budget = Budget {
         copied: Size::default(),
         values: limits::ALIAS_VALUES.for_document(text),
         bytes: limits::ALIAS_BYTES.for_document(text),
     };
-    let value = Builder { events, anchors: HashMap::new(), budget }.value(root, 0)?;
-    Ok(Parsed { value, line })
+    let apart = items_apart.then(Vec::new);
+    let mut builder = Builder { events, anchors: HashMap::new(), budget, values: 0, apart };
+    let value = builder.value(root, 0)?;
+    Ok((Parsed { value, line }, builder.apart.unwrap_or_default()))
 }
 
 struct Builder<'a, 'text> {
     events: &'a mut Events<'text>,
     anchors: HashMap<String, Node>,
     budget: Budget,
+    /// How many the tree has so far.
+    values: usize,
+    /// The top-level items, if they are to stay out of the tree.
+    apart: Option<Vec<Item>>,
 }
 
 /// A scalar keeps its YAML type until it is known to be a key or a value.
@@ -35,10 +47,16 @@ enum Node {
 impl Builder<'_, '_> {
     fn value(&mut self, event: Event, depth: usize) -> Result<Value, Error> {
         let line = event.at.line;
+        self.count(line)?;
         match self.node(event, depth)? {
             Node::Scalar(scalar) => scalar.into_value().map_err(|cause| cause.at(line)),
             Node::Collection(value) => Ok(value),
         }
+    }
+
+    fn count(&mut self, line: usize) -> Result<(), Error> {
+        self.values += 1;
+        if self.values > limits::VALUES { Err(Cause::TooManyValues.at(line)) } else { Ok(()) }
     }
 
     fn node(&mut self, Event { at, anchor, kind }: Event, depth: usize) -> Result<Node, Error> {
@@ -81,12 +99,38 @@ impl Builder<'_, '_> {
                 Node::Scalar(key) => {
                     let key = key.into_key().map_err(|cause| cause.at(line))?;
                     let value = self.events.next()?;
-                    fields.insert(key, self.value(value, depth)?);
+                    let value = if self.claim_items(&key, depth)
+                        && matches!(value.kind, Kind::List)
+                        && value.anchor.is_none()
+                    {
+                        self.set_items_apart(depth + 1)?
+                    } else {
+                        self.value(value, depth)?
+                    };
+                    fields.insert(key, value);
                 }
                 Node::Collection(_) => return Err(Cause::Key.at(line)),
             }
         }
         Ok(fields)
+    }
+
+    /// Whether this key's items are to stay out of the tree. Any that an equal key brought are dropped.
+    fn claim_items(&mut self, key: &str, depth: usize) -> bool {
+        self.apart.as_mut().filter(|_| depth == 1 && key == ITEMS).map(Vec::clear).is_some()
+    }
+
+    fn set_items_apart(&mut self, depth: usize) -> Result<Value, Error> {
+        let mut items = Vec::new();
+        while let Some(item) = self.events.member()? {
+            let line = item.at.line;
+            self.count(line)?;
+            let outer = std::mem::take(&mut self.values);
+            items.push(Item::new(line, &self.value(item, depth)?));
+            self.values = outer;
+        }
+        self.apart = Some(items);
+        Ok(Value::Array(Vec::new()))
     }
 
     fn merge(&mut self, fields: &mut Map<String, Value>, depth: usize) -> Result<(), Error> {
@@ -99,6 +143,9 @@ impl Builder<'_, '_> {
         // Within one `<<`, the first mapping wins.
         for source in sources.into_iter().rev() {
             let Value::Object(source) = source else { return Err(Cause::Merge.at(line)) };
+            if source.contains_key(ITEMS) {
+                self.claim_items(ITEMS, depth);
+            }
             fields.extend(source);
         }
         Ok(())

@@ -6,42 +6,46 @@ use tenure_yaml::Step;
 use super::Problem;
 use super::object::{describe, required};
 
-type Path = Vec<Step<'static>>;
+pub(super) type Path = Vec<Step<'static>>;
 
-/// The objects of a document, each with its path in the document.
-pub(super) fn flatten(document: Value) -> Result<Vec<(Path, Value)>, Problem> {
-    if let Some(items) = document.get("items") {
-        required(&document["kind"], "kind")?;
-        match items {
-            Value::Array(_) => {}
-            Value::Null => return Ok(Vec::new()),
-            _ => {
-                return Err(Problem::WrongType {
-                    field: "items",
-                    expected: "a list",
-                    found: describe(items),
-                });
-            }
-        }
+/// No group and version is longer. Copied into every item, a longer text could fill any memory.
+const LONGEST_TYPE: usize = 320;
+
+/// Checks the `items` of a document that has any.
+pub(super) fn check(document: &Value) -> Result<(), Problem> {
+    let Some(items) = document.get("items") else { return Ok(()) };
+    required(&document["kind"], "kind")?;
+    match items {
+        Value::Array(_) | Value::Null => Ok(()),
+        _ => Err(Problem::WrongType { field: "items", expected: "a list", found: describe(items) }),
     }
+}
+
+/// The objects that a value stands for, each with its path in that value.
+pub(super) fn flatten(value: Value) -> Vec<(Path, Value)> {
     let mut objects = Vec::new();
-    collect(document, Vec::new(), &mut objects);
-    Ok(objects)
+    collect(value, Vec::new(), &mut objects);
+    objects
+}
+
+pub(super) fn path_of_item(list: &[Step<'static>], index: usize) -> Path {
+    [list, &[Step::Key("items"), Step::Index(index)]].concat()
 }
 
 fn collect(mut value: Value, path: Path, objects: &mut Vec<(Path, Value)>) {
     let Some(Value::Array(items)) = value.get_mut("items") else { return objects.push((path, value)) };
-    for (index, mut item) in std::mem::take(items).into_iter().enumerate() {
-        inherit_type(&mut item, &value);
-        collect(item, [path.as_slice(), &[Step::Key("items"), Step::Index(index)]].concat(), objects);
+    for (index, item) in std::mem::take(items).into_iter().enumerate() {
+        collect(typed_by(&value, item), path_of_item(&path, index), objects);
     }
 }
 
 /// The server leaves the type off the items of a `PodList`. An item with half a type inherits nothing.
-fn inherit_type(item: &mut Value, list: &Value) {
+pub(super) fn typed_by(list: &Value, mut item: Value) -> Value {
     let blank = |field: &str| item[field].is_null() || item[field] == "";
-    if item.is_object() && blank("kind") && blank("apiVersion") {
-        item["kind"] = list["kind"].as_str().map(|kind| kind.strip_suffix("List").unwrap_or(kind)).into();
-        item["apiVersion"] = list["apiVersion"].clone();
+    if item.get("metadata").is_some() && blank("kind") && blank("apiVersion") {
+        let text = |field: &str| list[field].as_str().filter(|text| text.len() <= LONGEST_TYPE);
+        item["kind"] = text("kind").map(|kind| kind.strip_suffix("List").unwrap_or(kind)).into();
+        item["apiVersion"] = text("apiVersion").into();
     }
+    item
 }
