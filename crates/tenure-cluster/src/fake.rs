@@ -138,6 +138,7 @@ impl Source for Fake {
             json: to_raw_value(object).unwrap(),
         });
         Ok(Page {
+            version: String::new(),
             items: items.collect(),
             resume: (remaining > 0).then(|| (start + list.limit).to_string()),
             remaining: self.tells_remaining.then_some(remaining),

@@ -19,7 +19,7 @@ mod watch;
 pub use gather::{Want, gather};
 pub use lens::{Lens, Rights};
 pub use live::{Action, ConnectError, Connection, Live, ReviewError, User};
-pub use pages::list_all;
+pub use pages::{is_refusal, list_all, namespaces};
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
 pub use source::{About, Form, Item, List, Page, PageError, Source, Write};
 pub use threads::{at_once, lock};

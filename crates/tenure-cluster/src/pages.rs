@@ -1,48 +1,60 @@
 //! Following a list from page to page.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Deserialize;
 use tenure_core::selector::Selector;
-use tenure_core::{Gap, Reason};
+use tenure_core::{Gap, GroupKind, Reason};
 
 use crate::threads::overlap;
-use crate::{Item, List, Page, PageError, Source};
+use crate::{Form, Item, List, Page, PageError, Source};
 
 const MAX_RESTARTS: usize = 2;
+const PAGE_BYTES: usize = 5 << 20;
+const LONGEST_PAGE: usize = 5000;
 
 /// A place in a list. When the place expires the list starts again, so an item may come twice.
 pub(crate) struct Pager<'a> {
     source: &'a dyn Source,
-    pub list: List<'a>,
+    list: List<'a>,
     resume: Option<String>,
+    /// Every place since the start, so that a server which goes in circles is noticed.
+    visited: HashSet<String>,
     restarts: usize,
 }
 
 impl<'a> Pager<'a> {
     pub fn new(source: &'a dyn Source, list: List<'a>) -> Self {
-        Self { source, list, resume: None, restarts: 0 }
+        Self { source, list, resume: None, visited: HashSet::new(), restarts: 0 }
     }
 
     pub fn next_page(&mut self) -> Result<Page, Gap> {
         loop {
             match self.source.page(&self.list, self.resume.as_deref()) {
-                Ok(page) if page.resume.is_some() && page.resume == self.resume => {
+                Ok(page) if page.resume.as_ref().is_some_and(|next| !self.visited.insert(next.clone())) => {
                     return Err(self.list.gap("does not advance"));
                 }
                 Ok(page) => {
                     self.resume.clone_from(&page.resume);
+                    self.list.limit = next_limit(&page).unwrap_or(self.list.limit);
                     return Ok(page);
                 }
                 Err(PageError::Expired) if self.restarts < MAX_RESTARTS => {
                     self.restarts += 1;
                     self.resume = None;
+                    self.visited.clear();
                 }
                 Err(PageError::Expired) => return Err(self.list.gap("keeps expiring before its end")),
                 Err(PageError::Unavailable(gap)) => return Err(gap),
             }
         }
     }
+}
+
+/// Pages stand in sequence and each costs the server a search, so they are as long as their bytes allow.
+fn next_limit(page: &Page) -> Option<usize> {
+    let bytes: usize = page.items.iter().map(|item| item.json.get().len()).sum();
+    Some((PAGE_BYTES * page.items.len()).checked_div(bytes)?.clamp(1, LONGEST_PAGE))
 }
 
 impl List<'_> {
@@ -68,6 +80,20 @@ pub fn list_all(source: &dyn Source, list: &List<'_>, each: &mut dyn FnMut(Vec<I
     }
     hand_over(page.items);
     Ok(())
+}
+
+/// The names of all namespaces.
+pub fn namespaces(source: &dyn Source) -> Option<BTreeSet<String>> {
+    let resource = source.discovery().preferred(&GroupKind::new("", "Namespace")).present()?;
+    let mut names = BTreeSet::new();
+    let list = List::new(resource, "", Form::Metadata);
+    list_all(source, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name))).ok()?;
+    Some(names)
+}
+
+/// Whether a narrower read might succeed.
+pub fn is_refusal(gap: &Gap) -> bool {
+    matches!(gap.reason, Reason::Denied | Reason::NotCollected)
 }
 
 /// The list's label selector, for a source that must apply it itself.

@@ -9,6 +9,8 @@ use tenure_core::ownership::{Access, Unrestricted};
 use tenure_core::schema::Schemas;
 use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef, Reason};
 
+use crate::gather::Costs;
+
 /// A cluster as one caller sees it. Calls block, and may be made from many threads at once.
 pub trait Source: Sync {
     fn about(&self) -> &About;
@@ -96,12 +98,22 @@ pub struct List<'a> {
     pub limit: usize,
 }
 
-#[derive(Debug)]
+impl<'a> List<'a> {
+    /// With no selector, in pages of the usual size.
+    pub fn new(resource: &'a Resource, namespace: &'a str, form: Form) -> Self {
+        let limit = if form == Form::Metadata { 1000 } else { Costs::of(resource).page };
+        Self { resource, namespace, labels: "", form, limit }
+    }
+}
+
+#[derive(Debug, Default)]
 pub struct Page {
     pub items: Vec<Item>,
     pub resume: Option<String>,
     /// How many items follow this page, if the source says.
     pub remaining: Option<usize>,
+    /// From where a live list can be watched. All its pages have the same.
+    pub version: String,
 }
 
 /// A listed object. Its JSON may lack `kind` and `apiVersion`.

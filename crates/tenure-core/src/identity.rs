@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A kind of object, in any version.
+/// A kind of object, in any version. It will never gain a field.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct GroupKind {
     /// The API group, empty for the core group.
@@ -25,6 +25,7 @@ impl GroupKind {
     }
 
     /// Whether this is an Event, which two groups serve.
+    #[doc(hidden)]
     pub fn is_event(&self) -> bool {
         self.is("", "Event") || self.is("events.k8s.io", "Event")
     }
@@ -58,7 +59,7 @@ impl fmt::Display for ApiVersion {
     }
 }
 
-/// Where an object lives. References sort by group, kind, namespace and name.
+/// Where an object lives. References sort by group, kind, namespace and name. It will never gain a field.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectRef {
     /// The API group, empty for the core group.
@@ -100,4 +101,10 @@ impl fmt::Display for ObjectRef {
             namespace => write!(out, "{} {namespace}/{}", self.kind, self.name),
         }
     }
+}
+
+/// Whether an object or a namespace can have this name. The server decodes a path before it routes it, so any other
+/// would address something else, however it is escaped.
+pub fn is_path_segment(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '%'])
 }

@@ -40,5 +40,5 @@ pub mod selector;
 pub use gap::distinct_gaps;
 pub use gap::{Gap, Lookup, Reason};
 #[doc(hidden)]
-pub use identity::ApiVersion;
+pub use identity::{ApiVersion, is_path_segment};
 pub use identity::{GroupKind, ObjectRef};

@@ -16,6 +16,10 @@ pub struct Named {
 pub enum NamingError {
     #[error("`{0}` does not name an object; write TYPE/NAME, or TYPE NAME")]
     Malformed(String),
+    #[error("name one object as TYPE/NAME, such as `deploy/web`")]
+    NotOne,
+    #[error("a label selector or all namespaces go with a type, not with names")]
+    SelectedAndNamed,
     #[error("the cluster has no type `{written}`{}", suggestion.as_ref().map(|near| format!("; did you mean `{near}`?")).unwrap_or_default())]
     UnknownType { written: String, suggestion: Option<String> },
 }
@@ -24,8 +28,7 @@ impl Named {
     /// Reads `TYPE/NAME…`, `TYPE NAME…`, or `TYPE[,TYPE…]` alone for all of a type.
     pub fn parse(words: &[String]) -> Result<Vec<Self>, NamingError> {
         let named = |r#type: &str, name: Option<&str>| {
-            let is_valid = !r#type.is_empty()
-                && name.is_none_or(|name| !matches!(name, "" | "." | "..") && !name.contains('/'));
+            let is_valid = !r#type.is_empty() && name.is_none_or(crate::is_path_segment);
             let named = Self { r#type: r#type.to_owned(), name: name.map(str::to_owned) };
             if is_valid { Ok(named) } else { Err(NamingError::Malformed(words.join(" "))) }
         };
@@ -41,6 +44,14 @@ impl Named {
                 .map(|word| word.split_once('/').unwrap_or_default())
                 .map(|(r#type, name)| named(r#type, Some(name)))
                 .collect(),
+        }
+    }
+
+    /// Reads `TYPE/NAME` or `TYPE NAME`.
+    pub fn parse_one(words: &[String]) -> Result<Self, NamingError> {
+        match <[Self; 1]>::try_from(Self::parse(words)?) {
+            Ok([one]) if one.name.is_some() => Ok(one),
+            _ => Err(NamingError::NotOne),
         }
     }
 

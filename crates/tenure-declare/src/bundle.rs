@@ -1,15 +1,15 @@
 //! A folder of built manifests with the digest of each, so that what was reviewed is what is applied.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
+
 use std::path::{Path, PathBuf};
-use std::{fs, iter};
+use std::{fs, io, iter};
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tenure_core::ObjectRef;
 
-use crate::{Input, Inputs, LoadError, files, stream};
+use crate::{Input, Inputs, LoadError, files, saving, stream};
 
 pub(crate) const INTEGRITY: &str = "integrity.json";
 const VERSION: u32 = 1;
@@ -69,6 +69,7 @@ fn file_name(object: &ObjectRef, taken: &BTreeMap<String, String>) -> String {
 pub fn write(folder: &Path, objects: &[(ObjectRef, String)]) -> Result<String, BundleError> {
     let failed = |cause| BundleError::Io(folder.to_owned(), cause);
     fs::create_dir_all(folder).map_err(failed)?;
+    let _turn = saving::take_turn(&folder.join(INTEGRITY)).map_err(failed)?;
     let earlier = if folder.join(INTEGRITY).exists() { read(folder)?.artifacts } else { BTreeMap::new() };
     let present = manifests_in(folder)?;
     if let Some(foreign) = present.iter().find(|name| !earlier.contains_key(*name)) {
@@ -91,18 +92,13 @@ pub fn write(folder: &Path, objects: &[(ObjectRef, String)]) -> Result<String, B
         artifacts,
     };
     let json = serde_json::to_string_pretty(&integrity).map_err(|error| failed(error.into()))? + "\n";
-    fs::write(folder.join(INTEGRITY), json).map_err(failed)?;
+    saving::replace(&folder.join(INTEGRITY), &json).map_err(failed)?;
     for (name, text, is_secret) in named {
         let path = folder.join(name);
-        if is_secret { write_private(&path, text) } else { fs::write(&path, text) }.map_err(failed)?;
+        if is_secret { saving::replace_privately(&path, text) } else { fs::write(&path, text) }
+            .map_err(failed)?;
     }
     Ok(integrity.composite)
-}
-
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    draft.write_all(text.as_bytes())?;
-    draft.persist(path).map(drop).map_err(|error| error.error)
 }
 
 fn read(folder: &Path) -> Result<Integrity, BundleError> {
@@ -125,6 +121,15 @@ pub struct Verified {
     pub bundles: Vec<(PathBuf, String)>,
     /// The inputs take only some files of one.
     pub is_partial: bool,
+    /// Some of the inputs are of no bundle.
+    has_others: bool,
+}
+
+impl Verified {
+    /// Whether the inputs hold nothing but the build with this composite digest.
+    pub fn is_only(&self, digest: &str) -> bool {
+        !self.has_others && matches!(self.bundles.as_slice(), [(_, only)] if only == digest)
+    }
 }
 
 /// Verifies every bundle that the inputs reach into. The inputs then hold the very bytes that were verified.
@@ -156,8 +161,11 @@ pub fn verify(inputs: &mut Inputs) -> Result<Verified, BundleError> {
             None => Input::Path(file),
         }));
     }
+    let is_bundled =
+        |input: &Input| matches!(input, Input::Bytes { name, .. } if contents.contains_key(Path::new(name)));
+    let has_others = !verified.iter().all(is_bundled);
     inputs.inputs = verified;
-    Ok(Verified { bundles, is_partial: contents.keys().any(|file| !taken.contains(file)) })
+    Ok(Verified { bundles, has_others, is_partial: contents.keys().any(|file| !taken.contains(file)) })
 }
 
 fn verify_one(folder: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Result<String, BundleError> {

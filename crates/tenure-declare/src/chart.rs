@@ -1,7 +1,6 @@
 //! A Helm chart with values, rendered by the user's own `helm template`, which asks no cluster.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -35,7 +34,8 @@ pub struct Capabilities {
 impl Chart {
     /// The name in its `Chart.yaml`, or else the last part of its reference.
     pub fn name(&self) -> String {
-        let metadata = fs::read(self.folder.join(&self.chart).join("Chart.yaml")).unwrap_or_default();
+        let metadata =
+            crate::stream::read_file(&self.folder.join(&self.chart).join("Chart.yaml")).unwrap_or_default();
         let parsed = tenure_yaml::split(&tenure_yaml::decode(&metadata))
             .iter()
             .find_map(|it| it.parse().ok()?.value["name"].as_str().map(str::to_owned));

@@ -15,6 +15,8 @@ mod files;
 mod kustomize;
 mod parallel;
 #[doc(hidden)]
+pub mod saving;
+#[doc(hidden)]
 pub mod settings;
 mod stream;
 

@@ -9,7 +9,7 @@ use tenure_core::{Gap, Reason};
 use tenure_declare::check::{self, CheckReport, Cluster, Context};
 
 use crate::Error;
-use crate::diff::dry_run;
+use crate::judging::dry_run;
 
 /// With `server`, each object also gets a dry run.
 pub fn check(

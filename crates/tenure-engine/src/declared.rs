@@ -39,6 +39,18 @@ impl Declared {
         Ok((manifests, findings))
     }
 
+    /// Says where releases are looked for, as `-n` does. Empty is anywhere.
+    pub fn confined_to(self, namespace: &str) -> Self {
+        match self {
+            Self::Releases(names) => {
+                Self::Releases(names.into_iter().map(|name| name.or_in(namespace)).collect())
+            }
+            Self::Manifests(manifests, charts) => {
+                Self::Manifests(manifests, Charts { namespace: namespace.to_owned(), ..charts })
+            }
+        }
+    }
+
     /// Whether what it declares depends on Helm's records.
     pub(crate) fn has_releases(&self) -> bool {
         !matches!(self, Self::Manifests(_, Charts { charts, .. }) if charts.is_empty())

@@ -1,16 +1,12 @@
 //! Is the cluster what these manifests or releases declare?
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
-use std::thread;
-
-use serde_json::value::RawValue;
-use tenure_cluster::{Source, Want, Write, at_once, gather};
+use tenure_cluster::{Source, at_once};
 use tenure_core::apply::{Rejection, Set, SetName};
-use tenure_core::drift::{Classes, DriftReport, Evidence, Findings, ObjectReport, Subject};
+use tenure_core::drift::{DriftReport, Findings, Subject};
 use tenure_core::policy::Policy;
-use tenure_core::{ApiVersion, Gap, Lookup};
+use tenure_core::{Gap, Lookup};
 
+use crate::judging::{Judging, dry_run, judge_all};
 use crate::target::observed;
 use crate::{Declared, Error, Progress, sets};
 
@@ -30,13 +26,6 @@ impl DiffOptions {
     pub(crate) fn whole_set(&self, source: &dyn Source) -> Option<Set> {
         self.set.as_ref().filter(|_| !self.is_partial).map(|name| Set::new(name, &source.about().namespace))
     }
-}
-
-/// What judging needs that is the same for every subject, and each subject's dry run.
-pub(crate) struct Judging<'j> {
-    pub classes: &'j Classes,
-    pub dry_runs: &'j [Option<Result<Box<RawValue>, Gap>>],
-    pub owner: Option<&'j Set>,
 }
 
 pub fn diff(
@@ -90,18 +79,6 @@ pub(crate) fn add_extras(
     Ok(())
 }
 
-/// What the server would store. A manager that owns nothing yet gives nothing up, so that keeps all that is
-/// not declared.
-pub(crate) fn dry_run(
-    source: &dyn Source,
-    subject: &Subject<'_>,
-) -> Option<Result<Box<RawValue>, Rejection>> {
-    let resource = subject.resource.as_ref().present()?;
-    let write =
-        Write::Apply { object: &subject.to_apply(), manager: "tenure-dry-run", force: true, dry_run: true };
-    Some(source.write(resource, &subject.object, write))
-}
-
 fn not_exact(subject: &Subject<'_>, rejection: &Rejection) -> Gap {
     let object = &subject.object;
     let cause = if rejection.is_about_rights() {
@@ -115,58 +92,4 @@ fn not_exact(subject: &Subject<'_>, rejection: &Rejection) -> Gap {
         rejection.reason,
         format!("compared without a dry run: {cause}"),
     )
-}
-
-/// Judges each subject as its object arrives, so that no live object is kept.
-pub(crate) fn judge_all(
-    source: &dyn Source,
-    subjects: &[Subject<'_>],
-    judging: &Judging<'_>,
-    progress: Progress<'_>,
-) -> Vec<ObjectReport> {
-    let settled: Vec<ObjectReport> = subjects.iter().filter_map(Subject::settled).collect();
-    let judged = Mutex::new((settled.len(), settled));
-    read_all(source, subjects, &|index, read| {
-        let dry_run = judging.dry_runs.get(index).and_then(Option::as_ref);
-        let evidence = Evidence {
-            schemas: &|api| source.schemas(api),
-            classes: judging.classes,
-            dry_run,
-            owner: judging.owner,
-        };
-        let report = subjects[index].judge(read, evidence);
-        let (done, reports) = &mut *judged.lock().unwrap_or_else(PoisonError::into_inner);
-        reports.extend(report);
-        *done += 1;
-        progress(*done, subjects.len());
-    });
-    judged.into_inner().unwrap_or_else(PoisonError::into_inner).1
-}
-
-/// Calls `found` once, from any thread, for each subject that is not settled already.
-pub(crate) fn read_all(
-    source: &dyn Source,
-    subjects: &[Subject<'_>],
-    found: &(dyn Fn(usize, Lookup<&RawValue>) + Sync),
-) {
-    let (mut wants, mut wanted_by) = (Vec::new(), Vec::new());
-    for (index, Subject { object, resource, .. }) in
-        subjects.iter().enumerate().filter(|(_, it)| it.settled().is_none())
-    {
-        match resource {
-            // A kind that is only about to be defined can be neither read nor there.
-            Lookup::Present(resource) if !resource.verbs.is_empty() => {
-                wants.push(Want { resource, namespace: &object.namespace, name: &object.name });
-                wanted_by.push(index);
-            }
-            Lookup::Present(_) | Lookup::Absent => found(index, Lookup::Absent),
-            Lookup::Unavailable(gap) => found(index, Lookup::Unavailable(gap.clone())),
-        }
-    }
-    let apis: BTreeSet<&ApiVersion> = wants.iter().map(|want| &want.resource.api).collect();
-    thread::scope(|scope| {
-        // Left to the first comparison, the schemas would be a round trip after the objects, not beside them.
-        scope.spawn(|| at_once(&Vec::from_iter(apis), |api| source.schemas(api).is_ok()));
-        gather(source, &wants, &|want, read| found(wanted_by[want], read));
-    });
 }

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tenure_cluster::{Form, List, Source, list_all};
-use tenure_core::GroupKind;
 use tenure_core::drift::{self, EditRecord, ObjectReport, Verdict};
+use tenure_core::{Gap, GroupKind};
 
 /// A custom resource of the guard's.
 #[derive(Deserialize)]
@@ -23,14 +23,23 @@ pub struct Metadata {
     pub creation_timestamp: jiff::Timestamp,
 }
 
-/// All objects of a kind that can be read as a `T`. None if the kind is not served or may not be listed.
-pub fn read_each<T: DeserializeOwned>(source: &dyn Source, kind: &GroupKind, form: Form) -> Vec<T> {
-    let Some(resource) = source.discovery().preferred(kind).present() else { return Vec::new() };
-    let (list, mut all) = (List { resource, namespace: "", labels: "", form, limit: 1000 }, Vec::new());
-    let listed = list_all(source, &list, &mut |items| {
+/// All objects of a kind that can be read as a `T`, which is none if the kind is not served.
+pub fn try_read_each<T: DeserializeOwned>(
+    source: &dyn Source,
+    kind: &GroupKind,
+    form: Form,
+) -> Result<Vec<T>, Gap> {
+    let Some(resource) = source.discovery().preferred(kind).present() else { return Ok(Vec::new()) };
+    let mut all = Vec::new();
+    list_all(source, &List::new(resource, "", form), &mut |items| {
         all.extend(items.iter().filter_map(|item| serde_json::from_str(item.json.get()).ok()))
-    });
-    if listed.is_ok() { all } else { Vec::new() }
+    })?;
+    Ok(all)
+}
+
+/// As [`try_read_each`], where what cannot be listed is as good as none.
+pub fn read_each<T: DeserializeOwned>(source: &dyn Source, kind: &GroupKind, form: Form) -> Vec<T> {
+    try_read_each(source, kind, form).unwrap_or_default()
 }
 
 /// Records only add a name to a finding, so being unable to read them is no gap.

@@ -11,6 +11,7 @@ mod declared;
 mod diff;
 pub mod edits;
 mod error;
+mod judging;
 mod listing;
 mod observations;
 mod ownership;
@@ -20,6 +21,7 @@ mod sets;
 mod status;
 mod subjects;
 mod target;
+mod unread;
 
 pub use build::build;
 pub use check::check;
@@ -32,6 +34,7 @@ pub use scan::scan;
 pub use status::{status, status_of_declared, wait};
 pub use subjects::Selection;
 pub use target::{OpenError, Opening, Target, across, observed};
+pub use unread::Unread;
 
 /// Told how many of how many steps are done. It is called from many threads.
 pub type Progress<'p> = &'p (dyn Fn(usize, usize) + Sync);

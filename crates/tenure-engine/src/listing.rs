@@ -4,20 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use serde_json::value::RawValue;
-use tenure_cluster::{Form, Item, List, Source, Want, at_once, gather, list_all};
+use tenure_cluster::{Form, Item, List, Source, Want, at_once, gather, is_refusal, list_all, namespaces};
 use tenure_core::discovery::Resource;
-use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, Reason};
-
-const PAGE: usize = 1000;
+use tenure_core::{Gap, GroupKind, Lookup, ObjectRef};
 
 /// Whoever may read anything in a namespace may usually read one of these. Trying every kind in every namespace
 /// would cost thousands of refusals.
 const PROBES: [&str; 4] = ["ConfigMap", "Deployment", "Secret", "Service"];
-
-/// Whether a narrower read might succeed.
-pub(crate) fn is_refusal(gap: &Gap) -> bool {
-    matches!(gap.reason, Reason::Denied | Reason::NotCollected)
-}
 
 pub(crate) struct Search<'s> {
     pub source: &'s dyn Source,
@@ -37,7 +30,7 @@ impl Search<'_> {
     ) -> (Vec<T>, Vec<Gap>) {
         let list = |resource: &Resource, namespace: &str| {
             let (kind, mut kept) = (resource.group_kind(), Vec::new());
-            let list = List { resource, namespace, labels: self.labels, form: self.form, limit: PAGE };
+            let list = List { labels: self.labels, ..List::new(resource, namespace, self.form) };
             list_all(self.source, &list, &mut |items| {
                 kept.extend(items.into_iter().filter_map(|item| keep(&kind, item)))
             })?;
@@ -59,7 +52,7 @@ impl Search<'_> {
             return (found, gaps);
         }
 
-        let (all, own) = (self.namespaces(), self.source.own_namespaces());
+        let (all, own) = (namespaces(self.source), self.source.own_namespaces());
         let mut open: BTreeSet<&str> =
             all.iter().flatten().map(String::as_str).chain(own.iter().copied()).collect();
         let mut successes = vec![0; refused.len()];
@@ -92,19 +85,6 @@ impl Search<'_> {
                 .map(|((_, gap), _)| gap),
         );
         (found, gaps)
-    }
-
-    /// `None` if they cannot be listed.
-    fn namespaces(&self) -> Option<BTreeSet<String>> {
-        let Lookup::Present(resource) = self.source.discovery().preferred(&GroupKind::new("", "Namespace"))
-        else {
-            return None;
-        };
-        let mut names = BTreeSet::new();
-        let list = List { resource, namespace: "", labels: "", form: Form::Metadata, limit: PAGE };
-        list_all(self.source, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name)))
-            .ok()?;
-        Some(names)
     }
 }
 

@@ -6,18 +6,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use serde_json::value::RawValue;
-use tenure_cluster::{Form, List, Source, Want, at_once, gather, list_all};
+use tenure_cluster::{Form, List, Source, Want, at_once, gather, is_refusal, list_all};
 use tenure_core::discovery::Resource;
 use tenure_core::ownership::{self, Found, InMemory, Object, Source as _};
 use tenure_core::questions::{Bodies, Sweep};
 use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, helm};
 
-use crate::listing::{is_refusal, served};
+use crate::listing::served;
 use crate::releases;
 
 /// With more namespaces to search, one list of the cluster is cheaper than one for each.
 const FEW_NAMESPACES: usize = 8;
-const PAGE: usize = 500;
 
 pub(crate) struct Observations<'s> {
     source: &'s dyn Source,
@@ -152,22 +151,21 @@ fn list_objects(
 ) -> (Listed, Option<Gap>) {
     let form = if whole { Form::Whole } else { Form::Metadata };
     let (kind, mut objects, mut malformed) = (resource.group_kind(), Vec::new(), None);
-    let listed =
-        list_all(source, &List { resource, namespace, labels: "", form, limit: PAGE }, &mut |items| {
-            for item in items {
-                match Object::from_json(&kind, item.json.get()) {
-                    Ok(object) => objects.push((object, whole.then_some(item.json))),
-                    Err(_) => {
-                        malformed = Some(Gap::malformed(&ObjectRef::new(
-                            &kind.group,
-                            &kind.kind,
-                            item.namespace,
-                            item.name,
-                        )))
-                    }
+    let listed = list_all(source, &List::new(resource, namespace, form), &mut |items| {
+        for item in items {
+            match Object::from_json(&kind, item.json.get()) {
+                Ok(object) => objects.push((object, whole.then_some(item.json))),
+                Err(_) => {
+                    malformed = Some(Gap::malformed(&ObjectRef::new(
+                        &kind.group,
+                        &kind.kind,
+                        item.namespace,
+                        item.name,
+                    )))
                 }
             }
-        });
+        }
+    });
     (objects, listed.err().or(malformed))
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tenure_cluster::{Form, Item, Source, at_once};
+use tenure_cluster::{Form, Item, Source, at_once, is_refusal};
 use tenure_core::discovery::Resource;
 use tenure_core::drift::{Classes, DriftReport, Findings, Subject, Trace};
 use tenure_core::helm::{self, History, Release, Revision};
@@ -12,8 +12,8 @@ use tenure_core::questions::Sweep;
 use tenure_core::scan::{Plan, Survey};
 use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, Reason};
 
-use crate::diff::{Judging, judge_all};
-use crate::listing::{Search, is_refusal, read_one, served};
+use crate::judging::{Judging, judge_all};
+use crate::listing::{Search, read_one, served};
 use crate::target::observed;
 use crate::{Progress, releases};
 

@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use tenure_cluster::{Form, List, Source, at_once, list_all};
+use tenure_cluster::{Form, List, Source, at_once, is_refusal, list_all};
 use tenure_core::apply::{Extent, Leftover, ParentError, Set};
 use tenure_core::discovery::Resource;
 use tenure_core::{Gap, Lookup, ObjectRef};
 
-use crate::listing::{is_refusal, read_one, served};
+use crate::listing::{read_one, served};
 
-const PAGE: usize = 1000;
 /// With more namespaces, one list of the cluster is cheaper than one for each.
 const FEW_NAMESPACES: usize = 2;
 
@@ -32,7 +31,7 @@ pub(crate) fn leftovers(
     let labels = set.selector();
     let list = |resource: &Resource, namespace: &str| {
         let mut found = Vec::new();
-        let list = List { resource, namespace, labels: &labels, form: Form::Metadata, limit: PAGE };
+        let list = List { labels: &labels, ..List::new(resource, namespace, Form::Metadata) };
         list_all(source, &list, &mut |items| {
             for item in items
                 .into_iter()

@@ -5,14 +5,24 @@ use tenure_core::naming::{self, Named, NamingError};
 use tenure_core::questions::{Presence, Subject};
 use tenure_core::{Gap, Lookup, ObjectRef};
 
-const PAGE: usize = 500;
-
 /// Which objects a type without a name stands for.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub all_namespaces: bool,
     /// A label selector, or empty.
     pub labels: String,
+}
+
+impl Selection {
+    /// Refuses to go with names, which it could not narrow.
+    pub fn check(&self, named: &[Named]) -> Result<(), NamingError> {
+        let is_given = self.all_namespaces || !self.labels.is_empty();
+        if is_given && named.iter().any(|named| named.name.is_some()) {
+            Err(NamingError::SelectedAndNamed)
+        } else {
+            Ok(())
+        }
+    }
 }
 
 pub(crate) fn locate(source: &dyn Source, named: &Named) -> Result<ObjectRef, NamingError> {
@@ -36,13 +46,8 @@ pub(crate) fn expand(
             _ if named.name.is_some() => objects.push(id),
             Lookup::Present(resource) => {
                 let namespace = if selection.all_namespaces { "" } else { &id.namespace };
-                let list = List {
-                    resource,
-                    namespace,
-                    labels: &selection.labels,
-                    form: Form::Metadata,
-                    limit: PAGE,
-                };
+                let list =
+                    List { labels: &selection.labels, ..List::new(resource, namespace, Form::Metadata) };
                 let start = objects.len();
                 let listed = list_all(source, &list, &mut |items| {
                     objects.extend(
@@ -70,9 +75,8 @@ pub(crate) fn suggest(source: &dyn Source, subject: &mut Subject) {
     let Some(resource) = resource.filter(|_| subject.read == Presence::Absent) else { return };
     let mut namespaces = vec![id.namespace.as_str(), ""];
     namespaces.dedup();
-    let pages = at_once(&namespaces, |namespace| {
-        source.page(&List { resource, namespace, labels: "", form: Form::Metadata, limit: PAGE }, None)
-    });
+    let pages =
+        at_once(&namespaces, |namespace| source.page(&List::new(resource, namespace, Form::Metadata), None));
     let items = pages.into_iter().flatten().flat_map(|page| page.items);
     let existing: Vec<ObjectRef> =
         items.map(|item| ObjectRef::new(&id.group, &id.kind, item.namespace, item.name)).collect();

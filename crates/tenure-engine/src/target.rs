@@ -48,6 +48,14 @@ impl Target {
         })
     }
 
+    /// What `-n` gives.
+    pub fn namespace(&mut self) -> &mut Option<String> {
+        match self {
+            Self::Live(connection) => &mut connection.namespace,
+            Self::Snapshot { namespace, .. } => namespace,
+        }
+    }
+
     /// The context and namespace that the kubeconfig leads to, without connecting.
     pub fn place(&self) -> Option<(String, String)> {
         let Self::Live(connection) = self else { return None };

@@ -34,6 +34,7 @@ mod backoff;
 pub mod binding;
 mod capability;
 mod context;
+mod debug;
 mod error;
 mod head;
 mod isolate;
@@ -56,18 +57,22 @@ pub use capability::Capability;
 pub use context::Context;
 pub use error::{Error, Failure};
 pub use kind::Kind;
-#[doc(hidden)]
-pub use logs::log_as_json;
-#[doc(hidden)]
-pub use manifests::Workload;
+
 pub use manifests::{Certificates, Install};
 pub use module::{ErrorMode, FailurePolicy, Module, Options, Role, Running};
 pub use schedule::Schedule;
-#[doc(hidden)]
-pub use server::{Tls, termination};
+
 pub use store::Store;
 pub use watch::{Cleanup, Phase, QueueBy};
-pub use {k8s_openapi, kube};
+pub use {futures, k8s_openapi, kube, serde_json};
+
+/// What Tenure's own servers share with the SDK. It is no part of the API, and may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::logs::log_as_json;
+    pub use crate::manifests::Workload;
+    pub use crate::server::{Tls, termination};
+}
 
 /// What nearly every module needs.
 pub mod prelude {

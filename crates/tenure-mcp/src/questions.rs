@@ -52,7 +52,7 @@ impl Questions {
                     .into());
             }
         };
-        let declared = confine(declared, namespace_of(&mut target).as_deref().unwrap_or_default());
+        let declared = declared.confined_to(target.namespace().as_deref().unwrap_or_default());
         let report = tenure_engine::diff(&*target.open()?, declared, &self.policy, &options, &|_, _| {})?;
         drift(&report, call.include_in_sync, call.page)
     }
@@ -67,29 +67,27 @@ impl Questions {
         if !labels.is_empty() {
             labels.parse::<Selector>()?;
         }
-        if named.iter().any(|named| named.name.is_some()) && (call.all_namespaces || !labels.is_empty()) {
-            return Err("`allNamespaces` and `selector` go with a type, not with names".into());
-        }
-        let source = self.open(call.namespace, call.all_namespaces)?;
         let selection = Selection { all_namespaces: call.all_namespaces, labels };
+        selection.check(&named)?;
+        let source = self.open(call.namespace, call.all_namespaces)?;
         let report = tenure_engine::status(&*source, &named, &selection)?;
         Ok(Answer::of(&report)?.with_outcome(report.outcome()).page(call.page))
     }
 
     pub(crate) fn why(&self, call: OneObject) -> Answered {
-        let named = one(call.object)?;
+        let named = Named::parse_one(&[call.object])?;
         let report = tenure_engine::why(&*self.open(call.namespace, false)?, &named)?;
         Ok(Answer::of(&report)?.page(call.page))
     }
 
     pub(crate) fn tree(&self, call: OneObject) -> Answered {
-        let named = one(call.object)?;
+        let named = Named::parse_one(&[call.object])?;
         let report = tenure_engine::tree(&*self.open(call.namespace, false)?, &named)?;
         Ok(Answer::of(&report)?.page(call.page))
     }
 
     pub(crate) fn impact(&self, call: OneObject) -> Answered {
-        let named = one(call.object)?;
+        let named = Named::parse_one(&[call.object])?;
         let report = tenure_engine::impact(&*self.open(call.namespace, false)?, &named)?;
         Ok(Answer::of(&report)?.page(call.page))
     }
@@ -111,36 +109,9 @@ impl Questions {
     fn target(&self, namespace: Option<String>) -> Result<Target, Failure> {
         let mut target = self.target.clone();
         if let Some(namespace) = namespace {
-            *namespace_of(&mut target) = Some(NamespaceName::try_from(namespace)?.0);
+            *target.namespace() = Some(NamespaceName::try_from(namespace)?.0);
         }
         Ok(target)
-    }
-}
-
-fn namespace_of(target: &mut Target) -> &mut Option<String> {
-    match target {
-        Target::Live(connection) => &mut connection.namespace,
-        Target::Snapshot { namespace, .. } => namespace,
-    }
-}
-
-/// Says where releases are looked for, as `-n` does. Empty is anywhere.
-fn confine(declared: Declared, namespace: &str) -> Declared {
-    match declared {
-        Declared::Releases(names) => {
-            Declared::Releases(names.into_iter().map(|name| name.or_in(namespace)).collect())
-        }
-        Declared::Manifests(manifests, mut charts) => {
-            charts.namespace = namespace.to_owned();
-            Declared::Manifests(manifests, charts)
-        }
-    }
-}
-
-fn one(object: String) -> Result<Named, Failure> {
-    match Named::parse(&[object]).as_deref() {
-        Ok([one]) if one.name.is_some() => Ok(one.clone()),
-        _ => Err("`object` is one object as TYPE/NAME, such as `deploy/web`".into()),
     }
 }
 

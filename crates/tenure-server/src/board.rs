@@ -19,6 +19,8 @@ pub(crate) struct Board {
     pub report: Arc<DriftReport>,
     pub healths: HashMap<ObjectRef, Arc<Health>>,
     health_gaps: BTreeSet<Gap>,
+    /// The report rests on sources or a state of the cluster that are not the latest.
+    is_outdated: bool,
     rows: OnceLock<Vec<Row>>,
 }
 
@@ -35,6 +37,7 @@ impl Board {
             report: policy.report(observed(source), findings).into(),
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
+            is_outdated: false,
             rows: OnceLock::new(),
         }
     }
@@ -70,9 +73,7 @@ impl Board {
 
         // Said whether or not anything was left out, since that would tell too.
         findings.gaps.push(general(Reason::Denied, "what you may not list is left out"));
-        let is_outdated =
-            |gap: &Gap| gap.kind.is_empty() && gap.group.is_empty() && gap.reason == Reason::ReadFailed;
-        findings.gaps.extend(self.report.coverage.gaps.iter().any(is_outdated).then_some(unusable));
+        findings.gaps.extend(self.is_outdated.then_some(unusable));
 
         let mut board = Self::new(&lens, &self.standard, &service.policy, findings, &healths);
         Arc::make_mut(&mut board.report).unused.clear();
@@ -84,13 +85,14 @@ impl Board {
         Self {
             standard: self.standard.clone(),
             report: self.report.clone(),
+            is_outdated: self.is_outdated,
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
             rows: OnceLock::new(),
         }
     }
 
-    pub fn with_gap(&self, gap: Gap) -> Self {
+    pub fn outdated_by(&self, gap: Gap) -> Self {
         let mut report = self.report.clone();
         Arc::make_mut(&mut report).coverage.add([gap]);
         Self {
@@ -98,6 +100,7 @@ impl Board {
             report,
             healths: self.healths.clone(),
             health_gaps: self.health_gaps.clone(),
+            is_outdated: true,
             rows: OnceLock::new(),
         }
     }

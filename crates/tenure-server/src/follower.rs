@@ -11,6 +11,7 @@ use tenure_engine::{Drift, Standard};
 use tokio::sync::oneshot;
 
 use crate::Error;
+use crate::declarations::{Declarations, Reload};
 use crate::service::{Cluster, Service};
 
 const SOURCES_EVERY: Duration = Duration::from_secs(1);
@@ -18,14 +19,6 @@ const RETRY: Duration = Duration::from_secs(5);
 /// Changes come in bursts, and a gap in one kind seldom comes alone.
 const SETTLE: Duration = Duration::from_millis(20);
 const SETTLE_AFTER_GAP: Duration = Duration::from_millis(300);
-
-/// `None` if the sources have not changed. Else what they now declare, or why they cannot be read.
-pub type Reload = Box<dyn FnMut() -> Option<Result<Standard, String>> + Send>;
-
-pub struct Declarations {
-    pub standard: Standard,
-    pub reload: Reload,
-}
 
 /// What is known at one moment.
 pub(crate) struct Moment<'m> {

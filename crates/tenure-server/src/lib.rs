@@ -7,6 +7,7 @@
 
 mod access;
 mod board;
+mod declarations;
 mod follower;
 pub mod guard;
 mod http;
@@ -17,9 +18,14 @@ mod publisher;
 mod rows;
 mod service;
 
-pub use follower::{Declarations, Reload};
+pub use declarations::Declarations;
 pub use http::{Listen, Server};
 pub use service::{Cluster, Service};
+
+/// Logs JSON to standard error from now on.
+pub fn start_logging() {
+    tenure_guard::internal::log_as_json(tracing::level_filters::LevelFilter::INFO);
+}
 
 /// Why a server cannot start or go on.
 #[derive(Debug, thiserror::Error)]
@@ -30,6 +36,8 @@ pub enum Error {
         "a snapshot cannot check a caller's token, so it is served only on loopback and without --authenticate"
     )]
     NeedsCluster,
+    #[error("standard input or a pipe cannot be read again; give a file or a folder")]
+    Stream,
     #[error("the guard needs a live cluster, not a snapshot")]
     GuardNeedsCluster,
     #[error(transparent)]

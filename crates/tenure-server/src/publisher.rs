@@ -22,9 +22,10 @@ impl Publisher {
     }
 
     fn publish(&self, Moment { source, standard, drift, outdated }: &Moment<'_>) {
-        let mut findings = drift.findings();
-        findings.gaps.extend(outdated.cloned());
-        let board = Board::new(*source, standard, &self.service.policy, findings, &self.healths);
+        let mut board = Board::new(*source, standard, &self.service.policy, drift.findings(), &self.healths);
+        if let Some(gap) = outdated {
+            board = board.outdated_by(Gap::clone(gap));
+        }
         self.service.board.send_replace(Some(Arc::new(board)));
     }
 }
@@ -57,6 +58,6 @@ impl Sink for Publisher {
     }
 
     fn stall(&mut self, gap: Gap) {
-        self.service.board.send_replace(self.service.latest().map(|last| Arc::new(last.with_gap(gap))));
+        self.service.board.send_replace(self.service.latest().map(|last| Arc::new(last.outdated_by(gap))));
     }
 }

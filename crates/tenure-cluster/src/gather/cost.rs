@@ -53,11 +53,6 @@ impl Costs {
         self.gets(wanted).min(self.page)
     }
 
-    /// A list that has proved its worth goes on in larger pages, as they stand in sequence.
-    pub fn later_page(self) -> usize {
-        self.page * 2
-    }
-
     pub fn gets(self, wanted: usize) -> usize {
         wanted * self.request
     }

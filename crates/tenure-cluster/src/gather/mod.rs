@@ -132,12 +132,12 @@ impl Reader<'_> {
         let list = List { resource: self.resource, namespace, labels, form: Form::Whole, limit };
         let mut pager = Pager::new(self.source, list);
         let mut fetched = pager.next_page();
-        pager.list.limit = self.costs.later_page();
+
         let mut unwanted = 0;
         let rest = loop {
             let page = match fetched {
                 Ok(page) => page,
-                Err(gap) if matches!(gap.reason, Reason::Denied | Reason::NotCollected) => {
+                Err(gap) if crate::is_refusal(&gap) => {
                     return Some(Unfinished::Refused);
                 }
                 Err(gap) => break Lookup::Unavailable(gap),

@@ -31,7 +31,7 @@ fn requests_grow_with_pages_not_objects() {
         (1, 40, &["list pods team-00"][..]),
         (2, 50, &["list pods team-00", "list pods team-01"]),
         (8, 50, &["list pods *"]),
-        (40, 50, &["list pods *", "list pods * from 1500", "list pods * from 500"]),
+        (120, 50, &["list pods *", "list pods * from 500", "list pods * from 5500"]),
     ] {
         let (pods, cluster) = holding("Pod", namespaces, each);
         assert_eq!(
@@ -135,9 +135,9 @@ fn an_expired_list_starts_again_without_answering_twice() {
 
 #[test]
 fn a_list_that_keeps_expiring_is_a_gap() {
-    let (pods, cluster) = holding("Pod", 1, 1200);
+    let (pods, cluster) = holding("Pod", 1, 5200);
     *cluster.expiries.lock().unwrap() = usize::MAX;
-    assert_eq!(gathered(&cluster, &pods, &places(1, 1200)), "1000 Present, 200 ReadFailed");
+    assert_eq!(gathered(&cluster, &pods, &places(1, 5200)), "5000 Present, 200 ReadFailed");
     assert_eq!(count(&cluster, "list"), 6);
 }
 

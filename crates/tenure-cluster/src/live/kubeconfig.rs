@@ -1,6 +1,6 @@
 //! Finds, merges and chooses among kubeconfig files, by kubectl's rules.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -19,11 +19,21 @@ pub(super) struct Chosen {
     pub user: AuthInfo,
 }
 
+const LARGEST_FILE: u64 = 64 << 20;
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    match fs::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 {
+        ..=LARGEST_FILE => Ok(bytes),
+        _ => Err(io::Error::other(format!("it is larger than {} MiB", LARGEST_FILE >> 20))),
+    }
+}
+
 pub(super) fn choose(environment: &Environment, connection: &Connection) -> Result<Chosen, ConnectError> {
     let paths = paths(environment, connection);
     let mut files = Vec::new();
     for path in &paths {
-        match fs::read(path) {
+        match read(path) {
             Ok(bytes) => files.push((path, parse(path, &bytes)?)),
             Err(cause) if cause.kind() == ErrorKind::NotFound && connection.kubeconfig.is_none() => {}
             Err(cause) => return Err(ConnectError::Unreadable { path: path.clone(), cause }),

@@ -5,11 +5,13 @@
 
 mod breaker;
 mod cache;
+mod client;
 mod connection;
 mod credentials;
 mod discovery;
 mod environment;
 mod failure;
+mod identity;
 mod kubeconfig;
 mod objects;
 mod openapi;
@@ -90,14 +92,6 @@ impl Live {
     pub(crate) fn serves_as(&self, older: &Self) -> bool {
         self.discovery == older.discovery && self.openapi.adds_nothing_to(&older.openapi)
     }
-
-    pub(crate) fn versioned_page(
-        &self,
-        list: &List<'_>,
-        resume: Option<&str>,
-    ) -> Result<(Page, String), PageError> {
-        objects::page(&self.transport, list, resume)
-    }
 }
 
 impl Source for Live {
@@ -118,7 +112,7 @@ impl Source for Live {
     }
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        self.versioned_page(list, resume).map(|(page, _)| page)
+        objects::page(&self.transport, list, resume)
     }
 
     fn version(&self) -> Option<String> {

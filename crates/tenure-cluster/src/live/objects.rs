@@ -7,30 +7,19 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tenure_core::discovery::Resource;
-use tenure_core::{ApiVersion, Gap, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, Lookup, Reason, is_path_segment};
 
 use super::breaker::Topic;
 use super::failure::Failure;
+use super::identity::identify;
 use super::transport::{JSON, Transport};
-use crate::{Form, Item, List, Page, PageError};
+use crate::{Form, List, Page, PageError};
 
 pub(super) const METADATA: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
 const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-
-#[derive(Deserialize)]
-struct Object {
-    metadata: Identity,
-}
-
-#[derive(Deserialize)]
-struct Identity {
-    #[serde(default)]
-    namespace: String,
-    name: String,
-}
 
 #[derive(Deserialize)]
 struct ListReply {
@@ -71,14 +60,9 @@ pub(super) fn get(
     }
 }
 
-/// Also gives the version from which the list can be watched.
-pub(super) fn page(
-    transport: &Transport,
-    list: &List<'_>,
-    resume: Option<&str>,
-) -> Result<(Page, String), PageError> {
+pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
     let (resource, namespace) = (list.resource, list.resource.scope(list.namespace));
-    if !namespace.is_empty() && !is_segment(namespace) {
+    if !namespace.is_empty() && !is_path_segment(namespace) {
         return Err(PageError::Unavailable(unaddressable(resource, namespace)));
     }
     let mut path = format!("{}?limit={}", collection_path(resource, namespace), list.limit);
@@ -98,19 +82,14 @@ pub(super) fn page(
     })
 }
 
-fn read_page(body: &[u8]) -> serde_json::Result<(Page, String)> {
+fn read_page(body: &[u8]) -> serde_json::Result<Page> {
     let ListReply { metadata, items } = serde_json::from_slice(body)?;
-    let page = Page {
+    Ok(Page {
         items: items.into_iter().flatten().map(identify).collect::<Result<_, _>>()?,
         resume: metadata.r#continue.filter(|token| !token.is_empty()),
         remaining: metadata.remaining_item_count,
-    };
-    Ok((page, metadata.resource_version.unwrap_or_default()))
-}
-
-pub(super) fn identify(json: Box<RawValue>) -> serde_json::Result<Item> {
-    let Object { metadata: Identity { namespace, name } } = serde_json::from_str(json.get())?;
-    Ok(Item { namespace, name, json })
+        version: metadata.resource_version.unwrap_or_default(),
+    })
 }
 
 /// `api/v1` or `apis/apps/v1`.
@@ -123,7 +102,7 @@ pub(super) fn api_path(api: &ApiVersion) -> String {
 
 /// `None` if no object can have that name and namespace.
 pub(super) fn object_path(resource: &Resource, namespace: &str, name: &str) -> Option<String> {
-    (is_segment(name) && (!resource.namespaced || is_segment(namespace)))
+    (is_path_segment(name) && (!resource.namespaced || is_path_segment(namespace)))
         .then(|| format!("{}/{}", collection_path(resource, resource.scope(namespace)), escape(name)))
 }
 
@@ -137,11 +116,6 @@ pub(super) fn collection_path(resource: &Resource, namespace: &str) -> String {
 
 pub(super) fn escape(text: &str) -> impl Display {
     utf8_percent_encode(text, RESERVED)
-}
-
-/// The server decodes a path before it routes it, so these would address something else, however escaped.
-fn is_segment(name: &str) -> bool {
-    !matches!(name, "" | "." | "..") && !name.contains('/')
 }
 
 fn topic(resource: &Resource) -> Topic {

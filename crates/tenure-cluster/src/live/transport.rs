@@ -14,6 +14,7 @@ use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 
 use super::breaker::{Breaker, Topic};
+use super::client::{self, Lasting};
 use super::failure::{Failure, Refusal};
 use super::{Connection, credentials};
 use crate::threads::{AT_ONCE, lock};
@@ -35,7 +36,7 @@ pub(super) struct Transport {
     deadline: Duration,
     signed_in: Mutex<SignedIn>,
     breaker: Mutex<Breaker>,
-    /// Over HTTP/1.1 each request in flight is a connection, which the next request reuses.
+    /// Where a server or proxy speaks only HTTP/1.1, each request in flight is a connection.
     slots: Semaphore,
     runtime: Runtime,
 }
@@ -84,7 +85,7 @@ impl Transport {
         loop {
             let client = self.client()?;
             let request = request().map_err(|_| Failure::Unreadable)?;
-            let reply = self.within(self.deadline, exchange(&client, request)).and_then(|reply| reply);
+            let reply = self.exchange(client, request);
             match (&reply, waits.next()) {
                 (Err(failure), Some(wait)) if failure.is_passing() => {
                     std::thread::sleep(pause(failure, wait))
@@ -114,8 +115,11 @@ impl Transport {
     ) -> Result<(), Failure> {
         let client = self.client()?;
         // A compressor would hold events back.
-        let request =
-            Request::get(path).header(ACCEPT, accept).header(ACCEPT_ENCODING, "identity").body(Body::empty());
+        let request = Request::get(path)
+            .header(ACCEPT, accept)
+            .header(ACCEPT_ENCODING, "identity")
+            .extension(Lasting)
+            .body(Body::empty());
         let request = request.map_err(|_| Failure::Unreadable)?;
         let reply = self
             .within(self.deadline, client.send(request))?
@@ -142,6 +146,15 @@ impl Transport {
         Ok(())
     }
 
+    /// It runs beside the connection's own task, or each piece of a body would wake this thread.
+    fn exchange(&self, client: Client, request: Request<Body>) -> Result<Vec<u8>, Failure> {
+        let mut exchange = self.runtime.spawn(async move {
+            read(client.send(request).await.map_err(|error| Failure::of_transport(&error))?).await
+        });
+        let ended = self.within(self.deadline, &mut exchange).inspect_err(|_| exchange.abort())?;
+        ended.map_err(|error| Failure::Broken(error.to_string()))?
+    }
+
     fn within<T>(&self, limit: Duration, future: impl Future<Output = T>) -> Result<T, Failure> {
         self.runtime
             .block_on(async { tokio::time::timeout(limit, future).await })
@@ -166,10 +179,10 @@ impl SignedIn {
             let mut config = config.clone();
             config.auth_info = credentials.user;
             let _entered = runtime.enter();
-            Client::try_from(config).map_err(|error| match error {
+            client::build(config).map_err(|error| match error.downcast_ref() {
                 // kube's own words include the provider's output.
-                kube::Error::Auth(_) => Failure::SignIn("the auth provider gave no token".into()),
-                error => Failure::Misconfigured(error.to_string()),
+                Some(kube::Error::Auth(_)) => Failure::SignIn("the auth provider gave no token".into()),
+                _ => Failure::Misconfigured(error.to_string()),
             })
         });
         let earliest = Timestamp::now().checked_add(MIN_SIGN_IN_INTERVAL).unwrap_or(Timestamp::MAX);
@@ -182,10 +195,6 @@ fn pause(failure: &Failure, usual: Duration) -> Duration {
         Failure::Refused(Refusal { retry_after: Some(asked), .. }) => usual.max(*asked).min(MAX_RETRY_AFTER),
         _ => usual,
     }
-}
-
-async fn exchange(client: &Client, request: Request<Body>) -> Result<Vec<u8>, Failure> {
-    read(client.send(request).await.map_err(|error| Failure::of_transport(&error))?).await
 }
 
 async fn read(reply: http::Response<Body>) -> Result<Vec<u8>, Failure> {

@@ -9,7 +9,8 @@ use tenure_core::Gap;
 
 use super::Live;
 use super::failure::{Failure, Refusal};
-use super::objects::{METADATA, collection_path, escape, gap, identify};
+use super::identity::identify;
+use super::objects::{METADATA, collection_path, escape, gap};
 use super::transport::JSON;
 use crate::{Form, Item, List};
 

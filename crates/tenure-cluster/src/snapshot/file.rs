@@ -1,6 +1,7 @@
 //! The container of a snapshot: lines of JSON in one checksummed zstd frame, within limits of size.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -31,11 +32,12 @@ impl Size {
     }
 }
 
-/// Writes beside the destination, which only [`Writer::finish`] touches.
+/// Writes to a private file with no name, so that an interrupted run leaves nothing behind. Only
+/// [`Writer::finish`] touches the destination.
 pub(super) struct Writer {
     path: PathBuf,
     file: String,
-    encoder: zstd::Encoder<'static, NamedTempFile>,
+    encoder: zstd::Encoder<'static, File>,
     size: Size,
 }
 
@@ -47,9 +49,8 @@ impl Writer {
             if path.metadata().is_ok_and(|existing| !existing.is_file()) {
                 return Err(io::Error::other("it is not a regular file"));
             }
-            // A temporary file is private to its owner from the start. Its made-up name is no use in an error.
-            let draft = NamedTempFile::with_prefix_in(".tenure-", path.parent().unwrap_or(path));
-            let draft = draft.map_err(|error| match error.kind() {
+            // The draft's made-up name is no use in an error.
+            let draft = tempfile::tempfile_in(folder_of(path)).map_err(|error| match error.kind() {
                 ErrorKind::NotFound => io::Error::other("no such folder"),
                 kind => kind.into(),
             });
@@ -76,12 +77,19 @@ impl Writer {
     /// Puts the file in place, and returns its size.
     pub fn finish(self) -> Result<u64, SnapshotError> {
         let finish = || {
-            let draft = self.encoder.finish()?;
+            let mut nameless = self.encoder.finish()?;
+            nameless.rewind()?;
+            let mut draft = NamedTempFile::with_prefix_in(".tenure-", folder_of(&self.path))?;
+            io::copy(&mut nameless, draft.as_file_mut())?;
             draft.as_file().sync_all()?;
             Ok(draft.persist(&self.path)?.metadata()?.len())
         };
         finish().map_err(|cause| SnapshotError::Write { file: self.file, cause })
     }
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    Path::new(".").join(path.parent().unwrap_or(path))
 }
 
 pub(super) struct Reader<'a> {

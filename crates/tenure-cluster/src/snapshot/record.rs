@@ -106,7 +106,7 @@ impl Recorder<'_> {
             gaps.extend(gap);
         }
         if !denied.is_empty() {
-            let mut namespaces = self.namespaces();
+            let mut namespaces = crate::namespaces(self.source).unwrap_or_default();
             namespaces.insert(own.to_owned());
             let in_each = |resource| namespaces.iter().map(move |namespace| (resource, namespace.as_str()));
             let narrower = self.lists(&denied.into_iter().flat_map(in_each).collect::<Vec<_>>());
@@ -114,19 +114,6 @@ impl Recorder<'_> {
             gaps.extend(narrower.into_iter().flatten().filter(|gap| gap.reason != Reason::Denied));
         }
         gaps
-    }
-
-    /// As many as can be listed. If that is none, the list of Namespaces has left its own gap.
-    fn namespaces(&self) -> BTreeSet<String> {
-        let mut names = BTreeSet::new();
-        if let Lookup::Present(resource) = self.source.discovery().preferred(&GroupKind::new("", "Namespace"))
-        {
-            let limit = Costs::of(resource).page;
-            let list = List { resource, namespace: "", labels: "", form: Form::Metadata, limit };
-            list_all(self.source, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name)))
-                .ok();
-        }
-        names
     }
 
     fn lists(&self, lists: &[(&Resource, &str)]) -> Vec<Option<Gap>> {

@@ -152,6 +152,7 @@ impl Source for Snapshot {
             rest.split_at(if list.limit == 0 { rest.len() } else { list.limit.min(rest.len()) });
         let selected = page.iter().filter(|item| is_selected(item));
         Ok(Page {
+            version: String::new(),
             items: selected.cloned().collect(),
             resume: (!rest.is_empty() || is_cut_short).then(|| (start + page.len()).to_string()),
             remaining: list.labels.is_empty().then_some(rest.len()),

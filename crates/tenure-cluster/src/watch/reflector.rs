@@ -8,9 +8,9 @@ use tenure_core::Reason;
 
 use super::shelf::{Objects, Shelf, hold};
 use crate::live::{Event, SHORT_WATCH, WatchError};
-use crate::{List, Live, PageError};
+use crate::pages::Pager;
+use crate::{List, Live};
 
-const PAGE: usize = 500;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 const LONGEST_PAUSE_IF_DENIED: Duration = Duration::from_secs(60);
@@ -90,34 +90,23 @@ impl<'a> Reflector<'a> {
     }
 
     fn relist(&self) -> Result<String, WatchError> {
-        let (mut objects, mut resume) = (Objects::new(), None);
+        let (mut pager, mut objects, mut version) =
+            (Pager::new(self.live, self.list()), Objects::new(), String::new());
         loop {
-            let (page, version) =
-                self.live.versioned_page(&self.list(), resume.as_deref()).map_err(|error| match error {
-                    PageError::Expired => WatchError::Unavailable(self.list().gap("expired before its end")),
-                    PageError::Unavailable(gap) => WatchError::Unavailable(gap),
-                })?;
+            let page = pager.next_page().map_err(WatchError::Unavailable)?;
+            // The list has started again, and no watch would report what was deleted in between.
+            if page.version != version {
+                (objects, version) = (Objects::new(), page.version);
+            }
             objects.extend(page.items.into_iter().map(hold));
-            match page.resume {
-                None => {
-                    self.shelf.replace(objects);
-                    return Ok(version);
-                }
-                next if next == resume => {
-                    return Err(WatchError::Unavailable(self.list().gap("does not advance")));
-                }
-                next => resume = next,
+            if page.resume.is_none() {
+                self.shelf.replace(objects);
+                return Ok(version);
             }
         }
     }
 
     fn list(&self) -> List<'a> {
-        List {
-            resource: &self.shelf.resource,
-            namespace: &self.shelf.namespace,
-            labels: "",
-            form: self.shelf.form,
-            limit: PAGE,
-        }
+        List::new(&self.shelf.resource, &self.shelf.namespace, self.shelf.form)
     }
 }

@@ -164,7 +164,7 @@ impl Shelf {
         };
         let items: Vec<Item> = rest.by_ref().take(limit.max(1)).map(item).collect();
         let resume = rest.next().and(items.last()).map(|last| format!("{}/{}", last.namespace, last.name));
-        Ok(Page { items, resume, remaining: None })
+        Ok(Page { items, resume, ..Page::default() })
     }
 
     /// Keeps a whole object that was fetched, for as long as the watch shows that version.

@@ -9,7 +9,7 @@ mod report;
 mod set;
 mod standing;
 
-pub use handover::{HANDOVER_MANAGER, autoscaled, handover};
+pub use handover::{HANDOVER_MANAGER, autoscaled, handover, scale_target};
 pub use outgoing::{WAVES, built, wave, with_definitions};
 pub use parent::{Extent, ParentError};
 pub use prune::{Guarded, Leftover};

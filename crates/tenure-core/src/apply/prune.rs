@@ -82,7 +82,7 @@ impl Leftover {
     pub fn reason_by_impact(
         impact: &ImpactReport,
         consent: &[Guarded],
-        staying: &[&ObjectRef],
+        staying: &std::collections::HashSet<&ObjectRef>,
     ) -> Option<String> {
         let victims = || impact.deleted.iter().chain(&impact.possible).map(|victim| &victim.object);
         let is_volume =

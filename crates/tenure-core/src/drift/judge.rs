@@ -64,9 +64,14 @@ impl Subject<'_> {
         Some(ObjectReport { gap, fields: drift, unclassed, incarnation, ..self.report(verdict) })
     }
 
-    /// The verdict, if metadata that was already read has settled it.
+    /// Whether metadata that was already read has given the verdict.
+    pub fn is_settled(&self) -> bool {
+        self.declaration.basis == Basis::Untouched
+    }
+
+    /// That verdict.
     pub fn settled(&self) -> Option<ObjectReport> {
-        (self.declaration.basis == Basis::Untouched).then(|| self.report(Verdict::InSync))
+        self.is_settled().then(|| self.report(Verdict::InSync))
     }
 
     /// The declaration, for a dry run.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::defaults::Defaults;
 use super::path::{self, Key, Step};
+use super::scalars;
 use super::walk::{Finding, Walk};
 use crate::schema::{Identity, Type};
 
@@ -59,7 +60,8 @@ impl<'a> Walk<'a> {
         };
         let (removed, mut added) = (only_in(declared, live), only_in(live, declared));
         for declared in removed {
-            match added.iter().position(|live| self.same_atom(item, declared, live)) {
+            let respelled = || added.iter().position(|live| self.same_atom(item, declared, live));
+            match (!scalars::is_verbatim(item, declared)).then(respelled).flatten() {
                 Some(index) => _ = added.remove(index),
                 None => self.at(Step::Member(declared), |walk| walk.report(Finding::Removed { declared })),
             }

@@ -1,5 +1,7 @@
 //! The way from an object's root to one of its values.
 
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use serde_json::Value;
@@ -69,7 +71,7 @@ pub(super) fn find<'v>(manifest: &'v Value, path: &[Step<'_>]) -> Option<&'v Val
     path.iter().try_fold(manifest, |value, step| {
         let found = match step {
             Step::Field(name) => value.get(name),
-            Step::Item(keys) => find_item(value.as_array()?, keys),
+            Step::Item(keys) => find_item(value.as_array()?.iter(), keys),
             Step::Member(member) => value.as_array()?.iter().find(|item| item == member),
         };
         found.filter(|found| !found.is_null())
@@ -77,13 +79,43 @@ pub(super) fn find<'v>(manifest: &'v Value, path: &[Step<'_>]) -> Option<&'v Val
 }
 
 /// A manifest may leave a key to its default, so an item that lacks one matches if no other has it.
-pub(super) fn find_item<'v>(items: &'v [Value], keys: &[Key<'_>]) -> Option<&'v Value> {
+fn find_item<'v>(mut items: impl Iterator<Item = &'v Value> + Clone, keys: &[Key<'_>]) -> Option<&'v Value> {
     let has = |item: &Value, key: &Key<'_>| item.get(key.name) == Some(key.value);
     let fits = |item: &&Value| {
         keys.iter().any(|key| has(item, key))
             && keys.iter().all(|key| has(item, key) || item[key.name].is_null())
     };
-    items.iter().find(|item| keys.iter().all(|key| has(item, key))).or_else(|| items.iter().find(fits))
+    items.clone().find(|item| keys.iter().all(|key| has(item, key))).or_else(|| items.find(fits))
+}
+
+/// A list in which many items will be looked for.
+pub(super) struct Items<'v> {
+    by_field: HashMap<Key<'v>, Vec<&'v Value>>,
+    list: &'v Value,
+    members: OnceCell<HashSet<&'v Value>>,
+}
+
+impl<'v> Items<'v> {
+    /// What is no list has no items.
+    pub(super) fn of(list: &'v Value) -> Self {
+        let mut by_field = HashMap::<_, Vec<_>>::new();
+        for item in list.as_array().into_iter().flatten() {
+            let scalars =
+                item.as_object().into_iter().flatten().filter(|(_, it)| !it.is_object() && !it.is_array());
+            scalars.for_each(|(name, value)| by_field.entry(Key { name, value }).or_default().push(item));
+        }
+        Self { by_field, list, members: OnceCell::new() }
+    }
+
+    pub(super) fn with<'k>(&'k self, keys: &[Key<'k>]) -> Option<&'k Value> {
+        let mut sharing = Vec::from_iter(keys.iter().filter_map(|key| self.by_field.get(key)));
+        sharing.sort_by_key(|items| items.len());
+        find_item(sharing.into_iter().flatten().copied(), keys)
+    }
+
+    pub(super) fn contain(&self, member: &Value) -> bool {
+        self.members.get_or_init(|| self.list.as_array().into_iter().flatten().collect()).contains(member)
+    }
 }
 
 #[cfg(test)]

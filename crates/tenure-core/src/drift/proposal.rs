@@ -2,7 +2,7 @@
 //!
 //! Managed fields name a writer only by its own word. Here every path that the write changes is a person's.
 
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::blame::Witnesses;
@@ -137,6 +137,16 @@ impl Proposal<'_> {
         }
         Ok(fields)
     }
+}
+
+/// The stored object as a write to its `scale` leaves it. `None` if it keeps its replicas elsewhere, as a custom
+/// resource may.
+pub fn scaled(stored: &RawValue, scale: &str) -> Option<Box<RawValue>> {
+    let (mut whole, scale): (Value, Value) =
+        (serde_json::from_str(stored.get()).ok()?, serde_json::from_str(scale).ok()?);
+    *whole.pointer_mut("/spec/replicas")? = scale["spec"]["replicas"].as_i64().unwrap_or(0).into();
+    *whole.pointer_mut("/metadata/resourceVersion")? = scale["metadata"]["resourceVersion"].clone();
+    to_raw_value(&whole).ok()
 }
 
 fn last_applied(object: &Value) -> Option<Value> {

@@ -27,6 +27,10 @@ impl Quantity {
         Some(Self(if text.starts_with('-') { -nanos } else { nanos }))
     }
 
+    pub fn in_units(self) -> f64 {
+        self.0 as f64 / 10f64.powi(NANO)
+    }
+
     /// Rounded away from zero to a thousandth, as the server does in resource lists.
     pub(crate) fn to_thousandths(self) -> i128 {
         self.0.signum() * divide_up(self.0.abs(), 1_000_000)

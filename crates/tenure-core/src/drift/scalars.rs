@@ -1,17 +1,17 @@
 //! When two scalars mean the same. The schema's type decides, never how a value looks.
 
-use base64::Engine;
-use base64::alphabet::STANDARD;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use jiff::Timestamp;
 use serde_json::{Number, Value};
 
 use super::quantity::Quantity;
 use crate::schema::{Scalar, Type};
 
-/// Go's decoder ignores stray bits in the last character.
-const BASE64: GeneralPurpose =
-    GeneralPurpose::new(&STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
+/// Whether a value has no other spelling.
+pub(super) fn is_verbatim(ty: Type<'_>, value: &Value) -> bool {
+    let is_respelled =
+        matches!(ty.scalar(), Some(Scalar::Quantity | Scalar::Bytes | Scalar::Time | Scalar::Duration));
+    (value.is_string() || value.is_i64() && ty.scalar() == Some(Scalar::Integer)) && !is_respelled
+}
 
 pub(super) fn same(ty: Type<'_>, declared: &Value, live: &Value) -> bool {
     fn agree<T: PartialEq>(a: &Value, b: &Value, read: impl Fn(&str) -> Option<T>) -> bool {
@@ -23,7 +23,7 @@ pub(super) fn same(ty: Type<'_>, declared: &Value, live: &Value) -> bool {
             (Some(Scalar::Quantity), ..) => {
                 quantity(declared).is_some_and(|value| Some(value) == quantity(live))
             }
-            (Some(Scalar::Bytes), ..) => agree(declared, live, bytes),
+            (Some(Scalar::Bytes), ..) => agree(declared, live, crate::secrets::decode_base64),
             (Some(Scalar::Time), ..) => agree(declared, live, |text| instant(ty, text)),
             (Some(Scalar::Duration), ..) => agree(declared, live, duration),
             (_, Value::Number(declared), Value::Number(live)) => same_number(declared, live),
@@ -60,10 +60,6 @@ fn quantity(value: &Value) -> Option<Quantity> {
         Value::Number(number) => Quantity::parse(&number.to_string()),
         _ => None,
     }
-}
-
-fn bytes(text: &str) -> Option<Vec<u8>> {
-    BASE64.decode(text.replace(['\r', '\n'], "")).ok()
 }
 
 /// Go's `Time` is stored in whole seconds, and its `MicroTime` in microseconds.

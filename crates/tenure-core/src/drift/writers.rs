@@ -124,6 +124,7 @@ impl FieldSet {
                 scalar => !super::scalars::is_zero(scalar),
             });
         }
+        let items = path::Items::of(declared);
         let share = |(step, set): (&String, &Self)| match step.split_at_checked(2)? {
             ("f:", name) if keys.iter().all(|key| key.name != name) => {
                 Some(set.share_of(declared.get(name)?, &[]))
@@ -131,11 +132,9 @@ impl FieldSet {
             ("k:", json) => {
                 let keys: BTreeMap<String, Value> = serde_json::from_str(json).ok()?;
                 let keys: Vec<Key<'_>> = keys.iter().map(|(name, value)| Key { name, value }).collect();
-                Some(set.share_of(path::find_item(declared.as_array()?, &keys)?, &keys))
+                Some(set.share_of(items.with(&keys)?, &keys))
             }
-            ("v:", json) => {
-                Some(usize::from(declared.as_array()?.contains(&serde_json::from_str(json).ok()?)))
-            }
+            ("v:", json) => Some(usize::from(items.contain(&serde_json::from_str(json).ok()?))),
             _ => None,
         };
         self.children.iter().filter_map(share).sum()

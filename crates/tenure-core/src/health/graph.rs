@@ -1,8 +1,11 @@
 //! Raises the deepest failure to all that own it. A Deployment whose new Pod cannot pull its image looks
 //! available, and a StatefulSet has no condition for failure at all.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+
+use jiff::Timestamp;
 
 use super::{Health, State};
 use crate::ObjectRef;
@@ -32,6 +35,7 @@ impl Graph {
             self.own.iter().filter(|(_, own)| own.state == State::Failing).collect();
         failing.sort_by_key(|(id, own)| (Reverse(depths.get(id)), !own.course.lasting));
 
+        let latest = LazyCell::new(|| self.latest_below());
         let mut raised: BTreeMap<ObjectRef, Health> = BTreeMap::new();
         for (origin, cause) in failing {
             if raised.contains_key(origin) {
@@ -42,7 +46,8 @@ impl Graph {
             let mut climbing = vec![(origin, cause, cause.course.lasting && !cause.course.finished)];
             while let Some((child, below, lasting)) = climbing.pop() {
                 for (parent, own) in self.neighbours(&self.above, child) {
-                    if raised.contains_key(parent) || !self.passes_up((child, below), (parent, own)) {
+                    let latest = latest.get(parent).copied().unwrap_or_default();
+                    if raised.contains_key(parent) || !passes_up((child, below), (parent, own), latest) {
                         continue;
                     }
                     // Any other owner may be about to change what failed, with no new generation to show it.
@@ -55,6 +60,7 @@ impl Graph {
                 }
             }
         }
+        drop(latest);
         self.own.extend(raised);
         self.own
     }
@@ -83,27 +89,42 @@ impl Graph {
         depths
     }
 
-    fn passes_up(&self, (child, below): (&ObjectRef, &Health), (parent, own): (&ObjectRef, &Health)) -> bool {
-        if own.course.finished || matches!(own.state, State::Terminating | State::Suspended) {
-            return false;
-        }
-        // An evicted Pod and a failed run stay for inspection long after they have been made good.
-        let later = || {
-            self.neighbours(&self.below, parent)
-                .map(|(_, it)| it)
-                .filter(|it| it.course.created > below.course.created)
+    /// For each object, when the latest of its children that still runs was made, and the latest that succeeded.
+    fn latest_below(&self) -> HashMap<&ObjectRef, Latest> {
+        let of = |parent| {
+            let made = |is_meant: fn(&Health) -> bool| {
+                let children = self.neighbours(&self.below, parent).filter(|(_, child)| is_meant(child));
+                children.filter_map(|(_, child)| child.course.created).max()
+            };
+            Latest {
+                running: made(|child| !child.course.finished),
+                succeeded: made(|child| child.course.finished && child.state == State::Healthy),
+            }
         };
-        let replaced = || {
-            child.is("", "Pod")
-                && parent.group == "apps"
-                && (own.state == State::Healthy || later().any(|pod| !pod.course.finished))
-        };
-        let succeeded_since = || {
-            parent.is("batch", "CronJob")
-                && later().any(|run| run.course.finished && run.state == State::Healthy)
-        };
-        !(below.course.finished && (replaced() || succeeded_since()))
+        self.below.keys().map(|parent| (parent, of(parent))).collect()
     }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Latest {
+    running: Option<Timestamp>,
+    succeeded: Option<Timestamp>,
+}
+
+fn passes_up(
+    (child, below): (&ObjectRef, &Health),
+    (parent, own): (&ObjectRef, &Health),
+    latest: Latest,
+) -> bool {
+    if own.course.finished || matches!(own.state, State::Terminating | State::Suspended) {
+        return false;
+    }
+    // An evicted Pod and a failed run stay for inspection long after they have been made good.
+    let replaced = child.is("", "Pod")
+        && parent.group == "apps"
+        && (own.state == State::Healthy || latest.running > below.course.created);
+    let succeeded_since = parent.is("batch", "CronJob") && latest.succeeded > below.course.created;
+    !(below.course.finished && (replaced || succeeded_since))
 }
 
 fn take_over(own: &Health, origin: &ObjectRef, cause: &Health, lasting: bool) -> Health {

@@ -18,6 +18,16 @@ pub struct Revision {
     pub created: Option<Timestamp>,
 }
 
+/// Whether a write changes what a deployed revision's record says. Helm finishes a first install by rewriting one
+/// that is still pending.
+pub fn rewrites_deployed(kind: &GroupKind, old: &RawValue, new: &RawValue) -> bool {
+    let content = |json: &RawValue| {
+        let record: serde_json::Value = serde_json::from_str(json.get()).unwrap_or_default();
+        [record["data"].clone(), record["metadata"]["labels"].clone()]
+    };
+    Revision::from_metadata(kind, old).is_some_and(|old| old.is_deployed()) && content(old) != content(new)
+}
+
 impl Revision {
     /// `None` for an object that merely bears Helm's label.
     pub fn from_metadata(kind: &GroupKind, json: &RawValue) -> Option<Self> {

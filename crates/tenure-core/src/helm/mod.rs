@@ -9,7 +9,7 @@ mod record;
 mod redact;
 mod release;
 
-pub use history::{History, Revision, histories};
+pub use history::{History, Revision, histories, rewrites_deployed};
 pub use name::ReleaseName;
 pub use record::{Record, RecordError};
 pub(crate) use redact::redacted;

@@ -1,7 +1,5 @@
 //! Keeps a record's Secret values, and the chart's values, out of reports and snapshots.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -16,7 +14,7 @@ impl Record {
     /// Helm's account of how the revision went. A failure can quote the values, or a whole live Secret.
     pub(super) fn description(&self) -> String {
         let description = &self.info.description;
-        let mut text =
+        let text =
             description.split_once('{').map_or_else(|| description.clone(), |(start, _)| format!("{start}…"));
         let mut values = Vec::new();
         if let Some(config) = self.config.as_ref().and_then(|config| serde_json::from_str(config.get()).ok())
@@ -31,12 +29,7 @@ impl Record {
             secrets::take_data(&mut serde_json::from_str(secret.json.get()).unwrap_or_default())
         }));
         values.retain(|value| value.len() >= SHORTEST_VALUE);
-        values.extend(values.iter().map(|value| BASE64_STANDARD.encode(value)).collect::<Vec<_>>());
-        values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-        for value in values {
-            text = text.replace(value.escape_debug().to_string().as_str(), "…").replace(&value, "…");
-        }
-        without_quoted_values(&text)
+        without_quoted_values(&secrets::scrub(text, &values, "…"))
     }
 }
 

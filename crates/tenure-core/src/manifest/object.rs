@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{ENCRYPTED, HOOK_ANNOTATIONS, Location, Manifest, Obstacle, Problem};
-use crate::ApiVersion;
+use crate::{ApiVersion, is_path_segment};
 
 pub(super) fn read(object: &Value, at: Location, in_encrypted_document: bool) -> Result<Manifest, Problem> {
     if !object.is_object() {
@@ -23,9 +23,8 @@ pub(super) fn read(object: &Value, at: Location, in_encrypted_document: bool) ->
     let metadata = &object["metadata"];
     mapping(metadata, "metadata")?;
     let segment = |key: &str, field| match legible(text(&metadata[key], field)?) {
-        "." | ".." => Err(Problem::NotAPathSegment(field)),
-        text if text.contains(['/', '%']) => Err(Problem::NotAPathSegment(field)),
-        text => Ok(text),
+        text if text.is_empty() || is_path_segment(text) => Ok(text),
+        _ => Err(Problem::NotAPathSegment(field)),
     };
     let namespace = segment("namespace", "metadata.namespace")?;
     let (name, obstacle) = match segment("name", "metadata.name")? {

@@ -4,6 +4,7 @@ use crate::GroupKind;
 
 /// Whether a caller may read a kind in a namespace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Decision {
     /// The caller may get or list there.
     Allowed,

@@ -29,6 +29,14 @@ impl InMemory {
         self.objects.insert(object.id().clone(), Arc::new(object));
     }
 
+    /// Found by leaping from each to the next, not by visiting every object.
+    fn held_kinds(&self) -> impl Iterator<Item = GroupKind> {
+        let first_from = |start: ObjectRef| self.objects.range(start..).next().map(|(id, _)| id.group_kind());
+        std::iter::successors(first_from(ObjectRef::default()), move |last| {
+            first_from(ObjectRef::new(&last.group, format!("{}\0", last.kind), "", ""))
+        })
+    }
+
     /// Removes the object with this identity, if there is one.
     pub fn remove(&mut self, id: &ObjectRef) {
         let Some(object) = self.objects.remove(id) else { return };
@@ -56,12 +64,13 @@ impl Source for InMemory {
     }
 
     fn objects(&self, kind: Option<&GroupKind>, namespace: &str) -> Found {
-        let first = kind.map(|kind| ObjectRef::new(&kind.group, &kind.kind, "", "")).unwrap_or_default();
-        let of_kind = self
-            .objects
-            .range(first..)
-            .take_while(|(id, _)| kind.is_none_or(|kind| kind.is(&id.group, &id.kind)));
-        let here = of_kind.filter(|(id, _)| namespace.is_empty() || id.namespace == namespace);
+        let kinds = kind.map_or_else(|| self.held_kinds().collect(), |kind| vec![kind.clone()]);
+        let here = kinds.iter().flat_map(|kind| {
+            let onwards = self.objects.range(ObjectRef::new(&kind.group, &kind.kind, namespace, "")..);
+            onwards.take_while(|(id, _)| {
+                kind.is(&id.group, &id.kind) && (namespace.is_empty() || id.namespace == namespace)
+            })
+        });
         Found::new(here.map(|(_, object)| Arc::clone(object)).collect(), Vec::new())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::discovery::Discovery;
 use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
 
-/// Whether the objects of a kind live in namespaces.
+/// Whether the objects of a kind live in namespaces. Kubernetes has just these two scopes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// Each object is in a namespace.

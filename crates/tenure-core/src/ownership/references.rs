@@ -222,7 +222,7 @@ impl View<'_> {
         let api = ApiVersion::parse(&reference.api_version);
         let written = GroupKind::new(api.as_ref().map_or("", |api| &api.group), &reference.kind);
         let is_named = [&reference.kind, &reference.uid].iter().all(|part| !part.is_empty())
-            && is_path_segment(&reference.name);
+            && crate::is_path_segment(&reference.name);
         let Some(api) = api.filter(|_| is_named) else { return (at(&written, here), Some(Outcome::Invalid)) };
         match self.kinds().named_by(&api, &reference.kind) {
             Lookup::Present((kind, Scope::Cluster)) => (at(&kind, ""), None),
@@ -246,8 +246,4 @@ impl View<'_> {
             }
         }
     }
-}
-
-fn is_path_segment(name: &str) -> bool {
-    !matches!(name, "" | "." | "..") && !name.contains(['/', '%'])
 }

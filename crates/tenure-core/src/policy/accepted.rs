@@ -1,6 +1,6 @@
 //! Drift that somebody has looked at and let stand. It is bound to its values, so a further change shows again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,17 @@ use crate::drift::{ObjectReport, Verdict};
 use crate::{ObjectRef, secrets};
 
 #[derive(Clone, Debug, Default)]
-pub struct Accepted(BTreeMap<ObjectRef, Vec<Acceptance>>);
+pub struct Accepted(BTreeMap<ObjectRef, ByPath>);
+
+/// The members of a set share a path.
+type ByPath = BTreeMap<String, Vec<Acceptance>>;
+
+/// How many entries were added and dropped.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Changes {
+    pub added: usize,
+    pub dropped: usize,
+}
 
 /// One entry of the file that users keep.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +59,7 @@ impl Acceptance {
             kind,
             namespace,
             name,
-            path: piece.map(|field| field.path.clone()).unwrap_or_default(),
+            path: path_of(piece).to_owned(),
             declared,
             live,
             uid: incarnation.map(|it| it.uid.clone()),
@@ -64,8 +74,7 @@ impl Acceptance {
     }
 
     fn covers(&self, object: &ObjectReport, piece: Piece<'_>) -> bool {
-        piece.map_or("", |field| &field.path) == self.path
-            && Self::new(object, piece, &self.reason, self.time) == *self
+        Self::new(object, piece, &self.reason, self.time) == *self
     }
 
     pub(super) fn describe(&self) -> String {
@@ -73,55 +82,81 @@ impl Acceptance {
     }
 }
 
+fn path_of(piece: Piece<'_>) -> &str {
+    piece.map_or("", |field| &field.path)
+}
+
 impl Accepted {
     pub(super) fn covers(&self, object: &ObjectReport, piece: Piece<'_>) -> bool {
-        self.of(&object.object).any(|acceptance| acceptance.covers(object, piece))
+        let entries = self.0.get(&object.object).and_then(|paths| paths.get(path_of(piece)));
+        entries.into_iter().flatten().any(|acceptance| acceptance.covers(object, piece))
     }
 
     /// The entries for this object that no longer describe it. Of one that was not seen whole, nothing is known.
-    pub(super) fn outdated<'a>(&'a self, object: &'a ObjectReport) -> impl Iterator<Item = &'a Acceptance> {
-        let holds = |acceptance: &Acceptance| object.pieces().any(|piece| acceptance.covers(object, piece));
-        self.of(&object.object).filter(move |acceptance| object.gap.is_none() && !holds(acceptance))
+    pub(super) fn outdated(&self, object: &ObjectReport) -> Vec<&Acceptance> {
+        let Some(paths) = self.0.get(&object.object).filter(|_| object.gap.is_none()) else {
+            return Vec::new();
+        };
+        let holds = still_holds(object);
+        paths.values().flatten().filter(|acceptance| !holds(acceptance)).collect()
     }
 
-    /// Accepts the drift of one object, or that under `path`, and drops the entries that no longer describe it. Gives how many
-    /// were added and dropped. The report must be one that accepted drift was not taken off.
-    pub fn accept(
+    /// Accepts the drift of these objects, or that under `path`, and drops the entries that no longer describe them.
+    /// The reports must be ones that accepted drift was not taken off.
+    pub fn accept<'r>(
         &mut self,
-        object: &ObjectReport,
+        objects: impl IntoIterator<Item = &'r ObjectReport>,
         path: Option<&Pattern>,
         reason: &str,
         time: Timestamp,
-    ) -> (usize, usize) {
-        let outdated: Vec<Acceptance> = self.outdated(object).cloned().collect();
+    ) -> Changes {
+        let mut changes = Changes::default();
         let is_chosen =
             |piece: Piece<'_>| path.is_none_or(|path| piece.is_some_and(|field| path.covers(&field.path)));
-        let new = object.pieces().filter(|piece| is_chosen(*piece) && !self.covers(object, *piece));
-        let new: Vec<Acceptance> = new.map(|piece| Acceptance::new(object, piece, reason, time)).collect();
-        let counts = (new.len(), outdated.len());
-        let entries = self.0.entry(object.object.clone()).or_default();
-        entries.retain(|entry| !outdated.contains(entry));
-        entries.extend(new);
-        entries.sort_by(|a, b| a.path.cmp(&b.path));
-        counts
+        for object in objects {
+            if let Some(paths) = self.0.get_mut(&object.object).filter(|_| object.gap.is_none()) {
+                let holds = still_holds(object);
+                for entries in paths.values_mut() {
+                    changes.dropped += entries.extract_if(.., |acceptance| !holds(acceptance)).count();
+                }
+            }
+            for piece in object.pieces() {
+                if is_chosen(piece) && !self.covers(object, piece) {
+                    self.insert(Acceptance::new(object, piece, reason, time));
+                    changes.added += 1;
+                }
+            }
+        }
+        changes
     }
 
     /// Sorted by object and path.
     pub fn entries(&self) -> impl Iterator<Item = &Acceptance> {
-        self.0.values().flatten()
+        self.0.values().flat_map(BTreeMap::values).flatten()
     }
 
-    fn of(&self, object: &ObjectRef) -> impl Iterator<Item = &Acceptance> + use<'_> {
-        self.0.get(object).into_iter().flatten()
+    fn insert(&mut self, entry: Acceptance) {
+        self.0.entry(entry.id()).or_default().entry(entry.path.clone()).or_default().push(entry);
+    }
+}
+
+/// Tells whether an entry describes some drift that the object has.
+fn still_holds(object: &ObjectReport) -> impl Fn(&Acceptance) -> bool {
+    let mut pieces: HashMap<&str, Vec<Piece<'_>>> = HashMap::new();
+    object.pieces().for_each(|piece| pieces.entry(path_of(piece)).or_default().push(piece));
+    move |acceptance| {
+        pieces
+            .get(acceptance.path.as_str())
+            .into_iter()
+            .flatten()
+            .any(|piece| acceptance.covers(object, *piece))
     }
 }
 
 impl FromIterator<Acceptance> for Accepted {
     fn from_iter<I: IntoIterator<Item = Acceptance>>(entries: I) -> Self {
         let mut accepted = Self::default();
-        for entry in entries {
-            accepted.0.entry(entry.id()).or_default().push(entry);
-        }
+        entries.into_iter().for_each(|entry| accepted.insert(entry));
         accepted
     }
 }

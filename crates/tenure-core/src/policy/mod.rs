@@ -8,7 +8,7 @@ mod tests;
 
 use jiff::Timestamp;
 
-pub use accepted::{Acceptance, Accepted};
+pub use accepted::{Acceptance, Accepted, Changes};
 pub use ignore::Rule;
 pub use pattern::Pattern;
 
@@ -36,7 +36,7 @@ impl Policy {
         let mut used = vec![false; self.ignore.len()];
         let (mut outdated, mut filtered) = (Vec::new(), 0);
         findings.objects.retain_mut(|object| {
-            outdated.extend(self.accepted.outdated(object).map(Acceptance::describe));
+            outdated.extend(self.accepted.outdated(object).into_iter().map(Acceptance::describe));
             let id = object.object.clone();
             let mut is_ignored = |piece: Piece<'_>| {
                 let rules =

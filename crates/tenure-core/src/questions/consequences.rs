@@ -42,6 +42,8 @@ pub(super) fn of(inquiry: &mut Inquiry<'_>, subject: &Object, deleted: &[Arc<Obj
     let specs = inquiry.extract(&objects.iter().map(|object| object.id()).collect::<Vec<_>>(), |_, body| {
         without_schemas(&body["spec"])
     });
+    let volumes = specs.iter().filter_map(|spec| spec.as_ref().present()?["volumeName"].as_str());
+    inquiry.view.expect(volumes.map(|name| ObjectRef::new("", "PersistentVolume", "", name)));
     for (object, spec) in objects.into_iter().zip(specs) {
         let message = match spec {
             Lookup::Present(spec) => by_spec(inquiry, object, &spec, &ids),

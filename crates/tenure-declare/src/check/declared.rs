@@ -76,10 +76,11 @@ impl Declared {
     }
 
     fn add_autoscaler(&mut self, autoscaler: &Object<'_>) {
-        let target = autoscaler.get("spec.scaleTargetRef");
-        // KEDA's default.
-        let kind = target.value["kind"].as_str().unwrap_or("Deployment");
-        let key = [kind, &autoscaler.id.namespace, target.get("name").text()].map(str::to_owned);
+        let Some(target) = tenure_core::apply::scale_target(&autoscaler.value, &autoscaler.id.namespace)
+        else {
+            return;
+        };
+        let key = [target.kind, target.namespace, target.name];
         self.autoscalers.insert(key, autoscaler.id.clone());
     }
 }

@@ -71,15 +71,17 @@ fn check(manifests: &[Manifest], context: &Context<'_>, rules: &[Rule]) -> Check
     let (encrypted, legible): (Vec<_>, Vec<_>) =
         manifests.iter().partition(|manifest| manifest.obstacle == Some(Obstacle::Encrypted));
     let catalog = Catalog::new(&legible, context.cluster);
-    let namespace = context.namespace;
+    let Context { namespace, disabled, .. } = *context;
     let declared = Declared::new(manifests, namespace);
     let judge = |manifest| {
         let object = Object::read(manifest, catalog.identify(manifest, namespace))?;
         let mut flags = catalog.check(&object);
         flags.extend(rules.iter().flat_map(|rule| rule.apply(&object, &declared)));
-        Ok(flags)
+        let (found, is_suppressed) = (flags.len(), suppressed_in(disabled, manifest));
+        flags.retain(|flag| !is_suppressed(flag.rule));
+        Ok((found - flags.len(), flags))
     };
-    let judged: Vec<Result<Vec<Flag<'_>>, Gap>> = legible.par_iter().copied().map(judge).collect();
+    let judged: Vec<Result<(usize, Vec<Flag<'_>>), Gap>> = legible.par_iter().copied().map(judge).collect();
 
     let unreadable = judged.iter().filter_map(|flags| flags.as_ref().err().cloned());
     let coverage = Coverage::new(catalog.gaps().chain(unreadable));
@@ -87,18 +89,14 @@ fn check(manifests: &[Manifest], context: &Context<'_>, rules: &[Rule]) -> Check
     left_out.extend(
         encrypted.iter().map(|manifest| format!("the object at {}, which is encrypted", manifest.at)),
     );
-    let (suppressed, flags): (Vec<_>, Vec<_>) =
-        judged.into_iter().flatten().flatten().partition(|flag| context.suppresses(flag.rule, flag.manifest));
-    let mut findings = locate::findings(flags, context.text_of);
+    let (suppressed, flags): (Vec<usize>, Vec<_>) = judged.into_iter().flatten().unzip();
+    let mut findings = locate::findings(flags.into_iter().flatten().collect(), context.text_of);
     findings.sort_by(|a, b| a.order().cmp(&b.order()));
-    CheckReport { coverage, objects: legible.len(), suppressed: suppressed.len(), left_out, findings }
+    CheckReport { coverage, objects: legible.len(), suppressed: suppressed.iter().sum(), left_out, findings }
 }
 
-impl Context<'_> {
-    fn suppresses(&self, rule: &str, manifest: &Manifest) -> bool {
-        self.disabled.iter().any(|id| id == rule)
-            || manifest
-                .annotation(SKIP_ANNOTATION)
-                .is_some_and(|ids| ids.split(',').any(|id| id.trim() == rule))
-    }
+/// Tells whether a rule is turned off for this object.
+fn suppressed_in<'d>(disabled: &'d [String], manifest: &Manifest) -> impl Fn(&str) -> bool + use<'d> {
+    let skipped = manifest.annotation(SKIP_ANNOTATION).unwrap_or_default();
+    move |rule| disabled.iter().map(String::as_str).chain(skipped.split(',')).any(|id| id.trim() == rule)
 }

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use serde_json::Value;
-use tenure_core::ObjectRef;
+
 use tenure_core::manifest::Manifest;
 use tenure_core::report::{Coverage, Outcome};
+use tenure_core::{ObjectRef, secrets};
 
 use super::catalog::Catalog;
 use super::{Context, SERVER};
@@ -58,7 +58,7 @@ impl CheckReport {
 
     /// Adds an error of the rule "server" at the object, unless it is suppressed.
     pub fn add_rejection(&mut self, manifest: &Manifest, message: String, context: &Context<'_>) {
-        if context.suppresses(SERVER, manifest) {
+        if super::suppressed_in(context.disabled, manifest)(SERVER) {
             self.suppressed += 1;
             return;
         }
@@ -89,16 +89,6 @@ fn without_secret_values(message: String, manifest: &Manifest) -> String {
     if manifest.kind != "Secret" {
         return message;
     }
-    let secret: Value = serde_json::from_str(manifest.json.get()).unwrap_or_default();
-    let entries = ["data", "stringData"].into_iter().filter_map(|key| secret[key].as_object()).flatten();
-    let mut spellings = Vec::new();
-    for (_, value) in entries.filter(|(_, value)| !value.is_null()) {
-        spellings.push(value.to_string().trim_matches('"').to_owned());
-        spellings.extend(value.as_str().map(str::to_owned));
-        spellings.extend(value.as_str().and_then(super::shape::decode_text));
-    }
-    // Longest first, as one value may hold another.
-    spellings.sort_by_key(|text| std::cmp::Reverse(text.len()));
-    let hidden = spellings.iter().map(|text| text.trim()).filter(|text| !text.is_empty());
-    hidden.fold(message, |message, text| message.replace(text, "***"))
+    let values = secrets::take_data(&mut serde_json::from_str(manifest.json.get()).unwrap_or_default());
+    secrets::scrub(message, &values, "***")
 }

@@ -1,12 +1,11 @@
 //! Holds an object against its schema. Messages name types and never values, which may be secret.
 
-use base64::Engine;
-use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use serde_json::Value;
 use tenure_core::drift::Quantity;
 use tenure_core::manifest::describe;
 use tenure_core::naming::nearest;
 use tenure_core::schema::{Scalar, Type};
+use tenure_core::secrets::decode_base64;
 use tenure_yaml::Step;
 
 use super::object::{Flag, Object};
@@ -90,7 +89,7 @@ fn unmet(value: &Value, r#type: Type<'_>) -> Option<&'static str> {
         // Null stands for absent.
         _ if value.is_null() => return None,
         Some(Scalar::Text | Scalar::Time | Scalar::Duration) => (value.is_string(), "text"),
-        Some(Scalar::Bytes) => (value.as_str().and_then(decode).is_some(), "base64"),
+        Some(Scalar::Bytes) => (value.as_str().and_then(decode_base64).is_some(), "base64"),
         Some(Scalar::Integer) => (is_whole, "a whole number"),
         Some(Scalar::Number) => (value.is_number(), "a number"),
         Some(Scalar::Boolean) => (value.is_boolean(), "a boolean"),
@@ -107,13 +106,6 @@ fn unmet(value: &Value, r#type: Type<'_>) -> Option<&'static str> {
     (!fits).then_some(expected)
 }
 
-/// As Go does it, which passes over line ends and spare bits.
-fn decode(text: &str) -> Option<Vec<u8>> {
-    const BASE64: GeneralPurpose =
-        GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
-    BASE64.decode(text.replace(['\r', '\n'], "")).ok()
-}
-
 pub(super) fn decode_text(base64: &str) -> Option<String> {
-    String::from_utf8(decode(base64)?).ok()
+    String::from_utf8(decode_base64(base64)?).ok()
 }

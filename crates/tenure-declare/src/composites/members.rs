@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::error::suggestion;
@@ -37,7 +39,12 @@ impl<'a> Members<'a> {
         self.objects.push((member, object));
     }
 
-    pub(super) fn finish(mut self, defaults: &Defaults) -> Result<Vec<Value>, Error> {
+    pub(super) fn finish(
+        mut self,
+        inputs: &(impl JsonSchema + Serialize),
+        defaults: &Defaults,
+    ) -> Result<Vec<Value>, Error> {
+        super::document::check_inputs(inputs)?;
         if self.metadata.name.is_empty() {
             return Err(Error::at(&["metadata", "name"], "is required"));
         }

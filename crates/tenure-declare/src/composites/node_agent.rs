@@ -94,6 +94,6 @@ impl NodeAgent {
             "volumes": volumes,
         });
         members.add("daemonSet", "agent", workload(metadata, "DaemonSet", json!({}), pod));
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 }

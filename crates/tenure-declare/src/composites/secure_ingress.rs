@@ -92,7 +92,7 @@ impl SecureIngress {
             });
             members.add("certificate", "certificate", certificate);
         }
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 }
 

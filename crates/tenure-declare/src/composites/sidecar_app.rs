@@ -132,7 +132,7 @@ impl SidecarApp {
         let mut members = Members::of(metadata);
         members.add("deployment", "server", workload(metadata, "Deployment", spec, pod));
         members.add("service", "server", http_service(metadata, port));
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 }
 

@@ -83,6 +83,6 @@ impl StatefulApp {
         members.add("statefulSet", "database", workload(metadata, "StatefulSet", spec, pod));
         members.add("service", "database", service(headless, "app", port, port));
         members.add_budget(&self.min_available);
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 }

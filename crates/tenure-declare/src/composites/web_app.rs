@@ -100,7 +100,7 @@ impl WebApp {
             ));
         }
         members.add_budget(&self.min_available);
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 
     fn ingress(&self, metadata: &Metadata, host: &str) -> Value {

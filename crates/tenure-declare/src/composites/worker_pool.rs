@@ -101,7 +101,7 @@ impl WorkerPool {
             members.add("hpa", "autoscaler", autoscaling.autoscaler(metadata));
         }
         members.add_budget(&self.min_available);
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 }
 

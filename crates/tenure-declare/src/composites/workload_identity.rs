@@ -44,7 +44,7 @@ impl GkeWorkloadIdentityServiceAccount {
     pub fn objects(&self, metadata: &Metadata) -> Result<Vec<Value>, Error> {
         let marks =
             json!({"annotations": {"iam.gke.io/gcp-service-account": self.gcp_service_account_email}});
-        account(metadata, marks, &self.rbac_rules).finish(&self.defaults)
+        account(metadata, marks, &self.rbac_rules).finish(self, &self.defaults)
     }
 }
 
@@ -55,7 +55,7 @@ impl AksWorkloadIdentityServiceAccount {
             "annotations": {"azure.workload.identity/client-id": self.client_id},
             "labels": {"azure.workload.identity/use": "true"},
         });
-        account(metadata, marks, &self.rbac_rules).finish(&self.defaults)
+        account(metadata, marks, &self.rbac_rules).finish(self, &self.defaults)
     }
 }
 

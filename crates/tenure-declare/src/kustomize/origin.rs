@@ -4,7 +4,7 @@
 //! can change the objects: a replacement may copy the annotation, and the user's own `buildMetadata` is
 //! overridden. So this second build gives locations only, and may fail without harm.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
 use std::{env, fs};
 
@@ -35,7 +35,32 @@ pub(super) fn build_annotated(folder: &Path) -> Option<Annotated> {
 pub(super) struct Origins {
     files: HashMap<ObjectRef, PathBuf>,
     /// The objects of each source file that has been read.
-    sources: HashMap<PathBuf, Vec<Manifest>>,
+    sources: HashMap<PathBuf, Source>,
+}
+
+/// The objects of one file: by kind, then by the length of the name and the name, each namespace with its line.
+#[derive(Default)]
+struct Source(HashMap<String, BTreeMap<usize, HashMap<String, Lines>>>);
+
+type Lines = HashMap<String, usize>;
+
+impl Source {
+    fn of(manifests: Vec<Manifest>) -> Self {
+        let mut source = Self::default();
+        for Manifest { kind, name, namespace, at, .. } in manifests {
+            let names = source.0.entry(kind).or_default().entry(name.len()).or_default();
+            names.entry(name).or_default().insert(namespace, at.line);
+        }
+        source
+    }
+
+    /// The name may have gained a prefix and a suffix, and the namespace may have changed.
+    fn line_of(&self, built: &Manifest) -> Option<usize> {
+        let lines = self.0.get(&built.kind)?.iter().rev().find_map(|(length, names)| {
+            (0..built.name.len()).find_map(|start| names.get(built.name.get(start..start + length)?))
+        })?;
+        lines.get(&built.namespace).or_else(|| lines.values().max()).copied()
+    }
 }
 
 impl Origins {
@@ -52,16 +77,9 @@ impl Origins {
     pub(super) fn locate(&mut self, built: &Manifest) -> Option<Location> {
         let file = self.files.get(&identity(built))?;
         let read = || stream::load_unexpanded("", fs::File::open(file).ok()?).ok();
-        let sources = self.sources.entry(file.clone()).or_insert_with(|| read().unwrap_or_default());
-        // The name may have gained a prefix and a suffix, and the namespace may have changed.
-        let source = sources
-            .iter()
-            .filter(|source| source.kind == built.kind && built.name.contains(&source.name))
-            .max_by_key(|source| (source.name.len(), source.namespace == built.namespace));
-        Some(Location {
-            file: file.to_string_lossy().into(),
-            line: source.map_or(1, |source| source.at.line),
-        })
+        let source =
+            self.sources.entry(file.clone()).or_insert_with(|| Source::of(read().unwrap_or_default()));
+        Some(Location { file: file.to_string_lossy().into(), line: source.line_of(built).unwrap_or(1) })
     }
 }
 

@@ -4,17 +4,16 @@
 mod file;
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 use tenure_core::drift::Classes;
-use tenure_core::policy::{Acceptance, Accepted, Policy, Rule};
+use tenure_core::policy::{Acceptance, Accepted, Changes, Policy, Rule};
 use toml::Spanned;
 
 use self::file::{File, unknown};
-use crate::Environment;
+use crate::{Environment, saving};
 
 pub const CONFIG: &str = "tenure.toml";
 const ACCEPTED: &str = "tenure-accepted.toml";
@@ -127,9 +126,7 @@ impl Settings {
     }
 
     fn with_accepted(mut self, file: PathBuf) -> Result<Self, SettingsError> {
-        if file.exists() {
-            self.policy.accepted = File::read(&file)?.parse::<AcceptedFile>()?.accepted.into_iter().collect();
-        }
+        self.policy.accepted = read_accepted(&file)?;
         Ok(Self { accepted_file: file, ..self })
     }
 
@@ -140,20 +137,33 @@ impl Settings {
     }
 }
 
-/// Replaces the file whole or not at all.
-pub fn save_accepted(file: &Path, accepted: &Accepted) -> Result<(), SettingsError> {
-    let write = || {
+fn read_accepted(file: &Path) -> Result<Accepted, SettingsError> {
+    if !file.exists() {
+        return Ok(Accepted::default());
+    }
+    Ok(File::read(file)?.parse::<AcceptedFile>()?.accepted.into_iter().collect())
+}
+
+/// Lets `change` work on the file as it is now, since another run may have added to it.
+pub fn change_accepted(
+    file: &Path,
+    change: impl FnOnce(&mut Accepted) -> Changes,
+) -> Result<Changes, SettingsError> {
+    let failed = |cause| SettingsError::Io { file: file.to_owned(), cause };
+    let _turn = saving::take_turn(file).map_err(failed)?;
+    let mut accepted = read_accepted(file)?;
+    let changes = change(&mut accepted);
+    if changes != Changes::default() {
         let content = AcceptedFile { version: VERSION, accepted: accepted.entries().cloned().collect() };
-        let text = ACCEPTED_HEADER.to_owned() + &toml::to_string(&content).map_err(io::Error::other)?;
+        let text = toml::to_string(&content).map_err(|error| failed(io::Error::other(error)))?;
+        let text = ACCEPTED_HEADER.to_owned() + &text;
         if text.len() as u64 > SIZE_LIMIT {
-            return Err(io::Error::other(format!("it would be larger than {} MiB", SIZE_LIMIT >> 20)));
+            return Err(failed(io::Error::other(format!(
+                "it would be larger than {} MiB",
+                SIZE_LIMIT >> 20
+            ))));
         }
-        let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // A plain file's mode, where a temporary one would be private.
-        let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-        draft.write_all(text.as_bytes())?;
-        draft.as_file().sync_all()?;
-        draft.persist(file).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|cause| SettingsError::Io { file: file.to_owned(), cause })
+        saving::replace(file, &text).map_err(failed)?;
+    }
+    Ok(changes)
 }

@@ -10,7 +10,7 @@ use tenure_core::report::Coverage;
 
 use super::rehearsal::{Compared, Rehearsal};
 use super::{ApplyOptions, Item, Plan, validate};
-use crate::diff::read_all;
+use crate::judging::read_all;
 use crate::target::observed;
 use crate::{Declared, Error, sets};
 

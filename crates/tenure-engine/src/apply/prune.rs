@@ -60,7 +60,7 @@ impl Plan<'_> {
             .filter(|step| step.action == Action::Keep)
             .map(|step| step.object.clone())
             .collect();
-        let staying: Vec<&ObjectRef> = self.declared().chain(&kept).collect();
+        let staying = self.declared().chain(&kept).collect();
         let observations = Observations::new(self.source, Sweep::everything(discovery));
         let inquiry = &mut inquiry(self.source, &observations);
         for step in

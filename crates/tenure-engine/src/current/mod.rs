@@ -13,7 +13,8 @@ use tenure_core::drift::{Classes, Findings, ObjectReport, Subject};
 use tenure_core::helm::{self, ReleaseReport};
 use tenure_core::{Gap, ObjectRef};
 
-use crate::diff::{Judging, add_extras, judge_all};
+use crate::diff::add_extras;
+use crate::judging::{Judging, judge_all};
 use crate::listing::read_as;
 use crate::{Declared, DiffOptions, Error};
 
@@ -29,9 +30,8 @@ pub enum Standard {
 /// The findings of `scan` or `diff` on a source that changes, for as long as its kinds and gaps stay the same.
 pub struct Drift<'s> {
     source: &'s dyn Source,
-    standard: &'s Standard,
+    declaring: Declaring<'s>,
     classes: &'s Classes,
-    records: Option<Records>,
     subjects: Vec<Subject<'s>>,
     judged: Vec<ObjectReport>,
     /// What is known without judging a subject.
@@ -39,14 +39,22 @@ pub struct Drift<'s> {
     extras: Findings,
 }
 
+/// A [`Standard`], with what has been read for it.
+enum Declaring<'s> {
+    Records(Box<Records>),
+    Sources(&'s Declared, &'s DiffOptions),
+}
+
 impl<'s> Drift<'s> {
     pub fn new(source: &'s dyn Source, standard: &'s Standard, classes: &'s Classes) -> Result<Self, Error> {
-        let records = match standard {
-            Standard::Records { all_namespaces } => Some(Records::new(source, *all_namespaces, classes)),
-            Standard::Sources(..) => None,
+        let declaring = match standard {
+            Standard::Records { all_namespaces } => {
+                Declaring::Records(Box::new(Records::new(source, *all_namespaces, classes)))
+            }
+            Standard::Sources(declared, options) => Declaring::Sources(declared, options),
         };
         let (subjects, judged, rest, extras) = Default::default();
-        let mut drift = Self { source, standard, classes, records, subjects, judged, rest, extras };
+        let mut drift = Self { source, declaring, classes, subjects, judged, rest, extras };
         drift.plan()?;
         drift.judged = drift.judge(&drift.subjects);
         drift.find_extras()?;
@@ -55,12 +63,9 @@ impl<'s> Drift<'s> {
 
     /// Returns the declared objects that were judged again or dropped, or `None` if the findings are as they were.
     pub fn update(&mut self, changed: &HashSet<ObjectRef>) -> Result<Option<HashSet<ObjectRef>>, Error> {
-        let is_replanned = match (&mut self.records, self.standard) {
-            (Some(records), _) => records.update(self.source, changed, self.classes),
-            (None, Standard::Sources(declared, _)) => {
-                declared.has_releases() && changed.iter().any(helm::is_record)
-            }
-            (None, Standard::Records { .. }) => false,
+        let is_replanned = match &mut self.declaring {
+            Declaring::Records(records) => records.update(self.source, changed, self.classes),
+            Declaring::Sources(declared, _) => declared.has_releases() && changed.iter().any(helm::is_record),
         };
         let mut stale = if is_replanned { self.plan()? } else { HashSet::new() };
         let is_stale =
@@ -112,10 +117,9 @@ impl<'s> Drift<'s> {
 
     /// Returns the objects whose declaration came, went or changed.
     fn plan(&mut self) -> Result<HashSet<ObjectRef>, Error> {
-        let (subjects, rest) = match (&mut self.records, self.standard) {
-            (Some(records), _) => records.plan(self.source),
-            (None, Standard::Sources(declared, _)) => declared.clone().plan(self.source)?,
-            (None, Standard::Records { .. }) => Default::default(),
+        let (subjects, rest) = match &mut self.declaring {
+            Declaring::Records(records) => records.plan(self.source),
+            Declaring::Sources(declared, _) => Declared::clone(declared).plan(self.source)?,
         };
         let before = std::mem::replace(&mut self.subjects, subjects);
         self.rest = rest;
@@ -156,9 +160,9 @@ impl<'s> Drift<'s> {
     }
 
     fn options(&self) -> Option<&'s DiffOptions> {
-        match self.standard {
-            Standard::Sources(_, options) => Some(options),
-            Standard::Records { .. } => None,
+        match self.declaring {
+            Declaring::Sources(_, options) => Some(options),
+            Declaring::Records(_) => None,
         }
     }
 }

@@ -10,7 +10,8 @@ use tracing::level_filters::LevelFilter;
 
 use super::{Module, Options, Role};
 use crate::error::describe;
-use crate::{Certificates, Failure, Install, log_as_json, termination};
+use crate::internal::{log_as_json, termination};
+use crate::{Certificates, Failure, Install};
 
 #[derive(clap::Parser)]
 #[command(subcommand_negates_reqs = true)]

@@ -179,7 +179,7 @@ impl Module {
         self.set(|settings| settings.watch_silence = limit)
     }
 
-    /// How long a dead leader keeps its Lease: whole seconds, 15 by default.
+    /// How long a dead leader keeps its Lease: whole seconds up to 3,600, and 15 by default.
     pub fn lease_duration(self, duration: Duration) -> Self {
         self.set(|settings| settings.lease_duration = duration)
     }

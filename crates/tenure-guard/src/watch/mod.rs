@@ -28,7 +28,7 @@ use crate::module::Program;
 /// How long callbacks may still take once the module is told to stop.
 pub(crate) const DRAIN_LIMIT: Duration = Duration::from_secs(10);
 
-/// What happened to a watched object.
+/// What happened to a watched object. There will never be a fourth.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum Phase {
     /// It is new to this leader: just created, there at the start, or matching the filters for the first time.

@@ -3,8 +3,8 @@
 use std::sync::{Arc, PoisonError, RwLockReadGuard};
 
 use jiff::Timestamp;
-use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
+
+use serde_json::value::RawValue;
 use tenure_core::drift::{self, Declaration, Declarer, EditRecord, Findings, ObjectReport, Proposal};
 use tenure_core::helm::{self, Revision};
 use tenure_core::report::Observed;
@@ -13,7 +13,7 @@ use tenure_guard::{Operation, Request, Verdict};
 
 use super::break_glass::{CLUSTER_NAMESPACE, expiry};
 use super::ledger::{Ledger, Metadata};
-use super::recorder::Proposed;
+use super::proposed::Proposed;
 use super::{Guard, Mode, message};
 
 /// A write that the guard objects to.
@@ -37,7 +37,7 @@ impl Guard {
             return Verdict::allow();
         }
         if GroupKind::new(request.group(), request.kind()) == EditRecord::kind() {
-            let is_own = ledger.identity.as_ref().is_none_or(|own| *own == user.username);
+            let is_own = self.identity.get().is_none_or(|own| *own == user.username);
             return if is_own {
                 Verdict::allow()
             } else {
@@ -151,15 +151,8 @@ fn scaled(ledger: &Ledger, request: &Request) -> Option<Sides> {
     let kind = ledger.scalable_kinds.get(&(request.group().to_owned(), request.resource().to_owned()))?;
     let object =
         ObjectRef::new(request.group(), kind, request.namespace().unwrap_or_default(), request.name());
-    let stored: Value = serde_json::from_str(ledger.declared.get(&object)?.scalable.as_ref()?.get()).ok()?;
-    // A custom resource may keep its replicas elsewhere.
-    stored["spec"].get("replicas")?;
-    let with = |scale: Option<&str>| {
-        let (scale, mut whole) = (serde_json::from_str::<Value>(scale?).ok()?, stored.clone());
-        whole["spec"]["replicas"] = scale["spec"]["replicas"].as_i64().unwrap_or(0).into();
-        whole["metadata"]["resourceVersion"] = scale["metadata"]["resourceVersion"].clone();
-        to_raw_value(&whole).ok()
-    };
+    let stored = ledger.declared.get(&object)?.scalable.as_ref()?;
+    let with = |scale: Option<&str>| drift::scaled(stored, scale?);
     Some((object, Some(with(request.old_json())?), Some(with(request.object_json())?)))
 }
 
@@ -178,13 +171,8 @@ fn record_change(
             records.deployed_releases.contains(&release).then(|| Declarer::Object(Arc::new(release)))
         }
         (Some(old), Some(new)) if helm::is_record(object) => {
-            // Helm finishes a first install by rewriting its record.
-            let is_deployed = Revision::from_metadata(&object.group_kind(), old)?.is_deployed();
-            let content = |json: &RawValue| {
-                let mut record = serde_json::from_str::<Value>(json.get()).ok()?;
-                Some((record.get_mut("data").map(Value::take), Metadata::of(json).labels))
-            };
-            records.objects.get(object).filter(|_| is_deployed && content(old) != content(new)).cloned()
+            let is_rewritten = helm::rewrites_deployed(&object.group_kind(), old, new);
+            records.objects.get(object).filter(|_| is_rewritten).cloned()
         }
         _ => None,
     }?;

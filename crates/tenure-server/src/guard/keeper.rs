@@ -19,7 +19,7 @@ const RETRY: Duration = Duration::from_secs(5);
 pub(super) struct Keeper {
     guard: Arc<Guard>,
     live: Arc<Live>,
-    identity: Option<String>,
+
     asked_at: Option<Instant>,
     loaded: Option<oneshot::Sender<()>>,
     recorder: Recorder,
@@ -29,23 +29,16 @@ pub(super) struct Keeper {
 impl Keeper {
     pub fn new(guard: Arc<Guard>, cache: &Cache, loaded: oneshot::Sender<()>) -> Self {
         let (recorder, rules) = Default::default();
-        Self {
-            guard,
-            live: cache.live(),
-            identity: None,
-            asked_at: None,
-            loaded: Some(loaded),
-            recorder,
-            rules,
-        }
+        Self { guard, live: cache.live(), asked_at: None, loaded: Some(loaded), recorder, rules }
     }
 
     fn identify(&mut self) {
-        if self.identity.is_none() && self.asked_at.is_none_or(|at| at.elapsed() > RETRY) {
+        if self.guard.identity.get().is_none() && self.asked_at.is_none_or(|at| at.elapsed() > RETRY) {
             self.asked_at = Some(Instant::now());
             let unknown = |error: &_| tracing::warn!(%error, "the records are unprotected until the guard knows who it is");
-            self.identity = self.live.own_username().inspect_err(unknown).ok();
-            self.change(|ledger| ledger.identity.clone_from(&self.identity));
+            if let Ok(name) = self.live.own_username().inspect_err(unknown) {
+                self.guard.identity.get_or_init(|| name);
+            }
         }
     }
 
@@ -58,7 +51,7 @@ impl Keeper {
 impl Sink for Keeper {
     fn begin(&mut self, moment: &Moment<'_>) {
         self.identify();
-        let mut fresh = Ledger::of(moment, self.identity.clone());
+        let mut fresh = Ledger::of(moment);
         self.change(|ledger| std::mem::swap(ledger, &mut fresh));
         for gap in moment.drift.gaps() {
             tracing::warn!(reason = gap.detail, "not everything is guarded");
@@ -106,6 +99,6 @@ impl Sink for Keeper {
     /// A frozen ledger would see no break-glass, so every write passes until it is filled again.
     fn stall(&mut self, gap: Gap) {
         tracing::warn!(reason = gap.detail, "nothing is guarded for now");
-        self.change(|ledger| *ledger = Ledger { identity: self.identity.clone(), ..Ledger::default() });
+        self.change(|ledger| *ledger = Ledger::default());
     }
 }

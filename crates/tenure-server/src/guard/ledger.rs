@@ -25,8 +25,6 @@ pub(super) struct Ledger {
     pub records: Records,
     pub schemas: HashMap<ApiVersion, Arc<Schemas>>,
     pub places: Places,
-    /// Who the guard is.
-    pub identity: Option<String>,
 }
 
 pub(super) struct Declared {
@@ -137,7 +135,7 @@ impl Places {
 }
 
 impl Ledger {
-    pub fn of(moment: &Moment<'_>, identity: Option<String>) -> Self {
+    pub fn of(moment: &Moment<'_>) -> Self {
         let Moment { source, standard, drift, .. } = moment;
         let apis = drift
             .subjects()
@@ -154,7 +152,6 @@ impl Ledger {
             records: Records::of(moment),
             schemas: schemas(*source, apis),
             places: Places::of(*source),
-            identity,
         }
     }
 }

@@ -62,9 +62,19 @@ pub(super) fn under_leave(until: Timestamp) -> String {
 }
 
 pub(super) fn way_out(namespace: &str, user: &str) -> String {
-    let user = user.replace(char::is_control, " ").replace('\'', r"'\''");
+    let user = shell_word(user);
     format!(
         "Change the source and deploy that. In an emergency: \
-         tenure guard break-glass -n {namespace} --user='{user}' --reason=WHY | kubectl create -f -"
+         tenure guard break-glass -n {namespace} --user={user} --reason=WHY | kubectl create -f -"
     )
+}
+
+/// A user's name, fit to be pasted into a shell.
+pub fn shell_word(user: &str) -> String {
+    let is_bare = user.chars().all(|c| c.is_ascii_alphanumeric() || "@.:_-".contains(c));
+    if is_bare {
+        user.to_owned()
+    } else {
+        format!("'{}'", user.replace(char::is_control, " ").replace('\'', r"'\''"))
+    }
 }

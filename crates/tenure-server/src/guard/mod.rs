@@ -8,20 +8,22 @@ mod deployers;
 mod keeper;
 mod ledger;
 mod message;
+mod proposed;
 mod recorder;
 mod rules;
 mod suggest;
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::{Arc, Mutex, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, RwLock};
 use std::time::Duration;
 
 pub use break_glass::BreakGlass;
 pub use deployers::Deployers;
 use keeper::Keeper;
 use ledger::Ledger;
-use recorder::Proposed;
+pub use message::shell_word;
+use proposed::Proposed;
 pub(crate) use rules::{DECLARED_WEBHOOK, common_kinds, records_kind};
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -33,7 +35,7 @@ use tokio::sync::oneshot;
 use crate::{Cluster, Declarations, Error, Service, follower};
 
 pub(crate) const ID: &str = "tenure-guard";
-const LABEL: &str = "tenure.dev/guard";
+pub(crate) const LABEL: &str = "tenure.dev/guard";
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +72,8 @@ struct Guard {
     settings: Settings,
     policy: Policy,
     ledger: RwLock<Ledger>,
+    /// Its own user name, once the API server has told it.
+    identity: OnceLock<String>,
     /// Admitted, and not yet seen stored.
     proposed: Mutex<Vec<Proposed>>,
 }
@@ -87,6 +91,7 @@ pub fn run(
         settings,
         policy: service.policy.clone(),
         ledger: RwLock::default(),
+        identity: OnceLock::new(),
         proposed: Mutex::default(),
     });
     let (loaded, loading) = oneshot::channel();
@@ -97,7 +102,7 @@ pub fn run(
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     let failure = follower::start(&service, declarations, Keeper::new(guard, cache, loaded))?;
     let outcome = runtime.block_on(async {
-        let terminated = tenure_guard::termination()?;
+        let terminated = tenure_guard::internal::termination()?;
         let running = module.start(Options::new(certificate, key).listen(address)).await?;
         announce(&format!("https://{}", running.address()));
         let outcome = tokio::select! {

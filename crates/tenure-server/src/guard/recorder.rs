@@ -1,25 +1,19 @@
-//! Writes a record of each edit once the watch shows it stored. Admitted is not stored: a write may still fail.
+//! Writes a record of each stored edit, and deletes the old ones.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use tenure_cluster::{Form, Live, Source, Write, lock};
-use tenure_core::drift::{EditRecord, EditedField, Proposal, Verdict, digest};
-use tenure_core::{Lookup, ObjectRef};
+use tenure_cluster::{Form, Live, Source, Write};
+use tenure_core::ObjectRef;
+use tenure_core::drift::{EditRecord, Verdict};
 use tenure_engine::edits::{Stored, read_each};
 
 use super::Guard;
-use super::decide::Objection;
-use super::ledger::Metadata;
 use crate::follower::Moment;
 
-/// The API server gives a request a minute.
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
-/// Nothing tells a refused delete from a deployer's that follows it, so a delete must be seen soon.
-const LONGEST_DELETE: Duration = Duration::from_secs(5);
-const MOST_PROPOSED: usize = 200;
 const MOST_UNSENT: usize = 1000;
 const MOST_RECORDS: usize = 2000;
 const LONGEST_KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
@@ -27,78 +21,6 @@ const PRUNE_EVERY: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_secs(5);
 /// Named as a controller, so that `scan` does not take what the guard writes for a deployment.
 pub(super) const MANAGER: &str = "tenure-guard-controller";
-
-pub(super) struct Proposed {
-    objection: Objection,
-    record: EditRecord,
-    old_version: String,
-    at: Instant,
-}
-
-impl Proposed {
-    pub fn new(objection: Objection, user: &str, reason: Option<String>) -> Self {
-        let [old, new] = [&objection.old, &objection.new]
-            .map(|side| side.as_deref().map(Metadata::of).unwrap_or_default());
-        let record = EditRecord {
-            object: objection.report.object.clone(),
-            uid: if old.uid.is_empty() { new.uid } else { old.uid },
-            user: user.into(),
-            time: Timestamp::now(),
-            written: new.managed_fields.iter().filter_map(|entry| entry.time).max(),
-            fields: EditedField::all(&objection.report),
-            reason,
-            undone: false,
-        };
-        Self { objection, record, old_version: old.resource_version, at: Instant::now() }
-    }
-
-    /// Tries of one write have the same name, on every replica.
-    fn name(&self) -> String {
-        let EditRecord { uid, fields, .. } = &self.record;
-        digest(&json!([uid, self.old_version, fields]).to_string())
-    }
-
-    fn is_stored(&self, guard: &Guard, source: &dyn Source) -> bool {
-        let (Objection { declaration, api, old, new, .. }, object) = (&self.objection, &self.record.object);
-        let Some(resource) = source.discovery().exact(api, &object.kind).present() else { return false };
-        let current = match source.get(resource, &object.namespace, &object.name, Form::Whole) {
-            Lookup::Present(current) => current,
-            Lookup::Absent => return new.is_none() && self.at.elapsed() < LONGEST_DELETE,
-            Lookup::Unavailable(_) => return false,
-        };
-        let now = Metadata::of(&current);
-        if new.is_none() {
-            return (now.uid != self.record.uid || now.deletion_timestamp.is_some())
-                && self.at.elapsed() < LONGEST_DELETE;
-        }
-        let is_made = |declaration, old, new| {
-            let report = source.schemas(api).ok().and_then(|schemas| {
-                Proposal { object, declaration, old, new }.judge(&schemas, &guard.policy.classes)
-            });
-            report.is_some_and(|report| self.record.is_shown_in(&report))
-        };
-        // A record holds no Secret's value. If the write would still change it, the value is somebody else's.
-        let shows_the_edit = |declaration| {
-            is_made(declaration, old.as_deref(), Some(&current))
-                && !is_made(declaration, Some(&current), new.as_deref())
-        };
-        now.uid == self.record.uid
-            && now.resource_version != self.old_version
-            && declaration.as_ref().is_none_or(shows_the_edit)
-    }
-}
-
-impl Guard {
-    pub(super) fn propose(&self, proposed: Proposed) {
-        let mut waiting = lock(&self.proposed);
-        waiting.retain(|earlier| earlier.at.elapsed() < LONGEST_WAIT);
-        if waiting.len() >= MOST_PROPOSED {
-            let dropped = waiting.remove(0).record;
-            tracing::warn!(user = dropped.user, object = %dropped.object, "too many edits wait to be recorded");
-        }
-        waiting.push(proposed);
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Recorder {
@@ -120,13 +42,7 @@ impl Recorder {
         }
         self.mark_undone(moment, &has_changed);
 
-        let candidates: Vec<Proposed> =
-            lock(&guard.proposed).extract_if(.., |it| has_changed(&it.record.object)).collect();
-        let (stored, waiting): (Vec<_>, Vec<_>) = candidates
-            .into_iter()
-            .filter(|it| it.at.elapsed() < LONGEST_WAIT)
-            .partition(|it| it.is_stored(guard, moment.source));
-        lock(&guard.proposed).splice(..0, waiting);
+        let stored = guard.take_stored(moment.source, &has_changed);
         // Of several tries that would have left the same, the last is the one that was stored.
         let mut seen = HashSet::new();
         for proposed in stored
@@ -139,6 +55,8 @@ impl Recorder {
             tracing::info!(user, %object, paths, reason, deleted = fields.is_empty(), "an edit was stored");
             if self.unsent.len() < MOST_UNSENT {
                 self.unsent.insert(proposed.name(), proposed.record);
+            } else {
+                tracing::warn!(user, %object, "too many records wait to be written");
             }
         }
     }
@@ -147,8 +65,11 @@ impl Recorder {
         let stored = self.stored.iter().map(|stored| (&stored.metadata.name, &stored.spec));
         let standing =
             stored.chain(&self.unsent).filter(|(_, record)| !record.undone && has_changed(&record.object));
+        let judged = LazyCell::new(|| {
+            HashMap::<_, _>::from_iter(moment.drift.judged().iter().map(|it| (&it.object, it)))
+        });
         let is_over = |record: &EditRecord| {
-            let report = moment.drift.judged().iter().find(|report| report.object == record.object);
+            let report = judged.get(&record.object);
             report.is_some_and(|report| report.verdict != Verdict::Unobserved && !record.is_shown_in(report))
         };
         let undone = standing.filter(|(_, record)| is_over(record));

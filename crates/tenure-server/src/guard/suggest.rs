@@ -8,7 +8,7 @@ use tenure_cluster::{Form, List, Source, list_all};
 use tenure_core::drift::EditRecord;
 use tenure_core::report::{Coverage, Observed};
 use tenure_core::{GroupKind, ObjectRef};
-use tenure_engine::edits::{Stored, read_each};
+use tenure_engine::edits::{Stored, try_read_each};
 
 use super::Deployers;
 
@@ -48,7 +48,7 @@ pub fn suggest(source: &dyn Source) -> Suggestions {
         let Some(resource) = source.discovery().preferred(&GroupKind::new("apps", kind)).present() else {
             continue;
         };
-        let list = List { resource, namespace: "", labels: "", form: Form::Whole, limit: 500 };
+        let list = List::new(resource, "", Form::Whole);
         let listed = list_all(source, &list, &mut |items| {
             for item in items {
                 let workload: Value = serde_json::from_str(item.json.get()).unwrap_or_default();
@@ -82,7 +82,8 @@ pub fn suggest(source: &dyn Source) -> Suggestions {
         gaps.extend(listed.err());
     }
     let mut edits = BTreeMap::<String, usize>::new();
-    for record in read_each::<Stored<EditRecord>>(source, &EditRecord::kind(), Form::Whole) {
+    let records = try_read_each::<Stored<EditRecord>>(source, &EditRecord::kind(), Form::Whole);
+    for record in records.map_err(|gap| gaps.push(gap)).unwrap_or_default() {
         *edits.entry(record.spec.user).or_default() += 1;
     }
     candidates.extend(edits.into_iter().map(|(user, count)| (user, format!("edits on record: {count}"))));

@@ -1,7 +1,8 @@
-//! The listener, and which path leads where.
+//! The listener.
 
 mod app;
 mod questions;
+mod routes;
 mod screen;
 mod stream;
 
@@ -10,24 +11,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use app::{App, Problem, Visitor};
-use axum::extract::State;
-use axum::http::StatusCode;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
-use axum::routing::get;
-use axum::{Router, middleware};
+use app::App;
+use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tenure_guard::Tls;
+use tenure_guard::internal::Tls;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::access::Gate;
 use crate::publisher::Publisher;
-use crate::{Cluster, Declarations, Error, Service, follower, metrics, page};
+use crate::{Cluster, Declarations, Error, Service, follower};
 
 /// Further connections wait in the kernel's queue.
 const MOST_CONNECTIONS: usize = 512;
@@ -83,12 +79,12 @@ impl Server {
         // Held out here, since a connection to a cluster must not be dropped inside a runtime.
         let app = Arc::new(App::new(service, gate));
         let outcome = runtime.block_on(async {
-            let terminated = tenure_guard::termination()?;
+            let terminated = tenure_guard::internal::termination()?;
             announce(&url);
             tokio::select! {
                 () = terminated => Ok(()),
                 error = failure => Err(error),
-                outcome = self.accept(router(app.clone())) => outcome,
+                outcome = self.accept(routes::router(app.clone())) => outcome,
             }
         });
         runtime.shutdown_background();
@@ -99,14 +95,15 @@ impl Server {
         let listener = TcpListener::from_std(self.listener)?;
         let mut connections = JoinSet::new();
         if let Some(tls) = self.tls.clone() {
-            connections.spawn(async move { tls.keep_current().await });
+            tokio::spawn(async move { tls.keep_current().await });
         }
         loop {
             while connections.try_join_next().is_some() {}
-            if connections.len() > MOST_CONNECTIONS {
+            if connections.len() >= MOST_CONNECTIONS {
                 connections.join_next().await;
             }
-            let Ok((stream, _)) = listener.accept().await else {
+            let refused = |error: &_| tracing::warn!(%error, "cannot accept a connection");
+            let Ok((stream, _)) = listener.accept().await.inspect_err(refused) else {
                 tokio::time::sleep(Duration::from_millis(100)).await;
                 continue;
             };
@@ -126,38 +123,4 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).max_buf_size(LARGEST_HEAD);
     http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).await.ok();
-}
-
-fn router(app: Arc<App>) -> Router {
-    let description = ([(CONTENT_TYPE, "application/json")], include_str!("../../openapi.json"));
-    let mut router = Router::new()
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(ready))
-        .route("/metrics", get(scrape))
-        .route("/api/v1/openapi.json", get(description))
-        .route("/api/v1/changes", get(stream::changes))
-        .nest("/api/v1", questions::routes());
-    for (path, format, content) in page::FILES {
-        router = router.route(path, get(([(CONTENT_TYPE, *format)], *content)));
-    }
-    router
-        .fallback(async || Problem(StatusCode::NOT_FOUND, "no such path".into()))
-        .layer(middleware::from_fn_with_state(app.clone(), screen::screen))
-        .with_state(app)
-}
-
-async fn ready(State(app): State<Arc<App>>) -> Result<&'static str, Problem> {
-    app.whole_board().map(|_| "ok\n")
-}
-
-async fn scrape(visitor: Visitor) -> Result<impl IntoResponse, Problem> {
-    let service = &visitor.app.service;
-    let board = match service.latest() {
-        Some(_) if visitor.caller.as_ref().is_some_and(|caller| !caller.may_scrape) => {
-            Some(visitor.board().await?)
-        }
-        whole => whole,
-    };
-    let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    Ok(([(CONTENT_TYPE, format)], metrics::text(board.as_deref(), service.freshness())))
 }

@@ -77,20 +77,20 @@ impl From<NamingError> for Problem {
 }
 
 impl Asked {
+    fn words(&self) -> Result<[String; 1], Problem> {
+        Ok([self.r#ref.clone().ok_or_else(|| misasked("name an object, as in ref=deploy/web"))?])
+    }
+
     fn some(&self) -> Result<Vec<Named>, Problem> {
-        let word = self.r#ref.clone().ok_or_else(|| misasked("name an object, as in ref=deploy/web"))?;
-        let named = Named::parse(&[word])?;
-        let is_selected_twice = self.selector.is_some() && named.iter().any(|named| named.name.is_some());
-        if is_selected_twice {
-            Err(misasked("a selector goes with a type, not with a name"))
-        } else {
-            Ok(named)
-        }
+        let named = Named::parse(&self.words()?)?;
+        Selection { all_namespaces: false, labels: self.selector.clone().unwrap_or_default() }
+            .check(&named)?;
+        Ok(named)
     }
 
     fn one(&self) -> Result<Named, Problem> {
-        let named = self.some()?.pop().filter(|named| named.name.is_some());
-        named.ok_or_else(|| misasked("name one object, as in ref=deploy/web"))
+        self.some()?;
+        Ok(Named::parse_one(&self.words()?)?)
     }
 
     /// A type without a name stands for its objects in the server's whole scope, unless a namespace is named.

@@ -1,8 +1,9 @@
 //! The objects that install `tenure guard` and `tenure serve` in a cluster.
 
 use serde_json::{Value, json};
+use tenure_guard::internal::Workload;
 use tenure_guard::k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
-use tenure_guard::{Certificates, Install, Kind, Verdict, Workload};
+use tenure_guard::{Certificates, Install, Kind, Verdict};
 
 use crate::Error;
 use crate::guard::{self, DECLARED_WEBHOOK, Settings};
@@ -78,7 +79,8 @@ pub fn guard(
         guard::module(settings, capability).manifests(&install.certificates(pods.certificates()))?;
     pods.mount_sources(&mut objects);
 
-    let mut configuration = objects.pop().unwrap_or_default();
+    let is_configuration = |object: &mut Value| object["kind"] == "ValidatingWebhookConfiguration";
+    let mut configuration = objects.extract_if(.., is_configuration).next().unwrap_or_default();
     let common = configuration["webhooks"][0].clone();
     let mut declared = common.clone();
     declared["name"] = DECLARED_WEBHOOK.into();
@@ -95,7 +97,7 @@ fn for_unlabelling(mut webhook: Value) -> Value {
     webhook["name"] = "unlabelling.tenure-guard.guard.tenure.dev".into();
     webhook["rules"] = json!([{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["namespaces"], "operations": ["UPDATE"]}]);
     let terms = webhook["namespaceSelector"]["matchExpressions"].as_array_mut();
-    webhook["objectSelector"] = json!({"matchExpressions": [terms.and_then(Vec::pop)]});
+    webhook["objectSelector"] = json!({"matchExpressions": [terms.and_then(|terms| terms.extract_if(.., |term| term["key"] == guard::LABEL).next())]});
     webhook
 }
 

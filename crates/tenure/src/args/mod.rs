@@ -199,10 +199,7 @@ impl OneObject {
     pub fn named(&self, global: &Global, command: &str) -> anyhow::Result<Named> {
         global.refuse_selector(command)?;
         anyhow::ensure!(!global.all_namespaces, "an object cannot be named across all namespaces; use -n");
-        match Named::parse(&self.words)?.as_slice() {
-            [one] if one.name.is_some() => Ok(one.clone()),
-            _ => anyhow::bail!("`{command}` takes one object, as TYPE/NAME or TYPE NAME"),
-        }
+        Ok(Named::parse_one(&self.words)?)
     }
 }
 

@@ -7,7 +7,7 @@ use clap::{Args, ValueHint};
 use tenure_core::apply::SetName;
 use tenure_core::helm::ReleaseName;
 use tenure_declare::{Input, Inputs};
-use tenure_engine::{Charts, Declared};
+use tenure_engine::{Charts, Declared, DiffOptions, Unread};
 
 use super::Global;
 
@@ -37,6 +37,14 @@ impl Manifests {
         let has_sources =
             global.environment.as_ref().is_some_and(|it| !(it.inputs().is_empty() && it.charts.is_empty()));
         global.has_selector() || (self.is_on_command_line() && has_sources && set.set.is_none())
+    }
+
+    pub fn diff_options(&self, global: &Global, set: &InSet) -> DiffOptions {
+        DiffOptions {
+            set: set.name(global),
+            is_partial: self.is_partial(global, set),
+            ..DiffOptions::default()
+        }
     }
 
     pub fn takes_stdin(&self) -> bool {
@@ -69,23 +77,6 @@ impl Manifests {
     }
 }
 
-pub struct Unread {
-    pub inputs: Inputs,
-    charts: Charts,
-}
-
-impl Unread {
-    pub fn has_charts(&self) -> bool {
-        !self.charts.charts.is_empty()
-    }
-
-    pub fn load(&self) -> anyhow::Result<Declared> {
-        let manifests =
-            if self.inputs.inputs.is_empty() { Vec::new() } else { tenure_declare::load(&self.inputs)? };
-        Ok(Declared::Manifests(manifests, self.charts.clone()))
-    }
-}
-
 /// Manifests, or releases.
 #[derive(Args, Debug)]
 pub struct Sources {
@@ -102,6 +93,12 @@ impl Sources {
         self.is_release() || self.manifests.unread(global).is_ok()
     }
 
+    /// A release is never the whole of a set.
+    pub fn diff_options(&self, global: &Global, set: &InSet) -> DiffOptions {
+        let options = self.manifests.diff_options(global, set);
+        DiffOptions { is_partial: options.is_partial || self.is_release(), ..options }
+    }
+
     pub fn is_release(&self) -> bool {
         !self.release.is_empty()
     }
@@ -112,11 +109,11 @@ impl Sources {
 
     pub fn load(&self, global: &Global) -> anyhow::Result<Declared> {
         if !self.is_release() {
-            return self.manifests.unread(global)?.load();
+            return Ok(self.manifests.unread(global)?.load()?);
         }
         global.refuse_selector("--release")?;
         let namespace = global.namespace().filter(|_| !global.all_namespaces).unwrap_or_default();
-        Ok(Declared::Releases(self.release.iter().map(|name| name.clone().or_in(namespace)).collect()))
+        Ok(Declared::Releases(self.release.clone()).confined_to(namespace))
     }
 }
 

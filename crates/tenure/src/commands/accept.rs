@@ -3,7 +3,7 @@ use clap::Args;
 use jiff::Timestamp;
 use serde::Serialize;
 use tenure_core::naming::Named;
-use tenure_core::policy::{Pattern, Policy};
+use tenure_core::policy::{Accepted, Changes, Pattern, Policy};
 use tenure_core::report::{Coverage, Observed, Outcome};
 use tenure_declare::settings;
 
@@ -44,14 +44,15 @@ struct Recorded {
     #[serde(flatten)]
     cluster: Observed,
     file: String,
-    added: usize,
-    dropped: usize,
+    #[serde(flatten)]
+    changes: Changes,
 }
 
 impl Accept {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = Named::parse(&self.objects)?;
-        let (mut policy, accepted_file) = (global.settings.policy.clone(), &global.settings.accepted_file);
+        let policy = &Policy { accepted: Accepted::default(), ..global.settings.policy.clone() };
+        let accepted_file = &global.settings.accepted_file;
         let opening = global.target(self.sources.takes_stdin())?.open_in_background();
         let declared = if self.sources.is_given(global) {
             Some(self.sources.load(global)?)
@@ -59,8 +60,7 @@ impl Accept {
             global.refuse_selector("accept").map(|()| None)?
         };
         let source = opening.wait()?;
-        let mut accepted = std::mem::take(&mut policy.accepted);
-        let policy: &Policy = &policy;
+
         let report = progress::during("Comparing", "objects", |progress| match declared {
             Some(declared) => tenure_engine::diff(&*source, declared, policy, &Default::default(), progress),
             None => Ok(tenure_engine::scan(&*source, global.all_namespaces, policy, progress)),
@@ -79,31 +79,21 @@ impl Accept {
         );
         let path = self.path.map(Pattern::from);
         let now = Timestamp::from_second(Timestamp::now().as_second())?;
-        let (mut added, mut dropped) = (0, 0);
-        for object in
-            report.objects.iter().filter(|object| named.is_empty() || chosen.contains(&object.object))
-        {
-            let counts = accepted.accept(object, path.as_ref(), &self.reason, now);
-            (added, dropped) = (added + counts.0, dropped + counts.1);
-        }
-        if added + dropped > 0 {
-            settings::save_accepted(accepted_file, &accepted)?;
-        }
+        let objects =
+            report.objects.iter().filter(|object| named.is_empty() || chosen.contains(&object.object));
+        let changes = settings::change_accepted(accepted_file, |accepted| {
+            accepted.accept(objects, path.as_ref(), &self.reason, now)
+        })?;
         let file = accepted_file.display().to_string();
-        let recorded = Recorded {
-            coverage: report.coverage.clone(),
-            cluster: report.cluster.clone(),
-            file,
-            added,
-            dropped,
-        };
+        let recorded =
+            Recorded { coverage: report.coverage.clone(), cluster: report.cluster.clone(), file, changes };
         output::report(global.output, &recorded, describe)?;
         Ok(recorded.coverage.outcome(false))
     }
 }
 
 fn describe(recorded: &Recorded) -> String {
-    let Recorded { coverage, file, added, dropped, .. } = recorded;
+    let Recorded { coverage, file, changes: Changes { added, dropped }, .. } = recorded;
     let outdated =
         if *dropped == 0 { String::new() } else { format!(", and dropped {dropped} that no longer held") };
     let done = match added + dropped {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tenure_cluster::Source;
 use tenure_core::apply::{ApplyReport, Guarded, StepState};
 use tenure_core::report::Outcome;
-use tenure_declare::bundle::{self, Verified};
+use tenure_declare::bundle;
 use tenure_engine::apply::{self, ApplyOptions};
 use tenure_engine::{Declared, Target};
 
@@ -76,14 +76,14 @@ impl Apply {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let name = self.set.required_for(global, "`apply`")?;
         let mut unread = self.manifests.unread(global)?;
-        let Verified { bundles, is_partial } = bundle::verify(&mut unread.inputs)?;
+        let verified = bundle::verify(&mut unread.inputs)?;
         if let Some(digest) = &self.digest {
             ensure!(
-                matches!(bundles.as_slice(), [(_, only)] if only == digest),
+                verified.is_only(digest) && !unread.has_charts(),
                 "the input is not the one build with the digest {digest}"
             );
         }
-        let options = self.options(global, is_partial)?;
+        let options = self.options(global, verified.is_partial)?;
         let declared = unread.load()?;
         let target = global.target(self.manifests.takes_stdin())?;
         ensure!(matches!(target, Target::Live(_)), "`apply` needs a cluster, not a snapshot");
@@ -93,7 +93,8 @@ impl Apply {
             progress::during("Planning", "", |_| apply::plan(&*source, declared, &name, classes, options))?;
 
         let is_text = global.output == Format::Text;
-        let shown = text::apply::verified(&bundles) + &text::apply::plan(&plan.report, Timestamp::now());
+        let shown =
+            text::apply::verified(&verified.bundles) + &text::apply::plan(&plan.report, Timestamp::now());
         if is_text {
             output::styled(&shown)?;
         }

@@ -44,10 +44,7 @@ impl Demo {
         let declared = Declared::Manifests(manifests, Default::default());
         if self.serve {
             let server = Server::bind(Listen { address: self.listen, tls: None, authenticate: false })?;
-            let declarations = Declarations {
-                standard: Standard::Sources(declared, Default::default()),
-                reload: Box::new(|| None),
-            };
+            let declarations = Declarations::fixed(Standard::Sources(declared, Default::default()));
             return super::serve::run(
                 server,
                 Service::new(Cluster::Recorded(cluster.into()), Policy::default()),

@@ -40,10 +40,14 @@ pub struct Diff {
 
 impl Diff {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
-        let set =
-            if self.owned { Some(self.set.required_for(global, "--owned")?) } else { self.set.name(global) };
-        let is_partial = self.sources.is_release() || self.sources.manifests.is_partial(global, &self.set);
-        let options = DiffOptions { exact: self.exact, set, owned: self.owned, is_partial };
+        if self.owned {
+            self.set.required_for(global, "--owned")?;
+        }
+        let options = DiffOptions {
+            exact: self.exact,
+            owned: self.owned,
+            ..self.sources.diff_options(global, &self.set)
+        };
         let openings = global.open_all(self.sources.takes_stdin());
         // One cluster takes the manifests as they are, which spares a copy of them all.
         let copies = Mutex::new(vec![self.sources.load(global)?; openings.len()]);

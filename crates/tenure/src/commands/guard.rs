@@ -106,7 +106,7 @@ impl Guard {
         let Listening { listen, tls_cert, tls_key } = self.listening;
         let (certificate, key) = tls_cert.zip(tls_key).context("a webhook needs --tls-cert and --tls-key")?;
         let (declarations, service) = (self.following.declarations(global)?, serving::service(global)?);
-        serving::start_logging();
+        tenure_server::start_logging();
         guard::run(
             service,
             declarations,

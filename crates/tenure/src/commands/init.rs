@@ -1,5 +1,6 @@
-use std::io::{ErrorKind, Write};
-use std::{env, fs};
+use std::env;
+use std::io::ErrorKind;
+use std::path::Path;
 
 use anyhow::bail;
 use clap::Args;
@@ -7,6 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 use tenure_core::apply::SetName;
 use tenure_core::report::{Coverage, Outcome};
+use tenure_declare::saving;
 use tenure_declare::settings::CONFIG;
 
 use crate::args::Global;
@@ -45,9 +47,7 @@ impl Init {
         let starter = STARTER
             .replace("$SET", &quoted(set.as_deref().unwrap_or("app-set")))
             .replace("$NAMESPACE", &quoted(&namespace));
-        match fs::File::create_new(CONFIG)
-            .and_then(|mut file| file.write_all(starter.replace("$CONTEXT", &quoted(&context)).as_bytes()))
-        {
+        match saving::create(Path::new(CONFIG), &starter.replace("$CONTEXT", &quoted(&context))) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 bail!("{CONFIG} exists already, and was left as it is")
             }

@@ -1,8 +1,6 @@
 use anyhow::ensure;
 use clap::Args;
 use tenure_core::report::Outcome;
-use tenure_declare::Input;
-use tenure_engine::DiffOptions;
 use tenure_mcp::Questions;
 
 use crate::args::{Global, InSet, Sources};
@@ -39,25 +37,16 @@ impl Mcp {
     }
 
     fn sources(&self, global: &Global) -> anyhow::Result<tenure_mcp::Sources> {
-        let is_partial = self.sources.is_release() || self.sources.manifests.is_partial(global, &self.set);
-        let options = DiffOptions { set: self.set.name(global), is_partial, ..DiffOptions::default() };
+        let options = self.sources.diff_options(global, &self.set);
         if self.sources.is_release() {
             let names = self.sources.load(global)?;
             return Ok(tenure_mcp::Sources { load: Box::new(move || Ok(names.clone())), options });
         }
         let unread = self.sources.manifests.unread(global)?;
         ensure!(
-            !unread.inputs.inputs.iter().any(is_stream),
+            !unread.has_stream(),
             "`mcp` cannot take manifests from standard input or a pipe; give -f a file or a folder"
         );
         Ok(tenure_mcp::Sources { load: Box::new(move || Ok(unread.load()?)), options })
-    }
-}
-
-/// Standard input carries the protocol, and a pipe cannot be read again for the next call.
-fn is_stream(input: &Input) -> bool {
-    match input {
-        Input::Path(path) => path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()),
-        other => matches!(other, Input::Stdin),
     }
 }

@@ -12,6 +12,8 @@ mod impact;
 mod init;
 mod mcp;
 mod orphans;
+#[cfg(test)]
+mod reference;
 mod scan;
 mod schema;
 mod serve;

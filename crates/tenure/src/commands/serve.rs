@@ -55,7 +55,7 @@ impl Serve {
 }
 
 pub fn run(server: Server, service: Arc<Service>, declarations: Declarations) -> anyhow::Result<Outcome> {
-    serving::start_logging();
+    tenure_server::start_logging();
     server.run(service, declarations, serving::announce)?;
     Ok(Outcome::Clean)
 }

@@ -56,7 +56,8 @@ impl Skills {
         {
             let folder = dir.join("skills").join(name);
             let file = folder.join("SKILL.md");
-            let written = fs::create_dir_all(&folder).and_then(|()| fs::write(&file, text));
+            let written =
+                fs::create_dir_all(&folder).and_then(|()| tenure_declare::saving::replace(&file, text));
             written.map_err(|error| anyhow!("cannot write {}: {error}", file.display()))?;
             files.push(file.display().to_string());
         }

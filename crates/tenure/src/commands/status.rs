@@ -52,11 +52,7 @@ impl Status {
         );
         let owner = self.owned.then(|| self.set.required_for(global, "--owned")).transpose()?;
         let selection = global.selection();
-        let by_name = named.iter().any(|named| named.name.is_some());
-        ensure!(
-            !by_name || (!selection.all_namespaces && selection.labels.is_empty()),
-            "-A and -l go with a type, not with names"
-        );
+        selection.check(&named)?;
         let target = global.target(self.sources.takes_stdin())?;
         let opening = target.clone().open_in_background();
         let declared = named.is_empty().then(|| self.sources.load(global)).transpose()?;

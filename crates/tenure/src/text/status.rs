@@ -34,8 +34,9 @@ pub fn render(report: &StatusReport) -> String {
         .map(|entry| describe(entry, children.remove(&entry.subject.object).unwrap_or_default()))
         .collect();
 
-    let explained: Vec<&str> = asked.iter().map(|entry| entry.health.message.as_str()).collect();
-    let unexplained = report.coverage.gaps.iter().filter(|gap| !explained.contains(&gap.detail.as_str()));
+    let explained: std::collections::HashSet<&str> =
+        asked.iter().map(|entry| entry.health.message.as_str()).collect();
+    let unexplained = report.coverage.gaps.iter().filter(|gap| !explained.contains(gap.detail.as_str()));
     text += &super::gaps(&unexplained.cloned().collect::<Vec<_>>());
     if asked.len() != 1 || report.timed_out {
         text += if text.is_empty() { "" } else { "\n" };

@@ -1,6 +1,6 @@
 //! `guard suggest` as text.
 
-use tenure_server::guard::{Suggestion, Suggestions};
+use tenure_server::guard::{Suggestion, Suggestions, shell_word};
 
 use super::style::{CAUTION, QUIET, STRONG, paint, plain};
 
@@ -18,8 +18,7 @@ pub fn render(Suggestions { coverage, deployers, candidates, .. }: &Suggestions)
 
 fn section(heading: &str, suggestions: &[Suggestion]) -> String {
     let row = |Suggestion { user, evidence }: &Suggestion| {
-        let is_bare = user.chars().all(|c| c.is_ascii_alphanumeric() || "@.:_-".contains(c));
-        let word = if is_bare { user.clone() } else { format!("'{}'", plain(user).replace('\'', r"'\''")) };
+        let word = plain(&shell_word(user)).to_string();
         (format!("  --deployer={word}"), paint(QUIET, evidence))
     };
     let rows: Vec<_> = suggestions.iter().map(row).collect();

@@ -138,7 +138,7 @@ fn names_cannot_reach_beyond_their_object() {
 #[test]
 fn a_list_follows_its_token_and_starts_again_when_that_is_gone() {
     let mock = Mock::scripted(|target, before| {
-        match (target.strip_prefix("/api/v1/configmaps?limit=1&")?, before) {
+        match (target.strip_prefix("/api/v1/configmaps?")?.split_once('&')?.1, before) {
             ("labelSelector=app%3Dweb", _) => {
                 reply(200, json!({"metadata": {"continue": "a+b="}, "items": [named("a")]}))
             }
@@ -150,6 +150,27 @@ fn a_list_follows_its_token_and_starts_again_when_that_is_gone() {
     assert_eq!(list(&mock.connect(), "app=web").unwrap(), ["a", "b"]);
     assert_eq!(mock.asked("configmaps").len(), 4);
     assert!(mock.headers("accept:")[0].contains("as=PartialObjectMetadataList"));
+}
+
+#[test]
+fn a_list_that_goes_in_circles_is_a_gap() {
+    let mock = Mock::scripted(|target, _| {
+        let next =
+            if target.strip_prefix("/api/v1/configmaps?")?.ends_with("continue=a") { "b" } else { "a" };
+        reply(200, json!({"metadata": {"continue": next}, "items": [named(next)]}))
+    });
+    assert_eq!(list(&mock.connect(), "").unwrap_err(), "the list of configmaps does not advance");
+}
+
+#[test]
+fn a_page_of_large_objects_is_followed_by_a_short_one() {
+    let mock = Mock::scripted(|target, _| {
+        let is_first = !target.strip_prefix("/api/v1/configmaps?")?.contains("continue");
+        let large = json!({"metadata": {"name": "a"}, "data": {"text": "x".repeat(1_000_000)}});
+        reply(200, json!({"metadata": {"continue": is_first.then_some("a")}, "items": [large]}))
+    });
+    list(&mock.connect(), "").unwrap();
+    assert_eq!(mock.asked("continue"), ["/api/v1/configmaps?limit=5&continue=a"]);
 }
 
 #[test]

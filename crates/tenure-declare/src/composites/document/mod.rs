@@ -4,8 +4,8 @@ mod kinds;
 pub(super) mod schema;
 mod validate;
 
-use std::fs;
-
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::Value;
 use tenure_core::manifest::{Location, Manifest, Obstacle, parse_stream};
 use tenure_yaml::{Document, Step};
@@ -67,6 +67,13 @@ fn objects(composite: &Manifest) -> Result<Vec<Value>, Error> {
     (kind.objects)(&document)
 }
 
+/// Holds inputs that a program has built to the rules for those in a document.
+pub(super) fn check_inputs<T: JsonSchema + Serialize>(inputs: &T) -> Result<(), Error> {
+    let kind = KINDS.iter().find(|kind| kind.name == T::schema_name());
+    let schema = kind.map_or(&Value::Null, |kind| &kind.schema["properties"]["spec"]);
+    validate::check(&serde_json::json!(inputs), schema, &[Step::Key("spec")])
+}
+
 /// The line of the faulty input, for the composite that starts at line `start`.
 fn line_in_document(document: &Document<'_>, start: usize, error: &Error) -> Option<usize> {
     let mut path = Vec::new();
@@ -80,7 +87,7 @@ fn line_in_document(document: &Document<'_>, start: usize, error: &Error) -> Opt
 }
 
 fn line_in_file(at: &Location, error: &Error) -> Option<usize> {
-    let text = fs::read_to_string(&*at.file).ok()?;
+    let text = crate::text_of_file(&at.file)?;
     let document =
         tenure_yaml::split(&text).into_iter().rfind(|document| document.first_line() <= at.line)?;
     line_in_document(&document, at.line, error)

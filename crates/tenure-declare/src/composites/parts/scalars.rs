@@ -14,20 +14,9 @@ pub struct Quantity(String);
 impl Quantity {
     /// The amount in whole units, if the text is a quantity and not negative.
     pub(crate) fn amount(&self) -> Option<f64> {
-        let digits = self.0.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(self.0.len());
-        let (number, suffix) = self.0.split_at(digits);
-        let power =
-            |suffixes: &[&str]| (0..).zip(suffixes).find(|(_, known)| **known == suffix).map(|(n, _)| n);
-        let number: f64 = number.parse().ok()?;
-        if let Some(power) = power(&["", "m", "u", "n"]) {
-            Some(number / 1000_f64.powi(power))
-        } else if let Some(power) = power(&["", "k", "M", "G", "T", "P", "E"]) {
-            Some(number * 1000_f64.powi(power))
-        } else if let Some(power) = power(&["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]) {
-            Some(number * 1024_f64.powi(power))
-        } else {
-            self.0.parse().ok()
-        }
+        tenure_core::drift::Quantity::parse(&self.0)
+            .map(|amount| amount.in_units())
+            .filter(|units| *units >= 0.0)
     }
 
     pub(crate) fn or<'a>(given: &'a Option<Self>, default: &'a str) -> &'a str {

@@ -45,6 +45,6 @@ impl RayCluster {
                 head_load_balancer(metadata, "dashboard", DASHBOARD),
             );
         }
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 }

@@ -50,6 +50,6 @@ impl RayJob {
             "rayClusterSpec": self.cluster.spec(metadata, &self.options)?,
         });
         members.add("rayJob", "ray", json!({"apiVersion": "ray.io/v1", "kind": "RayJob", "spec": spec}));
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 }

@@ -42,6 +42,6 @@ impl RayService {
         );
         members.add_head_budget();
         members.add("serveService", "serve", head_load_balancer(metadata, "serve", SERVE));
-        members.finish(&self.defaults)
+        members.finish(self, &self.defaults)
     }
 }

@@ -76,3 +76,11 @@ fn a_mistake_that_kustomize_passed_on_is_traced_to_its_source() {
     let error = crate::composites::document::expand(built, None).unwrap_err();
     assert_eq!(error.to_string(), format!("{name}:9: `spec.image` is required"));
 }
+
+#[test]
+fn inputs_built_in_rust_are_checked_as_those_in_yaml_are() {
+    let mut app = crate::composites::WebApp::new("nginx:1");
+    app.replicas = Some(u32::MAX);
+    let error = app.objects(&crate::composites::Metadata::new("shop")).unwrap_err();
+    assert_eq!(error.to_string(), "`spec.replicas` must be at most 2147483647");
+}

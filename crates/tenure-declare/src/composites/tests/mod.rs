@@ -36,9 +36,9 @@ fn read(text: &str) -> Result<Vec<Manifest>, String> {
 #[test]
 fn the_schema_file_is_the_one_that_the_types_give() {
     let (file, derived) = (in_repository("schema/composites.json"), super::json_schema());
-    if env::var_os("TENURE_REWRITE_SCHEMA").is_some() {
+    if env::var_os("TENURE_REWRITE").is_some() {
         fs::write(&file, format!("{derived:#}\n")).unwrap();
     }
     let stored: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
-    assert!(stored == derived, "run `TENURE_REWRITE_SCHEMA=1 cargo test -p tenure-declare schema_file`");
+    assert!(stored == derived, "run `TENURE_REWRITE=1 cargo test -p tenure-declare schema_file`");
 }

@@ -1,0 +1,45 @@
+//! Two lines of JSON as a manifest and its live object, through the whole comparison.
+
+#![no_main]
+
+use std::sync::LazyLock;
+
+use serde_json::value::RawValue;
+use tenure_cluster::{Snapshot, Source};
+use tenure_core::drift::{self, Classes, Declaration, Evidence, Proposal, Trace};
+use tenure_core::{Lookup, manifest, secrets};
+
+/// For the schemas of a real server.
+static CLUSTER: LazyLock<Option<Snapshot>> = LazyLock::new(|| {
+    Snapshot::from_bytes("demo", include_bytes!("../../crates/tenure/demo/shop.snapshot"), None).ok()
+});
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    assert!(CLUSTER.is_some());
+    compare(text);
+});
+
+fn compare(text: &str) -> Option<()> {
+    let (cluster, classes) = (CLUSTER.as_ref()?, &Classes::default());
+    let (declared, live) = text.split_once('\n')?;
+    let live: &RawValue = serde_json::from_str(live).ok()?;
+    let declared = manifest::parse_stream(&"fuzz.json".into(), declared).next()?.ok()?;
+    let subject = drift::plan([declared.into()], cluster.discovery(), "shop").ok()?.pop()?;
+    let (object, manifest) = (&subject.object, &subject.declaration.manifest);
+
+    let evidence = Evidence { schemas: &|api| cluster.schemas(api), classes, dry_run: None, owner: None };
+    subject.judge(Lookup::Present(live), evidence);
+    Trace::of(&object.group_kind(), live, classes).ok();
+    secrets::withhold(&object.group_kind(), live).ok();
+
+    let (schemas, recorded) = (
+        cluster.schemas(&manifest.api).ok()?,
+        Declaration::on_record(object, &manifest.api, live, None, classes),
+    );
+    for declaration in recorded.iter().chain([&subject.declaration]) {
+        Proposal { object, declaration, old: Some(live), new: Some(&manifest.json) }.judge(&schemas, classes);
+        drift::Subject { declaration: declaration.clone(), ..subject.clone() }
+            .judge(Lookup::Present(live), evidence);
+    }
+    Some(())
+}
