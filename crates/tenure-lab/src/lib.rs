@@ -17,6 +17,7 @@
 mod api;
 mod audit;
 mod control_plane;
+mod distance;
 pub mod helm_record;
 mod kinds;
 mod lab;
@@ -37,7 +38,7 @@ pub use audit::Request;
 pub use control_plane::Options;
 pub use kinds::Kind;
 pub use lab::{LAB_VARIABLE, Lab};
-pub use parallel::in_parallel;
+pub use parallel::{in_parallel, in_parallel_on};
 pub use proxy::{Fault, Passing, Proxy};
 pub use rbac::Grant;
 pub use served::{Answer, Served};

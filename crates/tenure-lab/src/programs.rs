@@ -20,13 +20,10 @@ const PROGRAMS: [&str; 8] = [
     "kustomize",
 ];
 
-const PACKAGES: [&str; 5] = [
-    "kubernetes-server==1.34.3",
-    "kubernetes-client==1.34.3",
-    "etcd==3.4.16",
-    "kubernetes-helm==4.2.0",
-    "kustomize==5.8.1",
-];
+const NEWEST: &str = "1.34.3";
+const OLDEST: &str = "1.33.4";
+
+const PACKAGES: [&str; 3] = ["etcd==3.4.16", "kubernetes-helm==4.2.0", "kustomize==5.8.1"];
 
 /// A prefix holds one version of a package, so this has its own.
 const HELM_3: &str = "kubernetes-helm==3.19.0";
@@ -44,8 +41,12 @@ pub fn find() -> Result<Option<PathBuf>> {
         }
         return Ok(Some(folder));
     }
-    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).context("no workspace")?;
-    cached(&workspace.join("target/lab-programs"))
+    cached(NEWEST)
+}
+
+/// The programs of the oldest Kubernetes that is supported.
+pub fn oldest() -> Result<PathBuf> {
+    cached(OLDEST)?.with_context(advice)
 }
 
 /// Like [`find`], for callers that can do nothing without the programs.
@@ -62,12 +63,17 @@ pub fn advice() -> String {
     )
 }
 
-fn cached(cache: &Path) -> Result<Option<PathBuf>> {
+fn cached(kubernetes: &str) -> Result<Option<PathBuf>> {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).context("no workspace")?;
+    let cache = &workspace.join("target/lab-programs");
     fs::create_dir_all(cache)?;
     let lock = fs::File::create(cache.join("lock"))?;
     lock.lock()?;
 
-    let (Some(bin), Some(_)) = (installed(cache, &PACKAGES)?, installed(&cache.join("helm3"), &[HELM_3])?)
+    let own = ["server", "client"].map(|part| format!("kubernetes-{part}=={kubernetes}"));
+    let packages = Vec::from_iter(own.iter().map(String::as_str).chain(PACKAGES));
+    let (Some(bin), Some(_)) =
+        (installed(&cache.join(kubernetes), &packages)?, installed(&cache.join("helm3"), &[HELM_3])?)
     else {
         return Ok(None);
     };

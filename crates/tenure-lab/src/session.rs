@@ -3,11 +3,12 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 use std::{env, fs};
 
 use serde_json::json;
 
-use crate::{Api, Grant, Lab, Proxy, Request, audit, control_plane, rbac};
+use crate::{Api, Grant, Lab, Proxy, Request, audit, control_plane, distance, rbac};
 
 /// Runs programs against a lab. They see nothing of the real user's environment but `PATH`.
 pub struct Session<'lab> {
@@ -66,6 +67,24 @@ impl<'lab> Session<'lab> {
     /// A way to the API server, as this user, that a test can break.
     pub fn proxy(&self) -> Proxy {
         Proxy::start(self).unwrap()
+    }
+
+    /// Makes the API server this far away for the user's commands, and gives the address that they now reach.
+    pub fn move_away(&self, round_trip: Duration) -> String {
+        let (site, credentials) = (&self.lab.site, json!({"token": self.token}));
+        let server = format!(
+            "https://{}",
+            distance::relay(site.server.trim_start_matches("https://"), round_trip).unwrap()
+        );
+        let cluster = json!({"server": server, "certificate-authority": site.certificate()});
+        site.write_kubeconfig_for(&self.kubeconfig(), &cluster, &self.user, &credentials, &self.namespace)
+            .unwrap();
+        server
+    }
+
+    /// The API server's address, and the file of its certificate.
+    pub fn server(&self) -> (&str, PathBuf) {
+        (&self.lab.site.server, self.lab.site.certificate())
     }
 
     /// Every request that this user has made. Those of `admin` and of ServiceAccounts are not logged,

@@ -38,6 +38,7 @@ struct State {
     clients: Vec<Arc<Client>>,
     /// Those of `clients` that asked for a watch.
     watches: Vec<Arc<Client>>,
+    page_size: Option<usize>,
     stopped: bool,
 }
 
@@ -75,6 +76,11 @@ impl Proxy {
         times: usize,
     ) {
         self.shared.state().rules.push(Rule { matching: Box::new(matching), fault, times });
+    }
+
+    /// No page of a list then has more items, as a server may decide.
+    pub fn shorten_pages(&self, items: usize) {
+        self.shared.state().page_size = Some(items);
     }
 
     /// Removes every rule. A connection that is stalled or silenced stays so.
@@ -139,7 +145,10 @@ impl Shared {
     }
 
     fn serve(&self, client: &Arc<Client>) -> Result<()> {
-        let request = request::read(client.reader())?;
+        let mut request = request::read(client.reader())?;
+        if let Some(items) = self.state().page_size {
+            request::set_limit(&mut request, items)?;
+        }
         let fault = self.state().admit(Passing::of(&request), client);
         match fault {
             Some(fault) => fault.inflict(client, || self.api.forward(request)),

@@ -48,6 +48,16 @@ pub(super) fn read(mut input: impl BufRead) -> Result<Request<Vec<u8>>> {
     Ok(request.body(body)?)
 }
 
+/// Replaces the page size of a request that has one.
+pub(super) fn set_limit(request: &mut Request<Vec<u8>>, items: usize) -> Result<()> {
+    let Some(query) = request.uri().query() else { return Ok(()) };
+    let limit = format!("limit={items}");
+    let pairs: Vec<_> =
+        query.split('&').map(|pair| if pair.starts_with("limit=") { &limit } else { pair }).collect();
+    *request.uri_mut() = format!("{}?{}", request.uri().path(), pairs.join("&")).parse()?;
+    Ok(())
+}
+
 fn chunks(input: &mut impl BufRead) -> Result<Vec<u8>> {
     let mut body = Vec::new();
     loop {

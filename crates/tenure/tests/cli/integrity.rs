@@ -71,6 +71,8 @@ fn part_of_a_build_prunes_nothing_and_a_digest_pins_the_whole() {
     let integrity: serde_json::Value = serde_json::from_str(INTEGRITY).unwrap();
     let pinned = format!("-f built --digest {}", integrity["composite"].as_str().unwrap());
     apply(&home, &pinned).refuses_for(&["no cluster is configured"]);
+    home.write("unreviewed.yaml", A.replace("name: a", "name: z"));
+    apply(&home, &format!("{pinned} -f unreviewed.yaml")).refuses_for(&["not the one build"]);
     fs::remove_file(home.path("built/integrity.json")).unwrap();
     apply(&home, &pinned).refuses_for(&["not the one build"]);
 }

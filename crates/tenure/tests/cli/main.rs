@@ -5,10 +5,16 @@
 mod bad_input;
 mod build;
 mod environments;
+mod first_formats;
+#[cfg(unix)]
+mod full_disk;
 mod init;
 mod integrity;
+#[cfg(target_os = "linux")]
+mod limits;
 mod plugins;
 mod policy;
+mod saved_forms;
 mod terminal;
 
 use std::fs;
@@ -47,7 +53,10 @@ impl Home {
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_tenure"));
+        self.prepared(Command::new(env!("CARGO_BIN_EXE_tenure")), arguments)
+    }
+
+    fn prepared(&self, mut command: Command, arguments: &str) -> Command {
         command
             .args(arguments.split_whitespace())
             .current_dir(&self.0)
@@ -59,6 +68,14 @@ impl Home {
 
     fn run(&self, arguments: &str) -> Run {
         finish(&mut self.command(arguments), "")
+    }
+
+    /// Runs it from a shell that has first run `setup`, such as a `ulimit`.
+    #[cfg(unix)]
+    fn run_after(&self, setup: &str, arguments: &str) -> Run {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &format!(r#"{setup}; exec "$0" "$@""#), env!("CARGO_BIN_EXE_tenure")]);
+        finish(&mut self.prepared(shell, arguments), "")
     }
 
     fn diff(&self, manifest: &str) -> Run {

@@ -14,13 +14,13 @@ use crate::cli::Tenure;
 const APPLIED: &str = "planted-applied-value";
 const EDITED: &str = "planted-edited-value";
 
-struct Client {
+pub struct Client {
     session: RunningService<RoleClient, ()>,
     runtime: Runtime,
 }
 
 impl Client {
-    fn start(user: &Session, flags: &str) -> Self {
+    pub fn start(user: &Session, flags: &str) -> Self {
         let mut command = user.command(env!("CARGO_BIN_EXE_tenure"));
         command.arg("mcp").args(flags.split_whitespace());
         let runtime = Runtime::new().unwrap();
@@ -31,7 +31,7 @@ impl Client {
     }
 
     /// Every result of every test is checked for its size and for the planted values.
-    fn call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
+    pub fn call(&self, tool: &'static str, arguments: Value) -> Result<String, String> {
         let call = CallToolRequestParams::new(tool).with_arguments(arguments.as_object().unwrap().clone());
         let result = self.runtime.block_on(self.session.call_tool(call)).unwrap();
         let all = serde_json::to_string(&result).unwrap();

@@ -1,34 +1,45 @@
 //! An aggregated API that is down hides its own kinds and nothing else.
 
+use serde_json::json;
 use tenure_lab::{Lab, Options, eventually};
 
 use crate::cli::Tenure;
 
 const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 
-const DEAD_API: &str = "
-apiVersion: apiregistration.k8s.io/v1
-kind: APIService
-metadata: {name: v1.dead.example.com}
-spec:
-  group: dead.example.com
-  version: v1
-  groupPriorityMinimum: 100
-  versionPriority: 10
-  service: {namespace: nowhere, name: nothing}
-";
+pub const DEAD_GROUP: &str = "dead.example.com";
+
+/// Returns once discovery lists it.
+pub fn add_dead_api(lab: &Lab) {
+    lab.admin().create(&json!({
+        "apiVersion": "apiregistration.k8s.io/v1",
+        "kind": "APIService",
+        "metadata": {"name": format!("v1.{DEAD_GROUP}")},
+        "spec": {
+            "group": DEAD_GROUP,
+            "version": "v1",
+            "groupPriorityMinimum": 100,
+            "versionPriority": 10,
+            "service": {"namespace": "nowhere", "name": "nothing"},
+        },
+    }));
+    eventually("discovery to list the dead API", || {
+        lab.api()
+            .get_as("/apis", AGGREGATED_DISCOVERY)
+            .unwrap()
+            .to_string()
+            .contains(DEAD_GROUP)
+            .then_some(())
+    });
+}
 
 #[test]
 fn a_kind_of_a_dead_api_is_unobserved_and_not_missing() {
     let lab = Lab::private(Options { bare: true, ..Options::default() });
     let admin = lab.namespace("dead");
-    admin.apply("api.yaml", DEAD_API);
+    add_dead_api(&lab);
     admin.apply("settings.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}");
     admin.write("widget.yaml", "apiVersion: dead.example.com/v1\nkind: Widget\nmetadata: {name: one}");
-    eventually("discovery to list the dead API", || {
-        let groups = lab.api().get_as("/apis", AGGREGATED_DISCOVERY).unwrap();
-        groups.to_string().contains("dead.example.com").then_some(())
-    });
 
     let reader = admin.reader();
     reader.tenure("snapshot --out dead.snapshot").exits(3);

@@ -4,12 +4,7 @@ use std::fs;
 
 use super::project::Project;
 use crate::cli::Tenure;
-
-/// The contents of each fenced block in that language.
-fn blocks<'m>(markdown: &'m str, language: &str) -> Vec<&'m str> {
-    let fenced = markdown.split("```").skip(1).step_by(2);
-    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
-}
+use crate::manual::blocks;
 
 #[test]
 fn every_command_that_a_skill_quotes_works() {

@@ -1,31 +1,18 @@
 //! An aggregated API that is down makes an answer partial, and no more than that.
 
 use serde_json::{Value, json};
-use tenure_lab::{Lab, Options, eventually};
+use tenure_lab::{Lab, Options};
 
 use super::objects::{Manifest, config_map, controller, object, owner, workload};
 use super::reports::{items, labels};
 use crate::cli::Tenure;
-
-const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
-const GROUP: &str = "dead.example.com";
+use crate::undiscoverable::{DEAD_GROUP as GROUP, add_dead_api};
 
 #[test]
 fn every_question_is_answered_as_far_as_the_living_apis_allow() {
     let lab = Lab::private(Options { bare: true, ..Options::default() });
     let admin = lab.namespace("dead");
-    admin.create(&object("apiregistration.k8s.io/v1", "APIService", &format!("v1.{GROUP}")).with(
-        json!({"spec": {
-            "group": GROUP,
-            "version": "v1",
-            "groupPriorityMinimum": 100,
-            "versionPriority": 10,
-            "service": {"namespace": "nowhere", "name": "nothing"},
-        }}),
-    ));
-    eventually("discovery to list the dead API", || {
-        lab.api().get_as("/apis", AGGREGATED_DISCOVERY).unwrap().to_string().contains(GROUP).then_some(())
-    });
+    add_dead_api(&lab);
     let web = admin.create(&workload("Deployment", "web"));
     admin.create(&config_map("of-web").under(controller(&web)));
     let widget = object(&format!("{GROUP}/v1"), "Widget", "one").with(json!({"metadata": {"uid": "1"}}));

@@ -6,7 +6,7 @@ mod dead_api;
 mod impact;
 mod labs;
 mod naming;
-mod objects;
+pub mod objects;
 mod orphans;
 mod reports;
 mod requests;

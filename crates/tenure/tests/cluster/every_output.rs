@@ -1,0 +1,149 @@
+//! One Secret value, planted everywhere that Secrets are kept, and looked for in all that any command gives out.
+
+use std::collections::BTreeSet;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+use tenure_lab::{Lab, Session};
+
+use crate::cli::Tenure;
+use crate::mcp::Client;
+use crate::ownership::objects::{Manifest, config_map, owner, secret};
+
+/// Every planted value starts with this. Nine bytes have one spelling in base64, whatever follows.
+const MARK: &str = "swordfish";
+
+const COMMANDS: [&str; 33] = [
+    "accept -f db.json --reason known --config written/tenure.toml",
+    "accept --reason known --config written/tenure.toml",
+    "apply -f db.json --set shop --dry-run",
+    "apply -f db.json --set shop --dry-run --force-conflicts",
+    "apply -f refused.json --set shop --yes",
+    "build -f db.json --out built",
+    "build -f broken.yaml",
+    "check -f db.json -f refused.json",
+    "check -f db.json -f refused.json --server",
+    "check -f mistyped.json",
+    "completions bash",
+    "demo",
+    "diff -f db.json",
+    "diff -f db.json -f refused.json --exact --unclassed",
+    "diff -f db.json -f mistyped.json",
+    "diff -f broken.yaml",
+    "diff -f db.json --from whole.snapshot",
+    "diff --release chart",
+    "guard suggest",
+    "impact secret/db",
+    "init",
+    "orphans",
+    "scan",
+    "scan --from whole.snapshot",
+    "schema",
+    "skills install --dir written",
+    "snapshot --out written/plain.snapshot",
+    "status -f db.json",
+    "status secrets",
+    "status --release chart",
+    "tree secret/db",
+    "why configmap/child",
+    "why secret/login",
+];
+
+fn leaks(text: &str) -> bool {
+    text.contains(MARK) || text.contains(&BASE64_STANDARD.encode(MARK))
+}
+
+/// In a manifest, the last-applied annotation, an edit, another annotation, a chart's values and a Helm record.
+fn planted() -> Session<'static> {
+    let admin = Lab::shared().namespace("planted");
+    let holding = |name: &str, data| secret(name).with(json!({"stringData": data}));
+    admin.apply("db.json", &holding("db", json!({"password": format!("{MARK}-applied")})).to_string());
+    let edit = json!({"stringData": {"password": format!("{MARK}-edited"), "pin": MARK}, "metadata": {"annotations": {"copy": MARK}}});
+    admin.kubectl(&format!("patch secret db -p '{edit}'"));
+    admin.create(&config_map("child").under(owner(&admin.patch(&secret("db"), &json!({})))));
+    admin.write(
+        "refused.json",
+        holding("tls", json!({".dockerconfigjson": MARK}))
+            .with(json!({"type": "kubernetes.io/dockerconfigjson"}))
+            .to_string(),
+    );
+    admin.write(
+        "mistyped.json",
+        secret("typo")
+            .with(json!({"data": {"pin": format!("{MARK}!")}, "stringdata": {"pin": MARK}}))
+            .to_string(),
+    );
+    admin.write("broken.yaml", format!("apiVersion: v1\nkind: Secret\nstringData: {{password: \"{MARK}}}\n"));
+
+    admin.write("chart/Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}");
+    admin.write(
+        "chart/templates/login.yaml",
+        holding("login", json!({"password": "{{ .Values.password }}"})).to_string(),
+    );
+    admin.helm(&format!("install chart ./chart --set password={MARK}-given"));
+    admin.kubectl(&format!("patch secret login -p 'stringData: {{password: {MARK}-edited}}'"));
+    admin.write("written/tenure.toml", "");
+    admin.tenure("snapshot --include-secrets --out whole.snapshot").exits(0);
+    admin
+}
+
+#[test]
+fn no_command_gives_out_a_secrets_value() {
+    let admin = planted();
+    assert!(leaks(&admin.kubectl("get secret db -o json")));
+    let mut outputs = Vec::new();
+    for command in COMMANDS {
+        let others: &[&str] = match command.split(' ').next() {
+            Some("diff" | "scan") => &["markdown"],
+            Some("tree") => &["mermaid", "dot"],
+            _ => &[],
+        };
+        for format in ["text", "json"].iter().chain(others) {
+            let run = admin.tenure(&format!("{command} -o {format}"));
+            let is_bad = ["broken", "refused", "init"].iter().any(|word| command.contains(word));
+            assert!(run.code != 2 || is_bad, "{command}: {run:?}");
+            outputs.push((command.to_owned(), run.stdout + &run.stderr));
+        }
+    }
+
+    for sources in ["", "-f db.json"] {
+        let served = admin.served(&format!("-n {} {sources}", admin.namespace));
+        let questions =
+            ["drift", "status", "why", "tree", "impact"].map(|it| format!("/api/v1/{it}?ref=secret/db"));
+        let wholes = ["/api/v1/scan", "/api/v1/overview", "/api/v1/orphans", "/metrics"].map(String::from);
+        for route in questions.iter().chain(&wholes) {
+            let answer = served.get(route);
+            assert_eq!(answer.status, 200, "{route}");
+            outputs.push((format!("serve {route}"), answer.text));
+        }
+        outputs.push((
+            "serve stream".into(),
+            served.events(&admin, "/api/v1/changes").next().unwrap().to_string(),
+        ));
+        outputs.push(("serve log".into(), served.log()));
+    }
+
+    let (client, object) = (Client::start(&admin, "-f db.json"), json!({"object": "secret/db"}));
+    let calls = ["diff", "scan", "orphans"].map(|tool| (tool, json!({}))).into_iter();
+    let calls = calls.chain(["why", "tree", "impact"].map(|tool| (tool, object.clone())));
+    for (tool, arguments) in calls.chain([("status", json!({"objects": ["secrets"]}))]) {
+        outputs.push((format!("mcp {tool}"), client.call(tool, arguments).unwrap()));
+    }
+
+    let snapshot = std::fs::read(admin.folder().join("written/plain.snapshot")).unwrap();
+    outputs
+        .push(("snapshot file".into(), String::from_utf8(zstd::decode_all(&snapshot[..]).unwrap()).unwrap()));
+    outputs.push(("accept file".into(), admin.bash("cat written/tenure-accepted.toml")));
+    for (command, output) in &outputs {
+        assert_eq!(output.lines().find(|line| leaks(line)), None, "{command}");
+    }
+
+    let help = admin.tenure("--help").stdout;
+    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let commands = BTreeSet::from_iter(commands.filter(|name| !["", "help"].contains(name)));
+    assert_eq!(
+        BTreeSet::from_iter(outputs.iter().filter_map(|(command, _)| command.split(' ').next())),
+        commands
+    );
+}

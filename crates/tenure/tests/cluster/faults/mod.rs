@@ -1,0 +1,6 @@
+//! Every reading command, when the server, the cache, the disk or the user interrupts it.
+
+mod claims;
+mod machine;
+mod server;
+mod stage;
