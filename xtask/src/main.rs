@@ -24,7 +24,7 @@ enum Task {
     Tables,
     /// Record the cluster that `tenure demo` shows
     Demo,
-    /// Measure the release build against a real control plane
+    /// Measure the release build against a real control plane: `diff` and `tree`, beside `kubectl diff` and the floor
     Bench(bench::Arguments),
 }
 

@@ -5,19 +5,32 @@ use std::env;
 use anyhow::{Result, ensure};
 use tenure_lab::{Lab, Options, programs};
 
+const DRIFT_TESTS: [&str; 4] = ["drift_cases::", "helm::", "oracle::", "scan::"];
+
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Run only the tests of drift, on the oldest Kubernetes that is supported
+    #[arg(long)]
+    oldest: bool,
     /// For each test binary: parts of test names, or flags such as --nocapture
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<String>,
 }
 
-pub fn run(Arguments { arguments }: &Arguments) -> Result<()> {
+pub fn run(Arguments { oldest, arguments }: &Arguments) -> Result<()> {
     let cargo_test = |targets: &[&str], lab: Option<&Lab>| {
         let mut cargo = crate::cargo::command();
         cargo.args(["test", "--workspace", "--no-fail-fast"]).args(targets).arg("--").args(arguments);
         cargo.envs(lab.into_iter().flat_map(Lab::variables)).status().map(|status| status.success())
     };
+
+    if *oldest {
+        let lab = Lab::start(programs::oldest()?, Options::default())?;
+        let mut cargo = crate::cargo::command();
+        cargo.args(["test", "--workspace", "--test", "cluster", "--"]).args(DRIFT_TESTS).args(arguments);
+        ensure!(cargo.envs(lab.variables()).status()?.success(), "drift tests failed");
+        return Ok(());
+    }
 
     let Some(programs) = programs::find()? else {
         ensure!(!env::var("CI").is_ok_and(|ci| ci == "true"), "{}", programs::advice());

@@ -7,11 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use tenure_lab::{Grant, Session};
 
+use super::fleet::{self, OBJECTS_PER_APP};
 use super::measure::{Measured, measure, summarize};
-
-pub const APP: &str = include_str!("app.yaml");
-const OBJECTS_PER_APP: usize = 5;
-const NAMESPACES: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,7 +23,8 @@ pub struct Arguments {
 pub fn run(admin: &Session, tenure: &Path, Arguments { apps, runs }: &Arguments) -> Result<()> {
     let objects = apps.get() * OBJECTS_PER_APP;
     eprintln!("Staging {objects} objects");
-    declare(admin, apps.get());
+    fleet::make_namespaces(&admin.api(), 0..apps.get())?;
+    admin.write("apps.yaml", String::from_iter((0..apps.get()).map(fleet::manifests)));
     let first = apply(admin, tenure, objects, "create")?;
 
     eprintln!("Running Tenure {runs} times");
@@ -46,16 +44,6 @@ pub fn run(admin: &Session, tenure: &Path, Arguments { apps, runs }: &Arguments)
     println!("ratio: {:.1}", kubectl.seconds / median);
     ensure!(writes == 0, "Tenure wrote unchanged objects, or sent dry runs of them");
     Ok(())
-}
-
-fn declare(admin: &Session, apps: usize) {
-    let namespace = |number: usize| format!("team-{}", number % NAMESPACES);
-    for number in 0..NAMESPACES {
-        admin.kubectl(&format!("create namespace {}", namespace(number)));
-    }
-    let app =
-        |number| APP.replace("$NAMESPACE", &namespace(number)).replace("$APP", &format!("app-{number}"));
-    admin.write("apps.yaml", (0..apps).map(app).collect::<String>());
 }
 
 /// One run that took this action on every object.

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 use tenure_lab::{Api, Grant, Session, eventually};
 
-use super::apply::APP;
+use super::fleet::APP;
 use super::measure::median;
 
 const PLACES: [&str; 2] = ["guarded", "unguarded"];

@@ -6,12 +6,22 @@ use std::process::Output;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use serde_json::Value;
 use tenure_lab::Session;
 
 pub struct Measured {
     pub output: Output,
     pub seconds: f64,
     pub peak_mib: f64,
+}
+
+impl Measured {
+    /// A list of the JSON that it printed, such as `objects/0/fields`.
+    pub fn list(&self, path: &str) -> Result<Vec<Value>> {
+        let complaint = || String::from_utf8_lossy(&self.output.stderr).into_owned();
+        let mut report: Value = serde_json::from_slice(&self.output.stdout).with_context(complaint)?;
+        Ok(serde_json::from_value(report.pointer_mut(&format!("/{path}")).with_context(complaint)?.take())?)
+    }
 }
 
 pub fn measure(session: &Session, program: &Path, arguments: &[&str]) -> Result<Measured> {

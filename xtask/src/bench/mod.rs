@@ -1,6 +1,9 @@
 //! `cargo xtask bench`
 
 mod apply;
+mod diff;
+mod fleet;
+mod growth;
 mod guard;
 mod measure;
 mod releases;
@@ -13,9 +16,12 @@ use anyhow::{Context, Result, ensure};
 use tenure_lab::{Lab, Options, programs};
 
 #[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
-    benchmark: Benchmark,
+    benchmark: Option<Benchmark>,
+    #[command(flatten)]
+    diff: diff::Arguments,
     /// Measure this file, named from the root of the workspace, instead of the release build
     #[arg(long, global = true)]
     binary: Option<PathBuf>,
@@ -23,6 +29,8 @@ pub struct Arguments {
 
 #[derive(clap::Subcommand)]
 enum Benchmark {
+    /// `diff` and `tree` as one file, one object or one owner grows, and as the cluster around five objects does
+    Growth,
     /// `scan -A` on many Helm releases, beside `helm get manifest | kubectl diff` for each
     Releases(releases::Arguments),
     /// `apply` of many unchanged objects, beside `kubectl apply --server-side`
@@ -33,11 +41,13 @@ enum Benchmark {
     Guard,
 }
 
-pub fn run(Arguments { benchmark, binary }: &Arguments) -> Result<()> {
+pub fn run(Arguments { benchmark, diff, binary }: &Arguments) -> Result<()> {
     let binary = binary.clone().map_or_else(build_release, Ok)?;
     let tenure = fs::canonicalize(&binary).with_context(|| binary.display().to_string())?;
     let lab = Lab::start(programs::require()?, Options { bare: true, ..Options::default() })?;
+    let Some(benchmark) = benchmark else { return diff::run(&lab.admin(), &tenure, diff) };
     match benchmark {
+        Benchmark::Growth => growth::run(&lab, &tenure),
         Benchmark::Releases(arguments) => releases::run(&lab.admin(), &tenure, arguments),
         Benchmark::Guard => guard::run(&lab.admin(), &tenure),
         Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),

@@ -6,14 +6,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
-use serde_json::{Value, json};
-use tenure_lab::{Api, Served, Session, in_parallel};
 
-use super::apply::APP;
+use serde_json::Value;
+use tenure_lab::{Api, Served, Session};
+
+use super::fleet::{self, make_child, namespace, path};
 use super::measure::{measure, median, summarize};
 
-const APPS_PER_NAMESPACE: usize = 50;
 const EDITS_PER_SECOND: u32 = 20;
 
 #[derive(clap::Args)]
@@ -28,12 +27,7 @@ pub struct Arguments {
 
 pub fn run(admin: &Session, tenure: &Path, Arguments { apps, minutes }: &Arguments) -> Result<()> {
     let (api, apps) = (admin.api(), apps.get());
-    eprintln!("Staging {apps} apps");
-    let numbers = Vec::from_iter(0..apps);
-    for number in numbers.iter().step_by(APPS_PER_NAMESPACE) {
-        api.create("/api/v1/namespaces", &json!({"metadata": {"name": namespace(*number)}}))?;
-    }
-    in_parallel(&numbers, |number| stage(&api, *number)).into_iter().collect::<Result<()>>()?;
+    fleet::stage(&api, 0..apps)?;
 
     let scans =
         (0..3).map(|_| measure(admin, tenure, &["scan", "-A", "-o", "json"])).collect::<Result<Vec<_>>>()?;
@@ -60,65 +54,6 @@ pub fn run(admin: &Session, tenure: &Path, Arguments { apps, minutes }: &Argumen
     churn(admin, &served, apps, *minutes)?;
     println!("peak memory: {:.0} MiB", mebibytes(&served, "VmHWM")?);
     Ok(())
-}
-
-fn namespace(app: usize) -> String {
-    format!("team-{}", app / APPS_PER_NAMESPACE)
-}
-
-fn path(kind: &str, app: usize, name: &str) -> String {
-    let (root, plural) = match kind {
-        "Deployment" | "ReplicaSet" => ("apis/apps/v1", format!("{kind}s")),
-        "NetworkPolicy" => ("apis/networking.k8s.io/v1", "networkpolicies".into()),
-        _ => ("api/v1", format!("{kind}s")),
-    };
-    format!("/{root}/namespaces/{}/{}/{name}", namespace(app), plural.to_lowercase())
-}
-
-fn apply(api: &Api, app: usize, object: &Value, manager: &str) -> Result<Value> {
-    let [kind, name] =
-        [&object["kind"], &object["metadata"]["name"]].map(|text| text.as_str().unwrap_or_default());
-    Ok(api.apply(&format!("{}?fieldManager={manager}", path(kind, app, name)), object)?)
-}
-
-fn stage(api: &Api, app: usize) -> Result<()> {
-    let text = APP.replace("$NAMESPACE", &namespace(app)).replace("$APP", &format!("app-{app}"));
-    let documents = serde_yaml_ng::Deserializer::from_str(&text);
-    let stored = documents
-        .map(|document| apply(api, app, &Value::deserialize(document)?, "kubectl"))
-        .collect::<Result<Vec<_>>>()?;
-    let deployment = stored.first().context("no Deployment")?;
-    let spec =
-        json!({"selector": deployment["spec"]["selector"], "template": deployment["spec"]["template"]});
-    let set = make_child(api, app, deployment, ("apps/v1", "ReplicaSet"), "rs", &spec)?;
-    for pod in ["rs-0", "rs-1", "rs-2"] {
-        make_child(api, app, &set, ("v1", "Pod"), pod, &spec["template"]["spec"])?;
-    }
-    Ok(())
-}
-
-fn make_child(
-    api: &Api,
-    app: usize,
-    owner: &Value,
-    (api_version, kind): (&str, &str),
-    suffix: &str,
-    spec: &Value,
-) -> Result<Value> {
-    let reference = json!({
-        "apiVersion": owner["apiVersion"],
-        "kind": owner["kind"],
-        "name": owner["metadata"]["name"],
-        "uid": owner["metadata"]["uid"],
-        "controller": true,
-    });
-    let metadata = json!({"name": format!("app-{app}-{suffix}"), "ownerReferences": [reference]});
-    apply(
-        api,
-        app,
-        &json!({"apiVersion": api_version, "kind": kind, "metadata": metadata, "spec": spec}),
-        "kube-controller-manager",
-    )
 }
 
 fn time_why(served: &Served, app: usize) -> Result<f64> {
@@ -158,8 +93,7 @@ fn churn(admin: &Session, served: &Served, apps: usize, minutes: u32) -> Result<
 fn edit_until(api: &Api, apps: usize, end: Instant) -> Result<u32> {
     let (start, mut writes) = (Instant::now(), 0);
     for app in (1..apps).cycle().step_by(37).take_while(|_| Instant::now() < end) {
-        let edit = format!("{}?fieldManager=kubectl-edit", path("Deployment", app, &format!("app-{app}")));
-        api.merge_patch(&edit, &json!({"spec": {"replicas": writes + 3}}))?;
+        fleet::edit(api, app, writes as usize + 3)?;
         let pod = api.delete(&path("Pod", app, &format!("app-{app}-rs-2")))?;
         let set = api.get(&path("ReplicaSet", app, &format!("app-{app}-rs")))?;
         make_child(api, app, &set, ("v1", "Pod"), "rs-2", &pod["spec"])?;
@@ -173,8 +107,7 @@ fn edit_until(api: &Api, apps: usize, end: Instant) -> Result<u32> {
 }
 
 fn time_edit(api: &Api, served: &Served, replicas: usize) -> Result<f64> {
-    let edit = format!("{}?fieldManager=kubectl-edit", path("Deployment", 0, "app-0"));
-    api.merge_patch(&edit, &json!({"spec": {"replicas": replicas}}))?;
+    fleet::edit(api, 0, replicas)?;
     let start = Instant::now();
     while served.get("/api/v1/drift?ref=deploy/app-0&namespace=team-0").json()["objects"][0]["fields"][0]["live"]
         != replicas
