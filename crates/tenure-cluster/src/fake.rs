@@ -46,6 +46,7 @@ pub struct Fake {
     /// How many continued pages are still to expire.
     pub expiries: Mutex<usize>,
     pub tells_remaining: bool,
+    pub largest_page: usize,
     requests: Mutex<Vec<String>>,
 }
 
@@ -61,6 +62,7 @@ impl Fake {
             faults: Box::new(|_| None),
             expiries: Mutex::new(0),
             tells_remaining: true,
+            largest_page: usize::MAX,
             requests: Mutex::default(),
         }
     }
@@ -126,6 +128,9 @@ impl Source for Fake {
         if resume.is_some() && *expiries > 0 {
             *expiries -= 1;
             return Err(PageError::Expired);
+        }
+        if list.limit > self.largest_page {
+            return Err(PageError::TooLarge(list.gap("is too large")));
         }
         let listed = self.objects.iter().filter(|((kind, namespace, _), _)| {
             *kind == list.resource.kind && (list.namespace.is_empty() || namespace == list.namespace)

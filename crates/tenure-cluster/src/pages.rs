@@ -6,12 +6,12 @@ use serde::Deserialize;
 use tenure_core::selector::Selector;
 use tenure_core::{Gap, GroupKind, Reason};
 
+use crate::gather::Costs;
 use crate::threads::overlap;
 use crate::{Form, Item, List, Page, PageError, Source};
 
 const MAX_RESTARTS: usize = 2;
 const PAGE_BYTES: usize = 5 << 20;
-const LONGEST_PAGE: usize = 5000;
 
 /// A place in a list. When the place expires the list starts again, so an item may come twice.
 pub(crate) struct Pager<'a> {
@@ -20,12 +20,15 @@ pub(crate) struct Pager<'a> {
     resume: Option<String>,
     /// Every place since the start, so that a server which goes in circles is noticed.
     visited: HashSet<String>,
-    restarts: usize,
+    /// The most objects to ask for.
+    longest: usize,
+    pub restarts: usize,
 }
 
 impl<'a> Pager<'a> {
     pub fn new(source: &'a dyn Source, list: List<'a>) -> Self {
-        Self { source, list, resume: None, visited: HashSet::new(), restarts: 0 }
+        let longest = Costs::of_list(&list).longest_page;
+        Self { source, list, longest, resume: None, visited: HashSet::new(), restarts: 0 }
     }
 
     pub fn next_page(&mut self) -> Result<Page, Gap> {
@@ -36,7 +39,8 @@ impl<'a> Pager<'a> {
                 }
                 Ok(page) => {
                     self.resume.clone_from(&page.resume);
-                    self.list.limit = next_limit(&page).unwrap_or(self.list.limit);
+                    self.list.limit =
+                        fitting(&page).map_or(self.list.limit, |limit| limit.clamp(1, self.longest));
                     return Ok(page);
                 }
                 Err(PageError::Expired) if self.restarts < MAX_RESTARTS => {
@@ -45,16 +49,21 @@ impl<'a> Pager<'a> {
                     self.visited.clear();
                 }
                 Err(PageError::Expired) => return Err(self.list.gap("keeps expiring before its end")),
-                Err(PageError::Unavailable(gap)) => return Err(gap),
+                // Later objects can be far larger than those that the size was judged by.
+                Err(PageError::TooLarge(_)) if self.list.limit > 1 => {
+                    self.longest = self.list.limit.div_ceil(10);
+                    self.list.limit = self.longest;
+                }
+                Err(PageError::TooLarge(gap) | PageError::Unavailable(gap)) => return Err(gap),
             }
         }
     }
 }
 
 /// Pages stand in sequence and each costs the server a search, so they are as long as their bytes allow.
-fn next_limit(page: &Page) -> Option<usize> {
+fn fitting(page: &Page) -> Option<usize> {
     let bytes: usize = page.items.iter().map(|item| item.json.get().len()).sum();
-    Some((PAGE_BYTES * page.items.len()).checked_div(bytes)?.clamp(1, LONGEST_PAGE))
+    (PAGE_BYTES * page.items.len()).checked_div(bytes)
 }
 
 impl List<'_> {

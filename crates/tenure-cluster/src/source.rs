@@ -112,7 +112,7 @@ pub struct Page {
     pub resume: Option<String>,
     /// How many items follow this page, if the source says.
     pub remaining: Option<usize>,
-    /// From where a live list can be watched. All its pages have the same.
+    /// From where a live list can be watched.
     pub version: String,
 }
 
@@ -128,5 +128,7 @@ pub struct Item {
 pub enum PageError {
     /// The server no longer knows `resume`, so the list must start again.
     Expired,
+    /// A shorter page may still be read.
+    TooLarge(Gap),
     Unavailable(Gap),
 }

@@ -69,22 +69,27 @@ fn file_name(object: &ObjectRef, taken: &BTreeMap<String, String>) -> String {
 pub fn write(folder: &Path, objects: &[(ObjectRef, String)]) -> Result<String, BundleError> {
     let failed = |cause| BundleError::Io(folder.to_owned(), cause);
     fs::create_dir_all(folder).map_err(failed)?;
-    let _turn = saving::take_turn(&folder.join(INTEGRITY)).map_err(failed)?;
+    let _turn = saving::take_turn(&folder.join(INTEGRITY));
     let earlier = if folder.join(INTEGRITY).exists() { read(folder)?.artifacts } else { BTreeMap::new() };
     let present = manifests_in(folder)?;
     if let Some(foreign) = present.iter().find(|name| !earlier.contains_key(*name)) {
         return Err(BundleError::Occupied(folder.to_owned(), foreign.clone()));
     }
+    // All is written before anything is replaced, so a full disk leaves the earlier build whole. A draft has no
+    // extension, so that one which is left behind is no manifest.
+    let drafts = tempfile::tempdir_in(folder).map_err(failed)?;
     let (mut artifacts, mut named) = (BTreeMap::new(), Vec::new());
-    for (object, text) in objects {
-        let name = file_name(object, &artifacts);
+    for (number, (object, text)) in objects.iter().enumerate() {
+        let (name, draft) = (file_name(object, &artifacts), drafts.path().join(number.to_string()));
+        if object.is("", "Secret") {
+            saving::replace_privately(&draft, text)
+        } else {
+            fs::write(&draft, text)
+        }
+        .map_err(failed)?;
         artifacts.insert(name.clone(), digest(text.as_bytes()));
-        named.push((name, text, object.is("", "Secret")));
+        named.push((draft, folder.join(name)));
     }
-    for stale in present.iter().filter(|name| !artifacts.contains_key(*name)) {
-        fs::remove_file(folder.join(stale)).map_err(failed)?;
-    }
-    // Written first, it makes a build that was cut short fail to verify, and lets the next one replace it.
     let integrity = Integrity {
         version: VERSION,
         algorithm: "sha256".to_owned(),
@@ -92,11 +97,15 @@ pub fn write(folder: &Path, objects: &[(ObjectRef, String)]) -> Result<String, B
         artifacts,
     };
     let json = serde_json::to_string_pretty(&integrity).map_err(|error| failed(error.into()))? + "\n";
-    saving::replace(&folder.join(INTEGRITY), &json).map_err(failed)?;
-    for (name, text, is_secret) in named {
-        let path = folder.join(name);
-        if is_secret { saving::replace_privately(&path, text) } else { fs::write(&path, text) }
-            .map_err(failed)?;
+    let list = drafts.path().join("digests");
+    fs::write(&list, json).map_err(failed)?;
+
+    for stale in present.iter().filter(|name| !integrity.artifacts.contains_key(*name)) {
+        fs::remove_file(folder.join(stale)).map_err(failed)?;
+    }
+    // In place first, the list makes a build that was cut short fail to verify, and lets the next one replace it.
+    for (draft, file) in iter::once((list, folder.join(INTEGRITY))).chain(named) {
+        fs::rename(draft, file).map_err(failed)?;
     }
     Ok(integrity.composite)
 }

@@ -1,10 +1,14 @@
 //! Writes a file whole or not at all, so that a full disk or an interruption loses nothing.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// Puts the text in the place of whatever the file held.
 pub fn replace(file: &Path, text: &str) -> io::Result<()> {
@@ -22,11 +26,15 @@ pub fn create(file: &Path, text: &str) -> io::Result<()> {
 }
 
 /// Waits until no other run is changing the file's folder, and keeps the others waiting until it is dropped.
-pub(crate) fn take_turn(file: &Path) -> io::Result<Option<File>> {
-    // Windows cannot lock a folder.
-    let folder = cfg!(unix).then(|| File::open(folder_of(file))).transpose()?;
-    // Nor can some network file systems, which is no reason to refuse the write.
-    Ok(folder.filter(|folder| folder.lock().is_ok()))
+///
+/// The write goes ahead without a turn where a folder cannot be locked, as on Windows, or stays locked, as under
+/// `flock FOLDER tenure …`.
+pub(crate) fn take_turn(file: &Path) -> Option<File> {
+    let (folder, start) = (File::open(folder_of(file)).ok()?, Instant::now());
+    while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < LONGEST_WAIT {
+        thread::sleep(Duration::from_millis(10));
+    }
+    Some(folder)
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -36,6 +36,7 @@ mod wait;
 pub use api::{Api, Refusal, Reply};
 pub use audit::Request;
 pub use control_plane::Options;
+pub use distance::Way;
 pub use kinds::Kind;
 pub use lab::{LAB_VARIABLE, Lab};
 pub use parallel::{in_parallel, in_parallel_on};

@@ -46,7 +46,7 @@ pub fn find() -> Result<Option<PathBuf>> {
 
 /// The programs of the oldest Kubernetes that is supported.
 pub fn oldest() -> Result<PathBuf> {
-    cached(OLDEST)?.with_context(advice)
+    cached(OLDEST)?.context("the oldest Kubernetes is installed with micromamba, mamba, conda or pixi")
 }
 
 /// Like [`find`], for callers that can do nothing without the programs.

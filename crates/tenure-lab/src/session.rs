@@ -3,12 +3,12 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
+
 use std::{env, fs};
 
 use serde_json::json;
 
-use crate::{Api, Grant, Lab, Proxy, Request, audit, control_plane, distance, rbac};
+use crate::{Api, Grant, Lab, Proxy, Request, Way, audit, control_plane, distance, rbac};
 
 /// Runs programs against a lab. They see nothing of the real user's environment but `PATH`.
 pub struct Session<'lab> {
@@ -69,13 +69,11 @@ impl<'lab> Session<'lab> {
         Proxy::start(self).unwrap()
     }
 
-    /// Makes the API server this far away for the user's commands, and gives the address that they now reach.
-    pub fn move_away(&self, round_trip: Duration) -> String {
+    /// Sends the user's commands this way, and gives the address that they now reach.
+    pub fn move_away(&self, way: Way) -> String {
         let (site, credentials) = (&self.lab.site, json!({"token": self.token}));
-        let server = format!(
-            "https://{}",
-            distance::relay(site.server.trim_start_matches("https://"), round_trip).unwrap()
-        );
+        let server =
+            format!("https://{}", distance::relay(site.server.trim_start_matches("https://"), way).unwrap());
         let cluster = json!({"server": server, "certificate-authority": site.certificate()});
         site.write_kubeconfig_for(&self.kubeconfig(), &cluster, &self.user, &credentials, &self.namespace)
             .unwrap();

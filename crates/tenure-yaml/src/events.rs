@@ -158,6 +158,9 @@ impl Events<'_> {
         if self.text.as_bytes().get(mark.index as usize) == Some(&b'\t') {
             return Cause::Yaml("a tab is not allowed here; use spaces").at(line);
         }
+        if self.text.get(mark.index as usize..).is_some_and(|rest| rest.starts_with("```")) {
+            return Cause::Yaml("this is a Markdown fence; remove its lines").at(line);
+        }
         if problem.contains("not allowed in this context")
             && let Some(index) = self.text.lines().position(|line| line.contains(":\u{A0}"))
             && line.abs_diff(self.first_line + index) <= 1

@@ -5,6 +5,8 @@
 
 use tenure_core::discovery::Resource;
 
+use crate::{Form, List};
+
 /// With fewer namespaces than this, one list for each is few requests and reads nobody else's objects.
 const MANY_NAMESPACES: usize = 3;
 
@@ -27,18 +29,26 @@ pub(crate) struct Costs {
     handful: usize,
     /// Up to this many objects never start a list of all namespaces.
     handful_in_cluster: usize,
-    /// The usual size of a page.
+    /// The size of a first page.
     pub page: usize,
+    pub longest_page: usize,
 }
 
 impl Costs {
     /// A get takes the API server about 2 ms, and a listed object about 0.1 ms.
-    const ORDINARY: Self = Self { request: 20, handful: 5, handful_in_cluster: 5, page: 500 };
+    const ORDINARY: Self =
+        Self { request: 20, handful: 5, handful_in_cluster: 5, page: 500, longest_page: 5000 };
 
-    const HEAVY: Self = Self { request: 2, handful: 20, handful_in_cluster: 200, page: 100 };
+    const HEAVY: Self =
+        Self { request: 2, handful: 20, handful_in_cluster: 200, page: 100, longest_page: 200 };
 
     pub fn of(resource: &Resource) -> Self {
         if is_heavy(resource) { Self::HEAVY } else { Self::ORDINARY }
+    }
+
+    /// Metadata is light, whatever its kind.
+    pub fn of_list(list: &List<'_>) -> Self {
+        if list.form == Form::Metadata { Self::ORDINARY } else { Self::of(list.resource) }
     }
 
     pub fn favour_cluster_list(self, wanted: usize, namespaces: usize) -> bool {

@@ -134,6 +134,16 @@ fn an_expired_list_starts_again_without_answering_twice() {
 }
 
 #[test]
+fn a_page_that_is_too_large_is_asked_for_again_in_parts() {
+    let (pods, mut cluster) = holding("Pod", 1, 1200);
+    cluster.largest_page = 600;
+    assert_eq!(gathered(&cluster, &pods, &places(1, 1200)), "1200 Present");
+    assert_eq!(count(&cluster, "list"), 4);
+    cluster.largest_page = 0;
+    assert_eq!(gathered(&cluster, &pods, &places(1, 1200)), "1200 ReadFailed");
+}
+
+#[test]
 fn a_list_that_keeps_expiring_is_a_gap() {
     let (pods, cluster) = holding("Pod", 1, 5200);
     *cluster.expiries.lock().unwrap() = usize::MAX;

@@ -17,9 +17,14 @@ const WINDOW_BYTES: u32 = 8 << 20;
 /// A connection that leaves a ping unanswered for this long is dropped, or every later request would wait on it.
 const PING_PATIENCE: Duration = Duration::from_secs(10);
 
-/// Marks a request that gets a connection of its own. Watches would use up the streams of a shared one.
-#[derive(Clone)]
-pub(super) struct Lasting;
+/// Marks a request that is better off on a connection of its own.
+#[derive(Clone, Copy)]
+pub(super) enum Apart {
+    /// Watches would use up the streams of a shared one.
+    Watch,
+    /// Unless it is compressed, a long reply costs the API server a third more to send over HTTP/2.
+    LongPage,
+}
 
 pub(super) fn build(config: Config) -> Result<Client, BoxError> {
     // The ways through a proxy are kube's.
@@ -46,8 +51,11 @@ pub(super) fn build(config: Config) -> Result<Client, BoxError> {
     pool.http2_keep_alive_interval(PING_PATIENCE).http2_keep_alive_timeout(PING_PATIENCE);
     let shared = pool.build(tls().enable_all_versions().wrap_connector(tcp.clone()));
     let separate = pool.build(tls().enable_http1().wrap_connector(tcp));
-    let send = move |request: Request<Body>| {
-        if request.extensions().get::<Lasting>().is_some() { &separate } else { &shared }.request(request)
+    let is_uncompressed = config.disable_compression;
+    let send = move |request: Request<Body>| match request.extensions().get() {
+        Some(Apart::Watch) => separate.request(request),
+        Some(Apart::LongPage) if is_uncompressed => separate.request(request),
+        _ => shared.request(request),
     };
 
     let service = ServiceBuilder::new()

@@ -73,12 +73,12 @@ pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>)
         path += &format!("&continue={}", escape(resume));
     }
     let accept = if list.form == Form::Metadata { METADATA_LIST } else { JSON };
-    let body = transport.get(&topic(resource), &path, accept);
-    body.and_then(|body| read_page(&body).map_err(|_| Failure::Unreadable)).map_err(|failure| {
-        match resume.is_some() && failure.is(StatusCode::GONE) {
-            true => PageError::Expired,
-            false => PageError::Unavailable(gap(resource, namespace, &failure)),
-        }
+    let get = if resume.is_some() { Transport::get_long } else { Transport::get };
+    let body = get(transport, &topic(resource), &path, accept);
+    body.and_then(|body| read_page(&body).map_err(|_| Failure::Unreadable)).map_err(|failure| match failure {
+        _ if resume.is_some() && failure.is(StatusCode::GONE) => PageError::Expired,
+        Failure::TooLarge(_) => PageError::TooLarge(gap(resource, namespace, &failure)),
+        _ => PageError::Unavailable(gap(resource, namespace, &failure)),
     })
 }
 

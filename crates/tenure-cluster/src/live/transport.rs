@@ -14,7 +14,7 @@ use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 
 use super::breaker::{Breaker, Topic};
-use super::client::{self, Lasting};
+use super::client::{self, Apart};
 use super::failure::{Failure, Refusal};
 use super::{Connection, credentials};
 use crate::threads::{AT_ONCE, lock};
@@ -72,6 +72,13 @@ impl Transport {
         self.send(topic, &|| Request::get(path).header(ACCEPT, accept).body(Body::empty()))
     }
 
+    /// As [`Self::get`], for a page that is known to be long.
+    pub fn get_long(&self, topic: &Topic, path: &str, accept: &str) -> Result<Vec<u8>, Failure> {
+        self.send(topic, &|| {
+            Request::get(path).header(ACCEPT, accept).extension(Apart::LongPage).body(Body::empty())
+        })
+    }
+
     /// The body of a successful reply. `request` may be asked for more than once.
     pub fn send(
         &self,
@@ -118,7 +125,7 @@ impl Transport {
         let request = Request::get(path)
             .header(ACCEPT, accept)
             .header(ACCEPT_ENCODING, "identity")
-            .extension(Lasting)
+            .extension(Apart::Watch)
             .body(Body::empty());
         let request = request.map_err(|_| Failure::Unreadable)?;
         let reply = self

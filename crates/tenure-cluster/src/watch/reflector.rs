@@ -90,12 +90,12 @@ impl<'a> Reflector<'a> {
     }
 
     fn relist(&self) -> Result<String, WatchError> {
-        let (mut pager, mut objects, mut version) =
-            (Pager::new(self.live, self.list()), Objects::new(), String::new());
+        let mut pager = Pager::new(self.live, self.list());
+        let (mut objects, mut version, mut begun) = (Objects::new(), String::new(), None);
         loop {
             let page = pager.next_page().map_err(WatchError::Unavailable)?;
-            // The list has started again, and no watch would report what was deleted in between.
-            if page.version != version {
+            // When the list starts again, no watch would report what was deleted in between.
+            if begun.replace(pager.restarts) != Some(pager.restarts) {
                 (objects, version) = (Objects::new(), page.version);
             }
             objects.extend(page.items.into_iter().map(hold));

@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::blame::{Blamed, Witnesses};
-use super::live::LiveObject;
+use super::live::{self, Authorship};
 use super::managers::Classes;
 use super::plan::{Basis, Declaration};
 use super::prepare::{self, prepare};
@@ -25,9 +25,9 @@ pub(super) struct Comparison<'c> {
 }
 
 impl Comparison<'_> {
-    pub(super) fn with(&self, live: &RawValue) -> serde_json::Result<Blamed> {
+    pub(super) fn with(&self, json: &RawValue) -> serde_json::Result<Blamed> {
         let (object, basis) = (self.object, self.declaration.basis);
-        let LiveObject { value: mut live, managed_fields } = LiveObject::parse(live)?;
+        let mut live = live::parse(json)?;
         let annotations = live.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
         let last_applied =
             annotations.and_then(|annotations| annotations.get_mut(LAST_APPLIED)).map(Value::take);
@@ -53,7 +53,7 @@ impl Comparison<'_> {
             );
         }
         if !differences.is_empty() {
-            let mut owners = self.owners(managed_fields)?;
+            let mut owners = self.owners(json)?;
             if basis == Basis::Writers {
                 owners::mark_appliers_without_record(&mut owners);
                 Witnesses::new(whole, owners, None, true, None).blame_edits(differences, &mut blamed);
@@ -68,8 +68,8 @@ impl Comparison<'_> {
     }
 
     /// None of them is the applier yet.
-    pub(super) fn owners(&self, managed_fields: Option<&RawValue>) -> serde_json::Result<Vec<owners::Owner>> {
-        let mut entries = writers::parse(managed_fields)?;
+    pub(super) fn owners(&self, object: &RawValue) -> serde_json::Result<Vec<owners::Owner>> {
+        let mut entries = writers::parse(Authorship::of(object)?.managed_fields)?;
         if self.object.is("", "Secret") {
             writers::fold_string_data(&mut entries);
         }
@@ -92,7 +92,7 @@ impl Comparison<'_> {
     /// What an apply would leave behind, after admission.
     fn stored(&self, live: &Value) -> serde_json::Result<Option<Value>> {
         let Some(dry_run) = self.dry_run else { return Ok(None) };
-        let mut stored = LiveObject::parse(dry_run)?.value;
+        let mut stored = live::parse(dry_run)?;
         prepare(&self.object.group_kind(), &mut stored, &mut live.clone());
         Ok(Some(stored))
     }

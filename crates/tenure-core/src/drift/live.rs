@@ -1,33 +1,45 @@
-//! Parses a live object for comparison. Its status and managed fields are most of its bytes: the first is
-//! skipped, and the second stays text until a difference needs it.
+//! Parses a live object for comparison. Its status and managed fields are most of its bytes: both are skipped, and the
+//! second is looked for again when a difference needs it.
 
 use std::fmt;
 
+use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-pub(super) struct LiveObject<'j> {
-    pub value: Value,
+pub(super) fn parse(object: &RawValue) -> serde_json::Result<Value> {
+    Level::Root.deserialize(&mut serde_json::Deserializer::from_str(object.get()))
+}
+
+/// The parts of an object's metadata that tell who wrote it.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Authorship<'j> {
+    #[serde(default)]
+    pub annotations: Value,
+    #[serde(borrow)]
     pub managed_fields: Option<&'j RawValue>,
 }
 
-impl<'j> LiveObject<'j> {
-    pub(super) fn parse(json: &'j RawValue) -> Result<Self, serde_json::Error> {
-        let mut managed_fields = None;
-        let root = Level { is_root: true, managed_fields: &mut managed_fields };
-        let value = root.deserialize(&mut serde_json::Deserializer::from_str(json.get()))?;
-        Ok(Self { value, managed_fields })
+impl<'j> Authorship<'j> {
+    pub(super) fn of(object: &'j RawValue) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Head<'j> {
+            #[serde(borrow)]
+            metadata: Authorship<'j>,
+        }
+        serde_json::from_str(object.get()).map(|Head { metadata }| metadata)
     }
 }
 
-/// The object's root, or its metadata.
-struct Level<'m, 'j> {
-    is_root: bool,
-    managed_fields: &'m mut Option<&'j RawValue>,
+#[derive(Clone, Copy)]
+enum Level {
+    Root,
+    Metadata,
 }
 
-impl<'j> DeserializeSeed<'j> for Level<'_, 'j> {
+impl<'j> DeserializeSeed<'j> for Level {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'j>>(self, deserializer: D) -> Result<Value, D::Error> {
@@ -35,7 +47,7 @@ impl<'j> DeserializeSeed<'j> for Level<'_, 'j> {
     }
 }
 
-impl<'j> Visitor<'j> for Level<'_, 'j> {
+impl<'j> Visitor<'j> for Level {
     type Value = Value;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -45,13 +57,11 @@ impl<'j> Visitor<'j> for Level<'_, 'j> {
     fn visit_map<A: MapAccess<'j>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut kept = Map::new();
         while let Some(key) = entries.next_key::<String>()? {
-            match (self.is_root, key.as_str()) {
-                (true, "status") => _ = entries.next_value::<IgnoredAny>()?,
-                (true, "metadata") => {
-                    let metadata = Level { is_root: false, managed_fields: &mut *self.managed_fields };
-                    kept.insert(key, entries.next_value_seed(metadata)?);
+            match (self, key.as_str()) {
+                (Self::Root, "status") | (Self::Metadata, "managedFields") => {
+                    _ = entries.next_value::<IgnoredAny>()?
                 }
-                (false, "managedFields") => *self.managed_fields = Some(entries.next_value()?),
+                (Self::Root, "metadata") => _ = kept.insert(key, entries.next_value_seed(Self::Metadata)?),
                 _ => _ = kept.insert(key, entries.next_value()?),
             }
         }

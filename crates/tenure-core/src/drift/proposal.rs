@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::blame::Witnesses;
 use super::compare::Comparison;
-use super::live::LiveObject;
+use super::live;
 use super::managers::{Class, Classes};
 use super::owners::{self, Owner};
 use super::path;
@@ -67,9 +67,9 @@ impl Proposal<'_> {
             && matches!(self.declaration.by, Declarer::FieldManager(_))
             && Declaration::on_record(self.object, &self.declaration.manifest.api, new, None, classes)
                 .is_none();
-        let (old, new) = (self.old.map(LiveObject::parse).transpose().ok()?, LiveObject::parse(new).ok()?);
-        let incarnation = Some(Box::new(Incarnation::of(&new.value)));
-        let fields = self.new_drift(&comparison, old, new, is_disowned).ok()?;
+
+        let incarnation = Some(Box::new(Incarnation::of(&live::parse(new).ok()?)));
+        let fields = self.new_drift(&comparison, new, is_disowned).ok()?;
         let verdict = if fields.is_empty() { Verdict::InSync } else { Verdict::Drifted };
         Some(ObjectReport { fields, incarnation, ..report(verdict) })
     }
@@ -78,15 +78,14 @@ impl Proposal<'_> {
     fn new_drift(
         &self,
         comparison: &Comparison<'_>,
-        old: Option<LiveObject<'_>>,
-        new: LiveObject<'_>,
+        new: &RawValue,
         is_disowned: bool,
     ) -> serde_json::Result<Vec<Field>> {
         let basis = self.declaration.basis;
-        let mut old_owners = comparison.owners(old.as_ref().and_then(|old| old.managed_fields))?;
+        let mut old_owners = self.old.map(|old| comparison.owners(old)).transpose()?.unwrap_or_default();
         owners::mark_appliers_without_record(&mut old_owners);
-        let new_owners = comparison.owners(new.managed_fields)?;
-        let (mut old, mut new) = (old.map(|old| old.value), new.value);
+        let new_owners = comparison.owners(new)?;
+        let (mut old, mut new) = (self.old.map(live::parse).transpose()?, live::parse(new)?);
         let [old_record, new_record] = [old.as_ref(), Some(&new)].map(|side| side.and_then(last_applied));
         let is_terminating = old.as_ref().is_some_and(|old| old["metadata"]["deletionTimestamp"].is_string());
 

@@ -1,10 +1,10 @@
 //! What an object's own metadata says of how it was deployed. That is how `scan` finds what to compare.
 
-use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::edits::is_editor;
+use super::live::Authorship;
 use super::managers::{Class, Classes};
 use super::owners::{self, Owner};
 use super::plan::Basis;
@@ -26,21 +26,6 @@ pub(crate) struct Applied {
     pub basis: Basis,
     /// That of the last-applied annotation.
     pub api: Option<ApiVersion>,
-}
-
-#[derive(Deserialize)]
-struct Head<'j> {
-    #[serde(borrow)]
-    metadata: Metadata<'j>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Metadata<'j> {
-    #[serde(default)]
-    annotations: Value,
-    #[serde(borrow)]
-    managed_fields: Option<&'j RawValue>,
 }
 
 impl Trace {
@@ -68,7 +53,7 @@ impl Trace {
 }
 
 fn applied(object: &Object, metadata: &RawValue, classes: &Classes) -> Option<Applied> {
-    let metadata = serde_json::from_str::<Head<'_>>(metadata.get()).ok()?.metadata;
+    let metadata = Authorship::of(metadata).ok()?;
     let mut owners = owners::classify(writers::parse(metadata.managed_fields).ok()?, classes);
     owners::mark_appliers_without_record(&mut owners);
     // Helm marks all that it deploys. Without the marks its name is borrowed, and must not make the object drop out.

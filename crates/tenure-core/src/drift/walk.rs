@@ -182,8 +182,16 @@ impl<'a> Walk<'a> {
         live: &'a Map<String, Value>,
         enclosing: &Defaults<'_>,
     ) {
-        for key in declared.keys().chain(live.keys().filter(|key| !declared.contains_key(*key))) {
-            self.at(Step::Field(key), |walk| walk.entry(parent, key, (declared, live), enclosing));
+        for (key, declared_value, live_value) in side_by_side(declared, live) {
+            let live_value = live_value.filter(|value| !value.is_null());
+            let is_same =
+                |value: &Value| !value.is_object() && Some(value) == live_value && *value != WITHHELD;
+            if !declared_value.is_some_and(is_same) {
+                let values = (declared_value, live_value);
+                self.at(Step::Field(key), |walk| {
+                    walk.entry(parent, key, values, (declared, live), enclosing)
+                });
+            }
         }
     }
 
@@ -191,16 +199,10 @@ impl<'a> Walk<'a> {
         &mut self,
         parent: Type<'a>,
         key: &'a str,
+        (declared_value, live_value): (Option<&'a Value>, Option<&'a Value>),
         (declared, live): (&'a Map<String, Value>, &'a Map<String, Value>),
         enclosing: &Defaults<'_>,
     ) {
-        let (declared_value, live_value) =
-            (declared.get(key), live.get(key).filter(|value| !value.is_null()));
-        if declared_value
-            .is_some_and(|value| !value.is_object() && Some(value) == live_value && *value != WITHHELD)
-        {
-            return;
-        }
         let known = parent.field(key);
         let ty = known.unwrap_or(parent.untyped());
         let defaults = |walk: &Self| {
@@ -301,6 +303,16 @@ impl<'a> Walk<'a> {
     fn undeclared(&mut self, live: &'a Value, within: Vec<Difference<'a>>) {
         self.report(if self.in_atomic { Finding::Extra { live } } else { Finding::Added { live, within } });
     }
+}
+
+/// The declared keys, and then those that are only live, each with its values.
+fn side_by_side<'a>(
+    declared: &'a Map<String, Value>,
+    live: &'a Map<String, Value>,
+) -> impl Iterator<Item = (&'a str, Option<&'a Value>, Option<&'a Value>)> {
+    let undeclared = live.iter().filter(|(key, _)| !declared.contains_key(*key));
+    let both = declared.iter().map(|(key, value)| (key.as_str(), Some(value), live.get(key)));
+    both.chain(undeclared.map(|(key, value)| (key.as_str(), None, Some(value))))
 }
 
 fn intent<'a>(parent: Type<'_>, key: &str, ty: Type<'_>, declared: Option<&'a Value>) -> Intent<'a> {

@@ -14,7 +14,12 @@ const LONGEST_TYPE: usize = 320;
 /// Checks the `items` of a document that has any.
 pub(super) fn check(document: &Value) -> Result<(), Problem> {
     let Some(items) = document.get("items") else { return Ok(()) };
-    required(&document["kind"], "kind")?;
+    if required(&document["kind"], "kind")?.len() > LONGEST_TYPE {
+        return Err(Problem::WrongType { field: "kind", expected: "a kind", found: "far too long" });
+    }
+    if document["apiVersion"].as_str().is_some_and(|text| text.len() > LONGEST_TYPE) {
+        return Err(Problem::ApiVersion);
+    }
     match items {
         Value::Array(_) | Value::Null => Ok(()),
         _ => Err(Problem::WrongType { field: "items", expected: "a list", found: describe(items) }),

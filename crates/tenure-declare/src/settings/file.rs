@@ -48,6 +48,7 @@ impl<'p> File<'p> {
         let line = self.text.get(..offset).and_then(|before| before.rsplit('\n').next());
         let problem = match (quoted.split_first(), line.and_then(|line| line.split_once('='))) {
             (Some((key, known)), _) if message.starts_with("unknown field") => unknown("key", key, known),
+            _ if message.contains("recurs") => "it is nested more than 80 levels deep".to_owned(),
             (_, None) if message.ends_with("map, expected a sequence") => {
                 "write this heading with double brackets".to_owned()
             }

@@ -150,7 +150,7 @@ pub fn change_accepted(
     change: impl FnOnce(&mut Accepted) -> Changes,
 ) -> Result<Changes, SettingsError> {
     let failed = |cause| SettingsError::Io { file: file.to_owned(), cause };
-    let _turn = saving::take_turn(file).map_err(failed)?;
+    let _turn = saving::take_turn(file);
     let mut accepted = read_accepted(file)?;
     let changes = change(&mut accepted);
     if changes != Changes::default() {

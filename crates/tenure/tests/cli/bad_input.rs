@@ -29,6 +29,7 @@ fn a_bad_manifest_is_named_with_its_line() {
         (format!("{CONFIG_MAP}---\nkind: a: b\n"), ["a.yaml:5", "invalid YAML"]),
         (format!("{CONFIG_MAP}---\napiVersion: v1\n"), ["a.yaml:5", "no `kind`"]),
         ("apiVersion: v1\nkind: Pod\n".to_owned(), ["a.yaml:1", "no `metadata.name`"]),
+        (format!("```yaml\n{CONFIG_MAP}```\n"), ["a.yaml:1", "Markdown fence"]),
         ("# nothing\n---\n".to_owned(), ["a.yaml", "no object is declared"]),
         (format!("{CONFIG_MAP}---\n{CONFIG_MAP}data: {{k: v}}\n"), ["a.yaml:5", "also declared at a.yaml:1"]),
         (format!("a0: &a0 x\n{bomb}"), ["a.yaml:", "aliases"]),

@@ -29,7 +29,7 @@ fn every_command_that_writes_keeps_what_was_there_and_works_once_there_is_room()
     for (command, folder, file) in [
         ("accept --from shop.snapshot -f b.yaml --reason second", ".", "tenure-accepted.toml"),
         ("snapshot --from shop.snapshot --out copy.snapshot", ".", "copy.snapshot"),
-        ("build -f a.yaml -f b.yaml --out built", "built", "built"),
+        ("build -f b.yaml --out built", "built", "built"),
         ("skills install tenure-ray", "skills/tenure-ray", "SKILL.md"),
         ("init", ".", "tenure.toml"),
     ] {
@@ -38,6 +38,27 @@ fn every_command_that_writes_keeps_what_was_there_and_works_once_there_is_room()
         assert_eq!(contents(&home, folder), before, "{command}");
         assert_ne!(home.run(command).code, 2, "{command}");
     }
+}
+
+#[test]
+fn a_build_that_fills_the_disk_midway_leaves_the_earlier_one() {
+    let home = Home::new();
+    home.write("a.yaml", MISSING);
+    home.run("build -f a.yaml --out built").succeeds();
+    let before = contents(&home, "built");
+    home.write("a.yaml", format!("{MISSING}data: {{text: {}}}", "x".repeat(10_000)));
+    home.run_after("trap '' XFSZ; ulimit -f 4", "build -f a.yaml --out built")
+        .refuses_for(&["File too large"]);
+    assert_eq!(contents(&home, "built"), before);
+}
+
+#[test]
+fn a_folder_that_somebody_keeps_locked_is_written_all_the_same() {
+    let (home, command) = (Home::new(), "accept --from shop.snapshot -f a.yaml --reason later");
+    home.write("a.yaml", MISSING);
+    let folder = File::open(home.path(".")).unwrap();
+    folder.lock().unwrap();
+    assert!(home.run(command).succeeds().contains("Accepted 1"));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Input past each limit of `docs/limits.md` is refused, within a cap on memory and on processor time.
+//! Input past a limit of `docs/limits.md` is refused, within a cap on memory and on processor time.
 
 use std::io::Write;
 
@@ -57,7 +57,7 @@ fn a_type_that_would_be_copied_into_every_item() {
     let items = "- metadata: {name: a}\n".repeat(10_000);
     refuses_manifest(
         format!("kind: PodList\napiVersion: {}\nitems:\n{items}", "v".repeat(MIB)),
-        "no `apiVersion`",
+        "`apiVersion` must be a version",
     );
 }
 
@@ -67,7 +67,7 @@ fn deep_nesting() {
     for text in [format!("a: {}", "[".repeat(MIB)), format!("a:\n{}", "- ".repeat(MIB)), json] {
         refuses_manifest(text, "100 levels");
     }
-    refuses("tenure.toml", format!("a = {}", "[".repeat(MIB)), "scan --from shop.snapshot", &["recurs"]);
+    refuses("tenure.toml", format!("a = {}", "[".repeat(MIB)), "scan --from shop.snapshot", &["80 levels"]);
 }
 
 #[test]
@@ -86,6 +86,13 @@ fn huge_accepted_drift() {
         "scan --from shop.snapshot",
         &["larger than 16 MiB"],
     );
+}
+
+#[test]
+fn a_long_name_of_a_set() {
+    let diff = |length| Home::new().run(&format!("diff -f a.yaml --set {}", "a".repeat(length)));
+    diff(121).refuses_for(&["a.yaml"]);
+    diff(122).refuses_for(&["--set"]);
 }
 
 #[test]

@@ -70,7 +70,9 @@ fn through_proxy(user: &Session, command: &str, trial: Option<Trial>) -> (Run, V
     let proxy = user.proxy();
     proxy.shorten_pages(4);
 
-    let mut flags = format!("--kubeconfig {}", proxy.kubeconfig().display());
+    let cache = tempfile::tempdir().unwrap();
+    let mut flags =
+        format!("--kubeconfig {} --cache-dir {}", proxy.kubeconfig().display(), cache.path().display());
     if let Some(Trial { place, fault, passes }) = trial {
         proxy.fail(move |request| place.has(request), fault, if passes { 1 } else { usize::MAX });
         flags += if fault == Fault::Stall { " --request-timeout 3s" } else { "" };
@@ -93,7 +95,11 @@ fn each_run_gives_the_right_answer_or_a_named_gap() {
         runs.extend(trials().into_iter().filter(strikes).map(|trial| (command, right, trial)));
     }
     let objections = in_parallel_on(AT_ONCE, &runs, |&(command, right, trial)| {
-        let (run, _) = through_proxy(&reader, command, Some(trial));
+        let (run, requests) = through_proxy(&reader, command, Some(trial));
+        // On a busy machine the short deadline can pass before the stall is reached.
+        let has_struck =
+            trial.fault == Fault::Stall || requests.iter().any(|request| trial.place.has(request));
+        assert!(has_struck, "{command}, {trial:?}: no request failed");
         let has_changed = || run.code != right.code || run.json()["complete"] != true;
         let changed = (trial.passes && has_changed()).then(|| format!("another answer: {run:?}"));
         objection(&run, right).or(changed).map(|objection| format!("{command}, {trial:?}: {objection}"))
