@@ -5,7 +5,9 @@ use std::env;
 use anyhow::{Result, ensure};
 use tenure_lab::{Lab, Options, programs};
 
-const DRIFT_TESTS: [&str; 4] = ["drift_cases::", "helm::", "oracle::", "scan::"];
+/// The oracle's fixtures are of the newest version's kinds.
+const DRIFT_TESTS: [&str; 5] =
+    ["drift_cases::", "helm::", "oracle::", "scan::", "--skip=every_kind_that_can_be_stored"];
 
 #[derive(clap::Args)]
 pub struct Arguments {

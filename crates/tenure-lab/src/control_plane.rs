@@ -215,6 +215,9 @@ fn api_server_flags(site: &Site, etcd: u16, port: u16) -> Vec<String> {
         flags.push("--runtime-config=api/all=true".into());
         // The pinned etcd is too old for streaming lists.
         flags.push("--feature-gates=AllAlpha=true,AllBeta=true,WatchListClient=false".into());
+    } else {
+        // The oracle's fixtures use their fields, which the oldest server would drop.
+        flags.push("--feature-gates=DynamicResourceAllocation=true,PodLevelResources=true".into());
     }
     flags
 }

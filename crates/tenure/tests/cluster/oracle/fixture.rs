@@ -53,17 +53,18 @@ impl Fixture {
         let kinds = Kind::served_built_in(lab.api());
         let title = |template: &Value| format!("{} {}", kind_of(template), name_of(template));
         let wanted = env::var("TENURE_FIXTURE").unwrap_or_default();
-        let mut templates = templates();
-        templates.retain(|template| title(template).contains(&wanted));
-        in_parallel(&templates, |template| {
+        let served = |template: Value| {
             let is_its =
                 |kind: &&Kind| template["apiVersion"] == kind.api_version && template["kind"] == kind.name;
-            Self {
-                title: title(template),
-                kind: kinds.iter().find(is_its).unwrap().clone(),
-                namespace: lab.namespace("oracle").namespace,
-                template: template.to_string(),
-            }
+            // An older server lacks some kinds.
+            Some((kinds.iter().find(is_its)?, template))
+        };
+        let templates = templates().into_iter().filter(|template| title(template).contains(&wanted));
+        in_parallel(&Vec::from_iter(templates.filter_map(served)), |(kind, template)| Self {
+            title: title(template),
+            kind: Kind::clone(kind),
+            namespace: lab.namespace("oracle").namespace,
+            template: template.to_string(),
         })
     }
 

@@ -11,7 +11,12 @@ const REWRITTEN: &str = "ConfigMap/app data.image changed by kubectl-client-side
 
 fn rewritten_app() -> Session<'static> {
     let admin = extended_namespace();
-    let (api_version, name) = ("admissionregistration.k8s.io/v1beta1", &admin.namespace);
+    let serves = |version: &&str| {
+        let kinds = admin.api().get(&format!("/apis/{version}"));
+        kinds.is_ok_and(|kinds| kinds.to_string().contains("MutatingAdmissionPolicy"))
+    };
+    let versions = ["admissionregistration.k8s.io/v1beta1", "admissionregistration.k8s.io/v1alpha1"];
+    let (api_version, name) = (versions.into_iter().find(serves).unwrap(), &admin.namespace);
     let rewrite = "Object{data: {'image': 'mirror/web'}}";
     admin.create(&json!({
         "apiVersion": api_version, "kind": "MutatingAdmissionPolicy", "metadata": {"name": name},
