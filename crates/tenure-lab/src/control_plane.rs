@@ -1,7 +1,7 @@
 //! Starts etcd, the API server and the controllers, and says who may log in.
 
 use std::fs::{self, File};
-use std::net::TcpListener;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -91,7 +91,7 @@ impl ControlPlane {
         let folder = tempfile::Builder::new().prefix("tenure-lab-").tempdir()?.keep();
         let mut plane =
             Self { programs: Vec::new(), api_server_flags: Vec::new(), _folder: Tether::delete(&folder)? };
-        let [client, peer, secure] = free_ports()?;
+        let [client, peer, secure] = [(); 3].map(|()| crate::free_address().port());
         let site = Site { folder, programs, server: format!("https://127.0.0.1:{secure}"), options };
         fs::write(site.folder.join("tokens.csv"), tokens())?;
         fs::write(site.folder.join("audit.json"), audit::policy().to_string())?;
@@ -146,12 +146,6 @@ impl ControlPlane {
             Ok(site.api("admin").is_ok_and(&ready).then_some(()))
         })
     }
-}
-
-fn free_ports() -> Result<[u16; 3]> {
-    let bind = || TcpListener::bind("127.0.0.1:0");
-    let held = [bind()?, bind()?, bind()?];
-    Ok(held.each_ref().map(|socket| socket.local_addr().unwrap().port()))
 }
 
 pub(crate) fn token(user: &str) -> String {

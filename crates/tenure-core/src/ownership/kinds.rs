@@ -97,3 +97,16 @@ impl Discovery {
         kinds
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kinds_of_a_group_that_does_not_answer_are_unknown_and_not_absent() {
+        let mut kinds = Kinds::default();
+        kinds.add_unanswered("dead.example.com/v1");
+        assert!(matches!(kinds.scope(&GroupKind::new("dead.example.com", "Widget")), Lookup::Unavailable(_)));
+        assert_eq!(kinds.scope(&GroupKind::new("example.com", "Widget")), Lookup::Absent);
+    }
+}

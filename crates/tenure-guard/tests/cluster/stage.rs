@@ -1,6 +1,6 @@
 //! Installs a module in a lab, and runs replicas of it with the rights that it asked for.
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tenure_guard::k8s_openapi::api::core::v1::ConfigMap;
 use tenure_guard::prelude::*;
 use tenure_guard::{Install, Options, Role, Running};
+pub use tenure_lab::free_address;
 use tenure_lab::{Lab, Session, eventually};
 use tokio::runtime::Runtime;
 
@@ -47,10 +48,6 @@ pub fn map(name: &str, value: &str) -> Value {
 /// Such as `Added a=1`.
 pub fn line(map: &ConfigMap, phase: Phase) -> String {
     format!("{phase:?} {}={}", map.name_any(), map.data.as_ref().map_or("", |data| &data["value"]))
-}
-
-pub fn free_address() -> SocketAddr {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
 }
 
 pub struct Stage<'lab> {

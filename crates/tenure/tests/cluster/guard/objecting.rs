@@ -20,10 +20,7 @@ fn a_write_that_makes_new_drift_is_refused_with_the_field_the_values_the_source_
         "the last apply by kubectl-client-side-apply",
     );
     let field = r#"containers[name=app].image is declared "example.invalid/app:1", and this makes it "example.invalid/app:2""#;
-    assert!(
-        said.contains(field) && said.contains("break-glass") && said.contains("--user='admin'"),
-        "{said}"
-    );
+    assert!(said.contains(field) && said.contains("break-glass") && said.contains("--user=admin "), "{said}");
     for (script, words) in [
         ("kubectl scale deploy/web --replicas=0", "spec.replicas is declared 1, and this makes it 0"),
         ("kubectl set env deploy/web DEBUG=1", "is not declared"),

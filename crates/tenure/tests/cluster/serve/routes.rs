@@ -89,7 +89,7 @@ fn other_sites_and_bad_questions_are_refused_with_the_reason() {
         ("impact?ref=deploy/web&namespace=a/b", "namespace"),
         ("status?ref=pods&selector=a%20b", "selector"),
         ("scan?namespace=shop", "unknown field"),
-        ("status?ref=deploy/web&selector=a", "not with a name"),
+        ("status?ref=deploy/web&selector=a", "not with names"),
         ("orphans?ref=deploy/web", "only a namespace"),
     ] {
         let answer = served.get(&format!("/api/v1/{question}"));
