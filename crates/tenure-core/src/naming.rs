@@ -49,7 +49,12 @@ impl Named {
 
     /// Reads `TYPE/NAME` or `TYPE NAME`.
     pub fn parse_one(words: &[String]) -> Result<Self, NamingError> {
-        match <[Self; 1]>::try_from(Self::parse(words)?) {
+        Self::only(Self::parse(words)?)
+    }
+
+    /// Refuses anything but one object with a name.
+    pub fn only(named: Vec<Self>) -> Result<Self, NamingError> {
+        match <[Self; 1]>::try_from(named) {
             Ok([one]) if one.name.is_some() => Ok(one),
             _ => Err(NamingError::NotOne),
         }

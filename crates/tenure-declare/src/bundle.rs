@@ -1,7 +1,6 @@
 //! A folder of built manifests with the digest of each, so that what was reviewed is what is applied.
 
 use std::collections::{BTreeMap, BTreeSet};
-
 use std::path::{Path, PathBuf};
 use std::{fs, io, iter};
 

@@ -28,7 +28,10 @@ pub(crate) fn parse_list(text: &str, start: Position) -> Result<(Value, Vec<Item
     let mut values = 0;
     while let (Some((key_at, key)), Some((at, value))) = (members.next(), members.next()) {
         let key = parse(key, key_at.line, 1)?.as_str().unwrap_or_default().to_owned();
-        items.retain(|_| key != ITEMS);
+        // The later of two equal keys wins.
+        if key == ITEMS {
+            items.clear();
+        }
         let is_list = key == ITEMS && value.starts_with('[');
         values += 1 + if is_list { JsonMembers::of(value, at).count() } else { separators(value) };
         if values > limits::VALUES {

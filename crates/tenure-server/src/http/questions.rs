@@ -77,20 +77,16 @@ impl From<NamingError> for Problem {
 }
 
 impl Asked {
-    fn words(&self) -> Result<[String; 1], Problem> {
-        Ok([self.r#ref.clone().ok_or_else(|| misasked("name an object, as in ref=deploy/web"))?])
-    }
-
     fn some(&self) -> Result<Vec<Named>, Problem> {
-        let named = Named::parse(&self.words()?)?;
+        let word = self.r#ref.clone().ok_or_else(|| misasked("name an object, as in ref=deploy/web"))?;
+        let named = Named::parse(&[word])?;
         Selection { all_namespaces: false, labels: self.selector.clone().unwrap_or_default() }
             .check(&named)?;
         Ok(named)
     }
 
     fn one(&self) -> Result<Named, Problem> {
-        self.some()?;
-        Ok(Named::parse_one(&self.words()?)?)
+        Ok(Named::only(self.some()?)?)
     }
 
     /// A type without a name stands for its objects in the server's whole scope, unless a namespace is named.
