@@ -13,7 +13,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use tenure_yaml::{Document, Parsed};
+use tenure_yaml::{Document, Parsed, RepeatedKey};
 
 pub use self::error::{Hint, ManifestError, Problem};
 pub use self::object::describe;
@@ -34,7 +34,7 @@ pub fn parse_stream(file: &Arc<str>, text: &str) -> impl Iterator<Item = Result<
 pub fn parse_document(file: &Arc<str>, document: &Document<'_>) -> Vec<Result<Manifest, ManifestError>> {
     let at = |line| Location { file: Arc::clone(file), line };
     let refuse = |line, problem| ManifestError::new(at(line), problem, document.text());
-    let (Parsed { value, line }, items) = match document.parse_list() {
+    let (Parsed { value, line, may_repeat_keys }, items) = match document.parse_list() {
         Ok(parsed) => parsed,
         Err(error) => return vec![Err(refuse(error.line, Problem::Syntax(error.cause)))],
     };
@@ -61,6 +61,13 @@ pub fn parse_document(file: &Arc<str>, document: &Document<'_>) -> Vec<Result<Ma
     for (index, position) in indices.into_iter().zip(positions) {
         let (Ok(Manifest { at, .. }) | Err(ManifestError { at, .. })) = &mut read[index];
         at.line = position.line;
+    }
+    if may_repeat_keys {
+        let mut manifests: Vec<&mut Manifest> = read.iter_mut().flatten().collect();
+        for repeat in document.repeated_keys() {
+            let holder = manifests.partition_point(|it| it.at.line <= repeat.at.line).saturating_sub(1);
+            manifests.get_mut(holder).into_iter().for_each(|it| it.repeated_keys.push(repeat.clone()));
+        }
     }
     read
 }
@@ -94,8 +101,15 @@ pub struct Manifest {
     pub hook: bool,
     /// Why no live object can be compared with this one.
     pub obstacle: Option<Obstacle>,
+    /// The keys that its text has twice. Only the later value of each is in `json`.
+    pub repeated_keys: Vec<RepeatedKey>,
     /// The whole object. It is kept as text because a parsed tree is many times larger.
     pub json: Box<RawValue>,
+}
+
+/// Whether the repeated key shows that two objects were read as one, as when the `---` between them is lost.
+pub fn hides_an_object(repeat: &RepeatedKey) -> bool {
+    repeat.is_top_level && ["items", "kind", "metadata"].contains(&repeat.key.as_str())
 }
 
 impl Manifest {

@@ -2,11 +2,11 @@
 
 use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output};
 
 use tenure_core::manifest::Manifest;
 
-use crate::{LoadError, stream};
+use crate::{LoadError, process, stream};
 
 /// `name` stands for the output in messages. The program's own could quote a Secret, so they are not shown.
 pub(crate) fn load(name: &str, words: &[String], folder: &Path) -> Result<Vec<Manifest>, LoadError> {
@@ -20,24 +20,12 @@ pub(crate) fn load(name: &str, words: &[String], folder: &Path) -> Result<Vec<Ma
     } else {
         Command::new(program)
     };
-    command
-        .args(arguments)
-        .current_dir(&folder)
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null());
-    let mut child = command.spawn().map_err(unrunnable)?;
-    let output = child.stdout.take().map_or(Ok(Vec::new()), |output| stream::read(name, output));
-    if output.is_err() {
-        _ = child.kill();
-    }
-    let status = child.wait().map_err(unrunnable)?;
-    let output = output?;
+    let Output { status, stdout, .. } = process::output(name, command.args(arguments).current_dir(&folder))?;
     // What it printed before it failed is not the whole declaration.
     if !status.success() {
         return Err(LoadError::CommandFailed { input: name.to_owned(), status });
     }
     // One that prints nothing has failed too, and an apply would prune all that it should have printed.
-    let manifests = stream::load(name, output.as_slice())?;
+    let manifests = stream::load(name, stdout.as_slice())?;
     if manifests.is_empty() { Err(LoadError::NoObjects { inputs: name.to_owned() }) } else { Ok(manifests) }
 }

@@ -8,17 +8,34 @@ use crate::LoadError;
 
 const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
 
+#[derive(Default)]
+pub(crate) struct Found {
+    pub files: Vec<PathBuf>,
+    /// The folders that the path itself names, and in which no file was found.
+    pub empty_folders: Vec<PathBuf>,
+    /// The subfolders and links to folders that were not entered.
+    pub skipped_folders: Vec<PathBuf>,
+}
+
 pub(crate) fn find(path: &Path, recursive: bool) -> Result<Vec<PathBuf>, LoadError> {
-    let mut files = Vec::new();
+    Ok(search(path, recursive)?.files)
+}
+
+pub(crate) fn search(path: &Path, recursive: bool) -> Result<Found, LoadError> {
+    let mut found = Found::default();
     for path in expand(path)? {
-        if path.is_dir() {
-            walk(&path, recursive, &mut files)?;
-        } else {
+        let before = found.files.len();
+        if !path.is_dir() {
             // A file that is asked for by name may have any extension.
-            files.push(path);
+            found.files.push(path);
+            continue;
+        }
+        walk(&path, recursive, &mut found)?;
+        if found.files.len() == before {
+            found.empty_folders.push(path);
         }
     }
-    Ok(files)
+    Ok(found)
 }
 
 pub(crate) fn is_url(path: &Path) -> bool {
@@ -52,20 +69,23 @@ fn matches(pattern: &str) -> Result<Vec<PathBuf>, LoadError> {
 }
 
 /// Like kubectl, this does not enter a link to a folder, so no loop of links can trap it.
-fn walk(folder: &Path, recursive: bool, files: &mut Vec<PathBuf>) -> Result<(), LoadError> {
+fn walk(folder: &Path, recursive: bool, found: &mut Found) -> Result<(), LoadError> {
     let unreadable = |cause| LoadError::unreadable(folder, cause);
     let mut entries: Vec<DirEntry> = fs::read_dir(folder).and_then(Iterator::collect).map_err(unreadable)?;
     entries.sort_by_cached_key(DirEntry::file_name);
     for entry in entries {
         let path = entry.path();
-        if entry.file_type().map_err(unreadable)?.is_dir() {
-            if recursive {
-                walk(&path, recursive, files)?;
-            }
+        let file_type = entry.file_type().map_err(unreadable)?;
+        if file_type.is_dir() && recursive {
+            walk(&path, recursive, found)?;
+        } else if file_type.is_dir() {
+            found.skipped_folders.push(path);
         } else if entry.file_name() != crate::bundle::INTEGRITY
             && EXTENSIONS.iter().any(|extension| path.to_string_lossy().ends_with(extension))
         {
-            files.push(path);
+            found.files.push(path);
+        } else if file_type.is_symlink() && path.is_dir() {
+            found.skipped_folders.push(path);
         }
     }
     Ok(())

@@ -1,24 +1,26 @@
 //! `-k`: asks the user's own kustomize, so that the objects are those that it would apply.
 
+mod empty;
 mod failure;
 mod origin;
 
 use std::io;
-use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
 use std::sync::Arc;
 use std::thread;
 
 use tenure_core::manifest::{Location, Manifest};
 
+pub(crate) use self::empty::empty_parts;
 use self::origin::Origins;
-use crate::{LoadError, files, stream};
+use crate::{LoadError, files, process, stream};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const TOOLS: [[&str; 2]; 2] = [["kustomize", "build"], ["kubectl", "kustomize"]];
 
 pub(crate) fn load(folder: &Path) -> Result<Vec<Manifest>, LoadError> {
-    let Some(file) = FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file()) else {
+    let Some(file) = kustomization_in(folder) else {
         return Err(match folder.exists() {
             true => LoadError::NoKustomization(folder.to_owned()),
             false if files::is_url(folder) => LoadError::KustomizeUrl,
@@ -44,15 +46,19 @@ pub(crate) fn load(folder: &Path) -> Result<Vec<Manifest>, LoadError> {
     crate::composites::document::expand(manifests, None)
 }
 
+fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
 /// Runs the first tool that is installed. Gives the command as a user would type it, and its output.
 fn build(folder: &Path) -> Result<(String, Output), LoadError> {
     // With `./` in front, a name can be taken neither for a flag nor for a repository.
     let folder = if folder.starts_with(".") { folder.to_owned() } else { Path::new(".").join(folder) };
     for [program, verb] in TOOLS {
-        match Command::new(program).arg(verb).arg(&folder).stdin(Stdio::null()).output() {
-            Ok(output) => return Ok((format!("{program} {verb} {}", folder.display()), output)),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {}
-            Err(cause) => return Err(LoadError::Unreadable { input: program.to_owned(), cause }),
+        let typed = format!("{program} {verb} {}", folder.display());
+        match process::output(&format!("<{typed}>"), Command::new(program).arg(verb).arg(&folder)) {
+            Err(LoadError::Unreadable { cause, .. }) if cause.kind() == io::ErrorKind::NotFound => {}
+            output => return Ok((typed, output?)),
         }
     }
     Err(LoadError::NoKustomize)

@@ -13,7 +13,9 @@ mod environment;
 mod error;
 mod files;
 mod kustomize;
+mod omissions;
 mod parallel;
+mod process;
 #[doc(hidden)]
 pub mod saving;
 #[doc(hidden)]
@@ -32,6 +34,8 @@ pub use chart::{Capabilities, Chart};
 pub use environment::Environment;
 #[doc(hidden)]
 pub use error::LoadError;
+#[doc(hidden)]
+pub use omissions::Omission;
 
 /// One source of manifests.
 #[derive(Clone, Debug)]

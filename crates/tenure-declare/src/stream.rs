@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use tenure_core::manifest::{Manifest, parse_document};
+use tenure_core::manifest::{Manifest, parse_document, parse_stream};
 use tenure_yaml::limits;
 
 use crate::composites::document::expand;
@@ -17,6 +17,12 @@ pub(crate) fn load_file(path: &Path) -> Result<Vec<Manifest>, LoadError> {
 
 pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, LoadError> {
     read(&path.to_string_lossy(), File::open(path).map_err(|cause| LoadError::unreadable(path, cause))?)
+}
+
+/// Whether at least one document of the file is a Kubernetes object.
+pub(crate) fn has_manifests(path: &Path) -> bool {
+    let text = crate::text_of_file(&path.to_string_lossy()).unwrap_or_default();
+    parse_stream(&Arc::from(""), &text).any(|manifest| manifest.is_ok())
 }
 
 pub(crate) fn load(name: &str, reader: impl Read) -> Result<Vec<Manifest>, LoadError> {

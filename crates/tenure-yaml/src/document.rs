@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::position::Outline;
-use crate::{Cause, Error, Position, Step, events, json, limits, simple, tree};
+use crate::{Cause, Error, Position, RepeatedKey, Step, events, json, limits, simple, tree};
 
 /// A document that has not been parsed yet.
 #[derive(Clone, Copy)]
@@ -30,6 +30,8 @@ pub struct Parsed {
     pub value: Value,
     /// The line of the file on which the content starts, past any comments.
     pub line: usize,
+    /// If this is false, [`Document::repeated_keys`] would find nothing.
+    pub may_repeat_keys: bool,
 }
 
 pub(crate) const ITEMS: &str = "items";
@@ -80,10 +82,15 @@ impl<'a> Document<'a> {
                 Some(parsed) => Ok((parsed, Vec::new())),
                 None => events::read(self, |events, root| tree::build(events, root, self.text, items_apart)),
             },
-            Form::Json if items_apart => {
-                json::parse_list(self.text, self.start).map(|(value, items)| (Parsed { value, line }, items))
+            Form::Json => {
+                let (value, items) = match items_apart {
+                    true => json::parse_list(self.text, self.start)?,
+                    false => (json::parse(self.text, line, 0)?, Vec::new()),
+                };
+                let kept_in_items: usize = items.iter().map(|item| json::keys_written(&item.json)).sum();
+                let may_repeat_keys = json::keys_written(self.text) > json::keys_kept(&value) + kept_in_items;
+                Ok((Parsed { value, line, may_repeat_keys }, items))
             }
-            Form::Json => Ok((Parsed { value: json::parse(self.text, line, 0)?, line }, Vec::new())),
             Form::BadSeparator => Err(Cause::Separator.at(line)),
             Form::OneTooMany => Err(Cause::TooManyDocuments.at(line)),
         }
@@ -95,12 +102,23 @@ impl<'a> Document<'a> {
     /// Each call parses the document again, so ask for all paths at once.
     pub fn positions<'p>(&self, paths: &[impl AsRef<[Step<'p>]>]) -> Vec<Position> {
         let depth = paths.iter().map(|path| path.as_ref().len()).max().unwrap_or(0).min(limits::DEPTH);
-        let outline = match self.form {
+        let outline = self.outline(depth);
+        let find = |path| outline.as_ref().map_or(self.start, |outline| outline.find(path));
+        paths.iter().map(|path| find(path.as_ref())).collect()
+    }
+
+    /// Each key that is written a second time in one mapping, in the order of the text. This parses the document again.
+    pub fn repeated_keys(&self) -> Vec<RepeatedKey> {
+        let mut repeated = self.outline(limits::DEPTH).map(Outline::into_repeated_keys).unwrap_or_default();
+        repeated.sort_by_key(|repeat| (repeat.at.line, repeat.at.column));
+        repeated
+    }
+
+    fn outline(&self, depth: usize) -> Option<Outline> {
+        match self.form {
             Form::Yaml => events::read(self, |events, root| Outline::of_yaml(events, root, depth)).ok(),
             Form::Json => Some(Outline::of_json(self.text, self.start, depth)),
             Form::BadSeparator | Form::OneTooMany => None,
-        };
-        let find = |path| outline.as_ref().map_or(self.start, |outline| outline.find(path));
-        paths.iter().map(|path| find(path.as_ref())).collect()
+        }
     }
 }

@@ -51,6 +51,28 @@ fn separators(text: &str) -> usize {
     text.bytes().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count()
 }
 
+/// How many keys valid JSON text has. Outside strings, a colon follows each key and nothing else.
+pub(crate) fn keys_written(text: &str) -> usize {
+    let (mut keys, mut in_string, mut bytes) = (0, false, text.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b':' if !in_string => keys += 1,
+            _ => {}
+        }
+    }
+    keys
+}
+
+pub(crate) fn keys_kept(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.iter().map(keys_kept).sum(),
+        Value::Object(fields) => fields.len() + fields.values().map(keys_kept).sum::<usize>(),
+        _ => 0,
+    }
+}
+
 fn cause(error: &serde_json::Error) -> Cause {
     let message = error.to_string();
     match message.split(" at line ").next() {

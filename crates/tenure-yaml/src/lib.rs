@@ -22,7 +22,7 @@ use std::borrow::Cow;
 pub use document::{Document, Item, Parsed};
 pub use emit::{is_plain, to_yaml};
 pub use error::{Cause, Error};
-pub use position::{Position, Step};
+pub use position::{Position, RepeatedKey, Step};
 pub use split::split;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark. Invalid bytes become U+FFFD.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 
 use crate::Error;
+use crate::document::ITEMS;
 use crate::events::{Event, Events, Kind};
 
 /// A place in a file. Lines and characters are counted from 1.
@@ -33,16 +34,48 @@ pub enum Step<'a> {
     Index(usize),
 }
 
+/// A key that one mapping has twice. The later value replaces the earlier one, which is rarely meant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RepeatedKey {
+    pub key: String,
+    pub at: Position,
+    pub earlier_line: usize,
+    /// Whether the mapping is the document itself, or one of its `items`.
+    pub is_top_level: bool,
+}
+
 /// The positions in a value, down to some depth.
 pub(crate) struct Outline {
     at: Position,
     fields: BTreeMap<String, Outline>,
     items: Vec<Outline>,
+    repeated: Vec<RepeatedKey>,
 }
 
 impl Outline {
     fn leaf(at: Position) -> Self {
-        Self { at, fields: BTreeMap::new(), items: Vec::new() }
+        Self { at, fields: BTreeMap::new(), items: Vec::new(), repeated: Vec::new() }
+    }
+
+    fn insert(&mut self, key: String, field: Self) {
+        let at = field.at;
+        if let Some(earlier) = self.fields.insert(key.clone(), field).filter(|_| key != "<<") {
+            self.repeated.push(RepeatedKey { key, at, earlier_line: earlier.at.line, is_top_level: false });
+        }
+    }
+
+    pub(crate) fn into_repeated_keys(self) -> Vec<RepeatedKey> {
+        let mut found = Vec::new();
+        self.collect_repeated_keys(true, &mut found);
+        found
+    }
+
+    fn collect_repeated_keys(self, is_top_level: bool, found: &mut Vec<RepeatedKey>) {
+        found.extend(self.repeated.into_iter().map(|repeat| RepeatedKey { is_top_level, ..repeat }));
+        for (key, field) in self.fields {
+            field.collect_repeated_keys(is_top_level && key == ITEMS, found);
+        }
+        self.items.into_iter().for_each(|item| item.collect_repeated_keys(is_top_level, found));
     }
 
     pub(crate) fn find(&self, path: &[Step<'_>]) -> Position {
@@ -70,7 +103,7 @@ impl Outline {
                     if let Kind::Scalar(key) = key.kind
                         && let Ok(key) = key.into_key()
                     {
-                        outline.fields.insert(key, field);
+                        outline.insert(key, field);
                     }
                 }
             }
@@ -90,7 +123,7 @@ impl Outline {
                 outline.items.push(Self::of_json(member, at, depth - 1));
             } else if let (Ok(key), Some((value_at, value))) = (serde_json::from_str(member), members.next())
             {
-                outline.fields.insert(key, Self { at, ..Self::of_json(value, value_at, depth - 1) });
+                outline.insert(key, Self { at, ..Self::of_json(value, value_at, depth - 1) });
             }
         }
         outline

@@ -22,7 +22,7 @@ pub(crate) fn parse(text: &str, first_line: usize) -> Option<Parsed> {
     reader.find_content();
     let line = first_line + text[..reader.at].matches('\n').count();
     let value = reader.mapping(reader.indent?, 0)?;
-    reader.indent.is_none().then_some(Parsed { value, line })
+    reader.indent.is_none().then_some(Parsed { value, line, may_repeat_keys: false })
 }
 
 struct Reader<'t> {
@@ -50,7 +50,10 @@ impl<'t> Reader<'t> {
             } else {
                 self.inline(indent, depth)?
             };
-            fields.insert(key, value);
+            // The full parser notes a repeated key.
+            if fields.insert(key, value).is_some() {
+                return None;
+            }
         }
         (self.indent < Some(indent)).then_some(fields.into())
     }

@@ -22,9 +22,10 @@ pub(crate) fn build(
         bytes: limits::ALIAS_BYTES.for_document(text),
     };
     let apart = items_apart.then(Vec::new);
-    let mut builder = Builder { events, anchors: HashMap::new(), budget, values: 0, apart };
+    let mut builder =
+        Builder { events, anchors: HashMap::new(), budget, values: 0, apart, replaced_a_key: false };
     let value = builder.value(root, 0)?;
-    Ok((Parsed { value, line }, builder.apart.unwrap_or_default()))
+    Ok((Parsed { value, line, may_repeat_keys: builder.replaced_a_key }, builder.apart.unwrap_or_default()))
 }
 
 struct Builder<'a, 'text> {
@@ -35,6 +36,7 @@ struct Builder<'a, 'text> {
     values: usize,
     /// The top-level items, if they are to stay out of the tree.
     apart: Option<Vec<Item>>,
+    replaced_a_key: bool,
 }
 
 /// A scalar keeps its YAML type until it is known to be a key or a value.
@@ -107,7 +109,7 @@ impl Builder<'_, '_> {
                     } else {
                         self.value(value, depth)?
                     };
-                    fields.insert(key, value);
+                    self.replaced_a_key |= fields.insert(key, value).is_some();
                 }
                 Node::Collection(_) => return Err(Cause::Key.at(line)),
             }

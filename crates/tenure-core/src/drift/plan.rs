@@ -42,7 +42,17 @@ impl Declaration {
         let (api, at) = (ApiVersion::new(group, version), Location { file: "".into(), line: 0 });
         let json = RawValue::NULL.to_owned();
         Self {
-            manifest: Manifest { api, kind, namespace, name, at, hook: false, obstacle: None, json },
+            manifest: Manifest {
+                api,
+                kind,
+                namespace,
+                name,
+                at,
+                hook: false,
+                obstacle: None,
+                repeated_keys: Vec::new(),
+                json,
+            },
             by,
             basis,
         }

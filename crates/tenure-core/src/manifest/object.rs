@@ -45,6 +45,7 @@ pub(super) fn read(object: &Value, at: Location, in_encrypted_document: bool) ->
         at,
         hook: HOOK_ANNOTATIONS.iter().any(|key| metadata["annotations"].get(key).is_some()),
         obstacle: if encrypted { Some(Obstacle::Encrypted) } else { obstacle },
+        repeated_keys: Vec::new(),
         json: serde_json::value::to_raw_value(object).map_err(|_| Problem::NotAnObject("invalid JSON"))?,
     })
 }

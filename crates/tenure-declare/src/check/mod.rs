@@ -8,6 +8,7 @@ mod declared;
 mod field;
 mod locate;
 mod object;
+mod repeated;
 mod report;
 mod rules;
 mod shape;
@@ -54,7 +55,17 @@ pub struct Cluster<'c> {
 
 /// Runs every check.
 pub fn run(manifests: &[Manifest], context: &Context<'_>) -> CheckReport {
-    check(manifests, context, RULES)
+    let mut report = check(manifests, context, RULES);
+    let catalog = Catalog::new(&[], context.cluster);
+    for manifest in manifests.iter().filter(|manifest| !manifest.repeated_keys.is_empty()) {
+        let findings = repeated::findings(manifest, &catalog.identify(manifest, context.namespace));
+        match suppressed_in(context.disabled, manifest)(repeated::REPEATED_KEY) {
+            true => report.suppressed += findings.len(),
+            false => report.findings.extend(findings),
+        }
+    }
+    report.findings.sort_by(|a, b| a.order().cmp(&b.order()));
+    report
 }
 
 /// Only unknown fields, wrong types and unknown kinds.
@@ -64,7 +75,11 @@ pub fn against_schemas(manifests: &[Manifest], context: &Context<'_>) -> CheckRe
 
 pub fn rule_ids() -> Vec<&'static str> {
     let of_schemas = [catalog::UNKNOWN_KIND, shape::UNKNOWN_FIELD, shape::WRONG_TYPE];
-    of_schemas.into_iter().chain(RULES.iter().map(|rule| rule.id)).chain([SERVER]).collect()
+    of_schemas
+        .into_iter()
+        .chain(RULES.iter().map(|rule| rule.id))
+        .chain([repeated::REPEATED_KEY, SERVER])
+        .collect()
 }
 
 fn check(manifests: &[Manifest], context: &Context<'_>, rules: &[Rule]) -> CheckReport {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use tenure_core::ObjectRef;
 use tenure_core::manifest::Manifest;
 use tenure_core::report::{Coverage, Outcome};
-use tenure_core::{ObjectRef, secrets};
 
 use super::catalog::Catalog;
 use super::{Context, SERVER};
@@ -70,7 +70,7 @@ impl CheckReport {
             column: 1,
             object: Catalog::new(&[], context.cluster).identify(manifest, context.namespace),
             path: String::new(),
-            message: without_secret_values(message, manifest),
+            message,
             hint: "the server refused a dry run of this object, so applying it would fail too".to_owned(),
         };
         let place = self.findings.partition_point(|earlier| earlier.order() <= finding.order());
@@ -82,13 +82,4 @@ impl Finding {
     pub(super) fn order(&self) -> (&str, usize, usize) {
         (&self.file, self.line, self.column)
     }
-}
-
-/// The server and its webhooks may quote what they refuse.
-fn without_secret_values(message: String, manifest: &Manifest) -> String {
-    if manifest.kind != "Secret" {
-        return message;
-    }
-    let values = secrets::take_data(&mut serde_json::from_str(manifest.json.get()).unwrap_or_default());
-    secrets::scrub(message, &values, "***")
 }

@@ -313,16 +313,21 @@ fn a_rule_is_suppressed_by_an_annotation_or_by_the_settings() {
 }
 
 #[test]
-fn a_rejection_hides_the_values_of_a_secret() {
-    let report =
-        with(&object("v1", "Secret", "db", "stringData: {pin: 4711}"), None, |manifests, context| {
-            let mut report = run(manifests, context);
-            report.add_rejection(&manifests[0], "expected string, got 4711".to_owned(), context);
-            report
-        });
-    assert_eq!(report.outcome(), Outcome::Findings);
-    assert_eq!(report.findings[0].message, "expected string, got ***");
-    assert_eq!(report.findings[0].object.to_string(), "Secret shop/db");
+fn a_repeated_key_is_an_error_if_it_hides_an_object_and_else_a_warning() {
+    let found = |text: &str| {
+        let report = with(text, None, run);
+        let repeats = report.findings.iter().filter(|finding| finding.rule == "repeated-key");
+        Vec::from_iter(repeats.map(|finding| (finding.line, finding.severity)))
+    };
+    let (error, warning) = (Severity::Error, Severity::Warning);
+    let map = |name: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n");
+    assert_eq!(found(&(map("a") + &map("b"))), [(5, warning), (6, error), (7, error)]);
+    assert_eq!(found(&(map("a") + "data:\n  kind: x\n  kind: z\n")), [(7, warning)]);
+    assert_eq!(found(&(map("a") + "data:\n  <<: {a: x}\n  <<: {b: x}\n  a: z\n")), []);
+    let item = r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a\":"}"#;
+    let list = |more| format!("{{\"kind\": \"List\", \"items\": [\n{item}{more}}}]}}");
+    assert_eq!(found(&list("")), []);
+    assert_eq!(found(&list(",\n\"metadata\": {\"name\": \"b\"}")), [(3, error)]);
 }
 
 #[test]

@@ -13,6 +13,8 @@ use super::{SIZE_LIMIT, SettingsError, VERSION};
 pub(super) struct File<'p> {
     path: &'p Path,
     text: String,
+    /// The offset of each line break, so that naming the line of every rule does not scan the text each time.
+    line_ends: Vec<usize>,
 }
 
 impl<'p> File<'p> {
@@ -20,7 +22,10 @@ impl<'p> File<'p> {
         let mut bytes = Vec::new();
         let read = fs::File::open(path).and_then(|file| file.take(SIZE_LIMIT + 1).read_to_end(&mut bytes));
         match read.map_err(|cause| SettingsError::Io { file: path.to_owned(), cause })? as u64 {
-            ..=SIZE_LIMIT => Ok(Self { path, text: tenure_yaml::decode(&bytes).into_owned() }),
+            ..=SIZE_LIMIT => {
+                let text = tenure_yaml::decode(&bytes).into_owned();
+                Ok(Self { path, line_ends: text.match_indices('\n').map(|(end, _)| end).collect(), text })
+            }
             _ => Err(SettingsError::TooLarge(path.to_owned())),
         }
     }
@@ -38,7 +43,7 @@ impl<'p> File<'p> {
     }
 
     pub(super) fn at(&self, offset: usize) -> String {
-        let line = 1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
+        let line = 1 + self.line_ends.partition_point(|end| *end < offset);
         format!("{}:{line}", self.path.display())
     }
 

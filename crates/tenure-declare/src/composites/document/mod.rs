@@ -25,12 +25,14 @@ pub(crate) fn expand(
     source: Option<&Document<'_>>,
 ) -> Result<Vec<Manifest>, LoadError> {
     let mut expanded = Vec::with_capacity(manifests.len());
-    for manifest in manifests {
+    for mut manifest in manifests {
         // Encrypted inputs give no objects, so the composite stays, to be reported as encrypted.
         if manifest.api.group != GROUP || manifest.obstacle == Some(Obstacle::Encrypted) {
             expanded.push(manifest);
             continue;
         }
+        // They go to its first object, so that each is reported once.
+        let mut repeated_keys = std::mem::take(&mut manifest.repeated_keys);
         let refuse = |cause: Error| {
             let line = match source {
                 Some(document) => line_in_document(document, manifest.at.line, &cause),
@@ -44,7 +46,8 @@ pub(crate) fn expand(
             for member in parse_stream(&manifest.at.file, &object.to_string()) {
                 let broken =
                     |_| refuse(Error::at(&["spec", "defaults"], "breaks an object's type or metadata"));
-                expanded.push(Manifest { at: manifest.at.clone(), ..member.map_err(broken)? });
+                let repeated_keys = std::mem::take(&mut repeated_keys);
+                expanded.push(Manifest { at: manifest.at.clone(), repeated_keys, ..member.map_err(broken)? });
             }
         }
     }

@@ -1,0 +1,51 @@
+//! Finds the parts of a kustomization that yield nothing. kustomize passes over them without a word.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::kustomization_in;
+
+/// The fields whose entries are files, or the folders of other kustomizations.
+const INCLUDES: [&str; 2] = ["bases", "resources"];
+/// The other fields that can bring objects.
+const GENERATORS: [&str; 6] = [
+    "components",
+    "configMapGenerator",
+    "generators",
+    "helmChartInflationGenerator",
+    "helmCharts",
+    "secretGenerator",
+];
+
+/// The local files with no object, and the kustomizations with no entry, from this one down.
+pub(crate) fn empty_parts(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let (mut empty, mut queue, mut seen) = (Vec::new(), vec![folder.to_owned()], HashSet::new());
+    while let Some(path) = queue.pop() {
+        // What does not exist here is remote.
+        if !path.canonicalize().is_ok_and(|real| seen.insert(real)) {
+            continue;
+        }
+        let documents = documents(&kustomization_in(&path).unwrap_or_else(|| path.clone()));
+        let is_empty = if path.is_dir() {
+            let entries =
+                |field: &&str| documents.first().and_then(|it| it[field].as_array()).into_iter().flatten();
+            queue.extend(
+                INCLUDES.iter().flat_map(entries).filter_map(|entry| Some(path.join(entry.as_str()?))),
+            );
+            INCLUDES.iter().chain(&GENERATORS).flat_map(entries).next().is_none()
+        } else {
+            documents.iter().all(|document| document["items"].as_array().is_some_and(Vec::is_empty))
+        };
+        empty.extend(is_empty.then_some(path));
+    }
+    empty.into_iter()
+}
+
+/// The documents that are not empty. One that only kustomize can read stands as null.
+fn documents(file: &Path) -> Vec<Value> {
+    let text = crate::text_of_file(&file.to_string_lossy()).unwrap_or_default();
+    let parsed = tenure_yaml::split(&text).into_iter().map(|document| document.parse().map(|it| it.value));
+    parsed.filter(|value| *value != Ok(Value::Null)).map(Result::unwrap_or_default).collect()
+}
