@@ -65,8 +65,8 @@ pub enum Write<'a> {
     Apply { object: &'a str, manager: &'a str, force: bool, dry_run: bool },
     /// A JSON patch.
     Patch(&'a str),
-    /// In the background, and only if the object is still this one.
-    Delete { uid: &'a str },
+    /// In the background, and only if the object is still this one, and at this version if one is given.
+    Delete { uid: &'a str, resource_version: Option<&'a str> },
 }
 
 /// Which cluster a source speaks of.

@@ -9,7 +9,7 @@ use tenure_core::{Gap, Reason};
 use tenure_declare::check::{self, CheckReport, Cluster, Context};
 
 use crate::Error;
-use crate::judging::dry_run;
+use crate::judging::{dry_run, explain};
 
 /// With `server`, each object also gets a dry run.
 pub fn check(
@@ -56,7 +56,11 @@ pub fn check(
                     detail,
                 )]);
             }
-            Some(Err(rejection)) => report.add_rejection(manifest, rejection.explain(manifest), &context),
+            Some(Err(rejection)) => report.add_rejection(
+                manifest,
+                explain(source, &rejection, &subject.object, Some(manifest)),
+                &context,
+            ),
             None => untried += 1,
         }
     }

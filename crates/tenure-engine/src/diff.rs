@@ -63,7 +63,7 @@ pub(crate) fn add_extras(
 ) -> Result<(), Error> {
     let declared = || subjects.iter().map(|subject| &subject.object);
     let extent = match sets::recorded(source, set)? {
-        Lookup::Present(extent) => extent,
+        Lookup::Present(parent) => parent.extent,
         Lookup::Absent => return Ok(()),
         // Without the parent, the declared kinds are the only ones to look at.
         Lookup::Unavailable(gap) => {
@@ -84,7 +84,7 @@ fn not_exact(subject: &Subject<'_>, rejection: &Rejection) -> Gap {
     let cause = if rejection.is_about_rights() {
         format!("you may not patch a {} there", object.kind)
     } else {
-        rejection.summary.clone()
+        rejection.headline()
     };
     Gap::new(
         &object.group_kind(),

@@ -1,5 +1,6 @@
 //! Why a question could not be asked. Each message is complete, and on one line.
 
+use tenure_core::ObjectRef;
 use tenure_core::apply::ParentError;
 use tenure_core::drift::DeclaredTwice;
 use tenure_declare::LoadError;
@@ -14,6 +15,10 @@ pub enum Error {
     Parent(#[from] ParentError),
     #[error("a chart named `{0}` cannot give its name to a release; set `release`")]
     ChartName(String),
+    #[error(
+        "nothing was applied, as {object} may be undeclared by accident, and --prune would delete it: {causes}"
+    )]
+    NotPruned { object: Box<ObjectRef>, causes: String },
     #[error("{0}; nothing was applied")]
     NotApplied(String),
 }

@@ -8,9 +8,11 @@ use serde_json::value::RawValue;
 use tenure_cluster::{Source, Want, Write, at_once, gather, lock};
 use tenure_core::apply::{Rejection, Set};
 use tenure_core::drift::{Classes, Evidence, ObjectReport, Subject};
-use tenure_core::{ApiVersion, Gap, Lookup};
+use tenure_core::manifest::Manifest;
+use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef};
 
 use crate::Progress;
+use crate::listing::read_one;
 
 /// What judging needs that is the same for every subject, and each subject's dry run.
 pub(crate) struct Judging<'j> {
@@ -71,6 +73,17 @@ pub(crate) fn read_all(
         scope.spawn(|| at_once(&Vec::from_iter(apis), |api| source.schemas(api).is_ok()));
         gather(source, &wants, &|want, read| found(wanted_by[want], read));
     });
+}
+
+/// Why the server refused a write of `object`, in words that show no Secret value.
+pub(crate) fn explain(
+    source: &dyn Source,
+    rejection: &Rejection,
+    object: &ObjectRef,
+    sent: Option<&Manifest>,
+) -> String {
+    let live = if rejection.message.is_empty() { Lookup::Absent } else { read_one(source, object) };
+    rejection.explain(&object.kind, sent.map(|manifest| &*manifest.json), live.as_ref().map(|live| &**live))
 }
 
 /// What the server would store. A manager that owns nothing yet gives nothing up, so that keeps all that is

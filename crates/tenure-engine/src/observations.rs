@@ -67,6 +67,19 @@ impl<'s> Observations<'s> {
         }
     }
 
+    /// Lets searches find these objects even where their kind may not be listed.
+    pub(crate) fn include<'o>(&self, objects: impl Iterator<Item = &'o ObjectRef>) {
+        let is_unlisted = |id: &&ObjectRef| {
+            let resource = self.source.discovery().preferred(&id.group_kind()).present();
+            resource.is_some_and(|resource| self.gap(resource, &id.namespace).is_some())
+        };
+        let unlisted = Vec::from_iter(objects.filter(is_unlisted).cloned());
+        self.expect_gets(&unlisted);
+        for object in unlisted.iter().filter_map(|id| self.get(id).present()) {
+            self.seen.borrow_mut().objects.insert(Object::clone(&object));
+        }
+    }
+
     /// Makes the lists that no earlier one has settled. Only a refusal leaves hope for a narrower list.
     fn list(&self, mut lists: Vec<(&Resource, &str)>) {
         lists.retain(|(resource, namespace)| {

@@ -20,7 +20,7 @@ pub(crate) fn inquiry<'s>(source: &'s dyn Source, observations: &'s Observations
     }
 }
 
-fn observe(source: &dyn Source) -> Observations<'_> {
+pub(crate) fn observe(source: &dyn Source) -> Observations<'_> {
     Observations::new(source, Sweep::everything(source.discovery()))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use tenure_cluster::{Form, List, Source, at_once, is_refusal, list_all};
-use tenure_core::apply::{Extent, Leftover, ParentError, Set};
+use tenure_core::apply::{Extent, Leftover, Parent, ParentError, Set, Standing};
 use tenure_core::discovery::Resource;
 use tenure_core::{Gap, Lookup, ObjectRef};
 
@@ -13,7 +13,7 @@ use crate::listing::{read_one, served};
 const FEW_NAMESPACES: usize = 2;
 
 /// What the set's parent records.
-pub(crate) fn recorded(source: &dyn Source, set: &Set) -> Result<Lookup<Extent>, ParentError> {
+pub(crate) fn recorded(source: &dyn Source, set: &Set) -> Result<Lookup<Parent>, ParentError> {
     Ok(match read_one(source, &set.parent) {
         Lookup::Present(parent) => Lookup::Present(set.read_parent(&parent)?),
         Lookup::Absent => Lookup::Absent,
@@ -39,7 +39,9 @@ pub(crate) fn leftovers(
             {
                 let object = ObjectRef::new(&resource.api.group, &resource.kind, item.namespace, item.name);
                 found.extend(
-                    (!declared.contains(&object)).then(|| Leftover::of(object, &item.json, set)).flatten(),
+                    (!declared.contains(&object))
+                        .then(|| Leftover::of(&object.group_kind(), &item.json, set))
+                        .flatten(),
                 );
             }
         })?;
@@ -60,6 +62,33 @@ pub(crate) fn leftovers(
             Err(gap) => gaps.push(gap),
         }
     }
-    leftovers.sort();
+    leftovers.sort_by(|a, b| a.id().cmp(b.id()));
+    drop_aliases(source, set, &mut leftovers, declared, &mut gaps);
     (leftovers, gaps)
+}
+
+/// Two groups can serve one stored object, as the core group and `events.k8s.io` do. Only its uid shows that.
+fn drop_aliases(
+    source: &dyn Source,
+    set: &Set,
+    leftovers: &mut Vec<Leftover>,
+    declared: &HashSet<&ObjectRef>,
+    gaps: &mut Vec<Gap>,
+) {
+    let without_group = |object: &ObjectRef| ObjectRef { group: String::new(), ..object.clone() };
+    let names: HashSet<ObjectRef> = leftovers.iter().map(|leftover| without_group(leftover.id())).collect();
+    let mut uids = HashSet::new();
+    for namesake in
+        declared.iter().filter(|object| !names.is_empty() && names.contains(&without_group(object)))
+    {
+        match read_one(source, namesake) {
+            Lookup::Present(live) => _ = uids.insert(Standing::of(&live, set).uid),
+            Lookup::Absent => {}
+            Lookup::Unavailable(gap) => {
+                leftovers.retain(|leftover| without_group(leftover.id()) != without_group(namesake));
+                gaps.push(gap);
+            }
+        }
+    }
+    leftovers.retain(|leftover| uids.insert(leftover.standing.uid.clone()));
 }

@@ -35,8 +35,9 @@ pub(super) fn send(
         Write::Patch(patch) => {
             (Method::PATCH, String::new(), "application/json-patch+json", patch.to_owned())
         }
-        Write::Delete { uid } => {
-            let options = json!({"preconditions": {"uid": uid}, "propagationPolicy": "Background"});
+        Write::Delete { uid, resource_version } => {
+            let preconditions = json!({"uid": uid, "resourceVersion": resource_version});
+            let options = json!({"preconditions": preconditions, "propagationPolicy": "Background"});
             (Method::DELETE, String::new(), JSON, options.to_string())
         }
     };

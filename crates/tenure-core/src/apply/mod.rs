@@ -1,6 +1,8 @@
 //! The rules of applying: what is sent and in which order, what belongs to a set, and what may be pruned.
 
+mod adoption;
 mod handover;
+mod leftover;
 mod outgoing;
 mod parent;
 mod prune;
@@ -9,10 +11,12 @@ mod report;
 mod set;
 mod standing;
 
+pub use adoption::{let_go, two_deployers};
 pub use handover::{HANDOVER_MANAGER, autoscaled, handover, scale_target};
+pub use leftover::Leftover;
 pub use outgoing::{WAVES, built, wave, with_definitions};
-pub use parent::{Extent, ParentError};
-pub use prune::{Guarded, Leftover};
+pub use parent::{Extent, Parent, ParentError};
+pub use prune::{Guarded, PruneDecision, PruneRules, Reviewed};
 pub use rejection::{Cause, Conflict, Rejection};
 pub use report::{Action, ApplyReport, Step, StepState};
 pub(crate) use set::{MANAGER_PREFIX, PART_OF};

@@ -13,6 +13,27 @@ const TOOLING: &str = "applyset.kubernetes.io/tooling";
 const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
 
+const REVISION: &str = "tenure.dev/revision";
+const DECLARED: &str = "tenure.dev/declared";
+
+/// What a set's parent records.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Parent {
+    pub extent: Extent,
+    /// A digest of the declared objects' names. Declaring a leftover again writes no member, but it changes this.
+    pub declared: String,
+    /// Every apply that changes anything counts this up, so that a plan made before it can tell.
+    pub revision: u64,
+    /// The uid and the resource version that were read. A parent that does not exist yet has none.
+    pub version: Option<(String, String)>,
+}
+
+impl Parent {
+    pub fn digest<'o>(declared: impl Iterator<Item = &'o ObjectRef>) -> String {
+        crate::drift::digest(&json!(declared.collect::<BTreeSet<_>>()).to_string())
+    }
+}
+
 /// The kinds and namespaces of a set's members.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Extent {
@@ -44,7 +65,7 @@ impl Set {
     }
 
     /// What the live parent records.
-    pub fn read_parent(&self, parent: &RawValue) -> Result<Extent, ParentError> {
+    pub fn read_parent(&self, parent: &RawValue) -> Result<Parent, ParentError> {
         let parent: Value = serde_json::from_str(parent.get()).unwrap_or_default();
         let annotation = |key| parent["metadata"]["annotations"][key].as_str().unwrap_or_default();
         if parent["metadata"]["labels"][ID] != self.id {
@@ -64,19 +85,36 @@ impl Set {
                 .map(|(kind, group)| GroupKind::new(group, kind)),
         );
         extent.namespaces.extend(items(NAMESPACES).map(str::to_owned));
-        Ok(extent)
+        let text = |key: &str| parent["metadata"][key].as_str().unwrap_or_default().to_owned();
+        Ok(Parent {
+            extent,
+            declared: annotation(DECLARED).to_owned(),
+            revision: annotation(REVISION).parse().unwrap_or_default(),
+            version: Some((text("uid"), text("resourceVersion"))),
+        })
     }
 
-    /// The parent, as it is applied.
-    pub fn write_parent(&self, extent: &Extent) -> String {
+    /// The parent, as it is applied. The server refuses it if the live one is not at `version`.
+    pub fn write_parent(&self, Parent { extent, declared, revision, version }: &Parent) -> String {
         let spell =
             |kind: &GroupKind| format!("{}.{}", kind.kind, kind.group).trim_end_matches('.').to_owned();
         let kinds = Vec::from_iter(extent.kinds.iter().map(spell).collect::<BTreeSet<_>>());
         let others: Vec<&str> =
             extent.namespaces.iter().map(String::as_str).filter(|it| *it != self.parent.namespace).collect();
         let tooling = concat!("tenure/v", env!("CARGO_PKG_VERSION"));
-        let annotations = json!({TOOLING: tooling, KINDS: kinds.join(","), NAMESPACES: others.join(",")});
-        let metadata = json!({"name": self.parent.name, "labels": {ID: self.id}, "annotations": annotations});
+        let annotations = json!({
+            TOOLING: tooling, KINDS: kinds.join(","), NAMESPACES: others.join(","),
+            DECLARED: declared, REVISION: revision.to_string(),
+        });
+        let mut metadata =
+            json!({"name": self.parent.name, "labels": {ID: self.id}, "annotations": annotations});
+        match version {
+            Some((uid, version)) => {
+                (metadata["uid"], metadata["resourceVersion"]) = (json!(uid), json!(version))
+            }
+            // An apply that creates ignores the version, and no stored object has this one.
+            None => metadata["resourceVersion"] = "1".into(),
+        }
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}).to_string()
     }
 }

@@ -1,21 +1,17 @@
-//! What a set has left behind, and which of that may be deleted.
+//! Which of the objects that a set no longer declares may be deleted.
+//!
+//! An object is pruned only if nothing else that matters goes with it. All are judged together, since a claim with two
+//! owners survives either and not both.
 
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use serde_json::value::RawValue;
-
-use super::{Set, Standing};
-use crate::drift::{Declarer, ObjectReport, Verdict};
-use crate::questions::ImpactReport;
-use crate::{GroupKind, ObjectRef};
-
-/// A member that is no longer declared.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Leftover {
-    pub object: ObjectRef,
-    pub uid: String,
-    asks_to_stay: bool,
-}
+use super::adoption::OtherDeployer;
+use super::{Action, Leftover, Set, Step, StepState};
+use crate::ownership::{Object, View};
+use crate::questions::Inquiry;
+use crate::questions::cascade::{Cascade, Loss, cascade};
+use crate::{Gap, ObjectRef};
 
 /// Deleting these takes more with it than the object, so each needs consent of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,89 +23,243 @@ pub enum Guarded {
 }
 
 impl Guarded {
-    /// As the user writes it.
-    pub fn word(self) -> &'static str {
+    fn of(group: &str, kind: &str) -> Option<Self> {
+        match (group, kind) {
+            ("", "Namespace") => Some(Self::Namespaces),
+            ("apiextensions.k8s.io", _) => Some(Self::Definitions),
+            ("", "PersistentVolume" | "PersistentVolumeClaim") => Some(Self::Volumes),
+            _ => None,
+        }
+    }
+
+    fn flag(self) -> &'static str {
         match self {
-            Self::Namespaces => "namespaces",
-            Self::Definitions => "crds",
-            Self::Volumes => "volumes",
+            Self::Namespaces => "--allow-prune namespaces",
+            Self::Definitions => "--allow-prune crds",
+            Self::Volumes => "--allow-prune volumes",
         }
     }
 }
 
-impl Leftover {
-    /// For an undeclared object with the set's label. Controllers and people copy labels, so that is not enough.
-    pub fn of(object: ObjectRef, metadata: &RawValue, set: &Set) -> Option<Self> {
-        let standing = Standing::of(metadata, set);
-        (standing.is_member() && !standing.is_controlled && !standing.is_terminating).then_some(Self {
-            object,
-            uid: standing.uid,
-            asks_to_stay: standing.asks_to_stay,
-        })
+pub struct PruneRules<'r> {
+    pub set: &'r Set,
+    /// Whether `--prune` was given.
+    pub is_asked: bool,
+    pub consent: &'r [Guarded],
+    /// The declared objects, which may not exist yet, and the set's parent.
+    pub needed: HashSet<&'r ObjectRef>,
+    /// For the second look, just before deleting: what the user agreed to.
+    pub reviewed: Option<Reviewed<'r>>,
+}
+
+/// What a plan showed.
+pub struct Reviewed<'r> {
+    /// The uids of the objects that it would prune or let go of.
+    pub uids: HashSet<&'r str>,
+    /// The steps for those, by object.
+    pub steps: BTreeMap<&'r ObjectRef, &'r Step>,
+}
+
+#[derive(Default)]
+pub struct PruneDecision {
+    /// One for each leftover, sorted by object.
+    pub steps: Vec<Step>,
+    /// The failed reads that kept an object from being pruned.
+    pub gaps: Vec<Gap>,
+    pub warnings: Vec<String>,
+}
+
+impl Step {
+    pub fn kept(object: &ObjectRef, reason: impl Into<String>) -> Self {
+        Self::new(object.clone(), Action::Keep).ending(StepState::Done, reason)
     }
 
-    /// Why it must stay, if it must. `needed` are the declared objects and the parent, and `defined` gives the
-    /// kind that a definition of some name defines.
-    pub fn reason_to_keep(
+    /// For an object that is not as the plan showed it.
+    pub fn kept_as_changed(object: &ObjectRef) -> Self {
+        Self::kept(object, "it has changed hands or gone since the plan")
+    }
+}
+
+impl PruneRules<'_> {
+    pub fn decide(&self, inquiry: &mut Inquiry<'_>, leftovers: &[Leftover]) -> PruneDecision {
+        let mut steps: BTreeMap<&ObjectRef, Step> =
+            leftovers.iter().map(|leftover| (leftover.id(), self.by_itself(inquiry, leftover))).collect();
+        let pruned = |steps: &BTreeMap<&ObjectRef, Step>| {
+            Vec::from_iter(
+                steps.values().filter(|step| step.action == Action::Prune).map(|step| step.object.clone()),
+            )
+        };
+        leftovers.iter().for_each(|leftover| inquiry.view.supply(leftover.object.clone()));
+        inquiry.view.expect(pruned(&steps));
+
+        let mut decision = PruneDecision::default();
+        // An object that is kept must not go with another, so each round can keep more.
+        loop {
+            let subjects = Vec::from_iter(
+                pruned(&steps).iter().filter_map(|id| inquiry.view.read(id).object().cloned()),
+            );
+            let cascade = cascade(inquiry, &subjects);
+            let objections = self.objections(inquiry, &subjects, &cascade, &steps, &mut decision.gaps);
+            if objections.is_empty() {
+                decision.warnings.extend(self.unlisted_claims(&cascade).next().map(|gap| {
+                    format!("{}, so a claim that is owned by a pruned object would go unnoticed", gap.detail)
+                }));
+                for Loss { object, root } in cascade.losses {
+                    steps
+                        .get_mut(root.id())
+                        .into_iter()
+                        .for_each(|step| step.also_deletes.push(object.id().clone()));
+                }
+                return PruneDecision { steps: steps.into_values().collect(), ..decision };
+            }
+            for (object, reason) in objections {
+                steps.get_mut(&object).into_iter().for_each(|step| *step = Step::kept(&object, &reason));
+            }
+        }
+    }
+
+    /// The step for one object, before asking what goes with it.
+    fn by_itself(&self, inquiry: &mut Inquiry<'_>, leftover: &Leftover) -> Step {
+        let id = leftover.id();
+        let step = match OtherDeployer::of_member(&mut inquiry.view, &leftover.object, &leftover.standing) {
+            Some(OtherDeployer::Unverified(name)) => Step::kept(
+                id,
+                format!("it has the marks of {name}, which may deploy it; that could not be checked"),
+            ),
+            Some(other) if self.is_asked => Step::new(id.clone(), Action::LetGo)
+                .ending(StepState::Planned, format!("{} deploys it now", other.name())),
+            Some(other) => {
+                Step::kept(id, format!("{} deploys it now; --prune takes it out of the set", other.name()))
+            }
+            None if !self.is_asked => Step::kept(id, "pruning it needs --prune"),
+            None if leftover.object.keep.helm => Step::kept(id, "its `helm.sh/resource-policy` is `keep`"),
+            None => match (self.needed_within(inquiry, id), self.lacks_consent(id)) {
+                (Some(needed), _) => Step::kept(id, format!("{needed} would go with it")),
+                (None, Some(guarded)) => Step::kept(id, format!("pruning it needs {}", guarded.flag())),
+                (None, None) => Step::new(id.clone(), Action::Prune),
+            },
+        };
+        let is_agreed = self.reviewed.as_ref().is_none_or(|reviewed| {
+            reviewed.uids.contains(leftover.object.uid())
+                && reviewed
+                    .steps
+                    .get(id)
+                    .is_some_and(|it| it.action == Action::Prune || step.action == Action::LetGo)
+        });
+        if is_agreed || !step.action.writes() { step } else { Step::kept_as_changed(id) }
+    }
+
+    /// A needed object that is in this Namespace, or of the kind that this CustomResourceDefinition defines.
+    fn needed_within(&self, inquiry: &Inquiry<'_>, container: &ObjectRef) -> Option<&ObjectRef> {
+        let needed = self.needed.iter().copied();
+        match Guarded::of(&container.group, &container.kind)? {
+            Guarded::Namespaces => needed.filter(|it| it.namespace == container.name).min(),
+            Guarded::Definitions => {
+                let kind = inquiry.view.kinds().defined_by(&container.name)?;
+                needed.filter(|it| it.is(&kind.group, &kind.kind)).min()
+            }
+            Guarded::Volumes => None,
+        }
+    }
+
+    fn lacks_consent(&self, object: &ObjectRef) -> Option<Guarded> {
+        Guarded::of(&object.group, &object.kind).filter(|guarded| !self.consent.contains(guarded))
+    }
+
+    fn unlisted_claims<'c>(&self, cascade: &'c Cascade) -> impl Iterator<Item = &'c Gap> {
+        let matters = !self.consent.contains(&Guarded::Volumes);
+        cascade.gaps.iter().filter(move |gap| matters && gap.kind == "PersistentVolumeClaim")
+    }
+
+    /// The subjects that must stay because of what would go with them, each with the first reason.
+    fn objections(
         &self,
-        consent: &[Guarded],
-        needed: &[&ObjectRef],
-        defined: impl Fn(&str) -> Option<GroupKind>,
-    ) -> Option<String> {
-        if self.asks_to_stay {
-            return Some("its `helm.sh/resource-policy` is `keep`".to_owned());
+        inquiry: &mut Inquiry<'_>,
+        subjects: &[Arc<Object>],
+        cascade: &Cascade,
+        steps: &BTreeMap<&ObjectRef, Step>,
+        gaps: &mut Vec<Gap>,
+    ) -> BTreeMap<ObjectRef, String> {
+        let mut objections = BTreeMap::new();
+        let going: HashSet<String> = (subjects.iter().chain(cascade.losses.iter().map(|loss| &loss.object)))
+            .filter(|object| object.inventory.is_some())
+            .map(|object| object.id().to_string())
+            .collect();
+        let shown: Option<HashSet<&ObjectRef>> = self.reviewed.as_ref().map(|reviewed| {
+            reviewed.steps.values().flat_map(|step| step.also_deletes.iter().chain([&step.object])).collect()
+        });
+        for Loss { object, root } in &cascade.losses {
+            let id = object.id();
+            if objections.contains_key(root.id()) {
+                continue;
+            }
+            // A controller's children come and go, and no plan could name them all.
+            let is_new = shown.as_ref().is_some_and(|shown| !shown.contains(id))
+                && (object.controller().is_none() || Guarded::of(&id.group, &id.kind).is_some());
+            let reason = match self.lacks_consent(id) {
+                _ if self.needed.contains(id) || steps.contains_key(id) || object.keep.helm => String::new(),
+                Some(guarded) => format!(", which needs {}", guarded.flag()),
+                None => {
+                    match self.other_deployer(&mut inquiry.view, object).filter(|name| !going.contains(name))
+                    {
+                        Some(name) => format!(", and {name} deploys that"),
+                        None if is_new => ", which the plan did not show".to_owned(),
+                        None => continue,
+                    }
+                }
+            };
+            objections.insert(root.id().clone(), format!("{id} would go with it{reason}"));
         }
-        let name = &self.object.name;
-        let (guarded, dependent) = match (self.object.group.as_str(), self.object.kind.as_str()) {
-            ("", "Namespace") => {
-                (Guarded::Namespaces, needed.iter().find(|object| object.namespace == *name))
-            }
-            ("apiextensions.k8s.io", _) => {
-                let kind = defined(name).unwrap_or_default();
-                (Guarded::Definitions, needed.iter().find(|object| object.is(&kind.group, &kind.kind)))
-            }
-            ("", "PersistentVolume" | "PersistentVolumeClaim") => (Guarded::Volumes, None),
-            _ => return None,
+
+        let needs_volumes = format!("which needs {}", Guarded::Volumes.flag());
+        for Loss { object, root } in
+            cascade.unseen_members.iter().filter(|_| !self.consent.contains(&Guarded::Volumes))
+        {
+            let reason = format!(
+                "{} deletes what it deployed, which could not be seen and may hold claims, {needs_volumes}",
+                object.id()
+            );
+            objections.entry(root.id().clone()).or_insert(reason);
+        }
+        let is_needed_kind = |gap: &Gap| {
+            self.needed.iter().copied().chain(steps.keys().copied()).any(|it| it.is(&gap.group, &gap.kind))
         };
-        match dependent {
-            Some(object) => Some(format!("{object} would go with it")),
-            None => (!consent.contains(&guarded))
-                .then(|| format!("pruning it needs --allow-prune {}", guarded.word())),
+        let failed = cascade.gaps.iter().filter(|gap| gap.reason.may_pass());
+        let failed = Vec::from_iter(
+            failed.filter(|gap| Guarded::of(&gap.group, &gap.kind).is_some() || is_needed_kind(gap)),
+        );
+        for id in subjects.iter().map(|subject| subject.id()) {
+            let covers = |gap: &Gap| {
+                gap.namespace.is_empty() || id.namespace.is_empty() || gap.namespace == id.namespace
+            };
+            if let Some(gap) = failed.iter().find(|gap| covers(gap)) {
+                objections
+                    .entry(id.clone())
+                    .or_insert(format!("what would go with it is not known: {}", gap.detail));
+                gaps.push(Gap::clone(gap));
+            } else if self.unlisted_claims(cascade).any(covers) && usually_holds_claims(inquiry, id) {
+                objections
+                    .entry(id.clone())
+                    .or_insert(format!("claims that could not be listed may go with it, {needs_volumes}"));
+            }
         }
+        objections
     }
 
-    /// The same, from all that deleting it would delete.
-    pub fn reason_by_impact(
-        impact: &ImpactReport,
-        consent: &[Guarded],
-        staying: &std::collections::HashSet<&ObjectRef>,
-    ) -> Option<String> {
-        let victims = || impact.deleted.iter().chain(&impact.possible).map(|victim| &victim.object);
-        let is_volume =
-            |kind: &str| kind.starts_with("PersistentVolume") && !consent.contains(&Guarded::Volumes);
-        let needs_consent = format!("which needs --allow-prune {}", Guarded::Volumes.word());
-        let volume = victims()
-            .find(|victim| is_volume(&victim.kind))
-            .map(|volume| format!("{volume} would go with it, {needs_consent}"));
-        let unseen = || {
-            impact
-                .heading
-                .coverage
-                .gaps
-                .iter()
-                .any(|gap| gap.kind == "PersistentVolumeClaim" && is_volume(&gap.kind))
-        };
-        let needed = || {
-            victims()
-                .find(|victim| staying.contains(victim))
-                .map(|object| format!("{object} would go with it"))
-        };
-        volume.or_else(needed).or_else(|| {
-            unseen().then(|| format!("claims that could not be listed may go with it, {needs_consent}"))
-        })
+    fn other_deployer(&self, view: &mut View<'_>, object: &Object) -> Option<String> {
+        if object.set.as_deref().is_some_and(|id| id != self.set.id) {
+            return Some("another set".to_owned());
+        }
+        match OtherDeployer::of(view, object)? {
+            // Controllers copy their owner's marks.
+            OtherDeployer::Unverified(_) if object.controller().is_some() => None,
+            other => Some(other.name().to_owned()),
+        }
     }
+}
 
-    pub fn report(self, set: &Set) -> ObjectReport {
-        ObjectReport::new(self.object, Verdict::Extra, Declarer::Object(Arc::new(set.id_ref())))
-    }
+/// Somebody who may not list claims can still prune what has none in practice, such as a ConfigMap.
+fn usually_holds_claims(inquiry: &Inquiry<'_>, object: &ObjectRef) -> bool {
+    inquiry.discovery.preferred(&object.group_kind()).present().is_some_and(|it| !it.is_built_in())
+        || matches!(object.kind.as_str(), "CustomResourceDefinition" | "Namespace" | "StatefulSet")
 }

@@ -17,12 +17,16 @@ pub struct ApplyReport {
     pub set: ObjectRef,
     /// In the order in which they are written.
     pub objects: Vec<Step>,
+    /// What the user should know before agreeing, in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// After a wait.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<StatusReport>,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Step {
     #[serde(flatten)]
     pub object: ObjectRef,
@@ -32,6 +36,12 @@ pub struct Step {
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<Conflict>,
+    /// What goes with a pruned object.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub also_deletes: Vec<ObjectRef>,
+    /// It failed in a way that running again cannot mend.
+    #[serde(skip)]
+    pub is_refused: bool,
     /// As `diff` reports them.
     pub fields: Vec<Field>,
 }
@@ -45,6 +55,9 @@ pub enum Action {
     Unchanged,
     /// No longer declared, and not pruned.
     Keep,
+    /// No longer declared, and another deployer has it: it stays, and only leaves the set.
+    #[serde(rename = "keep")]
+    LetGo,
     /// A hook, which only Helm or Argo CD knows when to run.
     Skip,
 }
@@ -63,7 +76,16 @@ pub enum StepState {
 impl Step {
     pub fn new(object: ObjectRef, action: Action) -> Self {
         let state = if action.writes() { StepState::Planned } else { StepState::Done };
-        Self { object, action, state, message: None, conflicts: Vec::new(), fields: Vec::new() }
+        Self {
+            object,
+            action,
+            state,
+            message: None,
+            conflicts: Vec::new(),
+            also_deletes: Vec::new(),
+            is_refused: false,
+            fields: Vec::new(),
+        }
     }
 
     pub fn ending(self, state: StepState, message: impl Into<String>) -> Self {
@@ -73,7 +95,7 @@ impl Step {
 
 impl Action {
     pub fn writes(self) -> bool {
-        matches!(self, Self::Create | Self::Update | Self::Prune)
+        matches!(self, Self::Create | Self::Update | Self::Prune | Self::LetGo)
     }
 }
 

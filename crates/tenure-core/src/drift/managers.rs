@@ -7,7 +7,7 @@ use crate::policy::Pattern;
 /// Consoles and plain HTTP clients. A client that gives no name is recorded by the start of its User-Agent.
 const PEOPLE: [&str; 5] = ["Mozilla", "argocd-server", "curl", "dashboard", "k9s"];
 
-const DEPLOYERS: [&str; 5] =
+pub(crate) const DEPLOYERS: [&str; 5] =
     ["argocd-application-controller", "argocd-controller", "helm", "helm-controller", "kustomize-controller"];
 
 const CONTROL_PLANE: [&str; 8] = [

@@ -14,9 +14,14 @@ pub(super) fn is_secret(whole: Sides<'_>, path: &[Step<'_>]) -> bool {
     let is_embedded_secret = |holder: &[Step<'_>]| {
         sides.iter().filter_map(|side| path::find(side, holder)).any(secrets::is_embedded_secret)
     };
-    let holders =
-        path.iter().enumerate().filter(|(_, step)| matches!(step, Step::Field("data" | "stringData")));
-    holders.into_iter().any(|(depth, _)| is_embedded_secret(&path[..depth]))
+    let may_be_secret = |depth: &usize| {
+        matches!(
+            path[*depth..],
+            [Step::Field("data" | "stringData" | "binaryData" | "items"), ..]
+                | [Step::Field("metadata"), Step::Field("annotations"), ..]
+        )
+    };
+    (1..path.len()).filter(may_be_secret).any(|depth| is_embedded_secret(&path[..depth]))
 }
 
 /// Annotations can hold copies of the data, and so can a misspelt field, so only what is known to be safe shows.

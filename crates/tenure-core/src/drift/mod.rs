@@ -35,6 +35,7 @@ mod writers;
 pub use attribution::{EditRecord, EditedField, attribute, digest};
 pub use judge::Evidence;
 pub use managers::Classes;
+pub(crate) use managers::DEPLOYERS;
 pub(crate) use plan::place;
 pub use plan::{Basis, Declaration, DeclaredTwice, Subject, first_of_each, plan};
 pub use prepare::declares_marks;

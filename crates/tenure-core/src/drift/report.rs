@@ -193,12 +193,15 @@ impl Field {
 
     /// The only way for values into a report.
     pub(super) fn between(self, declared: Option<&Value>, live: Option<&Value>) -> Self {
+        // An edit can break one side so that it no longer reads as a Secret, and leave the values in it.
+        let is_secret_text = |value: &Value| value.as_str().is_some_and(secrets::holds_secret);
+        let masked = self.masked || declared.into_iter().chain(live).any(is_secret_text);
         let shown = |value: Option<&Value>| {
-            let mut value = value.filter(|_| !self.masked)?.clone();
+            let mut value = value.filter(|_| !masked)?.clone();
             secrets::withhold_embedded(&mut value);
             Some(value)
         };
-        Self { declared: shown(declared), live: shown(live), ..self }
+        Self { declared: shown(declared), live: shown(live), masked, ..self }
     }
 
     pub(super) fn noting(self, note: &'static str) -> Self {

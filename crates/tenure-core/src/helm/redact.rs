@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 
 use super::record::{Record, objects};
 use crate::GroupKind;
-use crate::secrets;
+use crate::secrets::{self, SecretValues};
 
 /// Shorter values occur in any sentence by chance.
 const SHORTEST_VALUE: usize = 4;
@@ -16,20 +16,18 @@ impl Record {
         let description = &self.info.description;
         let text =
             description.split_once('{').map_or_else(|| description.clone(), |(start, _)| format!("{start}…"));
-        let mut values = Vec::new();
+        let mut values = SecretValues::default();
         if let Some(config) = self.config.as_ref().and_then(|config| serde_json::from_str(config.get()).ok())
         {
             collect_text(&config, &mut values);
         }
         let manifests = self.hooks().iter().map(|hook| &hook.manifest).chain([&self.manifest]);
-        let secrets = manifests
-            .flat_map(|manifest| objects(manifest).unwrap_or_default())
-            .filter(|object| object.kind == "Secret");
-        values.extend(secrets.flat_map(|secret| {
-            secrets::take_data(&mut serde_json::from_str(secret.json.get()).unwrap_or_default())
-        }));
-        values.retain(|value| value.len() >= SHORTEST_VALUE);
-        without_quoted_values(&secrets::scrub(text, &values, "…"))
+        for object in manifests.flat_map(|manifest| objects(manifest).unwrap_or_default()) {
+            if object.kind == "Secret" || secrets::mentions_secret(object.json.get()) {
+                values.add_object(&object.kind, serde_json::from_str(object.json.get()).unwrap_or_default());
+            }
+        }
+        values.scrub(&text).map_or("…".to_owned(), |text| without_quoted_values(&text))
     }
 }
 
@@ -49,10 +47,11 @@ fn without_quoted_values(text: &str) -> String {
     })
 }
 
-fn collect_text(value: &Value, found: &mut Vec<String>) {
+fn collect_text(value: &Value, found: &mut SecretValues) {
+    let mut add = |text: String| (text.len() >= SHORTEST_VALUE).then(|| found.add_text(text));
     match value {
-        Value::String(text) => found.push(text.clone()),
-        Value::Number(number) => found.push(number.to_string()),
+        Value::String(text) => _ = add(text.clone()),
+        Value::Number(number) => _ = add(number.to_string()),
         Value::Array(items) => items.iter().for_each(|item| collect_text(item, found)),
         Value::Object(entries) => entries.values().for_each(|value| collect_text(value, found)),
         _ => {}

@@ -7,6 +7,15 @@ use crate::{ObjectRef, helm};
 
 const LABEL_LENGTH: usize = 63;
 
+/// The labels and annotations that name a deployer.
+pub(crate) const NAMING_KEYS: [&str; 5] = [
+    "argocd.argoproj.io/instance",
+    "argocd.argoproj.io/tracking-id",
+    "helm.toolkit.fluxcd.io/name",
+    "kustomize.toolkit.fluxcd.io/name",
+    helm::NAME_ANNOTATION,
+];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Claim {
     /// An Argo CD Application's namespace is empty when it is in Argo CD's own.

@@ -38,6 +38,7 @@ mod children;
 pub(crate) mod claims;
 mod in_memory;
 pub(crate) mod inventory;
+mod keep;
 mod kinds;
 mod managers;
 mod members;

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::claims::{self, Claim};
 use super::inventory::Inventory;
+use super::keep::Keep;
 use crate::{GroupKind, ObjectRef};
 
 /// An object's identity, its owner references, and what it says of deployers.
@@ -18,6 +19,7 @@ pub struct Object {
     pub(crate) finalizers: Vec<String>,
     pub(crate) terminating: bool,
     pub(crate) is_hook: bool,
+    pub(crate) keep: Keep,
     /// The id of the ApplySet whose label it has.
     pub(crate) set: Option<Box<str>>,
     pub(crate) claims: Vec<Claim>,
@@ -94,6 +96,7 @@ impl Object {
             finalizers: metadata.finalizers.unwrap_or_default(),
             terminating: metadata.deletion_timestamp.is_some(),
             is_hook: crate::manifest::HOOK_ANNOTATIONS.iter().any(|key| annotations.contains_key(*key)),
+            keep: Keep::of(&labels, &annotations),
             set: labels.get(crate::apply::PART_OF).and_then(|id| id.as_deref()).map(Box::from),
             claims: claims::of(&id, &labels, &annotations),
             inventory: Inventory::of(kind, json).map(Box::new),
@@ -110,6 +113,7 @@ impl Object {
             finalizers: Vec::new(),
             terminating: false,
             is_hook: false,
+            keep: Keep::default(),
             set: None,
             claims: Vec::new(),
             inventory: Some(Box::new(inventory)),

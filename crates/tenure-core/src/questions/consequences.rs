@@ -78,12 +78,10 @@ fn comeback(view: &mut View<'_>, subject: &Object, deleted: &HashSet<&ObjectRef>
 
 fn by_metadata(object: &Object) -> Option<String> {
     let id = object.id();
-    let cascades = object
-        .finalizers
-        .iter()
-        .any(|finalizer| finalizer.starts_with("resources-finalizer.argocd.argoproj.io"));
     match (id.group.as_str(), id.kind.as_str()) {
-        APPLICATION if cascades => Some(format!("Argo CD deletes {}", members(object))),
+        APPLICATION if deletes_members(object, &Value::Null) => {
+            Some(format!("Argo CD deletes {}", members(object)))
+        }
         ("", "Node") => Some("the Pods that are bound to it are deleted".to_owned()),
         ("", "Namespace") if ["default", "kube-public", "kube-system"].contains(&id.name.as_str()) => {
             Some("the API server refuses to delete this namespace".to_owned())
@@ -99,20 +97,13 @@ fn by_spec(
     deleted: &HashSet<&ObjectRef>,
 ) -> Option<String> {
     let id = object.id();
-    let is_active = spec["suspend"] != true;
     match (id.group.as_str(), id.kind.as_str()) {
         KUSTOMIZATION => {
-            let prunes = match spec["deletionPolicy"].as_str() {
-                Some("Delete" | "WaitForTermination") => true,
-                Some("Orphan") => false,
-                _ => spec["prune"] == true,
-            };
             let exempt = "except those marked `kustomize.toolkit.fluxcd.io/prune: disabled`";
-            (prunes && is_active).then(|| format!("Flux deletes {}, {exempt}", members(object)))
+            deletes_members(object, spec).then(|| format!("Flux deletes {}, {exempt}", members(object)))
         }
-        HELM_RELEASE => {
-            is_active.then(|| format!("Flux uninstalls the release, and so deletes {}", members(object)))
-        }
+        HELM_RELEASE => deletes_members(object, spec)
+            .then(|| format!("Flux uninstalls the release, and so deletes {}", members(object))),
         (_, "Service") if spec["type"] == "LoadBalancer" => {
             Some("its Endpoints and its load balancer are deleted".to_owned())
         }
@@ -128,6 +119,23 @@ fn by_spec(
             "the APIServices of {} go too, unless another definition needs them",
             spec["group"].as_str()?
         )),
+    }
+}
+
+/// Whether Flux or Argo CD deletes what this object deployed, once the object is deleted.
+pub(super) fn deletes_members(manager: &Object, spec: &Value) -> bool {
+    let is_active = spec["suspend"] != true;
+    match (manager.id().group.as_str(), manager.id().kind.as_str()) {
+        APPLICATION => {
+            manager.finalizers.iter().any(|it| it.starts_with("resources-finalizer.argocd.argoproj.io"))
+        }
+        HELM_RELEASE => is_active,
+        KUSTOMIZATION => match spec["deletionPolicy"].as_str() {
+            Some("Delete" | "WaitForTermination") => is_active,
+            Some("Orphan") => false,
+            _ => is_active && spec["prune"] == true,
+        },
+        _ => false,
     }
 }
 

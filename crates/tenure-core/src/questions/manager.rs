@@ -41,7 +41,7 @@ pub enum Check {
 
 /// What is known of one object's deployers.
 #[derive(Default)]
-pub(super) struct Attribution {
+pub(crate) struct Attribution {
     pub manager: Option<Manager>,
     /// Others that list the object, or that it claims.
     pub conflicts: Vec<Manager>,
@@ -51,7 +51,7 @@ pub(super) struct Attribution {
     pub undecided: bool,
 }
 
-pub(super) fn attribute(view: &mut View<'_>, object: &Object) -> Attribution {
+pub(crate) fn attribute(view: &mut View<'_>, object: &Object) -> Attribution {
     let managers = view.managers_of(object.id());
     let mut gaps = managers.gaps.clone();
     let recorded = |manager: &Arc<Object>| Manager {

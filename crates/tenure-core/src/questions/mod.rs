@@ -2,10 +2,12 @@
 //! Their JSON form is a public interface.
 
 mod bodies;
+pub(crate) mod cascade;
+mod collector;
 mod consequences;
 mod descent;
 mod impact;
-mod manager;
+pub(crate) mod manager;
 mod orphans;
 mod runtime;
 mod status;
@@ -17,9 +19,10 @@ mod why;
 use serde::Serialize;
 
 pub use bodies::Bodies;
+pub use collector::Cause;
 pub use consequences::Consequence;
 pub use descent::{ListSummary, Via};
-pub use impact::{Cause, Held, ImpactReport, Victim, impact};
+pub use impact::{Held, ImpactReport, Victim, impact};
 pub use manager::{Check, Evidence, Manager};
 pub use orphans::{Orphan, OrphanReason, OrphansReport, orphans};
 pub use runtime::{Class, RuntimeChild};

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Inquiry;
-use super::impact::{FOREGROUND, ORPHAN, contents};
+use super::collector::{FOREGROUND, ORPHAN, contents};
 use crate::ownership::{Children, Object};
 use crate::{Gap, GroupKind, Lookup, ObjectRef};
 

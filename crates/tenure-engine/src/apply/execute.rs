@@ -1,14 +1,15 @@
-//! The writes, wave by wave. The parent learns of a kind before any member of it is written, so an apply that
-//! is cut short leaves nothing that the next one cannot find.
+//! The writes, wave by wave.
 
 use std::thread;
 use std::time::{Duration, Instant};
 
 use tenure_cluster::{Form, Write, at_once};
-use tenure_core::apply::{self, Action, ApplyReport, Extent, Rejection, Step, StepState};
+use tenure_core::apply::{self, Action, ApplyReport, Rejection, Step, StepState};
+use tenure_core::manifest::Manifest;
 use tenure_core::{Lookup, ObjectRef};
 
-use super::{Item, Plan};
+use super::{Ended, Item, Plan};
+use crate::judging::explain;
 
 /// How long what an earlier wave brings about, such as a new namespace's ServiceAccount, may take to be there.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -16,16 +17,16 @@ const DEFINITION_PATIENCE: Duration = Duration::from_secs(60);
 const PAUSE: Duration = Duration::from_millis(100);
 
 impl Plan<'_> {
-    /// `ended` is told of each write as it ends, from any thread.
-    pub fn execute(mut self, ended: &(dyn Fn(&Step) + Sync)) -> ApplyReport {
+    pub fn execute(mut self, ended: Ended<'_>) -> ApplyReport {
         if self.report.has(StepState::Blocked) {
             return self.report;
         }
         let home = ObjectRef::new("", "Namespace", "", &self.set.parent.namespace);
-        let mut extent = self.recorded.clone().unwrap_or_else(|| self.set.empty_extent());
-        extent.include(self.declared());
-        let is_whole = self.write_all(|step| step.object == home, ended)
-            && self.record(extent, ended)
+        let has_writes = self.report.has(StepState::Planned);
+        // The parent may be in a Namespace that is yet to be made.
+        let is_whole = (!has_writes || self.holds_parent(ended))
+            && self.write_all(|step| step.object == home, ended)
+            && self.open_revision(has_writes, ended)
             && (0..apply::WAVES).all(|wave| self.write_all(|step| apply::wave(&step.object) == wave, ended));
         if is_whole && !self.options.is_partial {
             self.prune(ended);
@@ -34,7 +35,7 @@ impl Plan<'_> {
     }
 
     /// Tells whether all of them landed.
-    fn write_all(&mut self, is_due: impl Fn(&Step) -> bool, ended: &(dyn Fn(&Step) + Sync)) -> bool {
+    fn write_all(&mut self, is_due: impl Fn(&Step) -> bool, ended: Ended<'_>) -> bool {
         let steps = self.report.objects.iter().zip(&self.items).enumerate();
         let due: Vec<_> =
             steps.filter(|(_, (step, _))| step.state == StepState::Planned && is_due(step)).collect();
@@ -90,9 +91,14 @@ impl Plan<'_> {
                 step.ending(StepState::Failed, "it was written, but the server does not serve its kind yet")
             }
             Ok(_) => Step { state: StepState::Done, ..step },
-            Err(rejection) => Step { conflicts: rejection.conflicts(), ..step }
-                .ending(StepState::Failed, rejection.explain(&item.manifest)),
+            Err(rejection) => self.failed(step, &rejection, Some(&item.manifest)),
         }
+    }
+
+    pub(super) fn failed(&self, step: Step, rejection: &Rejection, sent: Option<&Manifest>) -> Step {
+        let message = explain(self.source, rejection, &step.object, sent);
+        Step { conflicts: rejection.conflicts(), is_refused: rejection.is_final(), ..step }
+            .ending(StepState::Failed, message)
     }
 
     fn take_over(&self, item: &Item, object: &ObjectRef) -> Result<(), Rejection> {
@@ -124,26 +130,6 @@ impl Plan<'_> {
                 Lookup::Absent | Lookup::Unavailable(_) => return true,
             }
         }
-    }
-
-    /// Writes the parent if it records anything else, and tells whether it now records this.
-    pub(super) fn record(&mut self, extent: Extent, ended: &(dyn Fn(&Step) + Sync)) -> bool {
-        let (parent, object) = (&self.set.parent, self.set.write_parent(&extent));
-        let secrets = self.source.discovery().preferred(&parent.group_kind()).present();
-        let write = Write::Apply { object: &object, manager: &self.set.manager, force: true, dry_run: false };
-        if let Some(secrets) = secrets.filter(|_| self.recorded.as_ref() != Some(&extent))
-            && let Err(rejection) = self.source.write(secrets, parent, write)
-        {
-            let step = Step::new(parent.clone(), Action::Update).ending(
-                StepState::Failed,
-                format!("the set's parent could not be written: {}", rejection.summary),
-            );
-            ended(&step);
-            self.report.objects.push(step);
-            return false;
-        }
-        self.recorded = Some(extent);
-        true
     }
 
     pub(super) fn declared(&self) -> impl Iterator<Item = &ObjectRef> {

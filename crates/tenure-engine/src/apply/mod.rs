@@ -1,17 +1,22 @@
 //! Makes the cluster what is declared: first a plan that writes nothing, then the writes, then pruning.
 
 mod execute;
+mod parent;
 mod plan;
 mod prune;
 mod rehearsal;
 mod validate;
 
 use tenure_cluster::Source;
-use tenure_core::apply::{ApplyReport, Extent, Guarded, Leftover, Set, Standing};
+use tenure_core::apply::{ApplyReport, Guarded, Leftover, Parent, Set, Standing, Step};
 use tenure_core::discovery::Resource;
 use tenure_core::manifest::Manifest;
+use tenure_declare::Omission;
 
 pub use plan::plan;
+
+/// Told of each write as it ends, from any thread.
+pub type Ended<'e> = &'e (dyn Fn(&Step) + Sync);
 
 #[derive(Clone, Debug, Default)]
 pub struct ApplyOptions {
@@ -21,6 +26,8 @@ pub struct ApplyOptions {
     pub consent: Vec<Guarded>,
     /// Only some of the set's objects are declared, so nothing can be said of the rest.
     pub is_partial: bool,
+    /// Signs that objects are undeclared by accident. With any, a plan that would prune is refused.
+    pub omissions: Vec<Omission>,
 }
 
 pub struct Plan<'s> {
@@ -31,8 +38,8 @@ pub struct Plan<'s> {
     pub report: ApplyReport,
     items: Vec<Item>,
     leftovers: Vec<Leftover>,
-    /// What the parent records now.
-    recorded: Option<Extent>,
+    /// The parent as the plan read it, or as this run last wrote it.
+    parent: Parent,
 }
 
 /// A declared object.

@@ -4,13 +4,16 @@ use std::sync::OnceLock;
 
 use tenure_cluster::{Source, at_once};
 use tenure_core::Lookup;
-use tenure_core::apply::{self, Action, ApplyReport, Set, SetName, Standing, Step};
+use tenure_core::apply::{self, Action, ApplyReport, Parent, Set, SetName, Standing, Step};
 use tenure_core::drift::{self, Classes, Declaration, Evidence, Subject, Verdict};
+use tenure_core::ownership::Object;
 use tenure_core::report::Coverage;
+use tenure_declare::Omission;
 
 use super::rehearsal::{Compared, Rehearsal};
 use super::{ApplyOptions, Item, Plan, validate};
 use crate::judging::read_all;
+use crate::ownership::{inquiry, observe};
 use crate::target::observed;
 use crate::{Declared, Error, sets};
 
@@ -19,13 +22,14 @@ pub fn plan<'s>(
     declared: Declared,
     name: &SetName,
     classes: &Classes,
-    options: ApplyOptions,
+    mut options: ApplyOptions,
 ) -> Result<Plan<'s>, Error> {
     validate::charts_are_stable(source, &declared)?;
     let (manifests, findings) = declared.manifests(Some(source))?;
     if let Some(gap) = findings.objects.iter().find_map(|release| release.gap.as_ref()) {
         return Err(Error::NotApplied(format!("a chart's release is not known: {}", gap.detail)));
     }
+    options.omissions.extend(Omission::in_manifests(&manifests));
     let set = Set::new(name, &source.about().namespace);
     let discovery = apply::with_definitions(source.discovery(), &manifests);
     validate::against_schemas(source, &manifests)?;
@@ -39,9 +43,9 @@ pub fn plan<'s>(
     subjects.sort_by_cached_key(|it| (apply::wave(&it.object), it.object.clone()));
     let resources =
         subjects.iter().map(|subject| validate::resource(subject, &set)).collect::<Result<Vec<_>, _>>()?;
-    let recorded = match sets::recorded(source, &set)? {
-        Lookup::Present(extent) => Some(extent),
-        Lookup::Absent => None,
+    let parent = match sets::recorded(source, &set)? {
+        Lookup::Present(parent) => parent,
+        Lookup::Absent => Parent { extent: set.empty_extent(), ..Parent::default() },
         Lookup::Unavailable(gap) => {
             return Err(Error::NotApplied(format!(
                 "the set's parent, {}, is not known: {}",
@@ -56,6 +60,9 @@ pub fn plan<'s>(
     let mut steps = at_once(&jobs, |(subject, compared)| rehearsal.run(subject, compared));
     steps.extend(hooks.into_iter().map(|hook| Step::new(hook.object, Action::Skip)));
 
+    let contested = compared.iter().filter_map(|it| Some((it.contested.as_ref()?, &it.standing)));
+    let warnings = apply::two_deployers(&mut inquiry(source, &observe(source)).view, contested);
+
     let autoscaled = apply::autoscaled(&subjects);
     let item = |((subject, resource), compared): ((Subject<'_>, _), Compared)| {
         let manifest = subject.declaration.manifest;
@@ -69,10 +76,11 @@ pub fn plan<'s>(
         cluster: observed(source),
         set: set.id_ref(),
         objects: steps,
+        warnings,
         status: None,
     };
-    let mut plan = Plan { source, set, options, report, items, leftovers: Vec::new(), recorded };
-    plan.add_leftovers();
+    let mut plan = Plan { source, set, options, report, items, leftovers: Vec::new(), parent };
+    plan.add_leftovers()?;
     Ok(plan)
 }
 
@@ -95,17 +103,23 @@ fn compare(source: &dyn Source, subjects: &[Subject<'_>], set: &Set, classes: &C
             }
             _ => Action::Update,
         };
+        let contested =
+            read.clone().present().filter(|_| !standing.is_member() || standing.other_writer.is_some());
+        let contested =
+            contested.and_then(|live| Object::from_json(&subject.object.group_kind(), live.get()).ok());
         let live = read.present().filter(|_| action.writes()).map(ToOwned::to_owned);
         _ = slots[index].set(Compared {
             step: Step { fields, ..Step::new(subject.object.clone(), action) },
             standing,
             live,
+            contested,
         });
     });
     let unread = |subject: &Subject<'_>| Compared {
         step: Step::new(subject.object.clone(), Action::Update),
         standing: Standing::default(),
         live: None,
+        contested: None,
     };
     slots
         .into_iter()

@@ -1,132 +1,173 @@
 //! Deletes what the set no longer declares, and lets its parent forget what is gone.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use tenure_cluster::{Write, at_once};
-use tenure_core::apply::{self, Action, Leftover, Step, StepState};
-use tenure_core::questions::{Sweep, impact};
-use tenure_core::{Gap, GroupKind, ObjectRef};
+use tenure_cluster::{Form, Write, at_once};
+use tenure_core::apply::{self, Action, Leftover, PruneDecision, PruneRules, Reviewed, Step, StepState};
+use tenure_core::{GroupKind, Lookup, ObjectRef};
 
-use super::Plan;
-use crate::observations::Observations;
-use crate::ownership::inquiry;
-use crate::sets;
+use super::{Ended, Plan};
+use crate::ownership::{inquiry, observe};
+use crate::{Error, sets};
+
+/// A controller can write an object's status between a read and the write that is bound to it.
+const ATTEMPTS: usize = 4;
+const MOST_OMISSIONS: usize = 3;
 
 impl Plan<'_> {
-    fn find_leftovers(&self) -> (Vec<Leftover>, Vec<Gap>) {
-        let Some(recorded) = self.recorded.as_ref().filter(|_| !self.options.is_partial) else {
-            return Default::default();
-        };
-        let is_declared = |step: &&Step| !matches!(step.action, Action::Keep | Action::Prune);
-        let declared: HashSet<&ObjectRef> =
+    /// Reads the cluster afresh, and decides about each member that is no longer declared.
+    fn decide(&self, reviewed: Option<Reviewed<'_>>) -> (Vec<Leftover>, PruneDecision) {
+        let is_declared = |step: &&Step| !matches!(step.action, Action::Keep | Action::LetGo | Action::Prune);
+        let mut needed: HashSet<&ObjectRef> =
             self.report.objects.iter().filter(is_declared).map(|step| &step.object).collect();
-        sets::leftovers(self.source, &self.set, recorded, &declared)
+        let (leftovers, gaps) = sets::leftovers(self.source, &self.set, &self.parent.extent, &needed);
+        needed.insert(&self.set.parent);
+
+        let observations = observe(self.source);
+        if self.options.prune && !leftovers.is_empty() {
+            observations.sweep(
+                &leftovers.iter().map(|it| it.id().namespace.as_str()).filter(|it| !it.is_empty()).collect(),
+            );
+            observations.include(needed.iter().copied());
+        }
+        let rules = PruneRules {
+            set: &self.set,
+            is_asked: self.options.prune,
+            consent: &self.options.consent,
+            needed,
+            reviewed,
+        };
+        let mut decision = rules.decide(&mut inquiry(self.source, &observations), &leftovers);
+        decision.gaps.extend(gaps);
+        (leftovers, decision)
     }
 
-    pub(super) fn add_leftovers(&mut self) {
-        let (leftovers, gaps) = self.find_leftovers();
-        let needed: Vec<&ObjectRef> = self.declared().chain([&self.set.parent]).collect();
-        let resources = &self.source.discovery().resources;
-        let defined =
-            |name: &str| resources.iter().find(|it| it.definition_name() == name).map(|it| it.group_kind());
-        let step = |leftover: &Leftover| {
-            let unasked = (!self.options.prune).then(|| "pruning it needs --prune".to_owned());
-            match unasked.or_else(|| leftover.reason_to_keep(&self.options.consent, &needed, defined)) {
-                Some(reason) => {
-                    Step::new(leftover.object.clone(), Action::Keep).ending(StepState::Done, reason)
-                }
-                None => Step::new(leftover.object.clone(), Action::Prune),
-            }
-        };
-        let mut steps: Vec<Step> = leftovers.iter().map(step).collect();
-        self.keep_what_takes_more(&mut steps);
+    pub(super) fn add_leftovers(&mut self) -> Result<(), Error> {
+        if self.options.is_partial || self.parent.version.is_none() {
+            return Ok(());
+        }
+        let (leftovers, PruneDecision { mut steps, gaps, warnings }) = self.decide(None);
+        let omissions = &self.options.omissions;
+        if let Some(step) = steps.iter().find(|step| step.action == Action::Prune && !omissions.is_empty()) {
+            let mut causes = Vec::from_iter(omissions.iter().take(MOST_OMISSIONS).map(ToString::to_string));
+            causes.extend(
+                (omissions.len() > MOST_OMISSIONS)
+                    .then(|| format!("{} more like these", omissions.len() - MOST_OMISSIONS)),
+            );
+            return Err(Error::NotPruned {
+                object: Box::new(step.object.clone()),
+                causes: causes.join(". Also, "),
+            });
+        }
         steps.sort_by_key(|step| std::cmp::Reverse(apply::wave(&step.object)));
         self.report.objects.extend(steps);
         self.report.coverage.add(gaps);
+        self.report.warnings.extend(warnings);
         self.leftovers = leftovers;
-    }
-
-    /// A Namespace, a StatefulSet or an operator's object can take volumes with it, or members that are to stay.
-    fn keep_what_takes_more(&self, leftovers: &mut [Step]) {
-        let discovery = self.source.discovery();
-        let can_own_data = |object: &ObjectRef| {
-            let is_custom =
-                discovery.preferred(&object.group_kind()).present().is_some_and(|it| !it.is_built_in());
-            is_custom
-                || matches!(object.kind.as_str(), "CustomResourceDefinition" | "Namespace" | "StatefulSet")
-        };
-        let kept: Vec<ObjectRef> = leftovers
-            .iter()
-            .filter(|step| step.action == Action::Keep)
-            .map(|step| step.object.clone())
-            .collect();
-        let staying = self.declared().chain(&kept).collect();
-        let observations = Observations::new(self.source, Sweep::everything(discovery));
-        let inquiry = &mut inquiry(self.source, &observations);
-        for step in
-            leftovers.iter_mut().filter(|step| step.action == Action::Prune && can_own_data(&step.object))
-        {
-            if let Some(reason) =
-                Leftover::reason_by_impact(&impact(inquiry, &step.object), &self.options.consent, &staying)
-            {
-                *step = Step::new(step.object.clone(), Action::Keep).ending(StepState::Done, reason);
-            }
-        }
+        Ok(())
     }
 
     /// Only after a complete apply.
-    pub(super) fn prune(&mut self, ended: &(dyn Fn(&Step) + Sync)) {
-        // Somebody may have taken an object over while the plan was on the screen.
-        let current = if self.report.has(StepState::Planned) { self.find_leftovers().0 } else { Vec::new() };
-        for due in (0..apply::WAVES).rev() {
-            let steps: Vec<_> = self
-                .report
-                .objects
-                .iter()
-                .enumerate()
-                .filter(|(_, step)| step.state == StepState::Planned && apply::wave(&step.object) == due)
-                .collect();
-            for (index, step) in at_once(&steps, |(index, step)| (*index, self.delete(step, &current))) {
-                ended(&step);
-                self.report.objects[index] = step;
+    pub(super) fn prune(&mut self, ended: Ended<'_>) {
+        let current = if self.report.has(StepState::Planned) { self.decide_again(ended) } else { Vec::new() };
+        let current: HashMap<&ObjectRef, &Leftover> = current.iter().map(|it| (it.id(), it)).collect();
+        for wave in (0..apply::WAVES).rev() {
+            let is_due = |step: &Step| step.state == StepState::Planned && apply::wave(&step.object) == wave;
+            if self.report.objects.iter().any(is_due) && !self.holds_parent(ended) {
+                return;
             }
+            let due = Vec::from_iter(self.report.objects.iter().enumerate().filter(|(_, step)| is_due(step)));
+            let done = at_once(&due, |(index, step)| {
+                let step = current
+                    .get(&step.object)
+                    .and_then(|leftover| self.remove(step, leftover))
+                    .unwrap_or_else(|| Step::kept_as_changed(&step.object));
+                ended(&step);
+                (*index, step)
+            });
+            done.into_iter().for_each(|(index, step)| self.report.objects[index] = step);
         }
 
         let mut extent = self.set.empty_extent();
-        let remains = |step: &&Step| {
-            !(step.action == Action::Skip || (step.action == Action::Prune && step.state == StepState::Done))
+        let is_gone = |step: &Step| match step.action {
+            Action::Prune | Action::LetGo => step.state == StepState::Done,
+            action => action == Action::Skip,
         };
-        extent.include(self.report.objects.iter().filter(remains).map(|step| &step.object));
+        extent.include(self.report.objects.iter().filter(|step| !is_gone(step)).map(|step| &step.object));
         // Where nobody could look, members may remain.
         for gap in &self.report.coverage.gaps {
-            extent.kinds.insert(GroupKind::new(&gap.group, &gap.kind));
-            extent.namespaces.extend(self.recorded.iter().flat_map(|recorded| recorded.namespaces.clone()));
+            extent
+                .kinds
+                .extend(self.parent.extent.kinds.get(&GroupKind::new(&gap.group, &gap.kind)).cloned());
+            extent.namespaces.extend(self.parent.extent.namespaces.clone());
         }
-        self.record(extent, ended);
+        self.shrink_parent(extent, ended);
     }
 
-    fn delete(&self, step: &Step, current: &[Leftover]) -> Step {
-        let planned = self
-            .leftovers
-            .binary_search_by(|it| it.object.cmp(&step.object))
-            .ok()
-            .and_then(|index| self.leftovers.get(index));
-        let resource = self.source.discovery().preferred(&step.object.group_kind()).present();
-        let changed = || {
-            Step::new(step.object.clone(), Action::Keep)
-                .ending(StepState::Done, "it has changed hands or gone since the plan")
-        };
-        let Some((leftover, resource)) =
-            planned.filter(|planned| current.binary_search(planned).is_ok()).zip(resource)
-        else {
-            return changed();
-        };
-        match self.source.write(resource, &step.object, Write::Delete { uid: &leftover.uid }) {
-            Err(rejection) if rejection.code == Some(409) => changed(),
-            Err(rejection) if rejection.code != Some(404) => {
-                step.clone().ending(StepState::Failed, rejection.summary)
+    /// The plan may have waited at its prompt, and the writes may have given an object a new owner. So all is judged
+    /// once more, which can only keep more than the plan did.
+    fn decide_again(&mut self, ended: Ended<'_>) -> Vec<Leftover> {
+        let is_planned = |step: &Step| step.state == StepState::Planned;
+        let steps: BTreeMap<_, _> = self
+            .report
+            .objects
+            .iter()
+            .filter(|step| is_planned(step))
+            .map(|step| (&step.object, step))
+            .collect();
+        let planned = self.leftovers.iter().filter(|leftover| steps.contains_key(leftover.id()));
+        let uids = planned.map(|leftover| leftover.standing.uid.as_str()).collect();
+        let (leftovers, decision) = self.decide(Some(Reviewed { uids, steps }));
+
+        let mut fresh: HashMap<ObjectRef, Step> =
+            decision.steps.into_iter().map(|step| (step.object.clone(), step)).collect();
+        for step in self.report.objects.iter_mut().filter(|step| is_planned(step)) {
+            *step = fresh.remove(&step.object).unwrap_or_else(|| Step::kept_as_changed(&step.object));
+            if !is_planned(step) {
+                ended(step);
             }
-            _ => Step { state: StepState::Done, ..step.clone() },
+        }
+        self.report.coverage.add(decision.gaps);
+        leftovers
+    }
+
+    /// Deletes the object or lets go of it. `None` if it is no longer what was judged.
+    fn remove(&self, step: &Step, judged: &Leftover) -> Option<Step> {
+        let (id, uid) = (judged.id(), &judged.standing.uid);
+        let resource = self.source.discovery().preferred(&id.group_kind()).present()?;
+        let delete =
+            |version| self.source.write(resource, id, Write::Delete { uid, resource_version: Some(version) });
+        let done = || Some(Step { state: StepState::Done, ..step.clone() });
+        let mut result = (step.action == Action::Prune).then(|| delete(&judged.standing.resource_version));
+        for _ in 0..ATTEMPTS {
+            if result.as_ref().is_some_and(|result| !result.as_ref().is_err_and(|it| it.code == Some(409))) {
+                break;
+            }
+            let live = match self.source.get(resource, &id.namespace, &id.name, Form::Metadata) {
+                Lookup::Present(live) => live,
+                Lookup::Absent => return done(),
+                Lookup::Unavailable(gap) => return Some(step.clone().ending(StepState::Failed, gap.detail)),
+            };
+            let current = Leftover::of(&id.group_kind(), &live, &self.set)?;
+            result = Some(match step.action {
+                Action::LetGo => self.source.write(
+                    resource,
+                    id,
+                    Write::Patch(&apply::let_go(&live, &self.set).filter(|_| current.standing.uid == *uid)?),
+                ),
+                _ if current.is_still(judged) => self.source.write(
+                    resource,
+                    id,
+                    Write::Delete { uid, resource_version: Some(&current.standing.resource_version) },
+                ),
+                _ => return None,
+            });
+        }
+        match result? {
+            Err(rejection) if rejection.code != Some(404) => {
+                Some(self.failed(step.clone(), &rejection, None))
+            }
+            _ => done(),
         }
     }
 }

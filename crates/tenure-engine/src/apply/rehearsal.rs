@@ -6,9 +6,11 @@ use serde_json::value::RawValue;
 use tenure_cluster::{Source, Write, at_once};
 use tenure_core::apply::{self, Action, Conflict, Rejection, Set, Standing, Step, StepState};
 use tenure_core::drift::Subject;
+use tenure_core::ownership::Object;
 use tenure_core::{Lookup, ObjectRef};
 
 use crate::Error;
+use crate::judging::explain;
 use crate::listing::read_one;
 
 /// A declared object beside the live one.
@@ -17,6 +19,8 @@ pub(super) struct Compared {
     pub standing: Standing,
     /// Kept only if it may need a write.
     pub live: Option<Box<RawValue>>,
+    /// Kept only if another deployer may have it.
+    pub contested: Option<Object>,
 }
 
 pub(super) struct Rehearsal<'r> {
@@ -70,7 +74,11 @@ impl<'r> Rehearsal<'r> {
         })
     }
 
-    pub(super) fn run(&self, subject: &Subject<'_>, Compared { step, standing, live }: &Compared) -> Step {
+    pub(super) fn run(
+        &self,
+        subject: &Subject<'_>,
+        Compared { step, standing, live, .. }: &Compared,
+    ) -> Step {
         let (step, manifest) = (step.clone(), &subject.declaration.manifest);
         let Some(resource) = subject.resource.as_ref().present().filter(|_| step.action.writes()) else {
             return step;
@@ -93,7 +101,10 @@ impl<'r> Rehearsal<'r> {
             let rejection =
                 self.source.write(resource, &stand_in, write).err().filter(Rejection::is_about_fields);
             return match rejection.filter(|_| matches!(read_one(self.source, &stand_in), Lookup::Absent)) {
-                Some(rejection) => step.ending(StepState::Blocked, rejection.explain(manifest)),
+                Some(rejection) => step.ending(
+                    StepState::Blocked,
+                    explain(self.source, &rejection, &subject.object, Some(manifest)),
+                ),
                 None => step,
             };
         }
@@ -123,9 +134,10 @@ impl<'r> Rehearsal<'r> {
             {
                 Step { fields: step.fields, ..Step::new(step.object, Action::Unchanged) }
             }
-            Err(rejection) if !rejection.lacks_something() => {
-                step.ending(StepState::Blocked, rejection.explain(manifest))
-            }
+            Err(rejection) if !rejection.lacks_something() => step.ending(
+                StepState::Blocked,
+                explain(self.source, &rejection, &subject.object, Some(manifest)),
+            ),
             _ => Step { conflicts, ..step },
         }
     }

@@ -110,7 +110,12 @@ impl Recorder {
             };
             for old in self.stored.split_off(self.stored.partition_point(is_young).min(MOST_RECORDS)) {
                 // The other replica may have been first.
-                live.write(resource, &id(&old.metadata.name), Write::Delete { uid: &old.metadata.uid }).ok();
+                live.write(
+                    resource,
+                    &id(&old.metadata.name),
+                    Write::Delete { uid: &old.metadata.uid, resource_version: None },
+                )
+                .ok();
             }
         }
     }

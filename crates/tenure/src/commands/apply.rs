@@ -1,4 +1,5 @@
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
@@ -7,7 +8,7 @@ use jiff::Timestamp;
 use tenure_cluster::Source;
 use tenure_core::apply::{ApplyReport, Guarded, StepState};
 use tenure_core::report::Outcome;
-use tenure_declare::bundle;
+use tenure_declare::{Omission, bundle};
 use tenure_engine::apply::{self, ApplyOptions};
 use tenure_engine::{Declared, Target};
 
@@ -51,6 +52,10 @@ pub struct Apply {
     #[arg(long, value_name = "KINDS", value_delimiter = ',', requires = "prune")]
     allow_prune: Vec<Consent>,
 
+    /// Prune although this source declares nothing, or this subfolder is not read; may be repeated
+    #[arg(long, value_name = "PATH", requires = "prune")]
+    allow_empty: Vec<PathBuf>,
+
     /// Take fields from other managers, and objects from other sets
     #[arg(long)]
     force_conflicts: bool,
@@ -76,6 +81,7 @@ impl Apply {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let name = self.set.required_for(global, "`apply`")?;
         let mut unread = self.manifests.unread(global)?;
+        let named = unread.inputs.clone();
         let verified = bundle::verify(&mut unread.inputs)?;
         if let Some(digest) = &self.digest {
             ensure!(
@@ -83,8 +89,14 @@ impl Apply {
                 "the input is not the one build with the digest {digest}"
             );
         }
-        let options = self.options(global, verified.is_partial)?;
+        let mut options = self.options(global, verified.is_partial)?;
         let declared = unread.load()?;
+        if let (true, Declared::Manifests(manifests, _)) = (self.prune, &declared) {
+            options.omissions = Omission::in_sources(&named, manifests)?;
+            options
+                .omissions
+                .retain(|omission| !self.allow_empty.iter().any(|path| omission.is_allowed_by(path)));
+        }
         let target = global.target(self.manifests.takes_stdin())?;
         ensure!(matches!(target, Target::Live(_)), "`apply` needs a cluster, not a snapshot");
         let source = target.open()?;
@@ -157,6 +169,7 @@ impl Apply {
             prune: self.prune,
             consent: self.allow_prune.iter().map(guarded).collect(),
             is_partial,
+            omissions: Vec::new(),
         })
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anstyle::Style;
 use jiff::Timestamp;
+use tenure_core::ObjectRef;
 use tenure_core::apply::{Action, ApplyReport, Step, StepState};
 
 use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, paint, plain};
@@ -17,12 +18,20 @@ fn wording(action: Action) -> (&'static str, &'static str, Style) {
         Action::Prune => ("to prune", "pruned", BAD),
         Action::Unchanged => ("unchanged", "unchanged", QUIET),
         Action::Keep => ("no longer declared", "not pruned", CAUTION),
+        Action::LetGo => ("to keep and take out of the set", "taken out of the set", CAUTION),
         Action::Skip => ("left out as a hook", "left out as a hook", QUIET),
     }
 }
 
-const ACTIONS: [Action; 6] =
-    [Action::Create, Action::Update, Action::Prune, Action::Keep, Action::Unchanged, Action::Skip];
+const ACTIONS: [Action; 7] = [
+    Action::Create,
+    Action::Update,
+    Action::Prune,
+    Action::LetGo,
+    Action::Keep,
+    Action::Unchanged,
+    Action::Skip,
+];
 
 pub fn verified(bundles: &[(PathBuf, String)]) -> String {
     bundles
@@ -38,6 +47,9 @@ pub fn plan(report: &ApplyReport, now: Timestamp) -> String {
         report.objects.iter().filter(|step| step.action != Action::Unchanged || !step.fields.is_empty());
     let mut text: String = shown.map(|step| planned(step, now)).collect();
     text += &super::gaps(&report.coverage.gaps);
+    text.extend(
+        report.warnings.iter().map(|warning| format!("{} {}\n", paint(CAUTION, "Warning:"), plain(warning))),
+    );
     text += if text.is_empty() { "" } else { "\n" };
     let count = |action| report.objects.iter().filter(|step| step.action == action).count();
     let place = format!(
@@ -65,7 +77,8 @@ pub fn plan(report: &ApplyReport, now: Timestamp) -> String {
 }
 
 pub fn question(report: &ApplyReport) -> String {
-    let deleting = match report.objects.iter().filter(|step| step.action == Action::Prune).count() {
+    let pruned = report.objects.iter().filter(|step| step.action == Action::Prune);
+    let deleting = match pruned.map(|step| 1 + step.also_deletes.len()).sum() {
         0 => String::new(),
         count => format!(", {}", paint(BAD, &format!("deleting {}", words::count(count, "object")))),
     };
@@ -80,7 +93,25 @@ fn planned(step: &Step, now: Timestamp) -> String {
         (Action::Update, true) if step.message.is_none() => Some("only its marks or owners change"),
         _ => step.message.as_deref(),
     };
-    line(step, &verdict, remark) + &field::render(&step.fields, &[], now) + &conflicts(step)
+    line(step, &verdict, remark)
+        + &field::render(&step.fields, &[], now)
+        + &conflicts(step)
+        + &also_deleted(step)
+}
+
+/// One line for each kind.
+fn also_deleted(step: &Step) -> String {
+    let line = |objects: &[ObjectRef]| {
+        let names = Vec::from_iter(objects.iter().map(|object| match object.namespace.as_str() {
+            namespace if [step.object.namespace.as_str(), &step.object.name, ""].contains(&namespace) => {
+                object.name.clone()
+            }
+            namespace => format!("{namespace}/{}", object.name),
+        }));
+        let kind = objects.first().map_or("", |object| &object.kind);
+        format!("  {} also deletes {} {}\n", paint(BAD, "-"), plain(kind), plain(&words::some_of(&names)))
+    };
+    step.also_deletes.chunk_by(|a, b| a.group_kind() == b.group_kind()).map(line).collect()
 }
 
 fn line(step: &Step, verdict: &str, remark: Option<&str>) -> String {
@@ -106,7 +137,7 @@ pub fn ended(step: &Step) -> String {
 
 pub fn outcome(report: &ApplyReport) -> String {
     let in_state = |state| report.objects.iter().filter(move |step| step.state == state);
-    let done = ACTIONS[..3].iter().map(|action| {
+    let done = ACTIONS.iter().filter(|action| action.writes()).map(|action| {
         (in_state(StepState::Done).filter(|step| step.action == *action).count(), wording(*action).1)
     });
     let counts = done.chain([
@@ -115,8 +146,12 @@ pub fn outcome(report: &ApplyReport) -> String {
     ]);
     let counts: Vec<String> =
         counts.filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}")).collect();
+    let advice = match report.objects.iter().any(|step| step.is_refused) {
+        true => "The server refused a write, and will until the cause above is mended.",
+        false => "Run it again to finish.",
+    };
     match report.has(StepState::Failed) {
-        true => format!("\n{} {}. Run it again to finish.\n", paint(BAD, "Stopped:"), counts.join(", ")),
+        true => format!("\n{} {}. {advice}\n", paint(BAD, "Stopped:"), counts.join(", ")),
         false => format!(
             "\n{} {}\n",
             paint(GOOD, "Applied:"),

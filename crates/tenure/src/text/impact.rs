@@ -63,6 +63,7 @@ fn cause(victim: &Victim) -> String {
             Cause::Owner => format!("owned by {parent}"),
             Cause::Namespace => format!("in {parent}"),
             Cause::Definition => format!("defined by {parent}"),
+            Cause::Controller => format!("deleted with {parent}"),
         },
     )
 }

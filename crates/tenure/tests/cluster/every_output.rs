@@ -8,16 +8,19 @@ use tenure_lab::{Lab, Session};
 
 use crate::cli::Tenure;
 use crate::mcp::Client;
-use crate::ownership::objects::{Manifest, config_map, owner, secret};
+use crate::ownership::objects::{Manifest, config_map, object, owner, secret};
 
 /// Every planted value starts with this. Nine bytes have one spelling in base64, whatever follows.
 const MARK: &str = "swordfish";
 
-const COMMANDS: [&str; 33] = [
+const COMMANDS: [&str; 36] = [
     "accept -f db.json --reason known --config written/tenure.toml",
     "accept --reason known --config written/tenure.toml",
     "apply -f db.json --set shop --dry-run",
     "apply -f db.json --set shop --dry-run --force-conflicts",
+    "accept -f held.json --reason known --config written/tenure.toml",
+    "apply -f held.json --set shop --dry-run --force-conflicts",
+    "diff -f held.json",
     "apply -f refused.json --set shop --yes",
     "build -f db.json --out built",
     "build -f broken.yaml",
@@ -75,6 +78,20 @@ fn planted() -> Session<'static> {
     );
     admin.write("broken.yaml", format!("apiVersion: v1\nkind: Secret\nstringData: {{password: \"{MARK}}}\n"));
 
+    // As text in a ConfigMap, and whole in a kind that can hold anything.
+    let held = |value: &str| {
+        let inner = holding("inner", json!({"pin": value}))
+            .with(json!({"metadata": {"annotations": {"copy": value}}}));
+        let data = json!({"yaml": serde_yaml_ng::to_string(&inner).unwrap(), "array": format!("[{inner}]"), "spaced": format!(" {inner}")});
+        let revision = object("apps/v1", "ControllerRevision", "held")
+            .with(json!({"revision": 1, "data": {"secret": inner}}));
+        [config_map("held").with(json!({"data": data})), revision]
+    };
+    let list = |items| json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
+    admin.apply("held.json", &list(held(&format!("{MARK}-applied"))));
+    admin.kubectl(&format!("patch configmap held -p '{}'", held(&format!("{MARK}-edited"))[0]));
+    admin.write("held.json", list(held(&format!("{MARK}-declared"))));
+
     admin.write("chart/Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}");
     admin.write(
         "chart/templates/login.yaml",
@@ -106,7 +123,7 @@ fn no_command_gives_out_a_secrets_value() {
         }
     }
 
-    for sources in ["", "-f db.json"] {
+    for sources in ["", "-f db.json -f held.json"] {
         let served = admin.served(&format!("-n {} {sources}", admin.namespace));
         let questions =
             ["drift", "status", "why", "tree", "impact"].map(|it| format!("/api/v1/{it}?ref=secret/db"));
@@ -123,7 +140,7 @@ fn no_command_gives_out_a_secrets_value() {
         outputs.push(("serve log".into(), served.log()));
     }
 
-    let (client, object) = (Client::start(&admin, "-f db.json"), json!({"object": "secret/db"}));
+    let (client, object) = (Client::start(&admin, "-f db.json -f held.json"), json!({"object": "secret/db"}));
     let calls = ["diff", "scan", "orphans"].map(|tool| (tool, json!({}))).into_iter();
     let calls = calls.chain(["why", "tree", "impact"].map(|tool| (tool, object.clone())));
     for (tool, arguments) in calls.chain([("status", json!({"objects": ["secrets"]}))]) {

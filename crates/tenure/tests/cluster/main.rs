@@ -6,6 +6,7 @@ mod access;
 mod case_files;
 mod cli;
 mod declare;
+mod dice;
 mod drift_cases;
 mod every_output;
 mod faults;

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader};
 
 use serde_json::json;
+use tenure_lab::Fault;
 
 use super::manifests::{config, deployment, object, with};
 use super::project::Project;
@@ -54,4 +55,24 @@ fn an_apply_that_is_killed_prunes_nothing_and_a_rerun_finds_all_that_it_wrote() 
     project.admin.create(&object("v1", "ServiceAccount", "late"));
     project.apply("--prune").exits(0);
     assert_eq!([&secret, &config("old"), &pod].map(|object| project.admin.has(object)), [false, false, true]);
+}
+
+#[test]
+fn each_prune_is_printed_as_it_lands() {
+    let project = Project::applied(&[config("kept"), config("quick"), config("stuck")]);
+    project.declare(&[config("kept")]);
+    let proxy = project.user.proxy();
+    proxy.fail(
+        |request| request.method == "DELETE" && request.uri.ends_with("/stuck"),
+        Fault::Stall,
+        usize::MAX,
+    );
+    let mut apply =
+        project.start_apply(&format!("--yes --prune --kubeconfig {}", proxy.kubeconfig().display()));
+    let mut lines = BufReader::new(apply.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let told = lines.find(|line| line.ends_with("pruned") || line.contains("failed")).unwrap();
+    apply.kill().unwrap();
+    apply.wait().unwrap();
+    assert!(told.contains("quick"), "{told}");
+    assert_eq!(lines.find(|line| line.contains("failed")), None, "it was printed only when the wave ended");
 }

@@ -23,7 +23,10 @@ impl<'lab> Project<'lab> {
     }
 
     pub fn on(lab: &'lab Lab) -> Self {
-        let admin = lab.namespace("declare");
+        Self::within(lab.namespace("declare"))
+    }
+
+    pub fn within(admin: Session<'lab>) -> Self {
         let project = Self { user: admin.user_with(&[Grant::new(&["*"], &["*"])]), admin };
         project.set_sources("files = ['deploy']");
         project
@@ -124,6 +127,16 @@ impl Run {
         let mut lines: Vec<_> = self.json()["objects"].as_array().unwrap().iter().map(line).collect();
         lines.sort();
         lines
+    }
+
+    /// The `message` of the step for the object of that name.
+    #[track_caller]
+    pub fn reason(&self, name: &str) -> String {
+        let report = self.json();
+        let step = report["objects"].as_array().unwrap().iter().find(|object| object["name"] == name);
+        step.and_then(|step| step["message"].as_str())
+            .unwrap_or_else(|| panic!("no reason for {name}: {report}"))
+            .to_owned()
     }
 
     /// The report's first entry of that kind.

@@ -1,10 +1,10 @@
 //! `why`, `tree`, `impact`, `orphans` and `status`.
 
 mod cases;
-mod collector;
+pub mod collector;
 mod dead_api;
 mod impact;
-mod labs;
+pub mod labs;
 mod naming;
 pub mod objects;
 mod orphans;

@@ -1,10 +1,9 @@
 //! A random graph of owners, which its seed decides.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use serde_json::{Value, json};
 use tenure_lab::Session;
 
+use crate::dice::Dice;
 use crate::ownership::objects::{HOLD, Manifest, cluster_role, config_map, owner};
 use crate::ownership::reports::label;
 
@@ -66,25 +65,4 @@ impl Graph {
         };
         self.objects.iter().enumerate().map(line).collect()
     }
-}
-
-struct Dice(u64);
-
-impl Dice {
-    fn new(seed: usize, purpose: &str) -> Self {
-        Self(hash((seed, purpose)))
-    }
-
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = hash(self.0);
-        self.0 as usize % limit
-    }
-
-    fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
-    }
-}
-
-fn hash(value: impl std::hash::Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }

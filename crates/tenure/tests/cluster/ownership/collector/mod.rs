@@ -3,4 +3,4 @@
 mod containers;
 mod graph;
 mod random;
-mod settling;
+pub mod settling;

@@ -1,7 +1,6 @@
 //! Deletes the top of many random graphs. `TENURE_SEEDS=100..200` tries other graphs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::env;
 
 use serde_json::{Value, json};
 use tenure_lab::{Lab, Session, eventually, in_parallel};
@@ -9,6 +8,7 @@ use tenure_lab::{Lab, Session, eventually, in_parallel};
 use super::graph::Graph;
 use super::settling::{catch_up, settled};
 use crate::cli::{Tenure, assert_no_faults};
+use crate::dice::seeds;
 use crate::ownership::objects::HOLD;
 use crate::ownership::reports::{items, label, labels};
 
@@ -17,7 +17,7 @@ type Labels = BTreeSet<String>;
 #[test]
 fn what_impact_calls_deleted_goes_and_nothing_goes_that_it_does_not_name() {
     let admin = Lab::shared().namespace("collector");
-    let graphs = in_parallel(&seeds(), |&seed| Graph::create(&admin, seed));
+    let graphs = in_parallel(&seeds(0..48), |&seed| Graph::create(&admin, seed));
     catch_up(&admin);
     in_parallel(&graphs, |graph| graph.link(&admin));
     catch_up(&admin);
@@ -51,12 +51,6 @@ fn what_impact_calls_deleted_goes_and_nothing_goes_that_it_does_not_name() {
     let counts = [total(|it| &it.possible), total(|it| &it.deleted), total(|it| &it.held), living.len()];
     let [possible, deleted, held, kept] = counts;
     assert!(possible > 0 && held > 0 && deleted > 3 * possible && kept > possible, "{counts:?}");
-}
-
-fn seeds() -> Vec<usize> {
-    let range = env::var("TENURE_SEEDS").unwrap_or("0..48".into());
-    let (start, end) = range.split_once("..").expect("TENURE_SEEDS is written as 0..40");
-    (start.parse().unwrap()..end.parse().unwrap()).collect()
 }
 
 /// What `impact` said of one graph.

@@ -1,0 +1,199 @@
+//! Where Secret values can be, and how to keep an object without them.
+
+mod scrub;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use base64::Engine;
+use base64::engine::general_purpose::{GeneralPurpose, PAD};
+use base64::prelude::BASE64_STANDARD;
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+
+pub(crate) use self::scrub::SecretValues;
+pub(crate) use self::text::{holds_secret, mentions_secret};
+use crate::{GroupKind, helm};
+
+/// Stands in a snapshot for a value that was left out. It is not base64, so no Secret's `data` can hold it.
+pub const WITHHELD: &str = "<withheld by tenure>";
+
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Deployers keep whole copies of a Secret in its annotations, some of them compressed, so no search finds
+/// the values in them. An annotation up to this long is too short to be one.
+const SHORT_ANNOTATION: usize = 100;
+
+/// How deep text inside text is searched. Each level can double the escapes, so a deeper one is withheld whole.
+const COPIES_IN_COPIES: usize = 3;
+
+/// Annotations that only name an owner. A short value, such as a user name, often occurs in them by chance.
+const MARKS: [&str; 9] = [
+    "applyset.kubernetes.io/additional-namespaces",
+    "applyset.kubernetes.io/contains-group-kinds",
+    "applyset.kubernetes.io/tooling",
+    "argocd.argoproj.io/hook",
+    "argocd.argoproj.io/tracking-id",
+    "helm.sh/hook",
+    "kubernetes.io/service-account.name",
+    "meta.helm.sh/release-name",
+    "meta.helm.sh/release-namespace",
+];
+
+/// Whether the object's data are Secret values: a Secret, or a ConfigMap in which Helm keeps a release.
+pub(crate) fn is_confidential(kind: &GroupKind, object: &Value) -> bool {
+    kind.is("", "Secret") || (kind.is("", "ConfigMap") && object["metadata"]["labels"]["owner"] == "helm")
+}
+
+/// Whether a value inside another object is a whole Secret or a list of them, as opposed to a reference to one.
+pub(crate) fn is_embedded_secret(value: &Value) -> bool {
+    (value["kind"] == "Secret" && (value["data"].is_object() || value["stringData"].is_object()))
+        || (value["kind"] == "SecretList" && value["items"].is_array())
+}
+
+/// Whether any part of the value was left out.
+pub(crate) fn is_withheld(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains(WITHHELD),
+        Value::Array(items) => items.iter().any(is_withheld),
+        Value::Object(entries) => entries.values().any(is_withheld),
+        _ => false,
+    }
+}
+
+/// The object without any Secret value, or `None` if it holds none.
+pub fn withhold(kind: &GroupKind, object: &RawValue) -> Result<Option<Box<RawValue>>, serde_json::Error> {
+    let text = object.get();
+    if !(kind.is("", "Secret")
+        || mentions_secret(text)
+        || (kind.is("", "ConfigMap") && text.contains("\"helm\"")))
+    {
+        return Ok(None);
+    }
+    let stored = object;
+    let mut object: Value = serde_json::from_str(text)?;
+    let confidential = is_confidential(kind, &object);
+    if confidential {
+        withhold_own(&mut object, Annotations::ThatMayRepeat, COPIES_IN_COPIES);
+        let is_record = object["metadata"]["labels"]["owner"] == "helm";
+        if let Some(release) = object.pointer_mut("/data/release").filter(|_| is_record)
+            && let Some(redacted) = helm::redacted(&kind.kind, stored)
+        {
+            *release = redacted.into();
+        }
+    }
+    (confidential || withhold_embedded(&mut object)).then(|| to_raw_value(&object)).transpose()
+}
+
+/// Blanks every Secret inside the value, and tells whether there was any. Text that holds one goes whole, since a
+/// comment or an anchor could repeat the values. Only the last-applied annotation keeps its shape, for `scan` to read.
+pub(crate) fn withhold_embedded(value: &mut Value) -> bool {
+    withhold_within(value, COPIES_IN_COPIES)
+}
+
+/// `copies` is how many more levels of text may be opened.
+fn withhold_within(value: &mut Value, copies: usize) -> bool {
+    if is_embedded_secret(value) {
+        match value.get_mut("items").and_then(Value::as_array_mut) {
+            Some(items) => items.iter_mut().for_each(|item| withhold_own(item, Annotations::All, copies)),
+            None => withhold_own(value, Annotations::All, copies),
+        }
+        return true;
+    }
+    match value {
+        Value::Object(entries) => entries.iter_mut().fold(false, |found, (key, value)| {
+            found
+                | if key == LAST_APPLIED {
+                    withhold_in_copy(value, copies)
+                } else {
+                    withhold_within(value, copies)
+                }
+        }),
+        Value::Array(items) => {
+            items.iter_mut().fold(false, |found, item| found | withhold_within(item, copies))
+        }
+        Value::String(text) if text::holds_within(text, copies) => {
+            *text = WITHHELD.to_owned();
+            true
+        }
+        _ => false,
+    }
+}
+
+/// The same for the last-applied annotation of an object that is no Secret.
+fn withhold_in_copy(annotation: &mut Value, copies: usize) -> bool {
+    let Some(mut copy) = parse_copy(annotation, copies) else { return withhold_within(annotation, copies) };
+    let found = withhold_within(&mut copy, copies - 1);
+    if found {
+        *annotation = copy.to_string().into();
+    }
+    found
+}
+
+fn parse_copy(annotation: &Value, copies: usize) -> Option<Value> {
+    serde_json::from_str(annotation.as_str().filter(|_| copies > 0)?).ok().filter(Value::is_object)
+}
+
+/// Which of a Secret's annotations are blanked, besides its data.
+#[derive(Clone, Copy, PartialEq)]
+enum Annotations {
+    ThatMayRepeat,
+    /// For a Secret inside another object, which a report shows whole, beside another version with other values.
+    All,
+}
+
+fn withhold_own(secret: &mut Value, blanked: Annotations, copies: usize) {
+    let mut values = take_data(secret);
+    let Some(Value::Object(annotations)) = secret.pointer_mut("/metadata/annotations") else { return };
+    if let Some(annotation) = annotations.get_mut(LAST_APPLIED) {
+        let mut copy = parse_copy(annotation, copies);
+        if let Some(copy) = &mut copy {
+            // An annotation can repeat a value that has been replaced since.
+            values.extend(take_data(&mut copy.clone()));
+            withhold_own(copy, blanked, copies - 1);
+        }
+        *annotation = copy.map_or(WITHHELD.to_owned(), |copy| copy.to_string()).into();
+    }
+    for (key, annotation) in annotations {
+        let text = annotation.as_str().unwrap_or_default();
+        let may_repeat = || text.len() > SHORT_ANNOTATION || values.iter().any(|value| text.contains(value));
+        if key != LAST_APPLIED
+            && !MARKS.contains(&key.as_str())
+            && (blanked == Annotations::All || may_repeat())
+        {
+            *annotation = WITHHELD.into();
+        }
+    }
+}
+
+/// Blanks the data, and returns each value in the spellings that a copy could use.
+fn take_data(object: &mut Value) -> Vec<String> {
+    let mut spellings = Vec::new();
+    for field in ["data", "stringData", "binaryData"] {
+        match object.get_mut(field) {
+            Some(Value::Object(data)) => {
+                for value in data.values_mut() {
+                    let text = match std::mem::replace(value, WITHHELD.into()) {
+                        Value::Null => continue,
+                        Value::String(text) => text,
+                        other => other.to_string(),
+                    };
+                    let decoded = decode_base64(&text).unwrap_or_default();
+                    let decoded = String::from_utf8_lossy(&decoded).trim().to_owned();
+                    spellings.extend([decoded, BASE64_STANDARD.encode(&text), text]);
+                }
+            }
+            Some(Value::Null) | None => {}
+            Some(malformed) => *malformed = WITHHELD.into(),
+        }
+    }
+    spellings.retain(|spelling| !spelling.is_empty());
+    spellings
+}
+
+/// As Go does it, which passes over line ends and spare bits.
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    const GO: GeneralPurpose =
+        GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
+    GO.decode(text.replace(['\r', '\n'], "")).ok()
+}

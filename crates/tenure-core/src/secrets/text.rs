@@ -1,0 +1,92 @@
+//! Secrets that are held as text inside another object, such as a manifest in a ConfigMap.
+
+use serde_json::Value;
+
+use super::{COPIES_IN_COPIES, decode_base64, is_embedded_secret};
+
+/// The word, and its middle in base64 at each of the three offsets that it can have.
+const SPELLINGS: [&str; 4] = ["Secret", "U2VjcmV0", "NlY3Jld", "TZWNyZX"];
+
+/// A quick test that rules out most text before anything is parsed.
+pub(crate) fn mentions_secret(text: &str) -> bool {
+    SPELLINGS.iter().any(|word| text.contains(word))
+}
+
+/// Whether the text holds a Secret with its data: as YAML or JSON, in a template, a script or a comment, or in base64.
+pub(crate) fn holds_secret(text: &str) -> bool {
+    holds_within(text, COPIES_IN_COPIES)
+}
+
+/// `copies` is how many more levels of text may be opened.
+pub(super) fn holds_within(text: &str, copies: usize) -> bool {
+    if !mentions_secret(text) {
+        return false;
+    }
+    let Some(copies) = copies.checked_sub(1) else { return true };
+    if let Some(decoded) = decode_base64(text) {
+        return holds_within(&String::from_utf8_lossy(&decoded), copies);
+    }
+    let documents = tenure_yaml::split(text).into_iter().filter_map(|document| document.parse().ok());
+    let mut search = Search { copies, references: 0 };
+    // A lone scalar is this very text again.
+    let is_parsed = documents.filter(|it| !it.value.is_string()).any(|it| search.finds_secret(&it.value));
+    // What the parser could not read, or dropped, counts as a Secret if it looks like one.
+    is_parsed || (kind_lines(text) > search.references && has_data_key(text))
+}
+
+struct Search {
+    copies: usize,
+    /// How many `kind: Secret` turned out to have no data.
+    references: usize,
+}
+
+impl Search {
+    fn finds_secret(&mut self, value: &Value) -> bool {
+        match value {
+            _ if is_embedded_secret(value) => true,
+            Value::Object(entries) => {
+                let has_data = entries.contains_key("data") || entries.contains_key("stringData");
+                self.references += usize::from(value["kind"] == "Secret" && !has_data);
+                entries.values().any(|value| self.finds_secret(value))
+            }
+            Value::Array(items) => items.iter().any(|item| self.finds_secret(item)),
+            Value::String(text) => {
+                self.references +=
+                    if text.contains('\n') || text.starts_with(['{', '[']) { kind_lines(text) } else { 0 };
+                holds_within(text, self.copies)
+            }
+            _ => false,
+        }
+    }
+}
+
+fn is_quoting(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '"' | '\'' | '\\')
+}
+
+/// How often the text says `kind: Secret`, with any quotes, and with `=` too.
+fn kind_lines(text: &str) -> usize {
+    let is_kind = |(start, word): &(usize, &str)| {
+        let (before, after) = (&text[..*start], &text[start + word.len()..]);
+        let key = before.trim_end_matches(is_quoting).strip_suffix([':', '=']);
+        key.is_some_and(|key| key.trim_end_matches(is_quoting).ends_with("kind"))
+            && !after.strip_prefix("List").unwrap_or(after).starts_with(char::is_alphanumeric)
+    };
+    text.match_indices("Secret").filter(is_kind).count()
+}
+
+/// Whether the text has a `data` or `stringData` key, which `metadata` is not.
+fn has_data_key(text: &str) -> bool {
+    let is_key = |(start, word): (usize, &str)| {
+        !text[..start].ends_with("meta")
+            && text[start + word.len()..].trim_start_matches(is_quoting).starts_with([':', '='])
+    };
+    text.match_indices("data").chain(text.match_indices("stringData")).any(is_key)
+}
+
+/// The documents of text that holds a Secret, or `None` if some of it cannot be read.
+pub(super) fn documents(text: &str) -> Option<Vec<Value>> {
+    let decoded = decode_base64(text).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let documents = tenure_yaml::split(decoded.as_deref().unwrap_or(text));
+    documents.iter().map(|document| Some(document.parse().ok()?.value)).collect()
+}

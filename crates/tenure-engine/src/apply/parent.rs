@@ -1,0 +1,76 @@
+//! Writes a set's parent. Every write is bound to the version that this run last saw, so of two applies that overlap,
+//! the one with the older plan stops.
+
+use tenure_cluster::Write;
+use tenure_core::Lookup;
+use tenure_core::apply::{Action, Extent, Parent, Step, StepState};
+
+use super::{Ended, Plan};
+use crate::judging::explain;
+use crate::sets;
+
+const OVERTAKEN: &str = "another apply has changed the set since this plan was made";
+
+impl Plan<'_> {
+    /// Adds the declared kinds and namespaces to the parent, before any member is written. So an apply that is cut
+    /// short leaves nothing that the next one cannot find. Tells whether the run may go on.
+    pub(super) fn open_revision(&mut self, has_writes: bool, ended: Ended<'_>) -> bool {
+        let mut parent = self.parent.clone();
+        parent.extent.include(self.declared());
+        if !self.options.is_partial {
+            parent.declared = Parent::digest(self.declared());
+        }
+        if has_writes || parent != self.parent {
+            parent.revision = parent.revision.wrapping_add(1);
+        }
+        self.write_parent(parent, ended)
+    }
+
+    /// Lets the parent forget the kinds and namespaces in which the set has nothing left.
+    pub(super) fn shrink_parent(&mut self, extent: Extent, ended: Ended<'_>) {
+        self.write_parent(Parent { extent, ..self.parent.clone() }, ended);
+    }
+
+    /// Tells whether the parent is still as this run last saw it.
+    pub(super) fn holds_parent(&mut self, ended: Ended<'_>) -> bool {
+        let problem = match sets::recorded(self.source, &self.set) {
+            Ok(Lookup::Present(parent)) if parent.version == self.parent.version => return true,
+            Ok(Lookup::Absent) if self.parent.version.is_none() => return true,
+            Ok(Lookup::Unavailable(gap)) => {
+                format!("the set's parent could not be read again: {}", gap.detail)
+            }
+            _ => OVERTAKEN.to_owned(),
+        };
+        self.fail_on_parent(problem, false, ended)
+    }
+
+    fn write_parent(&mut self, parent: Parent, ended: Ended<'_>) -> bool {
+        let (id, object) = (&self.set.parent, self.set.write_parent(&parent));
+        let secrets = self.source.discovery().preferred(&id.group_kind()).present();
+        let Some(secrets) = secrets.filter(|_| parent != self.parent) else { return true };
+        let write = Write::Apply { object: &object, manager: &self.set.manager, force: true, dry_run: false };
+        match self.source.write(secrets, id, write).map(|stored| self.set.read_parent(&stored)) {
+            Ok(Ok(stored)) => self.parent = stored,
+            Ok(Err(error)) => return self.fail_on_parent(error.to_string(), true, ended),
+            Err(rejection) if rejection.code == Some(409) => {
+                return self.fail_on_parent(OVERTAKEN.to_owned(), false, ended);
+            }
+            Err(rejection) => {
+                let problem = format!(
+                    "the set's parent could not be written: {}",
+                    explain(self.source, &rejection, id, None)
+                );
+                return self.fail_on_parent(problem, rejection.is_final(), ended);
+            }
+        }
+        true
+    }
+
+    fn fail_on_parent(&mut self, problem: String, is_refused: bool, ended: Ended<'_>) -> bool {
+        let step = Step { is_refused, ..Step::new(self.set.parent.clone(), Action::Update) }
+            .ending(StepState::Failed, problem);
+        ended(&step);
+        self.report.objects.push(step);
+        false
+    }
+}
