@@ -16,6 +16,7 @@ mod kubeconfig;
 mod objects;
 mod openapi;
 mod plugins;
+mod retry;
 mod reviews;
 mod target;
 #[cfg(test)]

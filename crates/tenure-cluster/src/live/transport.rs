@@ -1,7 +1,7 @@
 //! Sends requests: with fresh credentials, a few at a time, under a deadline, and again if the fault may pass.
 
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use http::header::{ACCEPT, ACCEPT_ENCODING, RETRY_AFTER};
 use http::{Request, StatusCode};
@@ -16,15 +16,13 @@ use tokio::sync::Semaphore;
 use super::breaker::{Breaker, Topic};
 use super::client::{self, Apart};
 use super::failure::{Failure, Refusal};
+use super::retry::Retries;
 use super::{Connection, credentials};
 use crate::threads::{AT_ONCE, lock};
 
 pub(super) const JSON: &str = "application/json";
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
-const RETRY_WAITS: [Duration; 3] =
-    [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(600)];
-const MAX_RETRY_AFTER: Duration = Duration::from_secs(3);
 /// Counted after decompression.
 const MAX_REPLY_BYTES: usize = 256 << 20;
 /// Keeps a plugin that fails, or issues expired credentials, from being run for every request.
@@ -88,21 +86,11 @@ impl Transport {
         // The slot is kept while waiting to retry, which eases the load on a server that asked for that.
         let _slot = self.runtime.block_on(self.slots.acquire());
         lock(&self.breaker).admit(topic)?;
-        let mut waits = RETRY_WAITS.into_iter();
-        loop {
-            let client = self.client()?;
-            let request = request().map_err(|_| Failure::Unreadable)?;
-            let reply = self.exchange(client, request);
-            match (&reply, waits.next()) {
-                (Err(failure), Some(wait)) if failure.is_passing() => {
-                    std::thread::sleep(pause(failure, wait))
-                }
-                _ => {
-                    lock(&self.breaker).note(topic, reply.as_ref().err());
-                    return reply;
-                }
-            }
-        }
+        let reply = self.with_retries(Failure::is_passing, |client| {
+            self.exchange(client, request().map_err(|_| Failure::Unreadable)?)
+        });
+        lock(&self.breaker).note(topic, reply.as_ref().err());
+        reply
     }
 
     /// A document that belongs to no collection.
@@ -112,7 +100,7 @@ impl Transport {
     }
 
     /// Hands over each line of a reply that lasts, after `None` for its start, until `each` answers false. It takes no
-    /// slot and is not tried again.
+    /// slot. Its start is retried after a 429, and other faults are left to the caller.
     pub fn lines(
         &self,
         path: &str,
@@ -120,20 +108,8 @@ impl Transport {
         silence: Duration,
         each: &mut impl FnMut(Option<&[u8]>) -> Result<bool, Failure>,
     ) -> Result<(), Failure> {
-        let client = self.client()?;
-        // A compressor would hold events back.
-        let request = Request::get(path)
-            .header(ACCEPT, accept)
-            .header(ACCEPT_ENCODING, "identity")
-            .extension(Apart::Watch)
-            .body(Body::empty());
-        let request = request.map_err(|_| Failure::Unreadable)?;
-        let reply = self
-            .within(self.deadline, client.send(request))?
-            .map_err(|error| Failure::of_transport(&error))?;
-        if reply.status() != StatusCode::OK {
-            return self.within(self.deadline, read(reply))?.and(Err(Failure::Unreadable));
-        }
+        let is_throttled = |failure: &Failure| failure.is(StatusCode::TOO_MANY_REQUESTS);
+        let reply = self.with_retries(is_throttled, |client| self.open_watch(&client, path, accept))?;
         // The server is back, so lists need not wait out their rest.
         *lock(&self.breaker) = Breaker::default();
         let (mut frames, mut unfinished) = (reply.into_body(), Vec::new());
@@ -151,6 +127,41 @@ impl Transport {
             }
         }
         Ok(())
+    }
+
+    fn open_watch(&self, client: &Client, path: &str, accept: &str) -> Result<http::Response<Body>, Failure> {
+        // A compressor would hold events back.
+        let request = Request::get(path)
+            .header(ACCEPT, accept)
+            .header(ACCEPT_ENCODING, "identity")
+            .extension(Apart::Watch)
+            .body(Body::empty());
+        let request = request.map_err(|_| Failure::Unreadable)?;
+        let reply = self
+            .within(self.deadline, client.send(request))?
+            .map_err(|error| Failure::of_transport(&error))?;
+        match reply.status() {
+            StatusCode::OK => Ok(reply),
+            _ => self.within(self.deadline, read(reply))?.and(Err(Failure::Unreadable)),
+        }
+    }
+
+    fn with_retries<T>(
+        &self,
+        is_worth_retrying: fn(&Failure) -> bool,
+        attempt: impl Fn(Client) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let (start, mut retries) = (Instant::now(), Retries::default());
+        loop {
+            let failure = match attempt(self.client()?) {
+                Ok(reply) => return Ok(reply),
+                Err(failure) => failure,
+            };
+            match retries.wait_after(&failure, self.deadline.saturating_sub(start.elapsed())) {
+                Some(wait) if is_worth_retrying(&failure) => std::thread::sleep(wait),
+                _ => return Err(failure),
+            }
+        }
     }
 
     /// It runs beside the connection's own task, or each piece of a body would wake this thread.
@@ -194,13 +205,6 @@ impl SignedIn {
         });
         let earliest = Timestamp::now().checked_add(MIN_SIGN_IN_INTERVAL).unwrap_or(Timestamp::MAX);
         Self { client, until: expires.max(earliest) }
-    }
-}
-
-fn pause(failure: &Failure, usual: Duration) -> Duration {
-    match failure {
-        Failure::Refused(Refusal { retry_after: Some(asked), .. }) => usual.max(*asked).min(MAX_RETRY_AFTER),
-        _ => usual,
     }
 }
 

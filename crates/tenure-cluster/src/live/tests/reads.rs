@@ -8,12 +8,16 @@ use crate::fake::{gathered, places, resource};
 use crate::threads::AT_ONCE;
 use crate::{Connection, Form, List, Live, Source, at_once, list_all};
 
-fn get(live: &Live, name: &str) -> String {
+pub(super) fn get(live: &Live, name: &str) -> String {
     match live.get(&resource("v1", "ConfigMap"), "shop", name, Form::Whole) {
         Lookup::Present(_) => "present".into(),
         Lookup::Absent => "absent".into(),
         Lookup::Unavailable(gap) => format!("{:?}: {}", gap.reason, gap.detail),
     }
+}
+
+pub(super) fn can_watch(live: &Live) -> bool {
+    live.watch(&List::new(&resource("v1", "ConfigMap"), "shop", Form::Whole), "1", &mut |_| false).is_ok()
 }
 
 fn get_answered(code: u16, body: impl ToString) -> String {
@@ -174,15 +178,28 @@ fn a_page_of_large_objects_is_followed_by_a_short_one() {
 }
 
 #[test]
-fn passing_faults_are_retried_and_a_long_retry_after_is_cut_short() {
+fn passing_faults_are_retried() {
     let mock = Mock::scripted(|target, before| match (target.ends_with("/x"), before) {
-        (true, 0) => Some(Reply::Whole(429, "retry-after: 86400\r\n", Vec::new())),
+        (true, 0) => Some(Reply::Whole(429, "retry-after: 0\r\n", Vec::new())),
         (true, 1) => reply(503, ""),
         (true, 2) => Some(Reply::Cut),
         _ => None,
     });
     assert_eq!(get(&mock.connect(), "x"), "present");
     assert_eq!(mock.asked("/x").len(), 4);
+}
+
+#[test]
+fn a_throttled_read_or_watch_is_retried_ten_times() {
+    let throttled = |times| {
+        let mock = Mock::scripted(move |target, before| match target.contains("configmaps") {
+            true if before < times => Some(Reply::Whole(429, "retry-after: 0\r\n", Vec::new())),
+            _ => reply(200, "").filter(|_| target.contains("watch=true")),
+        });
+        let live = mock.connect();
+        (get(&live, "x") == "present", can_watch(&live))
+    };
+    assert_eq!([10, 11].map(throttled), [(true, true), (false, false)]);
 }
 
 #[test]
