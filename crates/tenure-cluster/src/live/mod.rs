@@ -10,6 +10,7 @@ mod connection;
 mod credentials;
 mod discovery;
 mod environment;
+mod exec;
 mod failure;
 mod identity;
 mod kubeconfig;

@@ -250,6 +250,12 @@ mod plugins {
                 "plugin sh failed (exit status: 3)",
             ),
             (shell("echo hunter2"), Some(Reason::Unauthenticated), "plugin sh printed no credential"),
+            // It never ends by itself, even when its output is closed.
+            (
+                shell("trap '' PIPE; while :; do printf 'hunter2%9999s' '' 2>&-; done"),
+                Some(Reason::Unauthenticated),
+                "plugin sh was stopped: it printed more than 1 MiB",
+            ),
             (
                 json!({"command": "sh", "interactiveMode": "Always"}),
                 None,
