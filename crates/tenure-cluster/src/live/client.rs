@@ -4,13 +4,14 @@
 use std::time::Duration;
 
 use http::Request;
-use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
-use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::client::legacy;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use kube::client::{Body, ConfigExt};
 use kube::{Client, Config};
 use tower::{BoxError, ServiceBuilder};
 use tower_http::decompression::DecompressionLayer;
+
+use super::{dialer, tls};
 
 /// How much the server may send ahead, which must cover a round trip of a fast network.
 const WINDOW_BYTES: u32 = 8 << 20;
@@ -27,30 +28,16 @@ pub(super) enum Apart {
 }
 
 pub(super) fn build(config: Config) -> Result<Client, BoxError> {
-    // The ways through a proxy are kube's.
-    if config.proxy_url.is_some() {
-        return Ok(Client::try_from(config)?);
-    }
-    let mut tcp = HttpConnector::new();
-    tcp.enforce_http(false);
-    tcp.set_nodelay(true);
-    tcp.set_connect_timeout(config.connect_timeout);
-    let (trust, name) = (config.rustls_client_config()?, config.tls_server_name.clone());
-    let name = name.map(TryInto::try_into).transpose()?;
-    let tls = || {
-        let tls = HttpsConnectorBuilder::new().with_tls_config(trust.clone()).https_or_http();
-        match name.clone() {
-            Some(name) => tls.with_server_name_resolver(FixedServerNameResolver::new(name)),
-            None => tls,
-        }
-    };
+    let trust = tls::client_config(&config)?;
+    let dialer = dialer::build(&config, &trust)?;
+    let tls = || tls::connector(&config, &trust);
 
     let mut pool = legacy::Client::builder(TokioExecutor::new());
     pool.timer(TokioTimer::new()).pool_timer(TokioTimer::new());
     pool.http2_initial_stream_window_size(WINDOW_BYTES).http2_initial_connection_window_size(WINDOW_BYTES);
     pool.http2_keep_alive_interval(PING_PATIENCE).http2_keep_alive_timeout(PING_PATIENCE);
-    let shared = pool.build(tls().enable_all_versions().wrap_connector(tcp.clone()));
-    let separate = pool.build(tls().enable_http1().wrap_connector(tcp));
+    let shared = pool.build(tls()?.enable_all_versions().wrap_connector(dialer.clone()));
+    let separate = pool.build(tls()?.enable_http1().wrap_connector(dialer));
     let is_uncompressed = config.disable_compression;
     let send = move |request: Request<Body>| match request.extensions().get() {
         Some(Apart::Watch) => separate.request(request),

@@ -8,6 +8,7 @@ mod cache;
 mod client;
 mod connection;
 mod credentials;
+mod dialer;
 mod discovery;
 mod environment;
 mod exec;
@@ -16,13 +17,16 @@ mod identity;
 mod kubeconfig;
 mod objects;
 mod openapi;
+mod pem_data;
 mod plugins;
 mod retry;
 mod reviews;
 mod target;
 #[cfg(test)]
 mod tests;
+mod tls;
 mod transport;
+mod verifier;
 mod watches;
 mod writes;
 

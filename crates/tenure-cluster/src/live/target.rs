@@ -1,7 +1,6 @@
 //! The server to reach, the way there and the user to be. Working these out runs no program.
 
 use std::net::IpAddr;
-use std::time::Duration;
 
 use http::header::USER_AGENT;
 use http::{HeaderValue, Uri};
@@ -12,9 +11,9 @@ use kube::config::{AuthInfo, Cluster, ExecAuthCluster};
 use super::environment::Environment;
 use super::failure::Failure;
 use super::kubeconfig::{self, Chosen, filled};
-use super::{ConnectError, Connection};
+use super::{ConnectError, Connection, pem_data};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const AUTHORITY: &str = "certificate-authority";
 
 pub(super) struct Target {
     pub context: String,
@@ -62,20 +61,20 @@ fn configure(chosen: &Chosen, environment: &Environment, connection: &Connection
     connection.allowed_plugins.as_ref().map_or(Ok(()), |allowed| super::plugins::check(user, allowed))?;
     let server = filled(&cluster.server).ok_or("its cluster is not defined, or has no server")?;
     let server = url(server, "https").ok_or("its server is not a URL")?;
-    let cluster_info = ExecAuthCluster::try_from(cluster).map_err(|error| error.to_string())?;
+    let cluster_info = cluster_info(cluster)?;
     let is_local = is_loopback(&server);
 
     let mut config = Config::new(server.clone());
     let namespace = filled(&connection.namespace).or(filled(&chosen.namespace));
     config.default_namespace = namespace.unwrap_or("default").to_owned();
-    config.root_cert = cluster_info.certificate_authority_data.as_deref().map(certificates).transpose()?;
+    let authority = cluster_info.certificate_authority_data.as_deref();
+    config.root_cert = authority.map(|pem| pem_data::authorities(AUTHORITY, pem)).transpose()?;
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
     config.tls_server_name = filled(&cluster.tls_server_name).map(str::to_owned);
     config.proxy_url = proxy(cluster, &server, environment)?;
     // Gzip shrinks a list tenfold, which is worth the work at both ends only across a network.
     config.disable_compression =
         cluster.disable_compression.unwrap_or(is_local && config.proxy_url.is_none());
-    config.connect_timeout = Some(CONNECT_TIMEOUT);
     config.default_retry = false;
     config.headers =
         vec![(USER_AGENT, HeaderValue::from_static(concat!("tenure/", env!("CARGO_PKG_VERSION"))))];
@@ -100,15 +99,13 @@ fn is_loopback(server: &Uri) -> bool {
     host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
-fn certificates(bundle: &[u8]) -> Result<Vec<Vec<u8>>, String> {
-    let blocks = pem::parse_many(bundle).unwrap_or_default().into_iter();
-    let found: Vec<_> =
-        blocks.filter(|block| block.tag() == "CERTIFICATE").map(pem::Pem::into_contents).collect();
-    if found.is_empty() {
-        Err("its certificate authority holds no PEM certificate".into())
-    } else {
-        Ok(found)
-    }
+/// What a plugin is told about the cluster, with the certificate authority read.
+fn cluster_info(cluster: &Cluster) -> Result<ExecAuthCluster, String> {
+    let mut rest = cluster.clone();
+    let (data, file) = (rest.certificate_authority_data.take(), rest.certificate_authority.take());
+    let mut info = ExecAuthCluster::try_from(&rest).map_err(|error| error.to_string())?;
+    info.certificate_authority_data = pem_data::load(AUTHORITY, data.as_deref(), file.as_deref())?;
+    Ok(info)
 }
 
 /// `proxy-url` always applies. The variables do not apply to loopback, or to what `NO_PROXY` names.

@@ -127,12 +127,11 @@ fn impersonation_flags_override_the_kubeconfig() {
 
 #[test]
 fn proxy_url_applies_even_to_loopback() {
-    let (server, proxy) = (Mock::healthy(), Mock::healthy());
+    let (server, proxy) = (Mock::healthy(), Mock::tunnel());
     let mut cluster = server.cluster();
     cluster["proxy-url"] = format!("http://{}", proxy.address).into();
     connect(&server.connection(cluster, json!({}))).unwrap();
-    assert!(!proxy.asked(&server.address.to_string()).is_empty());
-    assert_eq!((proxy.asked("/apis").len(), server.connections()), (1, 0));
+    assert!(proxy.asked(&server.address.to_string()).len() >= server.connections());
 }
 
 #[test]

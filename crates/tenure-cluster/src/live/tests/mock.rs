@@ -1,13 +1,14 @@
-//! A plain HTTP server that follows a script, and a kubeconfig that points at it.
+//! An HTTP server that follows a script, and a kubeconfig that points at it.
 
 use std::fs;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use rustls::{ServerConfig, ServerConnection, StreamOwned};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -38,7 +39,7 @@ type Script = dyn Fn(&str, usize) -> Option<Reply> + Send + Sync;
 
 #[derive(Default)]
 struct Log {
-    /// Each request's target, and its header lines.
+    /// Each request's target, and its header lines followed by `body: ` and its body.
     requests: Mutex<Vec<(String, Vec<String>)>>,
     connections: AtomicUsize,
 }
@@ -46,6 +47,7 @@ struct Log {
 pub struct Mock {
     pub address: SocketAddr,
     pub folder: TempDir,
+    scheme: &'static str,
     log: Arc<Log>,
 }
 
@@ -55,18 +57,51 @@ impl Mock {
     }
 
     pub fn scripted(script: impl Fn(&str, usize) -> Option<Reply> + Send + Sync + 'static) -> Self {
+        Self::listening("http", move |stream, log| serve(stream, &script, log))
+    }
+
+    pub fn secure(
+        tls: ServerConfig,
+        script: impl Fn(&str, usize) -> Option<Reply> + Send + Sync + 'static,
+    ) -> Self {
+        let tls = Arc::new(tls);
+        Self::listening("https", move |stream, log| {
+            serve(StreamOwned::new(ServerConnection::new(tls.clone()).unwrap(), stream), &script, log)
+        })
+    }
+
+    /// An HTTP proxy that connects each client to the mock that it names.
+    pub fn tunnel() -> Self {
+        Self::listening("http", |mut client, log| {
+            let Some((target, _)) = receive(&mut BufReader::new(&client), log) else { return Ok(()) };
+            let mut server = TcpStream::connect(target)?;
+            client.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
+            let (mut from, mut to) = (server.try_clone()?, client.try_clone()?);
+            thread::spawn(move || io::copy(&mut from, &mut to));
+            io::copy(&mut client, &mut server).map(drop)
+        })
+    }
+
+    fn listening(
+        scheme: &'static str,
+        handle: impl Fn(TcpStream, &Log) -> io::Result<()> + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
-        let mock = Self { address, folder: tempfile::tempdir().unwrap(), log: Arc::default() };
-        let (script, log) = (Arc::new(script), Arc::clone(&mock.log));
+        let mock = Self { address, folder: tempfile::tempdir().unwrap(), scheme, log: Arc::default() };
+        let (handle, log) = (Arc::new(handle), Arc::clone(&mock.log));
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
                 log.connections.fetch_add(1, Ordering::SeqCst);
-                let (script, log) = (Arc::clone(&script), Arc::clone(&log));
-                thread::spawn(move || serve(&stream, &*script, &log));
+                let (handle, log) = (Arc::clone(&handle), Arc::clone(&log));
+                thread::spawn(move || handle(stream, &log));
             }
         });
         mock
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}://{}", self.scheme, self.address)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
@@ -77,7 +112,7 @@ impl Mock {
     }
 
     pub fn cluster(&self) -> Value {
-        json!({"server": format!("http://{}", self.address)})
+        json!({"server": self.url()})
     }
 
     pub fn connection(&self, cluster: Value, user: Value) -> Connection {
@@ -148,20 +183,23 @@ fn healthy(target: &str) -> Option<Reply> {
     }
 }
 
-fn serve(mut stream: &TcpStream, script: &Script, log: &Log) -> io::Result<()> {
-    let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
-    while let Some(request) = lines.next() {
-        let target = request.split(' ').nth(1).unwrap().to_owned();
-        let headers = lines.by_ref().take_while(|line| !line.is_empty()).collect();
-        let mut requests = log.requests.lock().unwrap();
-        let before = requests.iter().filter(|(asked, _)| *asked == target).count();
-        requests.push((target.clone(), headers));
-        drop(requests);
-        // As a proxy, it is also the far end of every tunnel.
-        if request.starts_with("CONNECT") {
-            stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
-            continue;
-        }
+/// Reads and logs one request. Gives its target, and how often that was asked before.
+fn receive(stream: &mut impl BufRead, log: &Log) -> Option<(String, usize)> {
+    let mut lines = stream.by_ref().lines().map_while(Result::ok);
+    let target = lines.next()?.split(' ').nth(1).unwrap().to_owned();
+    let mut headers: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let length = headers.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    headers.push(format!("body: {}", io::read_to_string(stream.take(length.unwrap_or(0))).ok()?));
+    let mut requests = log.requests.lock().unwrap();
+    let before = requests.iter().filter(|(asked, _)| *asked == target).count();
+    requests.push((target.clone(), headers));
+    Some((target, before))
+}
+
+fn serve(stream: impl Read + Write, script: &Script, log: &Log) -> io::Result<()> {
+    let mut reader = BufReader::new(stream);
+    while let Some((target, before)) = receive(&mut reader, log) {
+        let stream = reader.get_mut();
         let unfinished = b"HTTP/1.1 200 OK\r\ncontent-length: 99999999999\r\n\r\n{";
         match script(&target, before).or_else(|| healthy(&target)).or(reply(404, "no such page")).unwrap() {
             Reply::Whole(code, extra, body) => {

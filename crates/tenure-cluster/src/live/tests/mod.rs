@@ -1,5 +1,6 @@
 //! The client against a scripted server on loopback.
 
+mod certificates;
 mod config;
 mod mock;
 mod reads;
