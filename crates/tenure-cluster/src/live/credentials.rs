@@ -13,6 +13,7 @@ use secrecy::ExposeSecret;
 use super::exec;
 use super::failure::Failure;
 use super::kubeconfig::filled;
+use super::target::Target;
 
 /// The kubelet replaces a pod's token well before it expires.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(1);
@@ -23,30 +24,64 @@ pub(super) struct Credentials {
     pub expires: Option<Timestamp>,
 }
 
-pub(super) fn resolve(configured: &AuthInfo, stdin_is_taken: bool) -> Result<Credentials, Failure> {
-    let mut user = configured.clone();
-    let mut token = user.token.take().map(|token| token.expose_secret().to_owned());
-    let mut expires = None;
-    if let Some(path) = user.token_file.take() {
-        let unreadable =
-            |error| Failure::Misconfigured(format!("cannot read the token file {path}: {error}"));
-        token = Some(std::fs::read_to_string(&path).map_err(unreadable)?);
-        expires = Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok();
+/// Where a user's credentials come from. It can be asked again for newer ones.
+pub(super) struct CredentialSource {
+    user: AuthInfo,
+    stdin_is_taken: bool,
+}
+
+impl CredentialSource {
+    pub fn new(target: &Target, stdin_is_taken: bool) -> Self {
+        let mut user = target.config.auth_info.clone();
+        // To kubectl an empty setting is left out, and a name needs no password.
+        user.token.take_if(|token| token.expose_secret().is_empty());
+        user.username.take_if(|name| name.is_empty());
+        user.password.get_or_insert_default();
+        let has_token = user.token.is_some() || user.token_file.is_some() || user.username.is_some();
+        let has_certificate =
+            user.client_certificate.is_some() || filled(&user.client_certificate_data).is_some();
+        user.exec.take_if(|_| has_token || has_certificate);
+        Self { user, stdin_is_taken }
     }
-    let has_certificate =
-        user.client_certificate.is_some() || filled(&user.client_certificate_data).is_some();
-    let has_credentials = filled(&token).is_some() || filled(&user.username).is_some() || has_certificate;
-    if let Some(plugin) = user.exec.take().filter(|_| !has_credentials) {
-        let issued = exec::run(&plugin, stdin_is_taken)?;
-        user.client_certificate_data =
-            filled(&issued.client_certificate_data).map(|pem| STANDARD.encode(pem));
-        user.client_key_data = filled(&issued.client_key_data).map(|pem| STANDARD.encode(pem).into());
-        (token, expires) = (issued.token, issued.expiration_timestamp);
+
+    /// Whether asking again may give other credentials.
+    pub fn can_change(&self) -> bool {
+        let AuthInfo { exec, auth_provider, token_file, client_certificate, .. } = &self.user;
+        exec.is_some() || auth_provider.is_some() || token_file.is_some() || client_certificate.is_some()
     }
-    if let Some(token) = filled(&token).map(str::trim) {
-        HeaderValue::from_str(token)
-            .map_err(|_| Failure::Misconfigured("its token holds characters that cannot be sent".into()))?;
-        user.token = Some(token.into());
+
+    pub fn resolve(&mut self) -> Result<Credentials, Failure> {
+        self.read_token_file()?;
+        let mut user = self.user.clone();
+        let mut token = user.token.take().map(|token| token.expose_secret().to_owned());
+        let mut expires =
+            user.token_file.take().and_then(|_| Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok());
+        if let Some(plugin) = user.exec.take() {
+            let issued = exec::run(&plugin, self.stdin_is_taken)?;
+            user.client_certificate_data =
+                filled(&issued.client_certificate_data).map(|pem| STANDARD.encode(pem));
+            user.client_key_data = filled(&issued.client_key_data).map(|pem| STANDARD.encode(pem).into());
+            (token, expires) = (issued.token, issued.expiration_timestamp);
+        }
+        if let Some(token) = filled(&token).map(str::trim) {
+            HeaderValue::from_str(token).map_err(|_| {
+                Failure::Misconfigured("its token holds characters that cannot be sent".into())
+            })?;
+            user.token = Some(token.into());
+        }
+        Ok(Credentials { user, expires })
     }
-    Ok(Credentials { user, expires })
+
+    /// As in kubectl, the last known token stays in use while the file is unreadable or empty.
+    fn read_token_file(&mut self) -> Result<(), Failure> {
+        let Some(path) = &self.user.token_file else { return Ok(()) };
+        match std::fs::read_to_string(path) {
+            Ok(token) if !token.trim().is_empty() => self.user.token = Some(token.into()),
+            Err(error) if self.user.token.is_none() => {
+                return Err(Failure::Misconfigured(format!("cannot read the token file {path}: {error}")));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
 }

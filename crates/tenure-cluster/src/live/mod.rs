@@ -21,6 +21,7 @@ mod pem_data;
 mod plugins;
 mod retry;
 mod reviews;
+mod sign_in;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -71,8 +72,7 @@ impl Live {
 
     fn connect_in(environment: &Environment, connection: &Connection) -> Result<Self, ConnectError> {
         let target = Target::load(environment, connection)?;
-        let transport =
-            Transport::new(&target.config, connection).map_err(|failure| target.error(&failure))?;
+        let transport = Transport::new(&target, connection).map_err(|failure| target.error(&failure))?;
         let cache = connection.cache_dir.as_ref().map(|folder| Cache::new(folder, &target.server()));
         let (openapi, discovery) =
             overlap(|| OpenApi::new(&transport, cache), || discovery::fetch(&transport));

@@ -6,18 +6,20 @@ use std::time::{Duration, Instant};
 use http::header::{ACCEPT, ACCEPT_ENCODING, RETRY_AFTER};
 use http::{Request, StatusCode};
 use http_body_util::BodyExt;
-use jiff::{SignedDuration, Timestamp};
+use kube::Client;
 use kube::client::Body;
-use kube::{Client, Config};
 use serde::de::DeserializeOwned;
 use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 
+use super::Connection;
 use super::breaker::{Breaker, Topic};
-use super::client::{self, Apart};
+use super::client::Apart;
+use super::credentials::CredentialSource;
 use super::failure::{Failure, Refusal};
 use super::retry::Retries;
-use super::{Connection, credentials};
+use super::sign_in::SignIn;
+use super::target::Target;
 use crate::threads::{AT_ONCE, lock};
 
 pub(super) const JSON: &str = "application/json";
@@ -25,40 +27,29 @@ pub(super) const JSON: &str = "application/json";
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
 /// Counted after decompression.
 const MAX_REPLY_BYTES: usize = 256 << 20;
-/// Keeps a plugin that fails, or issues expired credentials, from being run for every request.
-const MIN_SIGN_IN_INTERVAL: SignedDuration = SignedDuration::from_secs(1);
 
 pub(super) struct Transport {
-    config: Config,
-    stdin_is_taken: bool,
     deadline: Duration,
-    signed_in: Mutex<SignedIn>,
+    sign_in: Mutex<SignIn>,
     breaker: Mutex<Breaker>,
     /// Where a server or proxy speaks only HTTP/1.1, each request in flight is a connection.
     slots: Semaphore,
     runtime: Runtime,
 }
 
-struct SignedIn {
-    client: Result<Client, Failure>,
-    until: Timestamp,
-}
-
 impl Transport {
-    pub fn new(config: &Config, connection: &Connection) -> Result<Self, Failure> {
+    pub fn new(target: &Target, connection: &Connection) -> Result<Self, Failure> {
         let runtime = runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
         let runtime =
             runtime.map_err(|error| Failure::Misconfigured(format!("cannot start threads: {error}")))?;
-        let signed_in = SignedIn::new(&runtime, config, connection.stdin_is_taken);
-        signed_in.client.as_ref().map_err(Failure::clone)?;
+        let source = CredentialSource::new(target, connection.stdin_is_taken);
+        let sign_in = SignIn::new(&runtime, target.config.clone(), source)?;
         Ok(Self {
-            config: config.clone(),
-            stdin_is_taken: connection.stdin_is_taken,
             deadline: match connection.request_timeout {
                 Some(Duration::ZERO) => Duration::MAX,
                 chosen => chosen.unwrap_or(DEFAULT_DEADLINE),
             },
-            signed_in: Mutex::new(signed_in),
+            sign_in: Mutex::new(sign_in),
             breaker: Mutex::default(),
             slots: Semaphore::new(AT_ONCE),
             runtime,
@@ -100,7 +91,7 @@ impl Transport {
     }
 
     /// Hands over each line of a reply that lasts, after `None` for its start, until `each` answers false. It takes no
-    /// slot. Its start is retried after a 429, and other faults are left to the caller.
+    /// slot. Its start is retried after a 401 or a 429, and other faults are left to the caller.
     pub fn lines(
         &self,
         path: &str,
@@ -153,7 +144,7 @@ impl Transport {
     ) -> Result<T, Failure> {
         let (start, mut retries) = (Instant::now(), Retries::default());
         loop {
-            let failure = match attempt(self.client()?) {
+            let failure = match self.signed_in(&attempt) {
                 Ok(reply) => return Ok(reply),
                 Err(failure) => failure,
             };
@@ -162,6 +153,18 @@ impl Transport {
                 _ => return Err(failure),
             }
         }
+    }
+
+    /// After a 401, tries once more with new credentials. That is safe for a write too, since the server did not act.
+    fn signed_in<T>(&self, attempt: impl Fn(Client) -> Result<T, Failure>) -> Result<T, Failure> {
+        let current = || lock(&self.sign_in).client(&self.runtime);
+        let (client, generation) = current()?;
+        let reply = attempt(client);
+        let is_refused = reply.as_ref().is_err_and(|failure| failure.is(StatusCode::UNAUTHORIZED));
+        if is_refused && lock(&self.sign_in).renew_after_refusal(&self.runtime, generation) {
+            return attempt(current()?.0);
+        }
+        reply
     }
 
     /// It runs beside the connection's own task, or each piece of a body would wake this thread.
@@ -177,34 +180,6 @@ impl Transport {
         self.runtime
             .block_on(async { tokio::time::timeout(limit, future).await })
             .map_err(|_| Failure::Deadline(limit))
-    }
-
-    fn client(&self) -> Result<Client, Failure> {
-        let mut signed_in = lock(&self.signed_in);
-        if Timestamp::now() >= signed_in.until {
-            *signed_in = SignedIn::new(&self.runtime, &self.config, self.stdin_is_taken);
-        }
-        signed_in.client.clone()
-    }
-}
-
-impl SignedIn {
-    /// A new client, as a client certificate is part of the connection.
-    fn new(runtime: &Runtime, config: &Config, stdin_is_taken: bool) -> Self {
-        let mut expires = Timestamp::MIN;
-        let client = credentials::resolve(&config.auth_info, stdin_is_taken).and_then(|credentials| {
-            expires = credentials.expires.unwrap_or(Timestamp::MAX);
-            let mut config = config.clone();
-            config.auth_info = credentials.user;
-            let _entered = runtime.enter();
-            client::build(config).map_err(|error| match error.downcast_ref() {
-                // kube's own words include the provider's output.
-                Some(kube::Error::Auth(_)) => Failure::SignIn("the auth provider gave no token".into()),
-                _ => Failure::Misconfigured(error.to_string()),
-            })
-        });
-        let earliest = Timestamp::now().checked_add(MIN_SIGN_IN_INTERVAL).unwrap_or(Timestamp::MAX);
-        Self { client, until: expires.max(earliest) }
     }
 }
 

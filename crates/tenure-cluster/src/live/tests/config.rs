@@ -3,7 +3,8 @@ use std::ffi::OsString;
 
 use serde_json::json;
 
-use super::mock::{Mock, connect, kubeconfig};
+use super::mock::{Mock, connect, kubeconfig, reply};
+use super::reads::get;
 use crate::live::environment::Environment;
 use crate::live::target::Target;
 use crate::{Connection, Live, Source};
@@ -170,6 +171,40 @@ fn credentials_never_cross_a_network_in_the_clear() {
     );
 }
 
+/// Answers 401 the first `times` that it is asked for each read or watch of ConfigMaps.
+fn refusing(times: usize) -> Mock {
+    Mock::scripted(move |target, before| match target.contains("configmaps") {
+        true if before < times => reply(401, ""),
+        _ => reply(200, "").filter(|_| target.contains("watch=true")),
+    })
+}
+
+#[test]
+fn after_a_401_a_token_file_is_read_again_and_if_it_is_gone_the_last_token_stays() {
+    for (is_replaced, sent) in [(true, "authorization: Bearer new"), (false, "authorization: Bearer old")] {
+        let mock = refusing(1);
+        let file = mock.write("token", "old");
+        let live = connect(&mock.connection(mock.cluster(), json!({"tokenFile": "token"}))).unwrap();
+        if is_replaced { std::fs::write(file, "new") } else { std::fs::remove_file(file) }.unwrap();
+        assert_eq!(get(&live, "x"), "present");
+        assert_eq!(mock.headers("authorization"), [sent]);
+    }
+}
+
+#[test]
+fn a_fixed_token_is_not_sent_again_after_a_401() {
+    let mock = refusing(1);
+    let live = connect(&mock.connection(mock.cluster(), json!({"token": "t"}))).unwrap();
+    assert!(get(&live, "x").starts_with("Unauthenticated"));
+}
+
+#[test]
+fn an_empty_username_does_not_displace_a_token() {
+    let mock = Mock::healthy();
+    connect(&mock.connection(mock.cluster(), json!({"username": "", "password": "", "token": "t"}))).unwrap();
+    assert_eq!(mock.headers("authorization"), ["authorization: Bearer t"]);
+}
+
 #[cfg(unix)]
 mod plugins {
     use std::fs;
@@ -181,7 +216,8 @@ mod plugins {
 
     use super::*;
     use crate::fake::{gathered, resource};
-    use crate::live::credentials;
+    use crate::live::credentials::CredentialSource;
+    use crate::live::tests::reads::can_watch;
 
     /// A plugin that logs what it is told, and prints `status` with RUN replaced by the number of its run.
     fn plugin(mock: &Mock, status: Value) -> Value {
@@ -229,10 +265,37 @@ mod plugins {
     }
 
     #[test]
+    fn after_a_401_a_plugin_runs_again_and_the_read_or_watch_goes_through() {
+        let can_read: fn(&Live) -> bool = |live| get(live, "x") == "present";
+        for succeeds in [can_read, can_watch] {
+            let mock = refusing(1);
+            let user = plugin(&mock, json!({"token": "token-RUN"}));
+            assert!(succeeds(&connect(&mock.connection(mock.cluster(), user)).unwrap()));
+            assert_eq!(mock.headers("authorization"), ["authorization: Bearer token-2"]);
+        }
+    }
+
+    #[test]
+    fn requests_that_are_refused_together_share_one_run_of_the_plugin() {
+        let (names, all_sent) = (["a", "b", "c"], std::sync::Barrier::new(3));
+        let mock = Mock::scripted(move |target, before| {
+            let is_read = target.contains("configmaps");
+            if is_read && before == 0 {
+                all_sent.wait();
+            }
+            reply(401, "").filter(|_| is_read)
+        });
+        let live = connect(&mock.connection(mock.cluster(), plugin(&mock, json!({"token": "t"})))).unwrap();
+        assert!(crate::at_once(&names, |name| get(&live, name)).iter().all(|got| got.starts_with("Unauth")));
+        assert_eq!((runs(&mock).len(), mock.asked("configmaps").len()), (2, 6));
+    }
+
+    #[test]
     fn a_plugins_certificate_takes_the_plugins_place() {
         let mock = Mock::healthy();
         let user = plugin(&mock, json!({"clientCertificateData": "certificate", "clientKeyData": "key"}));
-        let user = credentials::resolve(&serde_json::from_value(user).unwrap(), true).unwrap().user;
+        let target = Target::load(&Environment::default(), &mock.connection(mock.cluster(), user)).unwrap();
+        let user = CredentialSource::new(&target, true).resolve().unwrap().user;
         assert_eq!(user.client_certificate_data.unwrap(), "Y2VydGlmaWNhdGU=");
         assert_eq!(user.client_key_data.unwrap().expose_secret(), "a2V5");
         assert!(user.exec.is_none());

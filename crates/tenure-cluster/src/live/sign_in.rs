@@ -1,0 +1,81 @@
+//! Keeps a client whose credentials are current. It signs in again when they expire, or when the server refuses them.
+
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use kube::{Client, Config};
+use tokio::runtime::Runtime;
+
+use super::client;
+use super::credentials::CredentialSource;
+use super::failure::Failure;
+
+/// Keeps a plugin that fails, or issues useless credentials, from being run for every request.
+const MIN_INTERVAL: Duration = Duration::from_secs(1);
+
+/// Counts sign-ins, so that the requests which one token failed cause only one more.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Generation(u64);
+
+const FIRST: Generation = Generation(0);
+
+pub(super) struct SignIn {
+    config: Config,
+    source: CredentialSource,
+    client: Client,
+    /// Why the last sign-in failed, if it did.
+    failure: Option<Failure>,
+    expires: Option<Timestamp>,
+    generation: Generation,
+    at: Instant,
+}
+
+impl SignIn {
+    pub fn new(runtime: &Runtime, config: Config, mut source: CredentialSource) -> Result<Self, Failure> {
+        let (client, expires) = sign_in(runtime, &config, &mut source)?;
+        Ok(Self { config, source, client, failure: None, expires, generation: FIRST, at: Instant::now() })
+    }
+
+    pub fn client(&mut self, runtime: &Runtime) -> Result<(Client, Generation), Failure> {
+        let has_expired = self.expires.is_some_and(|expires| Timestamp::now() >= expires);
+        if (has_expired || self.failure.is_some()) && self.at.elapsed() >= MIN_INTERVAL {
+            self.renew(runtime);
+        }
+        self.failure.clone().map_or_else(|| Ok((self.client.clone(), self.generation)), Err)
+    }
+
+    /// Takes note of a 401, and says whether there has been a newer sign-in since that of the refused request.
+    pub fn renew_after_refusal(&mut self, runtime: &Runtime, refused: Generation) -> bool {
+        let is_due = self.generation == FIRST || self.at.elapsed() >= MIN_INTERVAL;
+        if refused == self.generation && is_due && self.source.can_change() {
+            self.renew(runtime);
+        }
+        refused != self.generation
+    }
+
+    fn renew(&mut self, runtime: &Runtime) {
+        match sign_in(runtime, &self.config, &mut self.source) {
+            Ok((client, expires)) => (self.client, self.expires, self.failure) = (client, expires, None),
+            Err(failure) => self.failure = Some(failure),
+        }
+        (self.generation, self.at) = (Generation(self.generation.0 + 1), Instant::now());
+    }
+}
+
+/// Makes a new client, since a client certificate is part of the connection.
+fn sign_in(
+    runtime: &Runtime,
+    config: &Config,
+    source: &mut CredentialSource,
+) -> Result<(Client, Option<Timestamp>), Failure> {
+    let credentials = source.resolve()?;
+    let mut config = config.clone();
+    config.auth_info = credentials.user;
+    let _entered = runtime.enter();
+    let client = client::build(config).map_err(|error| match error.downcast_ref() {
+        // kube's own words include the provider's output.
+        Some(kube::Error::Auth(_)) => Failure::SignIn("the auth provider gave no token".into()),
+        _ => Failure::Misconfigured(error.to_string()),
+    })?;
+    Ok((client, credentials.expires))
+}
