@@ -18,7 +18,7 @@ mod watch;
 
 pub use gather::{Want, gather};
 pub use lens::{Lens, Rights};
-pub use live::{Action, ConnectError, Connection, Live, ReviewError, User};
+pub use live::{Action, ConnectError, Connection, Live, ReviewError, User, wait_for_token_refresh};
 pub use pages::{is_refusal, list_all, namespaces};
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
 pub use source::{About, Form, Item, List, Page, PageError, Source, Write};

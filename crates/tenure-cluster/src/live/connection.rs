@@ -43,8 +43,12 @@ pub enum ConnectError {
     UnknownContext { context: String, chosen: String, known: Vec<String> },
     #[error("cannot use context {context} ({chosen}): {cause}")]
     Unusable { context: String, chosen: String, cause: String },
-    #[error("cannot connect to context {context} ({chosen}) at {server}: {cause}")]
-    Failed { context: String, chosen: String, server: String, reason: Reason, cause: String },
+    /// `server` is `None` if the credential plugin or the identity provider failed, and the cluster was not asked.
+    #[error("{}: {cause}", match server {
+        Some(server) => format!("cannot connect to context {context} ({chosen}) at {server}"),
+        None => format!("cannot sign in to context {context} ({chosen})"),
+    })]
+    Failed { context: String, chosen: String, server: Option<String>, reason: Reason, cause: String },
 }
 
 impl ConnectError {

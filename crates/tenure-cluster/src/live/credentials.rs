@@ -1,7 +1,7 @@
 //! Turns a kubeconfig's user into credentials that can be sent as they are.
 //!
 //! Left to itself, kube runs an exec plugin three times for each client, keeps the newline that ends a token
-//! file, and panics on a token that is not a valid header.
+//! file, loses a rotated OIDC refresh token, and panics on a token that is not a valid header.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -9,17 +9,19 @@ use http::HeaderValue;
 use jiff::{SignedDuration, Timestamp};
 use kube::config::AuthInfo;
 use secrecy::ExposeSecret;
+use tokio::runtime::Runtime;
 
-use super::exec;
+use super::environment::Environment;
 use super::failure::Failure;
-use super::kubeconfig::filled;
+use super::kubeconfig::{UserEntry, filled};
 use super::target::Target;
+use super::{exec, oidc};
 
 /// The kubelet replaces a pod's token well before it expires.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(1);
 
 pub(super) struct Credentials {
-    /// Has no plugin and no token file.
+    /// Has no plugin, auth provider or token file.
     pub user: AuthInfo,
     pub expires: Option<Timestamp>,
 }
@@ -27,6 +29,8 @@ pub(super) struct Credentials {
 /// Where a user's credentials come from. It can be asked again for newer ones.
 pub(super) struct CredentialSource {
     user: AuthInfo,
+    entry: UserEntry,
+    environment: Environment,
     stdin_is_taken: bool,
 }
 
@@ -41,7 +45,13 @@ impl CredentialSource {
         let has_certificate =
             user.client_certificate.is_some() || filled(&user.client_certificate_data).is_some();
         user.exec.take_if(|_| has_token || has_certificate);
-        Self { user, stdin_is_taken }
+        user.auth_provider.take_if(|_| has_token);
+        Self {
+            user,
+            entry: target.user_entry.clone(),
+            environment: target.environment.clone(),
+            stdin_is_taken,
+        }
     }
 
     /// Whether asking again may give other credentials.
@@ -50,13 +60,25 @@ impl CredentialSource {
         exec.is_some() || auth_provider.is_some() || token_file.is_some() || client_certificate.is_some()
     }
 
-    pub fn resolve(&mut self) -> Result<Credentials, Failure> {
+    pub fn resolve(&mut self, runtime: &Runtime) -> Result<Credentials, Failure> {
         self.read_token_file()?;
         let mut user = self.user.clone();
         let mut token = user.token.take().map(|token| token.expose_secret().to_owned());
         let mut expires =
             user.token_file.take().and_then(|_| Timestamp::now().checked_add(TOKEN_FILE_LIFE).ok());
-        if let Some(plugin) = user.exec.take() {
+        let plugin = user.exec.take();
+        if let Some(provider) = user.auth_provider.take() {
+            if provider.name != "oidc" {
+                let name = provider.name;
+                return Err(Failure::SignIn(format!(
+                    "the auth-provider {name} is not supported; use an exec plugin instead"
+                )));
+            }
+            let issued =
+                oidc::id_token(&oidc::Settings(provider.config), &self.entry, &self.environment, runtime);
+            let issued = issued.map_err(Failure::SignIn)?;
+            (token, expires) = (Some(issued.token), Some(issued.expires));
+        } else if let Some(plugin) = plugin {
             let issued = exec::run(&plugin, self.stdin_is_taken)?;
             user.client_certificate_data =
                 filled(&issued.client_certificate_data).map(|pem| STANDARD.encode(pem));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Environment {
     pub variables: HashMap<OsString, OsString>,
     pub home: Option<PathBuf>,

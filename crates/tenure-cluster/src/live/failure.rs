@@ -59,9 +59,6 @@ struct Subject {
 impl Failure {
     /// Names a transport error by its root cause: the layers above that say only "client error".
     pub fn of_transport(error: &kube::Error) -> Self {
-        if let kube::Error::Auth(_) = error {
-            return Self::SignIn("the auth provider gave no token".into());
-        }
         let causes = || iter::successors(Some(error as &(dyn Error + 'static)), |error| (*error).source());
         let root = causes().last().map(ToString::to_string).unwrap_or_default();
         match causes().find_map(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind) {

@@ -17,11 +17,19 @@ pub(super) struct Chosen {
     pub namespace: Option<String>,
     pub cluster: Cluster,
     pub user: AuthInfo,
+    pub user_entry: UserEntry,
+}
+
+/// Where a user is defined. Empty if no file defines one.
+#[derive(Clone, Default)]
+pub(super) struct UserEntry {
+    pub file: PathBuf,
+    pub name: String,
 }
 
 const LARGEST_FILE: u64 = 64 << 20;
 
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match fs::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 {
         ..=LARGEST_FILE => Ok(bytes),
@@ -72,14 +80,18 @@ pub(super) fn choose(environment: &Environment, connection: &Connection) -> Resu
     };
     let context = named.context.clone().unwrap_or_default();
     let cluster = configs().flat_map(|config| &config.clusters).find(|named| named.name == context.cluster);
-    let mut users = configs().flat_map(|config| &config.auth_infos);
-    let user = users.find(|named| Some(&named.name) == context.user.as_ref());
+    let mut users =
+        files.iter().flat_map(|(path, config)| config.auth_infos.iter().map(move |named| (*path, named)));
+    let user = users.find(|(_, named)| Some(&named.name) == context.user.as_ref());
     Ok(Chosen {
         context: name.to_owned(),
         how,
         namespace: context.namespace,
         cluster: cluster.and_then(|named| named.cluster.clone()).unwrap_or_default(),
-        user: user.and_then(|named| named.auth_info.clone()).unwrap_or_default(),
+        user: user.and_then(|(_, named)| named.auth_info.clone()).unwrap_or_default(),
+        user_entry: user
+            .map(|(file, named)| UserEntry { file: file.clone(), name: named.name.clone() })
+            .unwrap_or_default(),
     })
 }
 
@@ -153,5 +165,6 @@ fn in_cluster(environment: &Environment) -> Option<Chosen> {
             ..Cluster::default()
         },
         user: AuthInfo { token_file: Some(file("token")?), ..AuthInfo::default() },
+        user_entry: UserEntry::default(),
     })
 }

@@ -1,7 +1,8 @@
 //! A running cluster.
 //!
-//! `target` turns the kubeconfig into a server and a user, and runs nothing. `credentials` may run a plugin.
-//! `transport` sends requests, and the other modules say what to ask and read the replies.
+//! `target` turns the kubeconfig into a server and a user, and runs nothing. `credentials` may run a plugin or
+//! refresh an OIDC token, and `sign_in` decides when. `transport` sends requests, and the other modules say what to ask
+//! and read the replies.
 
 mod breaker;
 mod cache;
@@ -16,6 +17,7 @@ mod failure;
 mod identity;
 mod kubeconfig;
 mod objects;
+mod oidc;
 mod openapi;
 mod pem_data;
 mod plugins;
@@ -42,6 +44,7 @@ use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef};
 use self::cache::Cache;
 pub use self::connection::{ConnectError, Connection};
 use self::environment::Environment;
+pub use self::oidc::wait_for_token_refresh;
 use self::openapi::OpenApi;
 pub use self::reviews::{Action, ReviewError, User};
 use self::target::Target;

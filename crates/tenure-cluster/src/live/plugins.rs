@@ -5,12 +5,7 @@ use kube::config::AuthInfo;
 /// Fails, before anything is run, if signing in as this user could start a program that is not listed.
 pub(super) fn check(user: &AuthInfo, allowed: &[String]) -> Result<(), String> {
     let exec = user.exec.as_ref().and_then(|exec| exec.command.as_deref());
-    let provider = user.auth_provider.iter().flat_map(|provider| {
-        let nested = provider.other.get("exec").and_then(|exec| exec["command"].as_str());
-        [provider.config.get("cmd-path").map(String::as_str), nested]
-    });
-    let mut commands = exec.into_iter().chain(provider.flatten());
-    match commands.find(|command| allowed.iter().all(|name| file_name(name) != file_name(command))) {
+    match exec.filter(|command| allowed.iter().all(|name| file_name(name) != file_name(command))) {
         Some(command) => Err(format!(
             "its credential plugin {command} is not among the `exec-plugins` that tenure.toml allows: {}",
             if allowed.is_empty() { "none".to_owned() } else { allowed.join(", ") }

@@ -68,14 +68,10 @@ fn sign_in(
     config: &Config,
     source: &mut CredentialSource,
 ) -> Result<(Client, Option<Timestamp>), Failure> {
-    let credentials = source.resolve()?;
+    let credentials = source.resolve(runtime)?;
     let mut config = config.clone();
     config.auth_info = credentials.user;
     let _entered = runtime.enter();
-    let client = client::build(config).map_err(|error| match error.downcast_ref() {
-        // kube's own words include the provider's output.
-        Some(kube::Error::Auth(_)) => Failure::SignIn("the auth provider gave no token".into()),
-        _ => Failure::Misconfigured(error.to_string()),
-    })?;
+    let client = client::build(config).map_err(|error| Failure::Misconfigured(error.to_string()))?;
     Ok((client, credentials.expires))
 }

@@ -3,14 +3,14 @@
 use std::net::IpAddr;
 
 use http::header::USER_AGENT;
-use http::{HeaderValue, Uri};
+use http::{HeaderName, HeaderValue, Uri};
 use hyper_util::client::proxy::matcher::Matcher;
 use kube::Config;
 use kube::config::{AuthInfo, Cluster, ExecAuthCluster};
 
 use super::environment::Environment;
 use super::failure::Failure;
-use super::kubeconfig::{self, Chosen, filled};
+use super::kubeconfig::{self, Chosen, UserEntry, filled};
 use super::{ConnectError, Connection, pem_data};
 
 const AUTHORITY: &str = "certificate-authority";
@@ -19,15 +19,17 @@ pub(super) struct Target {
     pub context: String,
     chosen: String,
     pub config: Config,
+    pub user_entry: UserEntry,
+    pub environment: Environment,
 }
 
 impl Target {
     pub fn load(environment: &Environment, connection: &Connection) -> Result<Self, ConnectError> {
         let chosen = kubeconfig::choose(environment, connection)?;
         let config = configure(&chosen, environment, connection);
-        let Chosen { context, how: chosen, .. } = chosen;
+        let Chosen { context, how: chosen, user_entry, .. } = chosen;
         match config {
-            Ok(config) => Ok(Self { context, chosen, config }),
+            Ok(config) => Ok(Self { context, chosen, config, user_entry, environment: environment.clone() }),
             Err(cause) => Err(ConnectError::Unusable { context, chosen, cause }),
         }
     }
@@ -47,7 +49,7 @@ impl Target {
             _ => ConnectError::Failed {
                 context,
                 chosen,
-                server: self.server(),
+                server: (!matches!(failure, Failure::SignIn(_))).then(|| self.server()),
                 reason: failure.reason(),
                 cause,
             },
@@ -71,15 +73,13 @@ fn configure(chosen: &Chosen, environment: &Environment, connection: &Connection
     config.root_cert = authority.map(|pem| pem_data::authorities(AUTHORITY, pem)).transpose()?;
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
     config.tls_server_name = filled(&cluster.tls_server_name).map(str::to_owned);
-    config.proxy_url = proxy(cluster, &server, environment)?;
+    config.proxy_url = proxy(filled(&cluster.proxy_url), &server, environment)?;
     // Gzip shrinks a list tenfold, which is worth the work at both ends only across a network.
     config.disable_compression =
         cluster.disable_compression.unwrap_or(is_local && config.proxy_url.is_none());
     config.default_retry = false;
-    config.headers =
-        vec![(USER_AGENT, HeaderValue::from_static(concat!("tenure/", env!("CARGO_PKG_VERSION"))))];
-    // Credentials never cross a network in the clear.
-    if server.scheme_str() == Some("https") || is_local {
+    config.headers = vec![user_agent()];
+    if may_get_credentials(&server) {
         config.auth_info = user.clone();
     }
     if let Some(exec) = config.auth_info.exec.as_mut().filter(|exec| exec.provide_cluster_info) {
@@ -87,6 +87,15 @@ fn configure(chosen: &Chosen, environment: &Environment, connection: &Connection
     }
     impersonate(&mut config.auth_info, connection)?;
     Ok(config)
+}
+
+pub(super) fn user_agent() -> (HeaderName, HeaderValue) {
+    (USER_AGENT, HeaderValue::from_static(concat!("tenure/", env!("CARGO_PKG_VERSION"))))
+}
+
+/// Credentials never cross a network in the clear.
+pub(super) fn may_get_credentials(server: &Uri) -> bool {
+    server.scheme_str() == Some("https") || is_loopback(server)
 }
 
 fn url(text: &str, usual_scheme: &str) -> Option<Uri> {
@@ -109,14 +118,18 @@ fn cluster_info(cluster: &Cluster) -> Result<ExecAuthCluster, String> {
 }
 
 /// `proxy-url` always applies. The variables do not apply to loopback, or to what `NO_PROXY` names.
-fn proxy(cluster: &Cluster, server: &Uri, environment: &Environment) -> Result<Option<Uri>, String> {
+pub(super) fn proxy(
+    proxy_url: Option<&str>,
+    server: &Uri,
+    environment: &Environment,
+) -> Result<Option<Uri>, String> {
     let variable = |name: &str| environment.text(name).or_else(|| environment.text(&name.to_lowercase()));
     let from_variables = || {
         let proxy = variable(if server.scheme_str() == Some("http") { "HTTP_PROXY" } else { "HTTPS_PROXY" })?;
         let rules = Matcher::builder().all(proxy).no(variable("NO_PROXY").unwrap_or_default()).build();
         (!is_loopback(server) && rules.intercept(server).is_some()).then_some(proxy)
     };
-    let Some(proxy) = filled(&cluster.proxy_url).or_else(from_variables) else { return Ok(None) };
+    let Some(proxy) = proxy_url.or_else(from_variables) else { return Ok(None) };
     match url(proxy, "http") {
         Some(url) if matches!(url.scheme_str(), Some("http" | "https" | "socks5" | "socks5h")) => {
             Ok(Some(url))

@@ -295,7 +295,8 @@ mod plugins {
         let mock = Mock::healthy();
         let user = plugin(&mock, json!({"clientCertificateData": "certificate", "clientKeyData": "key"}));
         let target = Target::load(&Environment::default(), &mock.connection(mock.cluster(), user)).unwrap();
-        let user = CredentialSource::new(&target, true).resolve().unwrap().user;
+        let runtime = tokio::runtime::Runtime::new().unwrap();
+        let user = CredentialSource::new(&target, true).resolve(&runtime).unwrap().user;
         assert_eq!(user.client_certificate_data.unwrap(), "Y2VydGlmaWNhdGU=");
         assert_eq!(user.client_key_data.unwrap().expose_secret(), "a2V5");
         assert!(user.exec.is_none());

@@ -3,5 +3,6 @@
 mod certificates;
 mod config;
 mod mock;
+mod oidc;
 mod reads;
 mod schemas;
