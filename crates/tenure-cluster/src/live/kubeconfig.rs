@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use kube::config::{AuthInfo, Cluster, Kubeconfig, KubeconfigError};
+use serde_json::Value;
 
 use super::environment::Environment;
 use super::{ConnectError, Connection};
@@ -111,7 +112,8 @@ fn paths(environment: &Environment, connection: &Connection) -> Vec<PathBuf> {
 /// Stands in for `Kubeconfig::read_from`, which panics on UTF-16 of odd length.
 fn parse(path: &Path, bytes: &[u8]) -> Result<Kubeconfig, ConnectError> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let mut config = Kubeconfig::from_yaml(&text).map_err(|error| {
+    let config = Kubeconfig::from_yaml(&text).or_else(|error| parse_leniently(&text).ok_or(error));
+    let mut config = config.map_err(|error| {
         let line = match error {
             KubeconfigError::Parse(error) => error.location().map(|at| at.line()),
             _ => None,
@@ -120,6 +122,29 @@ fn parse(path: &Path, bytes: &[u8]) -> Result<Kubeconfig, ConnectError> {
     })?;
     anchor_paths(&mut config, path.parent().unwrap_or(path));
     Ok(config)
+}
+
+/// kubectl reads some files that kube refuses: with a repeated key, or with the `config: null` that it writes itself.
+fn parse_leniently(text: &str) -> Option<Kubeconfig> {
+    fn drop_nulls(value: &mut Value) {
+        match value {
+            Value::Object(entries) => {
+                entries.retain(|_, value| !value.is_null());
+                entries.values_mut().for_each(drop_nulls);
+            }
+            Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+            _ => {}
+        }
+    }
+    let mut config = documents(text)?.into_iter().next()?;
+    drop_nulls(&mut config);
+    serde_json::from_value(config).ok()
+}
+
+/// The documents that are not empty, as kubectl reads them. The parser's error is dropped, as it may quote the file.
+pub(super) fn documents(text: &str) -> Option<Vec<Value>> {
+    let documents = tenure_yaml::split(text).into_iter().map(|document| Some(document.parse().ok()?.value));
+    documents.filter(|value| *value != Some(Value::Null)).collect()
 }
 
 /// A relative path starts at the file that holds it.

@@ -9,6 +9,9 @@ use super::lock::WriteLock;
 use super::{REFRESH_TOKEN, Settings};
 use crate::live::kubeconfig::{self, UserEntry};
 
+/// How many occurrences of an old token are tried. Each costs a parse of the file.
+const MAX_PLACES: usize = 100;
+
 /// The settings as they are in the file now.
 pub(super) fn read(entry: &UserEntry) -> Result<Settings, String> {
     let settings = text(entry).and_then(|text| {
@@ -53,12 +56,8 @@ fn text(entry: &UserEntry) -> io::Result<String> {
     Ok(tenure_yaml::decode(&kubeconfig::read(&entry.file)?).into_owned())
 }
 
-/// The parser's own message is left out, as it may quote the file.
 fn parse(text: &str) -> io::Result<Vec<Value>> {
-    let documents: Result<Vec<_>, _> =
-        tenure_yaml::split(text).iter().map(|document| document.parse()).collect();
-    let documents = documents.map_err(|_| io::Error::other("it is not valid YAML"))?;
-    Ok(documents.into_iter().map(|document| document.value).filter(|value| !value.is_null()).collect())
+    kubeconfig::documents(text).ok_or_else(|| io::Error::other("it is not valid YAML"))
 }
 
 fn settings_in<'a>(
@@ -79,7 +78,7 @@ fn set(text: &str, user: &str, key: &str, token: &str) -> io::Result<String> {
     let mut wanted = parse(text)?;
     let old = settings_in(&mut wanted, user)?.insert(key.to_owned(), token.into());
     let old = old.as_ref().and_then(Value::as_str).filter(|old| !old.is_empty());
-    let places = old.into_iter().flat_map(|old| text.match_indices(old));
+    let places = old.into_iter().flat_map(|old| text.match_indices(old)).take(MAX_PLACES);
     let mut swapped = places.map(|(at, old)| [&text[..at], token, &text[at + old.len()..]].concat());
     let right = swapped.find(|text| parse(text).is_ok_and(|documents| documents == wanted));
     Ok(right.unwrap_or_else(|| match wanted.as_slice() {

@@ -60,6 +60,24 @@ fn the_home_kubeconfig_is_read_as_windows_saves_it() {
 }
 
 #[test]
+fn a_repeated_key_or_a_null_setting_does_not_spoil_a_kubeconfig() {
+    let mock = Mock::healthy();
+    let start = format!(
+        "clusters: [{{name: c, cluster: {}}}]\ncontexts: [{{name: lab, context: {{cluster: c}}}}]",
+        mock.cluster()
+    );
+    for oddity in
+        ["current-context: old", "users: [{name: old, user: {auth-provider: {name: gcp, config: null}}}]"]
+    {
+        let kubeconfig = Some(mock.write("config", format!("{start}\n{oddity}\ncurrent-context: lab")));
+        assert_eq!(
+            connect(&Connection { kubeconfig, ..Connection::default() }).unwrap().about().context,
+            "lab"
+        );
+    }
+}
+
+#[test]
 fn a_pod_without_a_kubeconfig_uses_its_service_account() {
     let mock = Mock::healthy();
     let token = mock.write("token", "t");
