@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use kube::config::{AuthInfo, Cluster, Kubeconfig, KubeconfigError};
+use serde_json::Value;
 
 use super::environment::Environment;
 use super::{ConnectError, Connection};
@@ -17,11 +18,19 @@ pub(super) struct Chosen {
     pub namespace: Option<String>,
     pub cluster: Cluster,
     pub user: AuthInfo,
+    pub user_entry: UserEntry,
+}
+
+/// Where a user is defined. Empty if no file defines one.
+#[derive(Clone, Default)]
+pub(super) struct UserEntry {
+    pub file: PathBuf,
+    pub name: String,
 }
 
 const LARGEST_FILE: u64 = 64 << 20;
 
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     match fs::File::open(path)?.take(LARGEST_FILE + 1).read_to_end(&mut bytes)? as u64 {
         ..=LARGEST_FILE => Ok(bytes),
@@ -72,14 +81,18 @@ pub(super) fn choose(environment: &Environment, connection: &Connection) -> Resu
     };
     let context = named.context.clone().unwrap_or_default();
     let cluster = configs().flat_map(|config| &config.clusters).find(|named| named.name == context.cluster);
-    let mut users = configs().flat_map(|config| &config.auth_infos);
-    let user = users.find(|named| Some(&named.name) == context.user.as_ref());
+    let mut users =
+        files.iter().flat_map(|(path, config)| config.auth_infos.iter().map(move |named| (*path, named)));
+    let user = users.find(|(_, named)| Some(&named.name) == context.user.as_ref());
     Ok(Chosen {
         context: name.to_owned(),
         how,
         namespace: context.namespace,
         cluster: cluster.and_then(|named| named.cluster.clone()).unwrap_or_default(),
-        user: user.and_then(|named| named.auth_info.clone()).unwrap_or_default(),
+        user: user.and_then(|(_, named)| named.auth_info.clone()).unwrap_or_default(),
+        user_entry: user
+            .map(|(file, named)| UserEntry { file: file.clone(), name: named.name.clone() })
+            .unwrap_or_default(),
     })
 }
 
@@ -99,7 +112,8 @@ fn paths(environment: &Environment, connection: &Connection) -> Vec<PathBuf> {
 /// Stands in for `Kubeconfig::read_from`, which panics on UTF-16 of odd length.
 fn parse(path: &Path, bytes: &[u8]) -> Result<Kubeconfig, ConnectError> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let mut config = Kubeconfig::from_yaml(&text).map_err(|error| {
+    let config = Kubeconfig::from_yaml(&text).or_else(|error| parse_leniently(&text).ok_or(error));
+    let mut config = config.map_err(|error| {
         let line = match error {
             KubeconfigError::Parse(error) => error.location().map(|at| at.line()),
             _ => None,
@@ -108,6 +122,29 @@ fn parse(path: &Path, bytes: &[u8]) -> Result<Kubeconfig, ConnectError> {
     })?;
     anchor_paths(&mut config, path.parent().unwrap_or(path));
     Ok(config)
+}
+
+/// kubectl reads some files that kube refuses: with a repeated key, or with the `config: null` that it writes itself.
+fn parse_leniently(text: &str) -> Option<Kubeconfig> {
+    fn drop_nulls(value: &mut Value) {
+        match value {
+            Value::Object(entries) => {
+                entries.retain(|_, value| !value.is_null());
+                entries.values_mut().for_each(drop_nulls);
+            }
+            Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+            _ => {}
+        }
+    }
+    let mut config = documents(text)?.into_iter().next()?;
+    drop_nulls(&mut config);
+    serde_json::from_value(config).ok()
+}
+
+/// The documents that are not empty, as kubectl reads them. The parser's error is dropped, as it may quote the file.
+pub(super) fn documents(text: &str) -> Option<Vec<Value>> {
+    let documents = tenure_yaml::split(text).into_iter().map(|document| Some(document.parse().ok()?.value));
+    documents.filter(|value| *value != Some(Value::Null)).collect()
 }
 
 /// A relative path starts at the file that holds it.
@@ -153,5 +190,6 @@ fn in_cluster(environment: &Environment) -> Option<Chosen> {
             ..Cluster::default()
         },
         user: AuthInfo { token_file: Some(file("token")?), ..AuthInfo::default() },
+        user_entry: UserEntry::default(),
     })
 }

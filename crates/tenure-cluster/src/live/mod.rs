@@ -1,26 +1,35 @@
 //! A running cluster.
 //!
-//! `target` turns the kubeconfig into a server and a user, and runs nothing. `credentials` may run a plugin.
-//! `transport` sends requests, and the other modules say what to ask and read the replies.
+//! `target` turns the kubeconfig into a server and a user, and runs nothing. `credentials` may run a plugin or
+//! refresh an OIDC token, and `sign_in` decides when. `transport` sends requests, and the other modules say what to ask
+//! and read the replies.
 
 mod breaker;
 mod cache;
 mod client;
 mod connection;
 mod credentials;
+mod dialer;
 mod discovery;
 mod environment;
+mod exec;
 mod failure;
 mod identity;
 mod kubeconfig;
 mod objects;
+mod oidc;
 mod openapi;
+mod pem_data;
 mod plugins;
+mod retry;
 mod reviews;
+mod sign_in;
 mod target;
 #[cfg(test)]
 mod tests;
+mod tls;
 mod transport;
+mod verifier;
 mod watches;
 mod writes;
 
@@ -35,6 +44,7 @@ use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef};
 use self::cache::Cache;
 pub use self::connection::{ConnectError, Connection};
 use self::environment::Environment;
+pub use self::oidc::wait_for_token_refresh;
 use self::openapi::OpenApi;
 pub use self::reviews::{Action, ReviewError, User};
 use self::target::Target;
@@ -65,8 +75,7 @@ impl Live {
 
     fn connect_in(environment: &Environment, connection: &Connection) -> Result<Self, ConnectError> {
         let target = Target::load(environment, connection)?;
-        let transport =
-            Transport::new(&target.config, connection).map_err(|failure| target.error(&failure))?;
+        let transport = Transport::new(&target, connection).map_err(|failure| target.error(&failure))?;
         let cache = connection.cache_dir.as_ref().map(|folder| Cache::new(folder, &target.server()));
         let (openapi, discovery) =
             overlap(|| OpenApi::new(&transport, cache), || discovery::fetch(&transport));

@@ -1,6 +1,8 @@
 //! The client against a scripted server on loopback.
 
+mod certificates;
 mod config;
 mod mock;
+mod oidc;
 mod reads;
 mod schemas;
