@@ -18,7 +18,10 @@ use tenure_core::report::Outcome;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    ExitCode::from(match commands::run(commands::Cli::from_environment()) {
+    let outcome = commands::run(commands::Cli::from_environment());
+    // Ending now could lose the only valid refresh token.
+    tenure_cluster::wait_for_token_refresh();
+    ExitCode::from(match outcome {
         Ok(Outcome::Clean) => 0,
         Ok(Outcome::Findings) => 1,
         Ok(Outcome::Incomplete) => 3,
