@@ -1,12 +1,13 @@
-//! Leave for one user to edit in one namespace for a while. RBAC decides who may create it.
+//! A grant that lets one user edit in one namespace for a while. RBAC decides who may create it.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tenure_core::GroupKind;
-use tenure_engine::edits::Stored;
+use tenure_cluster::{Form, Source};
+use tenure_core::{Gap, GroupKind, Lookup, Reason};
+use tenure_engine::edits::{Stored, read_each};
 
-/// Where the leave for cluster-scoped objects is kept.
+/// Where the grants for cluster-scoped objects are kept.
 pub(super) const CLUSTER_NAMESPACE: &str = "kube-system";
 
 /// The `spec` of a `BreakGlass` in `guard.tenure.dev/v1`, which is a stored format.
@@ -21,7 +22,7 @@ pub struct BreakGlass {
 impl BreakGlass {
     pub const MOST_MINUTES: u16 = 24 * 60;
 
-    pub(super) fn kind() -> GroupKind {
+    fn kind() -> GroupKind {
         GroupKind::new("guard.tenure.dev", "BreakGlass")
     }
 
@@ -32,6 +33,27 @@ impl BreakGlass {
         }
         json!({"apiVersion": "guard.tenure.dev/v1", "kind": "BreakGlass", "metadata": metadata, "spec": self})
     }
+}
+
+/// Every grant, expired ones too. A kind that is not served is a gap: discovery can lag behind a new definition,
+/// and without the definition nobody could get past a denial.
+pub(super) fn read_all(source: &dyn Source) -> Result<Vec<Stored<BreakGlass>>, Gap> {
+    let kind = BreakGlass::kind();
+    if matches!(source.discovery().preferred(&kind), Lookup::Absent) {
+        return Err(Gap::new(&kind, "", Reason::KindUnknown, "the BreakGlass definition is not installed"));
+    }
+    read_each(source, &kind, Form::Whole)
+}
+
+/// The user's unexpired grant in the namespace. Of several, the one that lasts longest.
+pub(super) fn held_by(
+    source: &dyn Source,
+    user: &str,
+    namespace: &str,
+) -> Result<Option<Stored<BreakGlass>>, Gap> {
+    let grants = read_all(source)?.into_iter();
+    let own = grants.filter(|grant| grant.metadata.namespace == namespace && grant.spec.user == user);
+    Ok(own.filter(|grant| expiry(grant) > Timestamp::now()).max_by_key(expiry))
 }
 
 pub(super) fn expiry(Stored { metadata, spec }: &Stored<BreakGlass>) -> Timestamp {

@@ -2,8 +2,6 @@
 
 use std::sync::{Arc, PoisonError, RwLockReadGuard};
 
-use jiff::Timestamp;
-
 use serde_json::value::RawValue;
 use tenure_core::drift::{self, Declaration, Declarer, EditRecord, Findings, ObjectReport, Proposal};
 use tenure_core::helm::{self, Revision};
@@ -11,7 +9,7 @@ use tenure_core::report::Observed;
 use tenure_core::{ApiVersion, GroupKind, ObjectRef};
 use tenure_guard::{Operation, Request, Verdict};
 
-use super::break_glass::{CLUSTER_NAMESPACE, expiry};
+use super::break_glass::{self, CLUSTER_NAMESPACE, expiry};
 use super::ledger::{Ledger, Metadata};
 use super::proposed::Proposed;
 use super::{Guard, Mode, message};
@@ -49,39 +47,36 @@ impl Guard {
         } else {
             request.namespace()
         };
-        let mode = match place.map(|namespace| ledger.places.modes.get(namespace)) {
+        let mode = match place.map(|namespace| ledger.namespaces.get(namespace)) {
             None => self.settings.cluster_scoped,
             // Refusing now would only leave the namespace half gone.
-            Some(Some((_, true))) if request.operation() == Operation::Delete => None,
-            Some(guarded) => guarded.map(|(mode, _)| *mode),
+            Some(Some(guarded)) if guarded.is_terminating && request.operation() == Operation::Delete => None,
+            Some(guarded) => guarded.map(|guarded| guarded.mode),
         };
         let Some((mode, objection)) = mode.and_then(|mode| Some((mode, self.objection(&ledger, request)?)))
         else {
             return Verdict::allow();
         };
+        let is_outdated = ledger.is_outdated;
+        drop(ledger);
 
         let namespace = place.unwrap_or(CLUSTER_NAMESPACE);
-        let leaves = ledger
-            .places
-            .leaves
-            .iter()
-            .filter(|it| it.metadata.namespace == namespace && it.spec.user == user.username);
-        let leave = leaves.filter(|leave| expiry(leave) > Timestamp::now()).max_by_key(|leave| expiry(leave));
+        // From the watch cache and not the ledger, so that a new grant, or a gap, counts while the keeper is busy.
+        let grant = break_glass::held_by(&*self.service.source(), &user.username, namespace);
         let lines = message::lines(&objection);
-        if mode == Mode::Deny && leave.is_none() {
-            return Verdict::deny(format!(
-                "{}. {}",
-                lines.join("; "),
-                message::way_out(namespace, &user.username)
-            ));
-        }
-        let advice = leave.map_or_else(message::advice, |leave| message::under_leave(expiry(leave)));
+        let advice = match (&grant, mode) {
+            (Ok(Some(grant)), _) => message::under_grant(expiry(grant)),
+            (_, Mode::Warn) => message::advice(),
+            (Err(_), Mode::Deny) => message::unsure("BreakGlasses"),
+            (Ok(None), Mode::Deny) if is_outdated => message::unsure("its latest sources"),
+            (Ok(None), Mode::Deny) => {
+                let way_out = message::way_out(namespace, &user.username);
+                return Verdict::deny(format!("{}. {way_out}", lines.join("; ")));
+            }
+        };
         if !request.is_dry_run() {
-            self.propose(Proposed::new(
-                objection,
-                &user.username,
-                leave.map(|leave| leave.spec.reason.clone()),
-            ));
+            let reason = grant.ok().flatten().map(|grant| grant.spec.reason);
+            self.propose(Proposed::new(objection, &user.username, reason));
         }
         lines.into_iter().chain([advice]).fold(Verdict::allow(), Verdict::with_warning)
     }
@@ -104,14 +99,14 @@ impl Guard {
                     old: old.as_deref(),
                     new: new.as_deref(),
                 };
-                (proposal.judge(ledger.schemas.get(&api)?, &self.policy.classes)?, Some(declaration))
+                (proposal.judge(ledger.schemas.get(&api)?, &self.service.policy.classes)?, Some(declaration))
             }
             None => (record_change(ledger, &object, old.as_deref(), new.as_deref())?, None),
         };
         // What the user's policy ignores or has accepted is no drift.
         let findings = Findings { objects: vec![report], ..Findings::default() };
         let mut report =
-            self.policy.report(Observed { context: String::new(), snapshot_time: None }, findings);
+            self.service.policy.report(Observed { context: String::new(), snapshot_time: None }, findings);
         let report = report.objects.pop().filter(|report| report.verdict != drift::Verdict::InSync)?;
         Some(Objection { report, declaration, api, old, new })
     }
@@ -129,7 +124,7 @@ impl Guard {
             return known.cloned();
         }
         let lister = known.map(|declaration| &declaration.by).filter(|by| matches!(by, Declarer::Object(_)));
-        Declaration::on_record(object, api, old?, lister, &self.policy.classes)
+        Declaration::on_record(object, api, old?, lister, &self.service.policy.classes)
     }
 }
 

@@ -8,10 +8,10 @@ use tenure_cluster::{Cache, Live};
 use tenure_core::{Gap, ObjectRef};
 use tokio::sync::oneshot;
 
-use super::Guard;
-use super::ledger::{Declared, Ledger, Places, Records, schemas};
+use super::ledger::{Declared, Ledger, Records, guarded_namespaces, schemas};
 use super::recorder::Recorder;
 use super::rules::Rules;
+use super::{Guard, break_glass};
 use crate::follower::{Moment, Sink};
 
 const RETRY: Duration = Duration::from_secs(5);
@@ -56,6 +56,10 @@ impl Sink for Keeper {
         for gap in moment.drift.gaps() {
             tracing::warn!(reason = gap.detail, "not everything is guarded");
         }
+        // This read also starts the watch that reviews look up grants in.
+        if let Err(gap) = break_glass::read_all(moment.source) {
+            tracing::warn!(reason = gap.detail, "cannot read BreakGlasses, so the guard only warns");
+        }
         self.loaded.take().map(|loaded| loaded.send(()));
         self.recorder.update(&self.guard, moment, None);
         self.rules.are_due = true;
@@ -67,9 +71,9 @@ impl Sink for Keeper {
         changed: &HashSet<ObjectRef>,
         judged: Option<&HashSet<ObjectRef>>,
     ) {
-        if changed.iter().any(Places::are_in) {
-            let places = Places::of(moment.source);
-            self.change(|ledger| ledger.places = places);
+        if changed.iter().any(|object| object.is("", "Namespace")) {
+            let namespaces = guarded_namespaces(moment.source);
+            self.change(|ledger| ledger.namespaces = namespaces);
         }
         if let Some(judged) = judged {
             let subjects =
@@ -96,7 +100,7 @@ impl Sink for Keeper {
         self.identify();
     }
 
-    /// A frozen ledger would see no break-glass, so every write passes until it is filled again.
+    /// A frozen ledger would enforce what may no longer be declared, so every write passes until it is filled again.
     fn stall(&mut self, gap: Gap) {
         tracing::warn!(reason = gap.detail, "nothing is guarded for now");
         self.change(|ledger| *ledger = Ledger::default());

@@ -1,4 +1,4 @@
-//! All that a decision needs, in memory.
+//! What is declared and which namespaces are guarded, in memory.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -8,11 +8,11 @@ use serde_json::value::RawValue;
 use tenure_cluster::{Form, Source};
 use tenure_core::drift::{Declaration, Declarer, Subject};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, GroupKind, ObjectRef, helm};
+use tenure_core::{ApiVersion, Gap, GroupKind, ObjectRef, helm};
 use tenure_engine::Standard;
-use tenure_engine::edits::{Stored, read_each};
+use tenure_engine::edits::read_each;
 
-use super::{BreakGlass, LABEL, Mode, rules};
+use super::{LABEL, Mode, rules};
 use crate::follower::Moment;
 
 #[derive(Default)]
@@ -24,7 +24,10 @@ pub(super) struct Ledger {
     pub scalable_kinds: HashMap<(String, String), String>,
     pub records: Records,
     pub schemas: HashMap<ApiVersion, Arc<Schemas>>,
-    pub places: Places,
+    /// The guarded namespaces, by name.
+    pub namespaces: HashMap<String, GuardedNamespace>,
+    /// The sources cannot be read, so `declared` comes from an earlier version of them.
+    pub is_outdated: bool,
 }
 
 pub(super) struct Declared {
@@ -41,11 +44,9 @@ pub(super) struct Records {
     pub deployed_releases: HashSet<ObjectRef>,
 }
 
-#[derive(Default)]
-pub(super) struct Places {
-    /// By namespace, with whether it is being deleted.
-    pub modes: HashMap<String, (Mode, bool)>,
-    pub leaves: Vec<Stored<BreakGlass>>,
+pub(super) struct GuardedNamespace {
+    pub mode: Mode,
+    pub is_terminating: bool,
 }
 
 #[derive(Deserialize)]
@@ -119,19 +120,18 @@ impl Records {
     }
 }
 
-impl Places {
-    pub fn of(source: &dyn Source) -> Self {
-        let namespaces: Vec<Head> = read_each(source, &GroupKind::new("", "Namespace"), Form::Metadata);
-        let guarded = namespaces.into_iter().filter_map(|Head { metadata }| {
-            let mode = metadata.labels.get(LABEL)?.parse().ok()?;
-            Some((metadata.name, (mode, metadata.deletion_timestamp.is_some())))
-        });
-        Self { modes: guarded.collect(), leaves: read_each(source, &BreakGlass::kind(), Form::Whole) }
-    }
-
-    pub fn are_in(object: &ObjectRef) -> bool {
-        object.is("", "Namespace") || object.group_kind() == BreakGlass::kind()
-    }
+/// None while Namespaces cannot be listed, so that every write passes.
+pub(super) fn guarded_namespaces(source: &dyn Source) -> HashMap<String, GuardedNamespace> {
+    let namespaces = read_each(source, &GroupKind::new("", "Namespace"), Form::Metadata)
+        .inspect_err(|gap| tracing::warn!(reason = gap.detail, "no namespace is guarded for now"));
+    let guarded = namespaces.into_iter().flatten().filter_map(|Head { metadata }| {
+        let mode = metadata.labels.get(LABEL)?.parse().ok()?;
+        Some((
+            metadata.name,
+            GuardedNamespace { mode, is_terminating: metadata.deletion_timestamp.is_some() },
+        ))
+    });
+    guarded.collect()
 }
 
 impl Ledger {
@@ -151,7 +151,8 @@ impl Ledger {
                 .collect(),
             records: Records::of(moment),
             schemas: schemas(*source, apis),
-            places: Places::of(*source),
+            namespaces: guarded_namespaces(*source),
+            is_outdated: moment.outdated.is_some(),
         }
     }
 }
@@ -161,5 +162,11 @@ pub(super) fn schemas(
     apis: impl Iterator<Item = ApiVersion>,
 ) -> HashMap<ApiVersion, Arc<Schemas>> {
     let apis: HashSet<_> = apis.collect();
-    apis.into_iter().filter_map(|api| source.schemas(&api).ok().map(|schemas| (api, schemas))).collect()
+    let read = |api: ApiVersion| {
+        let unguarded =
+            |gap: &Gap| tracing::warn!(%api, reason = gap.detail, "kinds without a schema are not guarded");
+        let schemas = source.schemas(&api).inspect_err(unguarded).ok()?;
+        Some((api, schemas))
+    };
+    apis.into_iter().filter_map(read).collect()
 }

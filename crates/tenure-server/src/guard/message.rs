@@ -57,8 +57,13 @@ pub(super) fn advice() -> String {
     "a stored edit is recorded; to keep it, make it at the source and deploy that".into()
 }
 
-pub(super) fn under_leave(until: Timestamp) -> String {
+pub(super) fn under_grant(until: Timestamp) -> String {
     format!("let through by a break-glass that lasts until {until}; a stored edit is recorded")
+}
+
+/// For a write that would be denied if the guard knew more.
+pub(super) fn unsure(unreadable: &str) -> String {
+    format!("let through because the guard cannot read {unreadable}; a stored edit is recorded")
 }
 
 pub(super) fn way_out(namespace: &str, user: &str) -> String {

@@ -1,6 +1,7 @@
 //! The drift guard: a validating webhook that objects to a write that would make new drift.
 //!
-//! The `keeper` follows the cluster into a `ledger`. Reviews are decided from that alone, with no API call.
+//! The `keeper` follows the cluster into a `ledger`. Reviews are decided from that and from the watch cache,
+//! with no API call.
 
 mod break_glass;
 mod decide;
@@ -28,7 +29,6 @@ pub(crate) use rules::{DECLARED_WEBHOOK, common_kinds, records_kind};
 use serde::de::IgnoredAny;
 use serde_json::json;
 pub use suggest::{Suggestion, Suggestions, suggest};
-use tenure_core::policy::Policy;
 use tenure_guard::{Capability, ErrorMode, Kind, Module, Options, Request, Verdict};
 use tokio::sync::oneshot;
 
@@ -70,7 +70,7 @@ pub struct Settings {
 
 struct Guard {
     settings: Settings,
-    policy: Policy,
+    service: Arc<Service>,
     ledger: RwLock<Ledger>,
     /// Its own user name, once the API server has told it.
     identity: OnceLock<String>,
@@ -89,7 +89,7 @@ pub fn run(
     let Cluster::Watched(cache) = &service.cluster else { return Err(Error::GuardNeedsCluster) };
     let guard = Arc::new(Guard {
         settings,
-        policy: service.policy.clone(),
+        service: service.clone(),
         ledger: RwLock::default(),
         identity: OnceLock::new(),
         proposed: Mutex::default(),

@@ -63,7 +63,7 @@ impl Proposed {
         }
         let is_made = |declaration, old, new| {
             let report = source.schemas(api).ok().and_then(|schemas| {
-                Proposal { object, declaration, old, new }.judge(&schemas, &guard.policy.classes)
+                Proposal { object, declaration, old, new }.judge(&schemas, &guard.service.policy.classes)
             });
             report.is_some_and(|report| self.record.is_shown_in(&report))
         };

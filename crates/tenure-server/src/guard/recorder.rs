@@ -37,8 +37,9 @@ impl Recorder {
         let has_changed = |object: &ObjectRef| changed.is_none_or(|changed| changed.contains(object));
         let are_records_new = changed
             .is_none_or(|changed| changed.iter().any(|object| object.group_kind() == EditRecord::kind()));
-        if are_records_new {
-            self.stored = read_each(moment.source, &EditRecord::kind(), Form::Whole);
+        // While the records cannot be listed, the last list still tells which edits to mark as undone.
+        if are_records_new && let Ok(stored) = read_each(moment.source, &EditRecord::kind(), Form::Whole) {
+            self.stored = stored;
         }
         self.mark_undone(moment, &has_changed);
 

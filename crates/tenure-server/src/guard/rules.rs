@@ -118,7 +118,7 @@ fn wanted<'m>(guard: &Guard, moment: &Moment<'m>) -> Vec<&'m Resource> {
     let ledger = guard.ledger();
     let is_guarded = |object: &ObjectRef| match object.namespace.as_str() {
         "" => guard.settings.cluster_scoped.is_some(),
-        namespace => ledger.places.modes.contains_key(namespace),
+        namespace => ledger.namespaces.contains_key(namespace),
     };
     let declared = moment
         .drift

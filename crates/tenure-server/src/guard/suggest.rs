@@ -7,8 +7,8 @@ use serde_json::Value;
 use tenure_cluster::{Form, List, Source, list_all};
 use tenure_core::drift::EditRecord;
 use tenure_core::report::{Coverage, Observed};
-use tenure_core::{GroupKind, ObjectRef};
-use tenure_engine::edits::{Stored, try_read_each};
+use tenure_core::{GroupKind, Lookup, ObjectRef};
+use tenure_engine::edits::{Stored, read_each};
 
 use super::Deployers;
 
@@ -45,8 +45,13 @@ pub struct Suggestion {
 pub fn suggest(source: &dyn Source) -> Suggestions {
     let (mut deployers, mut candidates, mut gaps) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     for kind in ["Deployment", "StatefulSet"] {
-        let Some(resource) = source.discovery().preferred(&GroupKind::new("apps", kind)).present() else {
-            continue;
+        let resource = match source.discovery().preferred(&GroupKind::new("apps", kind)) {
+            Lookup::Present(resource) => resource,
+            Lookup::Absent => continue,
+            Lookup::Unavailable(gap) => {
+                gaps.push(gap);
+                continue;
+            }
         };
         let list = List::new(resource, "", Form::Whole);
         let listed = list_all(source, &list, &mut |items| {
@@ -82,7 +87,7 @@ pub fn suggest(source: &dyn Source) -> Suggestions {
         gaps.extend(listed.err());
     }
     let mut edits = BTreeMap::<String, usize>::new();
-    let records = try_read_each::<Stored<EditRecord>>(source, &EditRecord::kind(), Form::Whole);
+    let records = read_each::<Stored<EditRecord>>(source, &EditRecord::kind(), Form::Whole);
     for record in records.map_err(|gap| gaps.push(gap)).unwrap_or_default() {
         *edits.entry(record.spec.user).or_default() += 1;
     }
