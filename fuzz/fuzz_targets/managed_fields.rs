@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use serde_json::value::RawValue;
 use tenure_cluster::{Snapshot, Source};
-use tenure_core::drift::{self, Classes, Declaration, Evidence, Proposal, Trace};
+use tenure_core::drift::{self, Author, Classes, Declaration, Evidence, Proposal, Trace};
 use tenure_core::{Lookup, manifest, secrets};
 
 /// For the schemas of a real server.
@@ -37,7 +37,10 @@ fn compare(text: &str) -> Option<()> {
         Declaration::on_record(object, &manifest.api, live, None, classes),
     );
     for declaration in recorded.iter().chain([&subject.declaration]) {
-        Proposal { object, declaration, old: Some(live), new: Some(&manifest.json) }.judge(&schemas, classes);
+        for author in [Author::Person, Author::Controller] {
+            Proposal { author, object, declaration, old: Some(live), new: Some(&manifest.json) }
+                .judge(&schemas, classes);
+        }
         drift::Subject { declaration: declaration.clone(), ..subject.clone() }
             .judge(Lookup::Present(live), evidence);
     }

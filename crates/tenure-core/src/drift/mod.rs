@@ -39,7 +39,7 @@ pub(crate) use plan::place;
 pub use plan::{Basis, Declaration, DeclaredTwice, Subject, first_of_each, plan};
 pub use prepare::declares_marks;
 pub(crate) use prepare::{MANAGED_BY, fit_to_apply, fold_string_data};
-pub use proposal::{Proposal, scaled};
+pub use proposal::{Author, Proposal, scaled};
 pub use quantity::Quantity;
 #[cfg(test)]
 pub(crate) use report::Incarnation;

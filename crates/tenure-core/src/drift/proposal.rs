@@ -1,6 +1,7 @@
 //! The one comparison, asked before a write: which drift would be new?
 //!
-//! Managed fields name a writer only by its own word. Here every path that the write changes is a person's.
+//! A client chooses its own field manager name, so the authenticated user decides whether a write is a person's or a
+//! controller's. The name can only count against a controller, as when somebody runs kubectl with its token.
 
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -19,8 +20,19 @@ use crate::schema::Schemas;
 use crate::secrets::LAST_APPLIED;
 use crate::{ApiVersion, ObjectRef};
 
+/// Who makes a write, going by the authenticated user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    Person,
+    /// May set what is not declared, and replace a declared `caBundle`.
+    Controller,
+    /// A controller that may also change declared replicas.
+    Autoscaler,
+}
+
 /// A write to a declared object.
 pub struct Proposal<'p> {
+    pub author: Author,
     pub object: &'p ObjectRef,
     pub declaration: &'p Declaration,
     /// `None` for a create.
@@ -59,7 +71,13 @@ impl Proposal<'_> {
     /// `missing` for a delete, else `drifted` with the new drift, or `in-sync`. `None` if the objects cannot be read.
     pub fn judge(&self, schemas: &Schemas, classes: &Classes) -> Option<ObjectReport> {
         let report = |verdict| ObjectReport::new(self.object.clone(), verdict, self.declaration.by.clone());
-        let Some(new) = self.new else { return Some(report(Verdict::Missing)) };
+        let Some(new) = self.new else {
+            return Some(report(if self.may_be_own_object(classes) {
+                Verdict::InSync
+            } else {
+                Verdict::Missing
+            }));
+        };
         let root = schemas.kind(&self.object.kind)?;
         let comparison =
             Comparison { object: self.object, declaration: self.declaration, root, classes, dry_run: None };
@@ -72,6 +90,15 @@ impl Proposal<'_> {
         let fields = self.new_drift(&comparison, new, is_disowned).ok()?;
         let verdict = if fields.is_empty() { Verdict::InSync } else { Verdict::Drifted };
         Some(ObjectReport { fields, incarnation, ..report(verdict) })
+    }
+
+    /// Whether a controller writes to an object that it may have made itself. cert-manager, for one, applies its
+    /// Secrets server-side with no owner reference, which looks just like a deployment by an unknown tool.
+    fn may_be_own_object(&self, classes: &Classes) -> bool {
+        let Declaration { basis, by, .. } = self.declaration;
+        self.author != Author::Person
+            && matches!(basis, Basis::Writers | Basis::Untouched)
+            && matches!(by, Declarer::FieldManager(manager) if classes.of(manager) == Class::Unknown)
     }
 
     /// `is_disowned` says that the new object would show no deployer, though no value need change for that.
@@ -109,7 +136,10 @@ impl Proposal<'_> {
             )
         });
         let has_no_values = !self.declaration.has_values() && basis != Basis::LastApplied;
+        let may_be_own_object = self.may_be_own_object(comparison.classes);
         let write = Write {
+            author: self.author,
+            may_be_own_object,
             old: old.as_ref(),
             new: &new,
             before: before.unwrap_or_default(),
@@ -129,9 +159,10 @@ impl Proposal<'_> {
             let change = if is_gone { Change::Removed } else { Change::Changed };
             Field::new(path, change, Origin::Cluster).noting("it is the record of what was declared")
         };
+        let loses_deployer = is_disowned || has_no_values && !old_owners.is_empty() && new_owners.is_empty();
         if basis == Basis::LastApplied && old_record != new_record {
             fields.push(record(format!("metadata.annotations[\"{LAST_APPLIED}\"]"), new_record.is_none()));
-        } else if is_disowned || has_no_values && !old_owners.is_empty() && new_owners.is_empty() {
+        } else if loses_deployer && !may_be_own_object {
             fields.push(record("metadata.managedFields".into(), true));
         }
         Ok(fields)
@@ -153,6 +184,8 @@ fn last_applied(object: &Value) -> Option<Value> {
 }
 
 struct Write<'w> {
+    author: Author,
+    may_be_own_object: bool,
     old: Option<&'w Value>,
     new: &'w Value,
     /// How the old object differed.
@@ -205,8 +238,30 @@ impl Write<'_> {
                 // One edit must not leave a field open to the next.
                 _ => was_deployed() || was_a_persons(),
             };
-            made.extend(is_new.then_some(difference));
+            if is_new && !self.is_a_controllers_job(&difference, was_deployed()) {
+                made.push(difference);
+            }
         }
+    }
+
+    fn is_a_controllers_job(&self, difference: &Difference<'_>, was_deployed: bool) -> bool {
+        match self.author {
+            Author::Person => return false,
+            Author::Autoscaler if path::is(&difference.path, &["spec", "replicas"]) => return true,
+            Author::Autoscaler | Author::Controller => {}
+        }
+        // People and pipelines use service accounts too, and `scan` reports what their tools add.
+        let is_by_a_tool = self.new_owners.iter().any(|owner| {
+            matches!(owner.class, Class::Person | Class::Deployer)
+                && owner.entry.owns(difference.owned_path())
+        });
+        let is_open = match difference.finding {
+            Finding::Added { .. } | Finding::Allocated { .. } => true,
+            // Manifests often hold a placeholder here, and the webhook fails until an injector has replaced it.
+            Finding::Changed { .. } if path::ends_with(&difference.path, &["caBundle"]) => true,
+            _ => !was_deployed || self.may_be_own_object,
+        };
+        is_open && !is_by_a_tool
     }
 
     fn was_removed(&self, path: &[path::Step<'_>]) -> bool {

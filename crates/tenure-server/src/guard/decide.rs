@@ -12,7 +12,7 @@ use tenure_guard::{Operation, Request, Verdict};
 use super::break_glass::{self, CLUSTER_NAMESPACE, expiry};
 use super::ledger::{Ledger, Metadata};
 use super::proposed::Proposed;
-use super::{Guard, Mode, message};
+use super::{Guard, Mode, author, message};
 
 /// A write that the guard objects to.
 pub(super) struct Objection {
@@ -94,6 +94,7 @@ impl Guard {
             Some(declaration) if declaration.manifest.api != api => return None,
             Some(declaration) => {
                 let proposal = Proposal {
+                    author: author::of(&request.user().username),
                     object: &object,
                     declaration: &declaration,
                     old: old.as_deref(),

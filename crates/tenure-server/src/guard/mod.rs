@@ -3,6 +3,7 @@
 //! The `keeper` follows the cluster into a `ledger`. Reviews are decided from that and from the watch cache,
 //! with no API call.
 
+mod author;
 mod break_glass;
 mod decide;
 mod deployers;

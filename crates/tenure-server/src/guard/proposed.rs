@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde_json::json;
 use tenure_cluster::{Form, Source, lock};
-use tenure_core::drift::{EditRecord, EditedField, Proposal, digest};
+use tenure_core::drift::{Author, EditRecord, EditedField, Proposal, digest};
 use tenure_core::{Lookup, ObjectRef};
 
 use super::Guard;
@@ -63,7 +63,9 @@ impl Proposed {
         }
         let is_made = |declaration, old, new| {
             let report = source.schemas(api).ok().and_then(|schemas| {
-                Proposal { object, declaration, old, new }.judge(&schemas, &guard.service.policy.classes)
+                // Judged as a person's, the write shows every path that its record can hold.
+                Proposal { author: Author::Person, object, declaration, old, new }
+                    .judge(&schemas, &guard.service.policy.classes)
             });
             report.is_some_and(|report| self.record.is_shown_in(&report))
         };

@@ -1,5 +1,6 @@
 //! The drift guard, under the manifests that it prints. `admin` is no deployer here.
 
+mod controllers;
 mod gaps;
 mod installing;
 mod objecting;
