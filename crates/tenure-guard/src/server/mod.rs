@@ -1,5 +1,6 @@
 //! The HTTPS server: connections in, drained at the end.
 
+mod listener;
 mod routes;
 mod tls;
 
@@ -13,6 +14,7 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
+pub use listener::{Listener, Slot};
 pub(crate) use routes::Routes;
 pub use tls::Tls;
 use tokio::net::{TcpListener, TcpStream};
@@ -22,7 +24,6 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{Error, Options};
 
-/// Further connections wait in the kernel's queue.
 const MOST_CONNECTIONS: usize = 2048;
 /// Longer than the API server keeps an idle connection, so that it never sends on one that is being closed.
 const IDLE_LIMIT: Duration = Duration::from_secs(120);
@@ -57,6 +58,7 @@ impl Server {
 
     pub async fn serve(self, routes: Routes, stop: CancellationToken) {
         let routes = Arc::new(routes);
+        let mut listener = Listener::new(self.listener, MOST_CONNECTIONS);
         let mut connections = JoinSet::new();
         let mut reloading = pin!(self.tls.keep_current());
         loop {
@@ -64,25 +66,23 @@ impl Server {
                 () = stop.cancelled() => break,
                 () = &mut reloading => break,
                 Some(_) = connections.join_next() => {}
-                accepted = self.listener.accept(), if connections.len() < MOST_CONNECTIONS => match accepted {
-                    Ok((stream, _)) => {
-                        connections.spawn(converse(stream, self.tls.clone(), routes.clone(), stop.child_token()));
-                    }
-                    Err(error) => {
-                        tracing::warn!(%error, "cannot accept a connection");
-                        sleep(Duration::from_millis(100)).await;
-                    }
-                },
+                (stream, slot) = listener.accept() => {
+                    let (tls, routes, stop) = (self.tls.clone(), routes.clone(), stop.child_token());
+                    connections.spawn(async move { slot.hold(converse(stream, &slot, tls, routes, stop)).await });
+                }
             }
         }
-        drop(self.listener);
+        drop(listener);
         timeout(DRAIN_LIMIT, async { while connections.join_next().await.is_some() {} }).await.ok();
     }
 }
 
-async fn converse(stream: TcpStream, tls: Tls, routes: Arc<Routes>, stop: CancellationToken) {
+async fn converse(stream: TcpStream, slot: &Slot, tls: Tls, routes: Arc<Routes>, stop: CancellationToken) {
     let Some(Some(stream)) = stop.run_until_cancelled(tls.accept(stream)).await else { return };
-    let service = service_fn(|request| async { Ok::<_, Infallible>(routes.answer(request).await) });
+    let service = service_fn(|request| async {
+        slot.note_use();
+        Ok::<_, Infallible>(routes.answer(request).await)
+    });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).auto_date_header(false);
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));

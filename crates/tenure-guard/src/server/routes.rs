@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http::{Method, StatusCode, header};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Bytes, Incoming};
 use subtle::ConstantTimeEq;
 use tokio::sync::Semaphore;
@@ -22,6 +22,8 @@ const MIB: usize = 1024 * 1024;
 const LARGEST_REVIEW: usize = 20 * MIB;
 /// Reviews over 1 MiB take turns, so that a burst of them cannot exhaust the memory.
 const LARGE_AT_ONCE: usize = 4;
+/// While every turn is taken, a review that sends nothing for this long loses its own.
+const LONGEST_STALL: Duration = Duration::from_secs(1);
 const LONGEST_PATIENCE: Duration = Duration::from_secs(30);
 
 type Reply = http::Response<Full<Bytes>>;
@@ -124,32 +126,42 @@ impl Routes {
         if !self.ready.is_cancelled() {
             return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, "the module is still loading".into()));
         }
-        let late = |_| Refusal(StatusCode::REQUEST_TIMEOUT, "the review did not arrive in time".into());
-        let request = Arc::new(timeout(patience, self.receive(body)).await.map_err(late)??);
+        let request = Arc::new(timeout(patience, self.receive(body)).await.map_err(|_| late())??);
         let response = decide(&self.program, route, &request, patience.saturating_sub(start.elapsed())).await;
         let body = response.to_review(request.uid());
         self.record(route, &request, &response, start.elapsed());
         Ok(reply(StatusCode::OK, "application/json", body))
     }
 
-    async fn receive(&self, body: Incoming) -> Result<Request, Refusal> {
+    async fn receive(&self, mut body: Incoming) -> Result<Request, Refusal> {
         let too_large = || {
             Refusal(
                 StatusCode::PAYLOAD_TOO_LARGE,
                 format!("a review has at most {} MiB", LARGEST_REVIEW / MIB),
             )
         };
-        let size = body.size_hint();
-        if size.lower() > LARGEST_REVIEW as u64 {
+        if body.size_hint().lower() > LARGEST_REVIEW as u64 {
             return Err(too_large());
         }
-        let is_small = size.upper().is_some_and(|size| size <= MIB as u64);
-        let _turn = if is_small { None } else { self.large.acquire().await.ok() };
-        let bytes = match Limited::new(body, LARGEST_REVIEW).collect().await {
-            Ok(collected) => collected.to_bytes(),
-            Err(error) if error.is::<LengthLimitError>() => return Err(too_large()),
-            Err(error) => return Err(Refusal(StatusCode::BAD_REQUEST, error.to_string())),
-        };
+        let (mut bytes, mut turn) = (Vec::new(), None);
+        loop {
+            // The turn is taken for bytes that have come, not for a length that is only announced.
+            if turn.is_none() && bytes.len() > MIB {
+                turn = self.large.acquire().await.ok();
+            }
+            let frame = match timeout(LONGEST_STALL, body.frame()).await {
+                Ok(Some(frame)) => {
+                    frame.map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.to_string()))?
+                }
+                Ok(None) => break,
+                Err(_) if turn.is_some() && self.large.available_permits() == 0 => return Err(late()),
+                Err(_) => continue,
+            };
+            bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
+            if bytes.len() > LARGEST_REVIEW {
+                return Err(too_large());
+            }
+        }
         Request::parse(&bytes)
             .map_err(|reason| Refusal(StatusCode::BAD_REQUEST, format!("no AdmissionReview: {reason}")))
     }
@@ -185,6 +197,10 @@ impl Routes {
         self.program.context.metrics().counter("refusals", help, &[("status", status.as_str())]).increment();
         text(status, &reason)
     }
+}
+
+fn late() -> Refusal {
+    Refusal(StatusCode::REQUEST_TIMEOUT, "the review did not arrive in time".into())
 }
 
 fn text(status: StatusCode, text: &str) -> Reply {

@@ -37,7 +37,6 @@ impl Tls {
 
     /// `None` if the handshake fails or takes too long.
     pub async fn accept(&self, stream: TcpStream) -> Option<TlsStream<TcpStream>> {
-        stream.set_nodelay(true).ok();
         let acceptor = self.0.current.read().unwrap_or_else(PoisonError::into_inner).1.clone();
         let handshake = tokio::time::timeout(HANDSHAKE_LIMIT, acceptor.accept(stream)).await.ok()?;
         handshake.inspect_err(|error| tracing::debug!(%error, "a TLS handshake failed")).ok()

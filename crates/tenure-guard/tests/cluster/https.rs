@@ -56,13 +56,20 @@ impl Https {
         self.send(&format!("POST {path}"), body.as_ref().len(), body.as_ref()).unwrap()
     }
 
-    pub fn send(&self, start: &str, length: usize, body: &[u8]) -> io::Result<(u16, String)> {
+    /// Sends a request, whose body may be shorter than `length` says, and leaves the answer unread.
+    pub fn begin(&self, start: &str, length: usize, body: &[u8]) -> io::Result<impl Read + use<>> {
         let connection =
             ClientConnection::new(self.config.clone(), self.host.clone().try_into().unwrap()).unwrap();
         let mut stream = StreamOwned::new(connection, TcpStream::connect(self.address)?);
         let head =
             format!("{start} HTTP/1.1\r\nHost: a\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n");
         stream.write_all(&[head.as_bytes(), body].concat())?;
+        stream.flush()?;
+        Ok(stream)
+    }
+
+    pub fn send(&self, start: &str, length: usize, body: &[u8]) -> io::Result<(u16, String)> {
+        let mut stream = self.begin(start, length, body)?;
         let mut answer = String::new();
         let ending = stream.read_to_string(&mut answer);
         let Some((head, body)) = answer.split_once("\r\n\r\n") else {

@@ -85,6 +85,18 @@ fn malformed_reviews_are_refused_with_a_reason_that_quotes_nothing() {
 }
 
 #[test]
+fn large_reviews_that_stall_do_not_hold_up_another() {
+    let site = Site::new();
+    let (_replica, https) = site.start(site.options());
+    let large = review("configmaps", &map("a", &"x".repeat(2 << 20)));
+    for sent in [0, 3 << 19] {
+        let stall = |_| https.begin("POST /validate", large.len(), &large.as_bytes()[..sent]).unwrap();
+        let _stalled = Vec::from_iter((0..4).map(stall));
+        assert_eq!(https.post("/validate?timeout=20s", &large).0, 200, "{sent}");
+    }
+}
+
+#[test]
 fn the_path_token_is_checked_and_reviews_are_counted() {
     let site = Site::new();
     let (_replica, https) = site.start(site.options().path_token("sesame"));

@@ -69,6 +69,9 @@ pub(super) struct App {
     sign_ins: Lane,
     /// Making a restricted caller's board is slow, and must not hold up other questions.
     boards: Lane,
+    /// A change wakes every event stream at once. They take turns, or they would fill the lanes and other callers
+    /// would be refused.
+    pub stream_turns: Semaphore,
 }
 
 impl App {
@@ -79,6 +82,7 @@ impl App {
             questions: Lane::new(4, 256),
             sign_ins: Lane::new(16, 256),
             boards: Lane::new(2, 256),
+            stream_turns: Semaphore::new(32),
         }
     }
 

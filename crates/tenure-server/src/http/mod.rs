@@ -14,18 +14,17 @@ use std::time::Duration;
 use app::App;
 use axum::Router;
 use hyper::server::conn::http1;
+use hyper::service::{Service as _, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
-use tenure_guard::internal::Tls;
+use tenure_guard::internal::{Listener, Slot, Tls};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpListener;
-use tokio::task::JoinSet;
 
 use crate::access::Gate;
 use crate::publisher::Publisher;
 use crate::{Cluster, Declarations, Error, Service, follower};
 
-/// Further connections wait in the kernel's queue.
 const MOST_CONNECTIONS: usize = 512;
 const IDLE_LIMIT: Duration = Duration::from_secs(60);
 const LARGEST_HEAD: usize = 64 * 1024;
@@ -92,35 +91,33 @@ impl Server {
     }
 
     async fn accept(self, router: Router) -> Result<(), Error> {
-        let listener = TcpListener::from_std(self.listener)?;
-        let mut connections = JoinSet::new();
+        let mut listener = Listener::new(TcpListener::from_std(self.listener)?, MOST_CONNECTIONS);
         if let Some(tls) = self.tls.clone() {
             tokio::spawn(async move { tls.keep_current().await });
         }
         loop {
-            while connections.try_join_next().is_some() {}
-            if connections.len() >= MOST_CONNECTIONS {
-                connections.join_next().await;
-            }
-            let refused = |error: &_| tracing::warn!(%error, "cannot accept a connection");
-            let Ok((stream, _)) = listener.accept().await.inspect_err(refused) else {
-                tokio::time::sleep(Duration::from_millis(100)).await;
-                continue;
-            };
-            stream.set_nodelay(true).ok();
+            let (stream, slot) = listener.accept().await;
             let (tls, router) = (self.tls.clone(), router.clone());
-            connections.spawn(async move {
-                let Some(tls) = tls else { return converse(stream, router).await };
-                if let Some(stream) = tls.accept(stream).await {
-                    converse(stream, router).await;
-                }
+            tokio::spawn(async move {
+                let connection = async {
+                    let Some(tls) = tls else { return converse(stream, &slot, router).await };
+                    if let Some(stream) = tls.accept(stream).await {
+                        converse(stream, &slot, router).await;
+                    }
+                };
+                slot.hold(connection).await;
             });
         }
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) {
+async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, slot: &Slot, router: Router) {
+    let router = TowerToHyperService::new(router);
+    let service = service_fn(|request| {
+        slot.note_use();
+        router.call(request)
+    });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).max_buf_size(LARGEST_HEAD);
-    http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).await.ok();
+    http.serve_connection(TokioIo::new(stream), service).await.ok();
 }

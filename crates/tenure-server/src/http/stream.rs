@@ -79,11 +79,12 @@ impl Listener {
         loop {
             sleep(self.pause.min(heartbeat.saturating_duration_since(Instant::now()))).await;
             timeout_at(heartbeat, self.boards.changed()).await.ok();
+            let app = self.visitor.app.clone();
+            let _turn = app.stream_turns.acquire().await.ok()?;
             let (start, is_due) = (Instant::now(), Instant::now() >= heartbeat);
             self.visitor = self.visitor.checked().await.ok()?;
             let board = self.visitor.board().await.ok()?;
-            let (old, service) =
-                (std::mem::replace(&mut self.sent, board.clone()), self.visitor.app.service.clone());
+            let (old, service) = (std::mem::replace(&mut self.sent, board.clone()), app.service.clone());
             let compare = move || {
                 let (coverage, (changed, removed)) = (board.coverage(), difference(old.rows(), board.rows()));
                 let is_news =
@@ -91,7 +92,7 @@ impl Listener {
                 let change = Change { coverage, freshness: service.freshness(), changed, removed };
                 Ok((is_news || is_due).then(|| Event::default().event("change").json_data(change)))
             };
-            let event = self.visitor.app.questions.run(compare).await.ok()?;
+            let event = app.questions.run(compare).await.ok()?;
             // A restricted caller's board is made from scratch, which must not take up the server.
             self.pause = if self.visitor.is_restricted() { PAUSE.max(start.elapsed() * 4) } else { PAUSE };
             if let Some(event) = event {

@@ -1,6 +1,7 @@
 //! `tenure serve`. Its answers to the drift and ownership cases are checked with those cases.
 
 mod callers;
+mod connections;
 mod following;
 mod routes;
 
