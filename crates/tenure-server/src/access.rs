@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 use tenure_cluster::{
-    Action, Cache, Form, List, Live, ReviewError, Rights, Source, User, at_once, list_all, lock,
+    Action, Cache, Form, List, Live, ReviewError, Rights, Source, User, at_once, is_refusal, list_all, lock,
 };
-use tenure_core::GroupKind;
 use tenure_core::discovery::Resource;
+use tenure_core::{GroupKind, Lookup};
 
 use crate::board::Board;
 use crate::service::Service;
@@ -29,6 +29,15 @@ const MOST_NAMED_NAMESPACES: usize = 32;
 pub(crate) const METRICS_PATH: &str = "/tenure/metrics";
 
 type Slot = Arc<Mutex<Option<Arc<Caller>>>>;
+
+/// Why a caller's rights are not known.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum AccessError {
+    #[error(transparent)]
+    Review(#[from] ReviewError),
+    #[error("the server cannot list namespaces for now")]
+    Namespaces,
+}
 
 pub(crate) struct Gate {
     cache: Cache,
@@ -59,7 +68,7 @@ impl Gate {
     }
 
     /// `None` if the API server does not accept the token. Blocks.
-    pub fn admit(&self, token: &str) -> Result<Option<Arc<Caller>>, ReviewError> {
+    pub fn admit(&self, token: &str) -> Result<Option<Arc<Caller>>, AccessError> {
         let slot = self.slot(token);
         let mut slot = lock(&slot);
         if slot.as_ref().is_none_or(|caller| caller.until < Instant::now()) {
@@ -67,6 +76,7 @@ impl Gate {
                 .cache
                 .live()
                 .authenticate(token)
+                .map_err(AccessError::from)
                 .and_then(|user| user.map(|user| self.examine(user)).transpose())
             {
                 Ok(caller) => *slot = caller.map(Arc::new),
@@ -82,7 +92,7 @@ impl Gate {
         &self,
         caller: &Caller,
         namespace: Option<&str>,
-    ) -> Result<Option<Arc<Rights>>, ReviewError> {
+    ) -> Result<Option<Arc<Rights>>, AccessError> {
         let Some(known) = &caller.rights else { return Ok(None) };
         let Known { rights, named, .. } = &mut *lock(known);
         let is_new = |namespace: &&str| !rights.0.contains_key(*namespace) && !named.contains(*namespace);
@@ -109,7 +119,7 @@ impl Gate {
         }
     }
 
-    fn examine(&self, user: User) -> Result<Caller, ReviewError> {
+    fn examine(&self, user: User) -> Result<Caller, AccessError> {
         let (live, start) = (self.cache.live(), Instant::now());
         let rights = if live.authorize(&user, Action::ListEverything)? {
             None
@@ -127,13 +137,13 @@ impl Gate {
         })
     }
 
-    fn establish(&self, live: &Live, user: &User) -> Result<Rights, ReviewError> {
+    fn establish(&self, live: &Live, user: &User) -> Result<Rights, AccessError> {
         let mut rights = Rights::default();
         grant(live, user, &listable(live), &[""], &mut rights)?;
         let (probes, rest): (Vec<_>, Vec<_>) = unsettled(live, &rights)
             .into_iter()
             .partition(|kind| kind.is_built_in() && PROBES.contains(&kind.kind.as_str()));
-        let namespaces = self.namespaces();
+        let namespaces = self.namespaces()?;
         let mut namespaces = Vec::from_iter(namespaces.iter().map(String::as_str));
         grant(live, user, &probes, &namespaces, &mut rights)?;
         namespaces.retain(|namespace| rights.0.contains_key(*namespace));
@@ -141,15 +151,19 @@ impl Gate {
         Ok(rights)
     }
 
-    /// The server's own, and all others if it may list them.
-    fn namespaces(&self) -> BTreeSet<String> {
+    /// The server's own, and all others if it may list them. A list that fails for another reason is an error, or the
+    /// caller would seem to have no rights in the others.
+    fn namespaces(&self) -> Result<BTreeSet<String>, AccessError> {
         let view = self.cache.passing_view();
         let mut names = BTreeSet::from([view.about().namespace.clone()]);
-        if let Some(resource) = view.discovery().preferred(&GroupKind::new("", "Namespace")).present() {
-            let list = List { resource, namespace: "", labels: "", form: Form::Metadata, limit: 1000 };
-            list_all(&view, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name))).ok();
+        let Lookup::Present(resource) = view.discovery().preferred(&GroupKind::new("", "Namespace")) else {
+            return Err(AccessError::Namespaces);
+        };
+        let list = List { resource, namespace: "", labels: "", form: Form::Metadata, limit: 1000 };
+        match list_all(&view, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name))) {
+            Err(gap) if !is_refusal(&gap) => Err(AccessError::Namespaces),
+            _ => Ok(names),
         }
-        names
     }
 }
 

@@ -8,11 +8,11 @@ use axum::http::header::{AUTHORIZATION, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use tenure_cluster::{Lens, ReviewError};
+use tenure_cluster::Lens;
 use tokio::sync::Semaphore;
 
 use crate::Service;
-use crate::access::{Caller, Gate};
+use crate::access::{AccessError, Caller, Gate};
 use crate::board::Board;
 
 /// An answer other than the one asked for.
@@ -31,8 +31,8 @@ impl IntoResponse for Problem {
     }
 }
 
-impl From<ReviewError> for Problem {
-    fn from(error: ReviewError) -> Self {
+impl From<AccessError> for Problem {
+    fn from(error: AccessError) -> Self {
         Self(StatusCode::SERVICE_UNAVAILABLE, format!("your rights could not be checked: {error}"))
     }
 }

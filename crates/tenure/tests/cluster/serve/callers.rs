@@ -1,6 +1,6 @@
 //! Each caller learns what they may read, and nothing else.
 
-use tenure_lab::{Grant, Lab, Served, Session, eventually};
+use tenure_lab::{Fault, Grant, Lab, Served, Session, eventually};
 
 use super::WEB;
 use crate::cli::{Run, Tenure};
@@ -100,4 +100,26 @@ fn the_servers_sources_and_counts_are_shown_only_within_a_callers_rights() {
             .filter(|text| text.contains("masked"))
     });
     assert!(!(drift + &everything(&served, &admin) + &served.log()).contains("hunter"));
+}
+
+#[test]
+fn a_failed_list_of_namespaces_does_not_pass_for_a_lack_of_rights() {
+    let admin = Lab::shared().namespace("unlisted");
+    admin.apply("web.yaml", WEB);
+    admin.write(
+        "placed.yaml",
+        WEB.replace("{name: web}", &format!("{{name: web, namespace: {}}}", admin.namespace)),
+    );
+    let caller = admin.user_with(&[Grant::read(&["deployments"]).within(&admin.namespace)]);
+    let proxy = Lab::shared().admin().proxy();
+    proxy.fail(|request| request.uri.starts_with("/api/v1/namespaces?"), Fault::Status(500), usize::MAX);
+    let served =
+        admin.served(&format!("--authenticate -f placed.yaml --kubeconfig {}", proxy.kubeconfig().display()));
+    let answer = served.get_as(&caller, "/api/v1/scan");
+    assert!(answer.status == 503 && answer.text.contains("cannot list namespaces"), "{}", answer.text);
+
+    proxy.heal();
+    let answer =
+        eventually("the list", || Some(served.get_as(&caller, "/api/v1/scan")).filter(|it| it.status == 200));
+    assert_eq!(Run::from(answer).verdicts(), ["Deployment/web in-sync"]);
 }
