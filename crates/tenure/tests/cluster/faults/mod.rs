@@ -1,7 +1,10 @@
-//! Every reading command, when the server, the cache, the disk or the user interrupts it.
+//! Every reading command, `serve` and `mcp`, when the server, the cache, the disk or the user interrupts it.
 
 mod claims;
 mod connection;
 mod machine;
+mod mcp;
+mod serve;
 mod server;
 mod stage;
+mod trials;
