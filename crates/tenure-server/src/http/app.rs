@@ -8,11 +8,11 @@ use axum::http::header::{AUTHORIZATION, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use tenure_cluster::{Lens, ReviewError};
+use tenure_cluster::Lens;
 use tokio::sync::Semaphore;
 
 use crate::Service;
-use crate::access::{Caller, Gate};
+use crate::access::{AccessError, Caller, Gate};
 use crate::board::Board;
 
 /// An answer other than the one asked for.
@@ -31,8 +31,8 @@ impl IntoResponse for Problem {
     }
 }
 
-impl From<ReviewError> for Problem {
-    fn from(error: ReviewError) -> Self {
+impl From<AccessError> for Problem {
+    fn from(error: AccessError) -> Self {
         Self(StatusCode::SERVICE_UNAVAILABLE, format!("your rights could not be checked: {error}"))
     }
 }
@@ -69,6 +69,9 @@ pub(super) struct App {
     sign_ins: Lane,
     /// Making a restricted caller's board is slow, and must not hold up other questions.
     boards: Lane,
+    /// A change wakes every event stream at once. They take turns, or they would fill the lanes and other callers
+    /// would be refused.
+    pub stream_turns: Semaphore,
 }
 
 impl App {
@@ -79,6 +82,7 @@ impl App {
             questions: Lane::new(4, 256),
             sign_ins: Lane::new(16, 256),
             boards: Lane::new(2, 256),
+            stream_turns: Semaphore::new(32),
         }
     }
 
