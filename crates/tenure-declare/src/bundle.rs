@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tenure_core::ObjectRef;
 
-use crate::{Input, Inputs, LoadError, files, saving, stream};
+use crate::{Input, Inputs, LoadError, Omission, files, saving, stream};
 
 pub(crate) const INTEGRITY: &str = "integrity.json";
 const VERSION: u32 = 1;
@@ -21,6 +21,9 @@ struct Integrity {
     /// The digest of each file, by its path.
     artifacts: BTreeMap<String, String>,
     composite: String,
+    /// Signs that the sources were incomplete, in words. With any, the build is not fit for pruning.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    omissions: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,7 +68,11 @@ fn file_name(object: &ObjectRef, taken: &BTreeMap<String, String>) -> String {
 }
 
 /// Replaces the folder's earlier build, and gives the composite digest. Each object comes with its text.
-pub fn write(folder: &Path, objects: &[(ObjectRef, String)]) -> Result<String, BundleError> {
+pub fn write(
+    folder: &Path,
+    objects: &[(ObjectRef, String)],
+    omissions: &[Omission],
+) -> Result<String, BundleError> {
     let failed = |cause| BundleError::Io(folder.to_owned(), cause);
     fs::create_dir_all(folder).map_err(failed)?;
     let _turn = saving::take_turn(&folder.join(INTEGRITY));
@@ -94,6 +101,7 @@ pub fn write(folder: &Path, objects: &[(ObjectRef, String)]) -> Result<String, B
         algorithm: "sha256".to_owned(),
         composite: composite(&artifacts),
         artifacts,
+        omissions: omissions.iter().map(Omission::to_string).collect(),
     };
     let json = serde_json::to_string_pretty(&integrity).map_err(|error| failed(error.into()))? + "\n";
     let list = drafts.path().join("digests");
@@ -115,6 +123,15 @@ fn read(folder: &Path) -> Result<Integrity, BundleError> {
     integrity
         .filter(|it| it.version <= VERSION && it.algorithm == "sha256")
         .ok_or(BundleError::Unreadable(path))
+}
+
+/// What was amiss with the sources when the folder was built.
+pub fn omissions(folder: &Path) -> Result<Vec<Omission>, BundleError> {
+    Ok(read(folder)?
+        .omissions
+        .into_iter()
+        .map(|cause| Omission::InBuild { folder: folder.to_owned(), cause })
+        .collect())
 }
 
 /// Relative to the folder.

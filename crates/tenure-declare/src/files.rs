@@ -11,7 +11,8 @@ const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
 #[derive(Default)]
 pub(crate) struct Found {
     pub files: Vec<PathBuf>,
-    /// The folders that the path itself names, and in which no file was found.
+    /// The folders that the path itself names and in which no file was found. With `recursive`, also links to nothing
+    /// and subfolders with no entry at all, as an unmounted volume or an uninitialised submodule leaves.
     pub empty_folders: Vec<PathBuf>,
     /// The subfolders and links to folders that were not entered.
     pub skipped_folders: Vec<PathBuf>,
@@ -78,6 +79,10 @@ fn walk(folder: &Path, recursive: bool, found: &mut Found) -> Result<(), LoadErr
         let file_type = entry.file_type().map_err(unreadable)?;
         if file_type.is_dir() && recursive {
             walk(&path, recursive, found)?;
+            let is_gits = path.iter().any(|part| part == ".git");
+            if !is_gits && fs::read_dir(&path).is_ok_and(|mut entries| entries.next().is_none()) {
+                found.empty_folders.push(path);
+            }
         } else if file_type.is_dir() {
             found.skipped_folders.push(path);
         } else if entry.file_name() != crate::bundle::INTEGRITY
@@ -86,6 +91,8 @@ fn walk(folder: &Path, recursive: bool, found: &mut Found) -> Result<(), LoadErr
             found.files.push(path);
         } else if file_type.is_symlink() && path.is_dir() {
             found.skipped_folders.push(path);
+        } else if file_type.is_symlink() && recursive && !path.exists() {
+            found.empty_folders.push(path);
         }
     }
     Ok(())

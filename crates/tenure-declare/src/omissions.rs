@@ -19,6 +19,8 @@ pub enum Omission {
     LinkedFolder(PathBuf),
     /// Two objects were read as one, so the first is lost.
     RepeatedKey { at: Location, key: String },
+    /// One of the others, which `build` found in the sources of this folder.
+    InBuild { folder: PathBuf, cause: String },
 }
 
 impl Omission {
@@ -42,14 +44,19 @@ impl Omission {
                 Input::Stdin | Input::Bytes { .. } => omissions.push(Self::Empty("-".into())),
             }
         }
-        // Another source may well name what this one skips.
+        // Another source may well name what this one skips, and a build is made from the sources.
         let read: HashSet<PathBuf> =
             yielding.iter().filter_map(|file| Path::new(file).canonicalize().ok()).collect();
-        let kustomized = |folder: &Path| {
-            inputs.inputs.iter().any(|input| matches!(input, Input::Kustomize(it) if same_place(it, folder)))
+        let is_read_otherwise = |folder: &Path| {
+            folder.join(crate::bundle::INTEGRITY).is_file()
+                || inputs
+                    .inputs
+                    .iter()
+                    .any(|input| matches!(input, Input::Kustomize(it) if same_place(it, folder)))
         };
-        for folder in
-            skipped.into_iter().filter(|folder| !kustomized(folder) && has_unread_manifests(folder, &read))
+        for folder in skipped
+            .into_iter()
+            .filter(|folder| !is_read_otherwise(folder) && has_unread_manifests(folder, &read))
         {
             omissions.push(if folder.is_symlink() {
                 Self::LinkedFolder(folder)
@@ -73,7 +80,7 @@ impl Omission {
     pub fn is_allowed_by(&self, path: &Path) -> bool {
         match self {
             Self::Empty(own) | Self::Subfolder(own) | Self::LinkedFolder(own) => same_place(own, path),
-            Self::RepeatedKey { .. } => false,
+            Self::RepeatedKey { .. } | Self::InBuild { .. } => false,
         }
     }
 }
@@ -95,8 +102,11 @@ impl fmt::Display for Omission {
             Self::RepeatedKey { at, key } => {
                 return write!(
                     out,
-                    "{at}: a second `{key}` hides the object above it; put `---` between the two, or delete one"
+                    "{at}: a second `{key}` hides the object above it; put `---` or `- ` between the two, or delete one"
                 );
+            }
+            Self::InBuild { folder, cause } => {
+                return write!(out, "{} must be built again. When it was built, {cause}", folder.display());
             }
             Self::Empty(path) if path == Path::new("-") => {
                 return write!(

@@ -5,12 +5,15 @@ use tenure_core::ObjectRef;
 use tenure_core::apply;
 use tenure_core::discovery::Discovery;
 use tenure_core::drift::{self, Declaration};
+use tenure_declare::Omission;
 
 use crate::{Declared, Error};
 
 /// Each object once and marked, in an order that can be applied and that does not depend on the input's.
-pub fn build(declared: Declared) -> Result<Vec<(ObjectRef, Value)>, Error> {
+/// Adds to `omissions` the places where two objects were read as one.
+pub fn build(declared: Declared, omissions: &mut Vec<Omission>) -> Result<Vec<(ObjectRef, Value)>, Error> {
     let (manifests, _) = declared.manifests(None)?;
+    omissions.extend(Omission::in_manifests(&manifests));
     let no_cluster = Discovery::default();
     let subjects = drift::plan(manifests.into_iter().map(Declaration::from), &no_cluster, "")?;
     let mut built: Vec<_> =

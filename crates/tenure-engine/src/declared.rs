@@ -1,11 +1,13 @@
 //! From what the user pointed at to the objects that it declares.
 
+use std::collections::BTreeSet;
+
 use tenure_cluster::{Source, at_once};
-use tenure_core::Lookup;
 use tenure_core::drift::{self, Declaration, Findings, ObjectReport, Subject};
 use tenure_core::helm::{self, ReleaseName};
 use tenure_core::manifest::Manifest;
 use tenure_core::selector::Selector;
+use tenure_core::{Lookup, ObjectRef};
 use tenure_declare::Chart;
 
 use crate::{Error, charts, releases};
@@ -37,6 +39,12 @@ impl Declared {
             manifests.extend(rendered.into_iter().filter(|manifest| manifest.is_selected_by(&selector)));
         }
         Ok((manifests, findings))
+    }
+
+    /// The objects of its manifests, as they are written. Charts are not rendered for this.
+    pub fn names(&self) -> BTreeSet<ObjectRef> {
+        let Self::Manifests(manifests, _) = self else { return BTreeSet::new() };
+        manifests.iter().map(|it| ObjectRef::new(&it.api.group, &it.kind, &it.namespace, &it.name)).collect()
     }
 
     /// Says where releases are looked for, as `-n` does. Empty is anywhere.

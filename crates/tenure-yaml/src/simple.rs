@@ -105,7 +105,9 @@ impl<'t> Reader<'t> {
                 let entry = |reader: &mut Self| {
                     Some((reader.key(Within::Brackets)?, reader.value(Within::Brackets, depth + 1)?))
                 };
-                self.members(b'}', entry).map(Value::Object)
+                let entries: Vec<_> = self.members(b'}', entry)?;
+                let (written, fields) = (entries.len(), Map::from_iter(entries));
+                (fields.len() == written).then_some(Value::Object(fields))
             }
             _ => self.scalar(within).filter(|scalar| !matches!(scalar, Scalar::Merge))?.into_value().ok(),
         }

@@ -51,6 +51,15 @@ impl OtherDeployer {
         }
     }
 
+    pub(super) fn adoption(&self) -> String {
+        match self {
+            Self::Lists(name) => format!("{name} deploys it now"),
+            Self::WroteLast(name) | Self::Unverified(name) => {
+                format!("{name} may deploy it now, going by its marks")
+            }
+        }
+    }
+
     pub(super) fn name(&self) -> &str {
         let (Self::Lists(name) | Self::WroteLast(name) | Self::Unverified(name)) = self;
         name

@@ -3,7 +3,7 @@
 //! An object is pruned only if nothing else that matters goes with it. All are judged together, since a claim with two
 //! owners survives either and not both.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::adoption::OtherDeployer;
@@ -48,6 +48,8 @@ pub struct PruneRules<'r> {
     pub consent: &'r [Guarded],
     /// The declared objects, which may not exist yet, and the set's parent.
     pub needed: HashSet<&'r ObjectRef>,
+    /// By uid, the owners that declared objects name. The apply may be about to write these references.
+    pub declared_owners: HashMap<String, &'r ObjectRef>,
     /// For the second look, just before deleting: what the user agreed to.
     pub reviewed: Option<Reviewed<'r>>,
 }
@@ -126,14 +128,16 @@ impl PruneRules<'_> {
                 id,
                 format!("it has the marks of {name}, which may deploy it; that could not be checked"),
             ),
-            Some(other) if self.is_asked => Step::new(id.clone(), Action::LetGo)
-                .ending(StepState::Planned, format!("{} deploys it now", other.name())),
-            Some(other) => {
-                Step::kept(id, format!("{} deploys it now; --prune takes it out of the set", other.name()))
+            Some(other) if self.is_asked => {
+                Step::new(id.clone(), Action::LetGo).ending(StepState::Planned, other.adoption())
             }
+            Some(other) => Step::kept(id, format!("{}; --prune takes it out of the set", other.adoption())),
             None if !self.is_asked => Step::kept(id, "pruning it needs --prune"),
             None if leftover.object.keep.helm => Step::kept(id, "its `helm.sh/resource-policy` is `keep`"),
-            None => match (self.needed_within(inquiry, id), self.lacks_consent(id)) {
+            None => match (
+                self.needed_within(inquiry, id).or(self.declared_owners.get(leftover.object.uid()).copied()),
+                self.lacks_consent(id),
+            ) {
                 (Some(needed), _) => Step::kept(id, format!("{needed} would go with it")),
                 (None, Some(guarded)) => Step::kept(id, format!("pruning it needs {}", guarded.flag())),
                 (None, None) => Step::new(id.clone(), Action::Prune),

@@ -22,6 +22,8 @@ pub struct Object {
     pub(crate) keep: Keep,
     /// The id of the ApplySet whose label it has.
     pub(crate) set: Option<Box<str>>,
+    /// For a service account's token: the name of that account.
+    pub(crate) token_of: Option<Box<str>>,
     pub(crate) claims: Vec<Claim>,
     /// What it deploys, if it is a manager.
     pub(crate) inventory: Option<Box<Inventory>>,
@@ -98,6 +100,10 @@ impl Object {
             is_hook: crate::manifest::HOOK_ANNOTATIONS.iter().any(|key| annotations.contains_key(*key)),
             keep: Keep::of(&labels, &annotations),
             set: labels.get(crate::apply::PART_OF).and_then(|id| id.as_deref()).map(Box::from),
+            token_of: annotations
+                .get("kubernetes.io/service-account.name")
+                .and_then(|it| it.as_deref())
+                .map(Box::from),
             claims: claims::of(&id, &labels, &annotations),
             inventory: Inventory::of(kind, json).map(Box::new),
             id,
@@ -115,6 +121,7 @@ impl Object {
             is_hook: false,
             keep: Keep::default(),
             set: None,
+            token_of: None,
             claims: Vec::new(),
             inventory: Some(Box::new(inventory)),
         }

@@ -1,5 +1,6 @@
 //! Everything that may go when several objects are deleted together: what the garbage collector deletes, what Flux
-//! and Argo CD delete with their own objects, and the volumes that are reclaimed with their claims.
+//! and Argo CD delete with their own objects, and what Kubernetes' own controllers clean up: a claim's volume, a
+//! Service's Endpoints and a ServiceAccount's tokens.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -7,8 +8,10 @@ use std::sync::Arc;
 use super::Inquiry;
 use super::collector::Collector;
 use super::consequences::deletes_members;
-use crate::ownership::{ListState, Object};
-use crate::{Gap, Lookup, ObjectRef};
+use crate::ownership::{ListState, Object, View};
+use crate::{Gap, GroupKind, Lookup, ObjectRef};
+
+const CLEANED_UP_AFTER: [&str; 3] = ["PersistentVolumeClaim", "Service", "ServiceAccount"];
 
 pub(crate) struct Cascade {
     /// Without the objects that were deleted directly.
@@ -29,7 +32,8 @@ pub(crate) fn cascade(inquiry: &mut Inquiry<'_>, subjects: &[Arc<Object>]) -> Ca
     collector.delete(&mut inquiry.view, subjects);
     let (mut followed, mut unseen_members) = (HashSet::new(), Vec::new());
     loop {
-        let has_controller = |it: &Object| it.inventory.is_some() || it.id().is("", "PersistentVolumeClaim");
+        let has_controller =
+            |it: &Object| it.inventory.is_some() || CLEANED_UP_AFTER.iter().any(|kind| it.id().is("", kind));
         let doomed = collector.doomed.values().filter(|it| has_controller(&it.object));
         let next = doomed.filter(|it| followed.insert(it.object.id().clone()));
         let next = Vec::from_iter(
@@ -43,6 +47,11 @@ pub(crate) fn cascade(inquiry: &mut Inquiry<'_>, subjects: &[Arc<Object>]) -> Ca
         for (loss, spec) in next.into_iter().zip(specs) {
             let object = Arc::clone(&loss.object);
             let following = match spec {
+                _ if object.id().is("", "ServiceAccount") => tokens(&mut inquiry.view, object.id()),
+                _ if object.id().is("", "Service") => {
+                    let endpoints = ObjectRef { kind: "Endpoints".to_owned(), ..object.id().clone() };
+                    Vec::from_iter(inquiry.view.read(&endpoints).object().cloned())
+                }
                 Lookup::Present(spec) if object.inventory.is_none() => {
                     reclaimed(inquiry, spec["volumeName"].as_str())
                 }
@@ -79,4 +88,11 @@ fn reclaimed(inquiry: &mut Inquiry<'_>, volume: Option<&str>) -> Vec<Arc<Object>
         is_retained != [Lookup::Present(true)]
     });
     volumes
+}
+
+/// The Secrets that the token controller deletes with this ServiceAccount.
+pub(super) fn tokens(view: &mut View<'_>, account: &ObjectRef) -> Vec<Arc<Object>> {
+    let mut secrets = view.search(Some(&GroupKind::new("", "Secret")), &account.namespace).objects;
+    secrets.retain(|secret| secret.token_of.as_deref() == Some(&account.name));
+    secrets
 }

@@ -36,6 +36,12 @@ pub(super) fn of(inquiry: &mut Inquiry<'_>, subject: &Object, deleted: &[Arc<Obj
     let mut consequences =
         Vec::from_iter(comeback(&mut inquiry.view, subject, &ids).map(|message| about(subject, message)));
     consequences.extend(deleted.iter().filter_map(|object| Some(about(object, by_metadata(object)?))));
+    for account in deleted.iter().filter(|object| object.id().is("", "ServiceAccount")) {
+        let tokens = super::cascade::tokens(&mut inquiry.view, account.id());
+        let tokens = tokens.iter().filter(|token| !ids.contains(token.id()));
+        consequences
+            .extend(tokens.map(|token| about(account, format!("its token, {}, is deleted", token.id()))));
+    }
 
     let has_spec = |object: &&Arc<Object>| BY_SPEC.iter().any(|(group, kind)| object.id().is(group, kind));
     let objects: Vec<&Arc<Object>> = deleted.iter().filter(has_spec).collect();

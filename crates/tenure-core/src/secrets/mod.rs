@@ -47,7 +47,8 @@ pub(crate) fn is_confidential(kind: &GroupKind, object: &Value) -> bool {
 
 /// Whether a value inside another object is a whole Secret or a list of them, as opposed to a reference to one.
 pub(crate) fn is_embedded_secret(value: &Value) -> bool {
-    (value["kind"] == "Secret" && (value["data"].is_object() || value["stringData"].is_object()))
+    let has_data = |key| value[key].is_object() || value[key].is_string();
+    (value["kind"] == "Secret" && (has_data("data") || has_data("stringData")))
         || (value["kind"] == "SecretList" && value["items"].is_array())
 }
 

@@ -1,4 +1,3 @@
-
 use serde_json::json;
 
 use super::*;
@@ -33,6 +32,8 @@ fn a_secrets_annotation_is_cleaned_on_any_kind_that_it_was_copied_to() {
 #[test]
 fn a_secret_inside_another_object_is_blanked_and_a_reference_to_one_is_not() {
     let holder = |pin| json!({"spec": {"manifests": [{"kind": "Secret", "stringData": {"pin": pin}}]}});
+    let as_text = |data| json!({"spec": {"kind": "Secret", "stringData": data}});
+    assert_eq!(withheld("Work", as_text("pin: hunter2")), Some(as_text(WITHHELD)));
     assert_eq!(withheld("Work", holder("hunter2")), Some(holder(WITHHELD)));
     assert_eq!(withheld("Work", json!({"spec": {"from": {"kind": "Secret", "name": "db"}}})), None);
 }
@@ -76,6 +77,11 @@ fn text_that_holds_a_secret_is_withheld_however_it_is_written() {
         json!({"kind": "SecretList", "items": [{"data": {"pin": "hunter2"}}]}).to_string(),
         json!({"values": AS_YAML}).to_string(),
         BASE64_STANDARD.encode(AS_YAML),
+        format!("echo {} | base64 -d | kubectl apply -f -", BASE64_STANDARD.encode(AS_YAML)),
+        format!("MANIFEST={}\nexport MANIFEST", BASE64_STANDARD.encode(AS_YAML)),
+        "- {op: add, path: /stringData/pin, value: hunter2}".to_owned(),
+        "kind = 'Secret'\n[stringData]\npin = 'hunter2'".to_owned(),
+        "kind: !!str Secret\nstringData:\n  pin: {{ .pin | default hunter2 }}\n  {{ end }}".to_owned(),
         BASE64_STANDARD.encode(format!("#\n{AS_YAML}")),
         BASE64_STANDARD.encode(format!("\n{AS_YAML}")),
     ];
@@ -92,6 +98,7 @@ fn text_that_holds_a_secret_is_withheld_however_it_is_written() {
 fn text_that_only_refers_to_a_secret_stays() {
     for text in [
         "valuesFrom:\n- kind: Secret\n  name: db\ndata:\n  colour: red\n",
+        "refs:\n- kind: Secret\n{{ end }}\n---\nkind: ConfigMap\ndata: {}\n",
         "Reads the data of a Secret: any kind will do.",
         "kind: SecretStore\ndata: {{ .Values.data }}\n",
     ] {

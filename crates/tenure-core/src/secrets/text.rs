@@ -4,8 +4,11 @@ use serde_json::Value;
 
 use super::{COPIES_IN_COPIES, decode_base64, is_embedded_secret};
 
-/// The word, and its middle in base64 at each of the three offsets that it can have.
-const SPELLINGS: [&str; 4] = ["Secret", "U2VjcmV0", "NlY3Jld", "TZWNyZX"];
+/// The path of a JSON patch that sets a Secret's value. No other kind has this field.
+const PATCHES_DATA: &str = "/stringData";
+
+/// That path, the word, and its middle in base64 at each of the three offsets that it can have.
+const SPELLINGS: [&str; 5] = [PATCHES_DATA, "Secret", "U2VjcmV0", "NlY3Jld", "TZWNyZX"];
 
 /// A quick test that rules out most text before anything is parsed.
 pub(crate) fn mentions_secret(text: &str) -> bool {
@@ -23,15 +26,22 @@ pub(super) fn holds_within(text: &str, copies: usize) -> bool {
         return false;
     }
     let Some(copies) = copies.checked_sub(1) else { return true };
-    if let Some(decoded) = decode_base64(text) {
-        return holds_within(&String::from_utf8_lossy(&decoded), copies);
-    }
-    let documents = tenure_yaml::split(text).into_iter().filter_map(|document| document.parse().ok());
-    let mut search = Search { copies, references: 0 };
-    // A lone scalar is this very text again.
-    let is_parsed = documents.filter(|it| !it.value.is_string()).any(|it| search.finds_secret(&it.value));
-    // What the parser could not read, or dropped, counts as a Secret if it looks like one.
-    is_parsed || (kind_lines(text) > search.references && has_data_key(text))
+    let is_encoded = |word: &str| {
+        let decoded = mentions_secret(word).then(|| decode_base64(word)).flatten();
+        decoded.is_some_and(|decoded| holds_within(&String::from_utf8_lossy(&decoded), copies))
+    };
+    let words = || text.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=')));
+    let words = words().chain(words().filter_map(|word| Some(word.split_once('=')?.1)));
+    text.contains(PATCHES_DATA)
+        || words.chain([text]).any(is_encoded)
+        || tenure_yaml::split(text).iter().any(|document| {
+            let mut search = Search { copies, references: 0 };
+            // A lone scalar is this very text again.
+            let parsed = document.parse().ok().filter(|it| !it.value.is_string());
+            // What the parser could not read, or dropped, counts as a Secret if it looks like one.
+            parsed.is_some_and(|it| search.finds_secret(&it.value))
+                || (kind_lines(document.text()) > search.references && has_data_key(document.text()))
+        })
 }
 
 struct Search {
@@ -68,7 +78,8 @@ fn is_quoting(c: char) -> bool {
 fn kind_lines(text: &str) -> usize {
     let is_kind = |(start, word): &(usize, &str)| {
         let (before, after) = (&text[..*start], &text[start + word.len()..]);
-        let key = before.trim_end_matches(is_quoting).strip_suffix([':', '=']);
+        let before = before.trim_end_matches(is_quoting);
+        let key = before.strip_suffix("!!str").unwrap_or(before).trim_end().strip_suffix([':', '=']);
         key.is_some_and(|key| key.trim_end_matches(is_quoting).ends_with("kind"))
             && !after.strip_prefix("List").unwrap_or(after).starts_with(char::is_alphanumeric)
     };
@@ -79,7 +90,7 @@ fn kind_lines(text: &str) -> usize {
 fn has_data_key(text: &str) -> bool {
     let is_key = |(start, word): (usize, &str)| {
         !text[..start].ends_with("meta")
-            && text[start + word.len()..].trim_start_matches(is_quoting).starts_with([':', '='])
+            && text[start + word.len()..].trim_start_matches(is_quoting).starts_with([':', '=', ']'])
     };
     text.match_indices("data").chain(text.match_indices("stringData")).any(is_key)
 }

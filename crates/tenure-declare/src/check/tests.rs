@@ -324,6 +324,7 @@ fn a_repeated_key_is_an_error_if_it_hides_an_object_and_else_a_warning() {
     assert_eq!(found(&(map("a") + &map("b"))), [(5, warning), (6, error), (7, error)]);
     assert_eq!(found(&(map("a") + "data:\n  kind: x\n  kind: z\n")), [(7, warning)]);
     assert_eq!(found(&(map("a") + "data:\n  <<: {a: x}\n  <<: {b: x}\n  a: z\n")), []);
+    assert_eq!(found(&(map("a") + "data: {x: a, x: b}\n")), [(5, warning)]);
     let item = r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a\":"}"#;
     let list = |more| format!("{{\"kind\": \"List\", \"items\": [\n{item}{more}}}]}}");
     assert_eq!(found(&list("")), []);

@@ -8,16 +8,10 @@ use serde_json::Value;
 use super::kustomization_in;
 
 /// The fields whose entries are files, or the folders of other kustomizations.
-const INCLUDES: [&str; 2] = ["bases", "resources"];
+const INCLUDES: [&str; 3] = ["bases", "components", "resources"];
 /// The other fields that can bring objects.
-const GENERATORS: [&str; 6] = [
-    "components",
-    "configMapGenerator",
-    "generators",
-    "helmChartInflationGenerator",
-    "helmCharts",
-    "secretGenerator",
-];
+const GENERATORS: [&str; 5] =
+    ["configMapGenerator", "generators", "helmChartInflationGenerator", "helmCharts", "secretGenerator"];
 
 /// The local files with no object, and the kustomizations with no entry, from this one down.
 pub(crate) fn empty_parts(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -34,7 +28,16 @@ pub(crate) fn empty_parts(folder: &Path) -> impl Iterator<Item = PathBuf> + use<
             queue.extend(
                 INCLUDES.iter().flat_map(entries).filter_map(|entry| Some(path.join(entry.as_str()?))),
             );
+            // A component may rightly hold nothing but patches.
+            let is_component = documents.first().is_some_and(|it| it["kind"] == "Component");
+            let changes = documents
+                .first()
+                .and_then(Value::as_object)
+                .into_iter()
+                .flatten()
+                .any(|(_, it)| it.as_array().is_some_and(|it| !it.is_empty()) || it.is_object());
             INCLUDES.iter().chain(&GENERATORS).flat_map(entries).next().is_none()
+                && !(is_component && changes)
         } else {
             documents.iter().all(|document| document["items"].as_array().is_some_and(Vec::is_empty))
         };

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use tenure_cluster::{Form, Write, at_once};
 use tenure_core::apply::{self, Action, Leftover, PruneDecision, PruneRules, Reviewed, Step, StepState};
+use tenure_core::ownership::Object;
 use tenure_core::{GroupKind, Lookup, ObjectRef};
 
 use super::{Ended, Plan};
@@ -30,7 +31,13 @@ impl Plan<'_> {
             );
             observations.include(needed.iter().copied());
         }
+        let declared_owners = self.items.iter().zip(self.declared()).flat_map(|(item, id)| {
+            let object = Object::from_json(&id.group_kind(), item.manifest.json.get()).ok();
+            Vec::from_iter(object.iter().flat_map(Object::references).map(|owner| (owner.uid.clone(), id)))
+        });
+        let declared_owners = if leftovers.is_empty() { HashMap::new() } else { declared_owners.collect() };
         let rules = PruneRules {
+            declared_owners,
             set: &self.set,
             is_asked: self.options.prune,
             consent: &self.options.consent,

@@ -19,7 +19,7 @@ use tenure_declare::Environment;
 use tenure_declare::settings::Settings;
 use tenure_engine::{Opening, Selection, Target};
 
-pub use self::sources::{InSet, Manifests, Sources};
+pub use self::sources::{AllowEmpty, InSet, Manifests, Sources};
 use crate::output::Format;
 
 /// Flags that may stand before or after the command.

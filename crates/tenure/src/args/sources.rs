@@ -6,7 +6,7 @@ use anyhow::{Context, ensure};
 use clap::{Args, ValueHint};
 use tenure_core::apply::SetName;
 use tenure_core::helm::ReleaseName;
-use tenure_declare::{Input, Inputs};
+use tenure_declare::{Input, Inputs, Omission};
 use tenure_engine::{Charts, Declared, DiffOptions, Unread};
 
 use super::Global;
@@ -114,6 +114,23 @@ impl Sources {
         global.refuse_selector("--release")?;
         let namespace = global.namespace().filter(|_| !global.all_namespaces).unwrap_or_default();
         Ok(Declared::Releases(self.release.clone()).confined_to(namespace))
+    }
+}
+
+#[derive(Args, Debug)]
+pub struct AllowEmpty {
+    /// It is meant that this one of several sources declares nothing, or that this subfolder is not read; may be repeated
+    #[arg(long, value_name = "PATH")]
+    allow_empty: Vec<PathBuf>,
+}
+
+impl AllowEmpty {
+    /// The signs that the sources are incomplete, less those that are meant.
+    pub fn omissions(&self, inputs: &Inputs, declared: &Declared) -> anyhow::Result<Vec<Omission>> {
+        let Declared::Manifests(manifests, _) = declared else { return Ok(Vec::new()) };
+        let mut omissions = Omission::in_sources(inputs, manifests)?;
+        omissions.retain(|omission| !self.allow_empty.iter().any(|path| omission.is_allowed_by(path)));
+        Ok(omissions)
     }
 }
 

@@ -1,5 +1,4 @@
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{bail, ensure};
@@ -8,11 +7,11 @@ use jiff::Timestamp;
 use tenure_cluster::Source;
 use tenure_core::apply::{ApplyReport, Guarded, StepState};
 use tenure_core::report::Outcome;
-use tenure_declare::{Omission, bundle};
+use tenure_declare::bundle;
 use tenure_engine::apply::{self, ApplyOptions};
 use tenure_engine::{Declared, Target};
 
-use crate::args::{self, Global, InSet, Manifests};
+use crate::args::{self, AllowEmpty, Global, InSet, Manifests};
 use crate::output::{self, Format};
 use crate::progress;
 use crate::text;
@@ -52,9 +51,8 @@ pub struct Apply {
     #[arg(long, value_name = "KINDS", value_delimiter = ',', requires = "prune")]
     allow_prune: Vec<Consent>,
 
-    /// Prune although this source declares nothing, or this subfolder is not read; may be repeated
-    #[arg(long, value_name = "PATH", requires = "prune")]
-    allow_empty: Vec<PathBuf>,
+    #[command(flatten)]
+    allow_empty: AllowEmpty,
 
     /// Take fields from other managers, and objects from other sets
     #[arg(long)]
@@ -91,12 +89,15 @@ impl Apply {
         }
         let mut options = self.options(global, verified.is_partial)?;
         let declared = unread.load()?;
-        if let (true, Declared::Manifests(manifests, _)) = (self.prune, &declared) {
-            options.omissions = Omission::in_sources(&named, manifests)?;
-            options
-                .omissions
-                .retain(|omission| !self.allow_empty.iter().any(|path| omission.is_allowed_by(path)));
+        if self.prune {
+            options.omissions = self.allow_empty.omissions(&named, &declared)?;
+            for (folder, _) in &verified.bundles {
+                options.omissions.extend(bundle::omissions(folder)?);
+            }
         }
+        // An apply that changes nothing leaves no trace on the parent, so a reverted edit shows only in the files.
+        let can_look_again = self.prune && !self.yes && !unread.has_stream();
+        let names_before = can_look_again.then(|| declared.names());
         let target = global.target(self.manifests.takes_stdin())?;
         ensure!(matches!(target, Target::Live(_)), "`apply` needs a cluster, not a snapshot");
         let source = target.open()?;
@@ -116,6 +117,12 @@ impl Apply {
         }
         if !self.yes && plan.report.has(StepState::Planned) {
             confirm(if is_text { "" } else { &shown }, &plan.report)?;
+            if let Some(before) = names_before {
+                ensure!(
+                    unread.load()?.names() == before,
+                    "the sources declare other objects than when the plan was made, so nothing was applied"
+                );
+            }
         }
 
         let applied =

@@ -8,7 +8,7 @@ use tenure_core::ObjectRef;
 use tenure_core::report::{Coverage, Outcome};
 use tenure_declare::bundle;
 
-use crate::args::{Global, Manifests};
+use crate::args::{AllowEmpty, Global, Manifests};
 use crate::output::{self, Format};
 use crate::text::{style, words};
 
@@ -22,6 +22,9 @@ pub struct Build {
     /// Write a file for each object to this folder, with an integrity.json that `apply` verifies
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     out: Option<PathBuf>,
+
+    #[command(flatten)]
+    allow_empty: AllowEmpty,
 }
 
 /// kubectl takes it for a List.
@@ -38,13 +41,29 @@ struct Built<'b> {
 
 impl Build {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
-        let objects = tenure_engine::build(self.manifests.unread(global)?.load()?)?;
+        let unread = self.manifests.unread(global)?;
+        let declared = unread.load()?;
+        // A selector can leave out all of a file.
+        let mut omissions = if global.has_selector() {
+            Vec::new()
+        } else {
+            self.allow_empty.omissions(&unread.inputs, &declared)?
+        };
+        let objects = tenure_engine::build(declared, &mut omissions)?;
+        for omission in &omissions {
+            _ = writeln!(
+                anstream::stderr(),
+                "{} {}",
+                style::paint(style::CAUTION, "warning:"),
+                style::plain(&omission.to_string())
+            );
+        }
         let texts =
             || objects.iter().map(|(id, object)| (ObjectRef::clone(id), tenure_yaml::to_yaml(object)));
         let built = |composite, items| Built { coverage: Coverage::new([]), kind: "List", composite, items };
         match &self.out {
             Some(folder) => {
-                let composite = bundle::write(folder, &Vec::from_iter(texts()))?;
+                let composite = bundle::write(folder, &Vec::from_iter(texts()), &omissions)?;
                 let done = format!(
                     "Built {} in {}, sha256 {composite}\n",
                     words::count(objects.len(), "object"),

@@ -19,8 +19,8 @@ fn the_owner_of_a_declared_claim_stays_whatever_its_kind() {
     let project = Project::applied(&[config("old")]);
     // The very apply that would prune the owner is the one that writes the reference.
     project.declare(&[owned_by(&project, volume_claim("data"), &["old"])]);
-    for _ in 0..2 {
-        let run = project.apply("--prune --allow-prune volumes").exits(0);
+    for flag in ["--dry-run", "", ""] {
+        let run = project.apply(&format!("--prune --allow-prune volumes {flag}")).exits(0);
         assert!(run.reason("old").ends_with("/data would go with it"), "{run:?}");
         assert!(project.admin.has(&config("old")));
     }
@@ -144,4 +144,24 @@ fn an_event_that_moves_to_its_other_group_is_still_declared() {
     assert_eq!(project.run("diff").exits(0).verdicts(), ["Event/note in-sync"]);
     assert_eq!(project.apply("--prune").exits(0).steps(), ["Event/note unchanged done"]);
     assert!(project.admin.has(&moved));
+}
+
+#[test]
+fn a_declared_token_or_endpoints_keeps_the_account_or_service_that_it_would_follow() {
+    let metadata = json!({"annotations": {"kubernetes.io/service-account.name": "bot"}});
+    let token = with(
+        object("v1", "Secret", "token"),
+        json!({"metadata": metadata, "type": "kubernetes.io/service-account-token"}),
+    );
+    let service = with(object("v1", "Service", "ext"), json!({"spec": {"ports": [{"port": 80}]}}));
+    let leaders = [object("v1", "ServiceAccount", "bot"), service];
+    let followers = [token, object("v1", "Endpoints", "ext")];
+    // The token controller deletes a token that it sees before its account.
+    let project = Project::applied(&leaders);
+    project.declare(&[&leaders[..], &followers].concat());
+    project.apply("").exits(0);
+    project.declare(&followers);
+    let run = project.apply("--prune").exits(0);
+    assert_eq!(["Service", "ServiceAccount"].map(|kind| run.entry(kind)["action"].clone()), ["keep"; 2]);
+    assert!(project.user.tenure("impact sa/bot").stdout.contains("/token, is deleted"));
 }

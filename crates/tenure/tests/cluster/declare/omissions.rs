@@ -33,12 +33,23 @@ fn a_source_that_yields_nothing_is_named_with_the_flag_that_allows_it() {
         ("gutted/kustomization.yaml", "resources: [kept.yaml, old.yaml]"),
         ("gutted/kept.yaml", &yaml("kept")),
         ("gutted/old.yaml", ""),
+        ("composed/kustomization.yaml", "{resources: [kept.yaml], components: [part]}"),
+        ("composed/kept.yaml", &yaml("kept")),
+        (
+            "composed/part/kustomization.yaml",
+            "{apiVersion: kustomize.config.k8s.io/v1alpha1, kind: Component, resources: [old.yaml]}",
+        ),
+        ("composed/part/old.yaml", ""),
+        ("unmounted/kept.yaml", &yaml("kept")),
+        ("submodule/kept.yaml", &yaml("kept")),
         ("nested/kept.yaml", &yaml("kept")),
         ("nested/more/old.yaml", &yaml("old")),
         ("linked/kept.yaml", &yaml("kept")),
     ];
     files.iter().for_each(|(name, text)| project.admin.write(name, text));
-    project.admin.bash("ln -s ../nested/more linked/more");
+    project
+        .admin
+        .bash("ln -s ../nested/more linked/more; ln -s ../nowhere unmounted/more; mkdir submodule/more");
     for (sources, culprit) in [
         ("-f kept.yaml -f -", "-"),
         ("-f kept.yaml -f empty.yaml", "empty.yaml"),
@@ -47,6 +58,9 @@ fn a_source_that_yields_nothing_is_named_with_the_flag_that_allows_it() {
         ("-f kept.yaml -k bare", "bare"),
         ("-k overlay", "overlay/../bare"),
         ("-k gutted", "gutted/old.yaml"),
+        ("-k composed", "composed/part/old.yaml"),
+        ("-Rf unmounted", "unmounted/more"),
+        ("-Rf submodule", "submodule/more"),
         ("-f nested", "nested/more"),
         ("-Rf linked", "linked/more"),
     ] {
@@ -82,4 +96,18 @@ fn two_documents_that_lost_their_separator_prune_nothing() {
     project.set_sources("charts = [{chart = 'chart'}]");
     project.apply("--prune").refuses_for("a second `kind`");
     assert!(project.admin.has(&config("old")));
+}
+
+#[test]
+fn a_build_remembers_that_its_sources_were_incomplete() {
+    let project = with_leftover();
+    project.admin.write("empty.yaml", "");
+    let build = |flags: &str| {
+        project.user.tenure(&format!("build -f kept.yaml -f empty.yaml --out built {flags}")).exits(0)
+    };
+    assert!(build("").stderr.starts_with("warning: empty.yaml declares no object"));
+    prune(&project, "-f built")
+        .refuses_for("built must be built again. When it was built, empty.yaml declares no object");
+    assert_eq!(build("--allow-empty empty.yaml").stderr, "");
+    assert_eq!(prune(&project, "-f built").exits(0).steps().len(), 2);
 }

@@ -42,6 +42,8 @@ fn a_plan_that_a_newer_apply_has_overtaken_writes_nothing() {
         let mut writes = 0;
         let run = project.apply_answering("--prune", || {
             apply(newer);
+            // As if the newer apply had run from another checkout.
+            project.declare(&[kept.clone(), config("late")]);
             writes = project.real_writes().len();
             "y\n"
         });
@@ -64,4 +66,16 @@ fn the_server_refuses_a_parent_that_was_read_before_another_write() {
         let object = serde_json::from_str(&set.write_parent(&stale)).unwrap();
         assert_eq!(project.admin.api().apply(&path, &object).unwrap_err().code, 409);
     }
+}
+
+#[test]
+fn a_plan_whose_sources_were_reverted_meanwhile_writes_nothing() {
+    let project = Project::applied(&[config("kept"), config("old")]);
+    project.declare(&[config("kept")]);
+    let run = project.apply_answering("--prune", || {
+        project.declare(&[config("kept"), config("old")]);
+        "y\n"
+    });
+    run.refuses_for("the sources declare other objects");
+    assert!(project.admin.has(&config("old")));
 }
