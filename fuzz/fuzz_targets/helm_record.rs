@@ -5,7 +5,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use serde_json::value::to_raw_value;
-use tenure_core::helm::{self, Record, Release, Revision};
+use tenure_core::deployers::helm::{self, Record, Release, Revision};
 use tenure_core::{GroupKind, secrets};
 
 libfuzzer_sys::fuzz_target!(|content: &[u8]| {

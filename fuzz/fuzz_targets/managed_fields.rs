@@ -5,8 +5,10 @@
 use std::sync::LazyLock;
 
 use serde_json::value::RawValue;
-use tenure_cluster::{Snapshot, Source};
-use tenure_core::drift::{self, Author, Classes, Declaration, Evidence, Proposal, Trace};
+use tenure_cluster::{ClusterReader, Snapshot};
+use tenure_core::declaration::Declaration;
+use tenure_core::drift::{Classes, DeployedObject, JudgeInputs};
+use tenure_core::guard::{Author, ProposedWrite};
 use tenure_core::{Lookup, manifest, secrets};
 
 /// For the schemas of a real server.
@@ -24,12 +26,13 @@ fn compare(text: &str) -> Option<()> {
     let (declared, live) = text.split_once('\n')?;
     let live: &RawValue = serde_json::from_str(live).ok()?;
     let declared = manifest::parse_stream(&"fuzz.json".into(), declared).next()?.ok()?;
-    let subject = drift::plan([declared.into()], cluster.discovery(), "shop").ok()?.pop()?;
-    let (object, manifest) = (&subject.object, &subject.declaration.manifest);
+    let subject = tenure_core::declaration::place_all([declared], cluster.discovery(), "shop").ok()?.pop()?;
+    let (object, manifest) = (&subject.object, subject.declaration.manifest()?);
 
-    let evidence = Evidence { schemas: &|api| cluster.schemas(api), classes, dry_run: None, owner: None };
-    subject.judge(Lookup::Present(live), evidence);
-    Trace::of(&object.group_kind(), live, classes).ok();
+    let inputs =
+        JudgeInputs { schemas: &|api| cluster.schemas(api), classes, dry_run: None, only_of_set: None };
+    subject.judge(Lookup::Present(live), inputs);
+    DeployedObject::of(object, live, classes).ok();
     secrets::withhold(&object.group_kind(), live).ok();
 
     let (schemas, recorded) = (
@@ -38,11 +41,11 @@ fn compare(text: &str) -> Option<()> {
     );
     for declaration in recorded.iter().chain([&subject.declaration]) {
         for author in [Author::Person, Author::Controller] {
-            Proposal { author, object, declaration, old: Some(live), new: Some(&manifest.json) }
+            ProposedWrite { author, object, declaration, old: Some(live), new: Some(&manifest.json) }
                 .judge(&schemas, classes);
         }
-        drift::Subject { declaration: declaration.clone(), ..subject.clone() }
-            .judge(Lookup::Present(live), evidence);
+        tenure_core::declaration::DeclaredObject { declaration: declaration.clone(), ..subject.clone() }
+            .judge(Lookup::Present(live), inputs);
     }
     Some(())
 }

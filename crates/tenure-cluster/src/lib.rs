@@ -1,26 +1,29 @@
-//! Observes a Kubernetes cluster, live, from a snapshot or through watches.
+//! Reads a Kubernetes cluster: live, from a snapshot, or from a cache that watches keep current.
 //!
-//! [`Source`] is what all three can be asked. [`gather`] and [`list_all`] are written once over it, so they
-//! give the same answers from the same code.
+//! All three are a [`ClusterReader`]. The two ways of reading are written once over that trait, so they give the same
+//! answers everywhere: [`gather`] fetches named objects, and [`search`] lists whole kinds.
 //!
 //! This crate is internal to Tenure and may change in any release.
 
-#[cfg(test)]
-mod fake;
+mod caller_view;
+pub mod fake;
 mod gather;
-mod lens;
 mod live;
 mod pages;
+mod reader;
+mod search;
 mod snapshot;
-mod source;
 mod threads;
 mod watch;
+mod writer;
 
+pub use caller_view::{CallerView, Rights};
 pub use gather::{Want, gather};
-pub use lens::{Lens, Rights};
 pub use live::{Action, ConnectError, Connection, Live, ReviewError, User, wait_for_token_refresh};
-pub use pages::{is_refusal, list_all, namespaces};
+pub use pages::list_all;
+pub use reader::{About, ClusterReader, Form, Item, List, Page, PageError};
+pub use search::{ListSize, is_refusal, namespaces, search, search_each};
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
-pub use source::{About, Form, Item, List, Page, PageError, Source, Write};
-pub use threads::{at_once, lock};
+pub use threads::at_once;
 pub use watch::{Cache, CacheView, Changes, Freshness};
+pub use writer::{ClusterWriter, Write};

@@ -1,21 +1,21 @@
 //! Following a list from page to page.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
 
-use serde::Deserialize;
+use tenure_core::metadata::Metadata;
 use tenure_core::selector::Selector;
-use tenure_core::{Gap, GroupKind, Reason};
+use tenure_core::{Gap, Reason};
 
 use crate::gather::Costs;
 use crate::threads::overlap;
-use crate::{Form, Item, List, Page, PageError, Source};
+use crate::{ClusterReader, Item, List, Page, PageError};
 
 const MAX_RESTARTS: usize = 2;
 const PAGE_BYTES: usize = 5 << 20;
 
 /// A place in a list. When the place expires the list starts again, so an item may come twice.
 pub(crate) struct Pager<'a> {
-    source: &'a dyn Source,
+    reader: &'a dyn ClusterReader,
     list: List<'a>,
     resume: Option<String>,
     /// Every place since the start, so that a server which goes in circles is noticed.
@@ -26,14 +26,14 @@ pub(crate) struct Pager<'a> {
 }
 
 impl<'a> Pager<'a> {
-    pub fn new(source: &'a dyn Source, list: List<'a>) -> Self {
+    pub fn new(reader: &'a dyn ClusterReader, list: List<'a>) -> Self {
         let longest = Costs::of_list(&list).longest_page;
-        Self { source, list, longest, resume: None, visited: HashSet::new(), restarts: 0 }
+        Self { reader, list, longest, resume: None, visited: HashSet::new(), restarts: 0 }
     }
 
     pub fn next_page(&mut self) -> Result<Page, Gap> {
         loop {
-            match self.source.page(&self.list, self.resume.as_deref()) {
+            match self.reader.page(&self.list, self.resume.as_deref()) {
                 Ok(page) if page.resume.as_ref().is_some_and(|next| !self.visited.insert(next.clone())) => {
                     return Err(self.list.gap("does not advance"));
                 }
@@ -69,20 +69,24 @@ fn fitting(page: &Page) -> Option<usize> {
 impl List<'_> {
     /// The gap of a list that cannot be followed to its end.
     pub(crate) fn gap(&self, fault: &str) -> Gap {
-        let Self { resource, namespace, .. } = self;
+        let Self { resource, within, .. } = self;
         let detail = format!("the list of {} {fault}", resource.plural);
-        Gap::new(&resource.group_kind(), namespace, Reason::ReadFailed, detail)
+        Gap::new(&resource.group_kind(), within.to_api(), Reason::ReadFailed, detail)
     }
 }
 
 /// Hands over a whole list, page by page and each object once. The next page is fetched while `each` runs.
-pub fn list_all(source: &dyn Source, list: &List<'_>, each: &mut dyn FnMut(Vec<Item>)) -> Result<(), Gap> {
+pub fn list_all(
+    reader: &dyn ClusterReader,
+    list: &List<'_>,
+    each: &mut dyn FnMut(Vec<Item>),
+) -> Result<(), Gap> {
     let mut seen = HashSet::new();
     let mut hand_over = |mut items: Vec<Item>| {
         items.retain(|item| seen.insert(format!("{}/{}", item.namespace, item.name)));
         each(items);
     };
-    let mut pager = Pager::new(source, *list);
+    let mut pager = Pager::new(reader, *list);
     let mut page = pager.next_page()?;
     while page.resume.is_some() {
         page = overlap(|| pager.next_page(), || hand_over(page.items)).0?;
@@ -91,27 +95,12 @@ pub fn list_all(source: &dyn Source, list: &List<'_>, each: &mut dyn FnMut(Vec<I
     Ok(())
 }
 
-/// The names of all namespaces.
-pub fn namespaces(source: &dyn Source) -> Option<BTreeSet<String>> {
-    let resource = source.discovery().preferred(&GroupKind::new("", "Namespace")).present()?;
-    let mut names = BTreeSet::new();
-    let list = List::new(resource, "", Form::Metadata);
-    list_all(source, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name))).ok()?;
-    Some(names)
-}
-
-/// Whether a narrower read might succeed.
-pub fn is_refusal(gap: &Gap) -> bool {
-    matches!(gap.reason, Reason::Denied | Reason::NotCollected)
-}
-
-/// The list's label selector, for a source that must apply it itself.
+/// The list's label selector, for a reader that must apply it itself.
 pub(crate) fn selection(list: &List<'_>) -> Result<impl Fn(&Item) -> bool + use<>, PageError> {
     let selector = Selector::parse(list.labels).map_err(|error| {
-        let namespace = list.resource.scope(list.namespace);
         PageError::Unavailable(Gap::new(
             &list.resource.group_kind(),
-            namespace,
+            list.within.to_api(),
             Reason::ReadFailed,
             error.to_string(),
         ))
@@ -120,15 +109,7 @@ pub(crate) fn selection(list: &List<'_>) -> Result<impl Fn(&Item) -> bool + use<
 }
 
 fn is_selected(item: &Item, selector: &Selector) -> bool {
-    #[derive(Deserialize)]
-    struct Object {
-        metadata: Metadata,
-    }
-    #[derive(Deserialize)]
-    struct Metadata {
-        labels: HashMap<String, String>,
-    }
-    let labels = serde_json::from_str::<Object>(item.json.get()).map(|object| object.metadata.labels);
-    let labels = labels.unwrap_or_default();
-    selector.matches(|key| labels.get(key).map(String::as_str))
+    let metadata = Metadata::of(item.json.get()).unwrap_or_default();
+    let labels = metadata.labels();
+    selector.matches(|key| labels.get(key).map(|value| &**value))
 }

@@ -1,8 +1,9 @@
 //! Threads for reads that block. Rayon's threads are as few as the cores, and are kept for judging.
 
 use std::panic::resume_unwind;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{iter, thread};
+
+use parking_lot::Mutex;
 
 /// How many reads may wait at once.
 pub(crate) const AT_ONCE: usize = 16;
@@ -17,7 +18,7 @@ pub(crate) fn consume_at_once<T: Send, R: Send>(jobs: Vec<T>, run: impl Fn(T) ->
     let threads = jobs.len().min(AT_ONCE);
     let queue = Mutex::new(jobs.into_iter().enumerate());
     let work = || {
-        let jobs = iter::from_fn(|| lock(&queue).next());
+        let jobs = iter::from_fn(|| queue.lock().next());
         jobs.map(|(index, job)| (index, run(job))).collect::<Vec<_>>()
     };
     let mut done = thread::scope(|scope| {
@@ -39,11 +40,6 @@ pub(crate) fn overlap<A: Send, B>(there: impl FnOnce() -> A + Send, here: impl F
         let here = here();
         (there.join().unwrap_or_else(|panic| resume_unwind(panic)), here)
     })
-}
-
-/// Ignores poison: the panic that caused it is already on its way to the caller.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -6,23 +6,35 @@
 #[doc(hidden)]
 pub mod apply;
 #[doc(hidden)]
+pub mod declaration;
+#[doc(hidden)]
+pub mod deployers;
+mod digest;
+#[doc(hidden)]
 pub mod discovery;
 #[doc(hidden)]
 pub mod drift;
 #[warn(missing_docs)]
 mod gap;
 #[doc(hidden)]
-pub mod health;
+pub mod guard;
 #[doc(hidden)]
-pub mod helm;
+pub mod health;
 mod identity;
 #[doc(hidden)]
+pub mod managed_fields;
+#[doc(hidden)]
 pub mod manifest;
+#[doc(hidden)]
+pub mod metadata;
+mod namespaces;
 #[doc(hidden)]
 pub mod naming;
 pub mod ownership;
 #[doc(hidden)]
-pub mod policy;
+pub mod path;
+#[doc(hidden)]
+pub mod pattern;
 #[doc(hidden)]
 pub mod questions;
 #[doc(hidden)]
@@ -37,8 +49,12 @@ pub mod secrets;
 pub mod selector;
 
 #[doc(hidden)]
+pub use digest::digest;
+#[doc(hidden)]
 pub use gap::distinct_gaps;
 pub use gap::{Gap, Lookup, Reason};
 #[doc(hidden)]
 pub use identity::{ApiVersion, is_path_segment};
 pub use identity::{GroupKind, ObjectRef};
+#[doc(hidden)]
+pub use namespaces::Namespaces;

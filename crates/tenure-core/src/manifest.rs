@@ -6,11 +6,10 @@ mod object;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 use tenure_yaml::{Document, Parsed, RepeatedKey};
@@ -18,12 +17,11 @@ use tenure_yaml::{Document, Parsed, RepeatedKey};
 pub use self::error::{Hint, ManifestError, Problem};
 pub use self::object::describe;
 use crate::ApiVersion;
+use crate::metadata::Metadata;
 use crate::selector::Selector;
 
 /// Stands for a kind, version, namespace or name that SOPS has encrypted.
 pub const ENCRYPTED: &str = "<encrypted>";
-
-pub(crate) const HOOK_ANNOTATIONS: [&str; 2] = ["helm.sh/hook", "argocd.argoproj.io/hook"];
 
 /// Reads every object of a YAML or JSON stream, in order, and goes on after a bad one.
 pub fn parse_stream(file: &Arc<str>, text: &str) -> impl Iterator<Item = Result<Manifest, ManifestError>> {
@@ -118,36 +116,18 @@ impl Manifest {
         if selector.is_empty() {
             return true;
         }
-        let labels = self.entries(|metadata| metadata.labels);
-        selector.matches(|key| labels.get(key).map(String::as_str))
+        let metadata = Metadata::of(self.json.get()).unwrap_or_default();
+        let labels = metadata.labels();
+        selector.matches(|key| labels.get(key).map(AsRef::as_ref))
             || (self.obstacle == Some(Obstacle::Encrypted)
                 && labels.values().any(|value| object::is_ciphertext(value)))
     }
 
     /// The value of one annotation.
     pub fn annotation(&self, key: &str) -> Option<String> {
-        self.entries(|metadata| metadata.annotations).remove(key)
-    }
-
-    /// The server reads a null entry as empty text.
-    fn entries(&self, pick: fn(Metadata) -> Option<Entries>) -> BTreeMap<String, String> {
-        let entries = serde_json::from_str(self.json.get()).ok().and_then(|head: Head| pick(head.metadata));
-        entries.into_iter().flatten().map(|(key, value)| (key, value.unwrap_or_default())).collect()
+        Some(Metadata::of(self.json.get()).ok()?.annotation(key)?.into_owned())
     }
 }
-
-#[derive(Deserialize)]
-struct Head {
-    metadata: Metadata,
-}
-
-#[derive(Deserialize)]
-struct Metadata {
-    labels: Option<Entries>,
-    annotations: Option<Entries>,
-}
-
-type Entries = BTreeMap<String, Option<String>>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {

@@ -42,6 +42,18 @@ pub struct Observed {
     pub snapshot_time: Option<Timestamp>,
 }
 
+/// How much one entry of a report matters, worst first. It puts verdicts, health and remarks on one scale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Broken,
+    Wrong,
+    /// What the question asked for, where that is neither good nor bad.
+    Notable,
+    Unobserved,
+    Remark,
+    Fine,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// Nothing is wrong, and everything was observed.

@@ -1,124 +1,143 @@
-//! What a cluster says of itself that it should hold, each object once and under its deployer.
+//! What a cluster's own records declare: each object once, under its deployer.
 //!
-//! The strongest record wins: a Helm release's manifest, then a last-applied annotation, and then the mere fact
-//! that a manager lists the object or a server-side apply wrote it.
+//! An object is compared with its manifest if a Helm release deploys it, and else with its last-applied annotation.
+//! With neither, only what people wrote to it is reported.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
+use crate::declaration::{Basis, Declaration, DeclaredObject, Declarer};
+use crate::deployers::helm::{self, Release};
+use crate::deployers::{Claim, no_current_list, precedence, runs_helm};
 use crate::discovery::Discovery;
-use crate::drift::{self, Basis, Declaration, Declarer, ObjectReport, Subject, Trace};
-use crate::helm::{self, Release};
+use crate::drift::{DeployedObject, ObjectDiff};
 use crate::ownership::Object;
-use crate::ownership::inventory::{HELM_RELEASE, no_current_list};
-use crate::{Gap, ObjectRef};
+use crate::{ApiVersion, Gap, Namespaces, ObjectRef};
 
 /// What the lists of a scan brought.
-#[derive(Default)]
-pub struct Survey<'t> {
-    /// Empty for the whole cluster.
-    pub namespace: String,
+pub struct ScanInput<'s> {
+    pub namespaces: Namespaces<'s>,
     pub releases: Vec<Release>,
-    /// Where release records could not be listed.
+    /// Where Helm's records could not be listed.
     pub hidden_storage: Vec<Gap>,
+    /// The Kustomizations, HelmReleases and Applications, sorted.
     pub managers: Vec<Object>,
-    pub traces: Vec<&'t Trace>,
+    pub deployed: Vec<&'s DeployedObject>,
 }
 
-pub struct Plan<'d> {
-    pub subjects: Vec<Subject<'d>>,
+#[derive(Default)]
+pub struct ScanPlan<'d> {
+    pub declared: Vec<DeclaredObject<'d>>,
     /// Objects and releases that no read can settle.
-    pub unobserved: Vec<ObjectReport>,
+    pub unobserved: Vec<ObjectDiff>,
     pub gaps: Vec<Gap>,
 }
 
-impl Survey<'_> {
-    pub fn plan<'d>(&mut self, discovery: &'d Discovery) -> Plan<'d> {
-        let (mut subjects, mut unobserved) = helm::plan(&mut self.releases, discovery);
-        // A release of another namespace is here only for what it has in this one.
-        let is_here = |object: &ObjectRef| self.namespace.is_empty() || object.namespace == self.namespace;
-        subjects.retain(|it| {
-            is_here(&it.object) || matches!(&it.declaration.by, Declarer::Object(release) if is_here(release))
+impl ScanInput<'_> {
+    pub fn plan<'d>(&mut self, discovery: &'d Discovery) -> ScanPlan<'d> {
+        let mut plan = ScanPlan::default();
+        let deployed: HashMap<&ObjectRef, &DeployedObject> =
+            self.deployed.iter().map(|it| (&it.id, *it)).collect();
+        let mut listed = self.in_releases(discovery, &mut plan.unobserved);
+        listed.extend(self.in_inventories(discovery, &deployed, &mut plan.gaps));
+        listed.sort_by(|a, b| a.object.cmp(&b.object));
+        let chosen = listed.chunk_by(|a, b| a.object == b.object).flat_map(|rivals| {
+            let claims =
+                rivals.first().and_then(|it| deployed.get(&it.object)).map_or(&[][..], |it| &it.claims);
+            let winner = choose(rivals, claims);
+            (0..rivals.len()).map(move |index| Some(index) == winner)
         });
-        let traces: HashMap<&ObjectRef, &Trace> =
-            self.traces.iter().map(|trace| (trace.object.id(), *trace)).collect();
-        // Of two releases that declare one object, the one that it names has adopted it.
-        subjects.sort_by_key(|subject| {
-            traces.get(&subject.object).is_some_and(|trace| !names(&trace.object, &subject.declaration.by))
-        });
+        let mut chosen = Vec::from_iter(chosen).into_iter();
+        listed.retain(|_| chosen.next() == Some(true));
 
-        let mut gaps = Vec::new();
-        let kinds = discovery.kinds();
+        let known: HashSet<&ObjectRef> = self.releases.iter().map(|it| &it.report.release).collect();
+        let is_listed = |id: &ObjectRef| listed.binary_search_by(|it| it.object.cmp(id)).is_ok();
+        for object in self.deployed.iter().filter(|it| !is_listed(&it.id)) {
+            let unknown_release = object.release().filter(|release| !known.contains(release));
+            let hidden = unknown_release.and_then(|release| {
+                Some((release, self.hidden_storage.iter().find(|gap| gap.namespaces().holds(release))?))
+            });
+            if let Some((release, gap)) = hidden {
+                plan.unobserved.push(ObjectDiff::unobserved(object.id.clone(), release.into(), gap.clone()));
+            } else if let Some(applied) = &object.applied {
+                // A release that was read and does not list the object has not deployed it.
+                let claimed =
+                    object.claims.iter().filter(|claim| !claim.is_plain_helm()).map(|claim| &claim.manager);
+                let claimed = claimed.min_by_key(|manager| precedence(manager, false, &object.claims));
+                let by = claimed
+                    .map_or_else(|| Declarer::FieldManager(applied.manager.as_str().into()), Declarer::from);
+                plan.declared.push(without_manifest(object.id.clone(), Some(object), by, false, discovery));
+            }
+        }
+        plan.declared.append(&mut listed);
+        plan
+    }
+
+    fn in_releases<'d>(
+        &mut self,
+        discovery: &'d Discovery,
+        unobserved: &mut Vec<ObjectDiff>,
+    ) -> Vec<DeclaredObject<'d>> {
+        let mut declared = Vec::new();
+        for release in &mut self.releases {
+            // A release of another namespace is here only for what it has in this one.
+            let is_here = self.namespaces.holds(&release.report.release);
+            match release.take_declared(discovery) {
+                Ok(objects) => declared
+                    .extend(objects.into_iter().filter(|it| is_here || self.namespaces.holds(&it.object))),
+                Err(gap) => unobserved.push(ObjectDiff::of_release(&release.report.release, Some(gap))),
+            }
+        }
+        declared
+    }
+
+    fn in_inventories<'d>(
+        &self,
+        discovery: &'d Discovery,
+        deployed: &HashMap<&ObjectRef, &DeployedObject>,
+        gaps: &mut Vec<Gap>,
+    ) -> Vec<DeclaredObject<'d>> {
+        let (kinds, mut declared) = (discovery.kinds(), Vec::new());
         for manager in &self.managers {
-            let (id, Some(list)) = (manager.id(), manager.inventory.as_deref()) else { continue };
-            let is_in_scope = |namespace: &str| {
-                self.namespace.is_empty() || self.namespace == id.namespace || self.namespace == namespace
-            };
+            let Some(list) = manager.inventory.as_deref().filter(|list| !list.is_remote) else { continue };
+            let (is_here, by) = (self.namespaces.holds(manager.id()), Declarer::from(manager.id()));
             // A HelmRelease's objects are in Helm's own record.
-            if !list.is_remote && !list.is_whole && is_in_scope("") && !id.is(HELM_RELEASE.0, HELM_RELEASE.1)
-            {
-                gaps.push(no_current_list(id));
+            if is_here && !list.is_whole && !runs_helm(manager.id()) {
+                gaps.push(no_current_list(manager.id()));
             }
-            let by = Declarer::Object(Arc::new(id.clone()));
-            for member in list
-                .members(&kinds)
-                .into_iter()
-                .filter(|member| !list.is_remote && is_in_scope(&member.namespace))
+            for member in kinds.members_of(list).into_iter().filter(|it| is_here || self.namespaces.holds(it))
             {
-                let mut subject = live_subject(&member, traces.get(&member).copied(), by.clone(), discovery);
-                subject.declaration.manifest.hook = list.is_hook(&member);
-                subjects.push(subject);
+                let (marks, is_hook) = (deployed.get(&member).copied(), list.is_hook(&member));
+                declared.push(without_manifest(member, marks, by.clone(), is_hook, discovery));
             }
         }
-
-        let listed: HashSet<ObjectRef> = subjects.iter().map(|subject| subject.object.clone()).collect();
-        let known: HashSet<&ObjectRef> =
-            self.releases.iter().map(|release| &release.report.release).collect();
-        for trace in self.traces.iter().filter(|trace| !listed.contains(trace.object.id())) {
-            let id = trace.object.id();
-            let release = trace.release();
-            let hidden = release
-                .filter(|release| !known.contains(release))
-                .and_then(|release| Some((release, self.hiding(release)?)));
-            match (hidden, &trace.applied) {
-                (Some((release, gap)), _) => {
-                    unobserved.push(ObjectReport::unobserved(
-                        id.clone(),
-                        Declarer::Object(Arc::new(release.clone())),
-                        gap.clone(),
-                    ));
-                }
-                (None, Some(applied)) => {
-                    let claimed = trace.object.claims.iter().find(|claim| !claim.is_plain_helm());
-                    let by_manager = || Declarer::FieldManager(applied.manager.as_str().into());
-                    let by = claimed
-                        .map_or_else(by_manager, |claim| Declarer::Object(Arc::new(claim.manager.clone())));
-                    subjects.push(live_subject(id, Some(trace), by, discovery));
-                }
-                (None, None) => {}
-            }
-        }
-        Plan { subjects: drift::first_of_each(subjects), unobserved, gaps }
-    }
-
-    fn hiding(&self, release: &ObjectRef) -> Option<&Gap> {
-        self.hidden_storage.iter().find(|gap| gap.namespace.is_empty() || gap.namespace == release.namespace)
+        declared
     }
 }
 
-fn names(object: &Object, declarer: &Declarer) -> bool {
-    matches!(declarer, Declarer::Object(release) if object.claims.iter().any(|claim| claim.names(release)))
+/// Which of several declarations of one object counts. If its deployer runs Helm, the release has the manifest.
+fn choose(rivals: &[DeclaredObject<'_>], claims: &[Claim]) -> Option<usize> {
+    let best = |is_eligible: fn(&ObjectRef) -> bool| {
+        let deployers = rivals.iter().enumerate().filter_map(|(index, rival)| match &rival.declaration.by {
+            Declarer::Object(deployer) if is_eligible(deployer) => Some((index, &**deployer)),
+            _ => None,
+        });
+        deployers.min_by_key(|(_, deployer)| precedence(deployer, true, claims))
+    };
+    let (index, deployer) = best(|_| true)?;
+    Some(best(helm::is_release).filter(|_| runs_helm(deployer)).map_or(index, |(release, _)| release))
 }
 
-fn live_subject<'d>(
-    object: &ObjectRef,
-    trace: Option<&Trace>,
+fn without_manifest<'d>(
+    object: ObjectRef,
+    marks: Option<&DeployedObject>,
     by: Declarer,
+    is_hook: bool,
     discovery: &'d Discovery,
-) -> Subject<'d> {
-    let applied = trace.and_then(|trace| trace.applied.as_ref());
-    let preferred = || Some(discovery.preferred(&object.group_kind()).present()?.api.version.clone());
-    let version = applied.and_then(|applied| Some(applied.api.as_ref()?.version.clone())).or_else(preferred);
+) -> DeclaredObject<'d> {
+    let applied = marks.and_then(|marks| marks.applied.as_ref());
+    let preferred = || Some(discovery.preferred(&object.group_kind()).present()?.api.clone());
+    let api = applied.and_then(|applied| applied.api.clone()).or_else(preferred);
+    let api = api.unwrap_or_else(|| ApiVersion::new(&object.group, ""));
     let basis = applied.map_or(Basis::Writers, |applied| applied.basis);
-    drift::place(Declaration::of_live(object, &version.unwrap_or_default(), by, basis), discovery, "")
+    DeclaredObject::of_object(object, Declaration::without_manifest(api, by, basis, is_hook), discovery)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use tenure_core::ObjectRef;
-use tenure_core::helm::ReleaseName;
+use tenure_core::deployers::helm::ReleaseName;
 use tenure_core::manifest::Manifest;
 
 use crate::{LoadError, command};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use tenure_core::apply::SetName;
+use tenure_core::deployers::apply_set::SetName;
 use tenure_core::naming::NamespaceName;
 
 use crate::{Chart, Input};

@@ -1,10 +1,9 @@
 //! The objects that some sources come to, without a cluster.
 
 use serde_json::Value;
-use tenure_core::ObjectRef;
-use tenure_core::apply;
+use tenure_core::declaration;
 use tenure_core::discovery::Discovery;
-use tenure_core::drift::{self, Declaration};
+use tenure_core::{ObjectRef, apply};
 use tenure_declare::Omission;
 
 use crate::{Declared, Error};
@@ -15,9 +14,11 @@ pub fn build(declared: Declared, omissions: &mut Vec<Omission>) -> Result<Vec<(O
     let (manifests, _) = declared.manifests(None)?;
     omissions.extend(Omission::in_manifests(&manifests));
     let no_cluster = Discovery::default();
-    let subjects = drift::plan(manifests.into_iter().map(Declaration::from), &no_cluster, "")?;
-    let mut built: Vec<_> =
-        subjects.into_iter().map(|it| (it.object, apply::built(&it.declaration.manifest))).collect();
+    let objects = declaration::place_all(manifests, &no_cluster, "")?;
+    let mut built: Vec<_> = objects
+        .into_iter()
+        .filter_map(|it| Some((it.object, apply::built(it.declaration.manifest()?))))
+        .collect();
     built.sort_by_cached_key(|(object, _)| (apply::wave(object), object.clone()));
     Ok(built)
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use tenure_cluster::{Source, at_once};
-use tenure_core::drift::{self, Declaration};
+use tenure_cluster::{ClusterReader, ClusterWriter, at_once};
+use tenure_core::declaration;
 use tenure_core::manifest::Manifest;
 use tenure_core::{Gap, Reason};
 use tenure_declare::check::{self, CheckReport, Cluster, Context};
@@ -11,54 +11,47 @@ use tenure_declare::check::{self, CheckReport, Cluster, Context};
 use crate::Error;
 use crate::judging::{dry_run, explain};
 
-/// With `server`, each object also gets a dry run.
+/// With `dry_runs`, each object is also sent to that server as a dry run.
 pub fn check(
-    source: Option<&dyn Source>,
+    reader: Option<&dyn ClusterReader>,
     manifests: Vec<Manifest>,
     context: Context<'_>,
-    server: bool,
+    dry_runs: Option<&dyn ClusterWriter>,
 ) -> Result<CheckReport, Error> {
-    let Some(source) = source else {
-        drift::plan(
-            manifests.iter().cloned().map(Declaration::from),
-            &Default::default(),
-            context.namespace,
-        )?;
+    let Some(reader) = reader else {
+        declaration::place_all(manifests.iter().cloned(), &Default::default(), context.namespace)?;
         return Ok(check::run(&manifests, &context));
     };
-    let schemas = |api: &_| source.schemas(api);
-    let cluster = Some(Cluster { discovery: source.discovery(), schemas: &schemas });
-    let context = Context { cluster, namespace: &source.about().namespace, ..context };
+    let schemas = |api: &_| reader.schemas(api);
+    let cluster = Some(Cluster { discovery: reader.discovery(), schemas: &schemas });
+    let context = Context { cluster, namespace: &reader.about().namespace, ..context };
     let mut report = check::run(&manifests, &context);
-    let subjects =
-        drift::plan(manifests.into_iter().map(Declaration::from), source.discovery(), context.namespace)?;
-    if !server {
-        return Ok(report);
-    }
+    let objects = declaration::place_all(manifests, reader.discovery(), context.namespace)?;
+    let Some(writer) = dry_runs else { return Ok(report) };
     // The server would only say the same again.
     let misshapen =
         report.findings.iter().filter(|finding| matches!(finding.rule, "unknown-field" | "wrong-type"));
     let faulty: HashSet<_> = misshapen.map(|finding| finding.object.clone()).collect();
     let mut untried = 0;
-    for (subject, result) in subjects.iter().zip(at_once(&subjects, |subject| dry_run(source, subject))) {
-        let manifest = &subject.declaration.manifest;
+    for (declared, result) in objects.iter().zip(at_once(&objects, |declared| dry_run(writer, declared))) {
+        let Some(manifest) = declared.declaration.manifest() else { continue };
         match result {
             Some(Ok(_)) => {}
-            Some(Err(_)) if faulty.contains(&subject.object) => {}
+            Some(Err(_)) if faulty.contains(&declared.object) => {}
             Some(Err(rejection)) if rejection.lacks_something() => untried += 1,
             Some(Err(rejection)) if rejection.is_about_rights() || rejection.code.is_none() => {
-                let detail = format!("no dry run of {}: {}", subject.object.kind, rejection.summary);
+                let detail = format!("no dry run of {}: {}", declared.object.kind, rejection.summary);
                 let reason = if rejection.code.is_some() { Reason::Denied } else { rejection.reason };
                 report.coverage.add([Gap::new(
-                    &subject.object.group_kind(),
-                    &subject.object.namespace,
+                    &declared.object.group_kind(),
+                    &declared.object.namespace,
                     reason,
                     detail,
                 )]);
             }
             Some(Err(rejection)) => report.add_rejection(
                 manifest,
-                explain(source, &rejection, &subject.object, Some(manifest)),
+                explain(reader, &rejection, &declared.object, Some(manifest)),
                 &context,
             ),
             None => untried += 1,

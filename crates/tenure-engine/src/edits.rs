@@ -2,9 +2,9 @@
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tenure_cluster::{Form, List, Source, list_all};
-use tenure_core::drift::{self, EditRecord, ObjectReport, Verdict};
-use tenure_core::{Gap, GroupKind, Lookup};
+use tenure_cluster::{ClusterReader, Form, List, list_all};
+use tenure_core::drift::{self, EditRecord, ObjectDiff, Verdict};
+use tenure_core::{Gap, GroupKind, Lookup, Namespaces};
 
 /// A custom resource of the guard's.
 #[derive(Deserialize)]
@@ -25,27 +25,27 @@ pub struct Metadata {
 
 /// All objects of a kind that can be read as a `T`, which is none if the kind is not served.
 pub fn read_each<T: DeserializeOwned>(
-    source: &dyn Source,
+    reader: &dyn ClusterReader,
     kind: &GroupKind,
     form: Form,
 ) -> Result<Vec<T>, Gap> {
-    let resource = match source.discovery().preferred(kind) {
+    let resource = match reader.discovery().preferred(kind) {
         Lookup::Present(resource) => resource,
         Lookup::Absent => return Ok(Vec::new()),
         Lookup::Unavailable(gap) => return Err(gap),
     };
     let mut all = Vec::new();
-    list_all(source, &List::new(resource, "", form), &mut |items| {
+    list_all(reader, &List::new(resource, Namespaces::All, form), &mut |items| {
         all.extend(items.iter().filter_map(|item| serde_json::from_str(item.json.get()).ok()))
     })?;
     Ok(all)
 }
 
-/// Records only add a name to a finding, so being unable to read them is no gap.
-pub(crate) fn attribute(source: &dyn Source, reports: &mut [ObjectReport]) {
-    if reports.iter().any(|report| matches!(report.verdict, Verdict::Drifted | Verdict::Missing))
-        && let Ok(records) = read_each::<Stored<EditRecord>>(source, &EditRecord::kind(), Form::Whole)
-    {
-        drift::attribute(reports, records.into_iter().map(|record| record.spec).collect());
+/// Names the users whom the guard saw making these edits.
+pub(crate) fn add_users(reader: &dyn ClusterReader, diffs: &mut [ObjectDiff]) -> Result<(), Gap> {
+    if diffs.iter().any(|diff| matches!(diff.verdict, Verdict::Drifted | Verdict::Missing)) {
+        let records = read_each::<Stored<EditRecord>>(reader, &EditRecord::kind(), Form::Whole)?;
+        drift::add_users(diffs, records.into_iter().map(|record| record.spec).collect());
     }
+    Ok(())
 }

@@ -1,8 +1,8 @@
 //! Why a question could not be asked. Each message is complete, and on one line.
 
 use tenure_core::ObjectRef;
-use tenure_core::apply::ParentError;
-use tenure_core::drift::DeclaredTwice;
+use tenure_core::declaration::DeclaredTwice;
+use tenure_core::deployers::apply_set::{ParentError, PartialSet};
 use tenure_declare::LoadError;
 
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +13,8 @@ pub enum Error {
     Load(#[from] LoadError),
     #[error(transparent)]
     Parent(#[from] ParentError),
+    #[error(transparent)]
+    PartialSet(#[from] PartialSet),
     #[error("a chart named `{0}` cannot give its name to a release; set `release`")]
     ChartName(String),
     #[error(

@@ -1,61 +1,92 @@
-//! Reads the declared objects and judges each, for every question that compares.
+//! Reads declared objects from the cluster and judges each as it arrives, so that no live object has to be kept.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 
+use parking_lot::Mutex;
 use serde_json::value::RawValue;
-use tenure_cluster::{Source, Want, Write, at_once, gather, lock};
-use tenure_core::apply::{Rejection, Set};
-use tenure_core::drift::{Classes, Evidence, ObjectReport, Subject};
+use tenure_cluster::{ClusterReader, ClusterWriter, Want, Write, at_once, gather};
+use tenure_core::apply::Rejection;
+use tenure_core::declaration::DeclaredObject;
+use tenure_core::deployers::apply_set::ApplySet;
+use tenure_core::drift::{Classes, JudgeInputs, ObjectDiff};
 use tenure_core::manifest::Manifest;
 use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef};
 
 use crate::Progress;
-use crate::listing::read_one;
+use crate::reads::read_one;
 
-/// What judging needs that is the same for every subject, and each subject's dry run.
-pub(crate) struct Judging<'j> {
+pub(crate) struct Judge<'j> {
+    pub reader: &'j dyn ClusterReader,
     pub classes: &'j Classes,
-    pub dry_runs: &'j [Option<Result<Box<RawValue>, Gap>>],
-    pub owner: Option<&'j Set>,
+    /// The server to ask for a dry run of each declaration first.
+    pub dry_runs: Option<&'j dyn ClusterWriter>,
+    /// Leave out the objects that this set has not marked.
+    pub only_of_set: Option<&'j ApplySet>,
 }
 
-/// Judges each subject as its object arrives, so that no live object is kept.
-pub(crate) fn judge_all(
-    source: &dyn Source,
-    subjects: &[Subject<'_>],
-    judging: &Judging<'_>,
-    progress: Progress<'_>,
-) -> Vec<ObjectReport> {
-    let settled: Vec<ObjectReport> = subjects.iter().filter_map(Subject::settled).collect();
-    let judged = Mutex::new((settled.len(), settled));
-    read_all(source, subjects, &|index, read| {
-        let dry_run = judging.dry_runs.get(index).and_then(Option::as_ref);
-        let evidence = Evidence {
-            schemas: &|api| source.schemas(api),
-            classes: judging.classes,
-            dry_run,
-            owner: judging.owner,
-        };
-        let report = subjects[index].judge(read, evidence);
-        let (done, reports) = &mut *lock(&judged);
-        reports.extend(report);
-        *done += 1;
-        progress(*done, subjects.len());
-    });
-    judged.into_inner().unwrap_or_else(PoisonError::into_inner).1
+/// Given the index of a declared object, what was read, and the result. That is `None` for an object that is rightly
+/// absent, such as a hook.
+type Judged<'j> = &'j (dyn Fn(usize, Lookup<&RawValue>, Option<ObjectDiff>) + Sync);
+
+impl<'j> Judge<'j> {
+    pub fn new(reader: &'j dyn ClusterReader, classes: &'j Classes) -> Self {
+        Self { reader, classes, dry_runs: None, only_of_set: None }
+    }
+
+    pub fn all(&self, objects: &[DeclaredObject<'_>], progress: Progress<'_>) -> Vec<ObjectDiff> {
+        let settled: Vec<ObjectDiff> = objects.iter().filter_map(DeclaredObject::settled).collect();
+        let judged = Mutex::new((settled.len(), settled));
+        self.each(objects, &|_, _, diff| {
+            let (done, diffs) = &mut *judged.lock();
+            diffs.extend(diff);
+            *done += 1;
+            progress(*done, objects.len());
+        });
+        judged.into_inner().1
+    }
+
+    /// Calls `judged` once, from any thread, for each object that has to be read.
+    pub fn each(&self, objects: &[DeclaredObject<'_>], judged: Judged<'_>) {
+        let dry_runs = self.dry_runs.map_or_else(Vec::new, |writer| {
+            at_once(objects, |it| {
+                Some(dry_run(writer, it)?.map_err(|rejection| no_dry_run(&it.object, &rejection)))
+            })
+        });
+        read_all(self.reader, objects, &|index, read| {
+            let inputs = JudgeInputs {
+                schemas: &|api| self.reader.schemas(api),
+                classes: self.classes,
+                dry_run: dry_runs.get(index).and_then(Option::as_ref),
+                only_of_set: self.only_of_set,
+            };
+            judged(index, read.clone(), objects[index].judge(read, inputs));
+        });
+    }
 }
 
-/// Calls `found` once, from any thread, for each subject that is not settled already.
-pub(crate) fn read_all(
-    source: &dyn Source,
-    subjects: &[Subject<'_>],
+fn no_dry_run(object: &ObjectRef, rejection: &Rejection) -> Gap {
+    let cause = if rejection.is_about_rights() {
+        format!("you may not patch a {} there", object.kind)
+    } else {
+        rejection.headline()
+    };
+    Gap::new(
+        &object.group_kind(),
+        &object.namespace,
+        rejection.reason,
+        format!("compared without a dry run: {cause}"),
+    )
+}
+
+fn read_all(
+    reader: &dyn ClusterReader,
+    objects: &[DeclaredObject<'_>],
     found: &(dyn Fn(usize, Lookup<&RawValue>) + Sync),
 ) {
     let (mut wants, mut wanted_by) = (Vec::new(), Vec::new());
-    for (index, Subject { object, resource, .. }) in
-        subjects.iter().enumerate().filter(|(_, it)| !it.is_settled())
+    for (index, DeclaredObject { object, resource, .. }) in
+        objects.iter().enumerate().filter(|(_, it)| !it.is_settled())
     {
         match resource {
             // A kind that is only about to be defined can be neither read nor there.
@@ -70,30 +101,34 @@ pub(crate) fn read_all(
     let apis: BTreeSet<&ApiVersion> = wants.iter().map(|want| &want.resource.api).collect();
     thread::scope(|scope| {
         // Left to the first comparison, the schemas would be a round trip after the objects, not beside them.
-        scope.spawn(|| at_once(&Vec::from_iter(apis), |api| source.schemas(api).is_ok()));
-        gather(source, &wants, &|want, read| found(wanted_by[want], read));
+        scope.spawn(|| at_once(&Vec::from_iter(apis), |api| reader.schemas(api).is_ok()));
+        gather(reader, &wants, &|want, read| found(wanted_by[want], read));
     });
 }
 
 /// Why the server refused a write of `object`, in words that show no Secret value.
 pub(crate) fn explain(
-    source: &dyn Source,
+    reader: &dyn ClusterReader,
     rejection: &Rejection,
     object: &ObjectRef,
     sent: Option<&Manifest>,
 ) -> String {
-    let live = if rejection.message.is_empty() { Lookup::Absent } else { read_one(source, object) };
+    let live = if rejection.message.is_empty() { Lookup::Absent } else { read_one(reader, object) };
     rejection.explain(&object.kind, sent.map(|manifest| &*manifest.json), live.as_ref().map(|live| &**live))
 }
 
-/// What the server would store. A manager that owns nothing yet gives nothing up, so that keeps all that is
-/// not declared.
+/// What the server would store if the declaration were applied. It is sent under a field manager that owns nothing,
+/// so the result keeps every field that is not declared.
 pub(crate) fn dry_run(
-    source: &dyn Source,
-    subject: &Subject<'_>,
+    writer: &dyn ClusterWriter,
+    declared: &DeclaredObject<'_>,
 ) -> Option<Result<Box<RawValue>, Rejection>> {
-    let resource = subject.resource.as_ref().present()?;
-    let write =
-        Write::Apply { object: &subject.to_apply(), manager: "tenure-dry-run", force: true, dry_run: true };
-    Some(source.write(resource, &subject.object, write))
+    let resource = declared.resource.as_ref().present()?;
+    let write = Write::Apply {
+        object: &tenure_core::apply::for_dry_run(declared.declaration.manifest()?),
+        manager: "tenure-dry-run",
+        force: true,
+        dry_run: true,
+    };
+    Some(writer.write(resource, &declared.object, write))
 }

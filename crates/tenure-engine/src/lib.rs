@@ -1,40 +1,36 @@
-//! One function for each question: gather the observations, ask the core, return its report.
+//! One function for each question that Tenure answers. Each reads from the cluster what the question needs, hands that
+//! to the rules in `tenure-core`, and returns the report.
 //!
 //! This crate is internal to Tenure and may change in any release.
 
 pub mod apply;
+mod apply_sets;
+mod baseline;
 mod build;
-mod charts;
 mod check;
+mod comparison;
 mod current;
-mod declared;
-mod diff;
 pub mod edits;
 mod error;
 mod judging;
-mod listing;
+mod naming;
 mod observations;
 mod ownership;
+mod reads;
 mod releases;
-mod scan;
-mod sets;
 mod status;
-mod subjects;
 mod target;
-mod unread;
 
+pub use baseline::{Baseline, Charts, Declared, DiffOptions, ManifestSources};
 pub use build::build;
 pub use check::check;
-pub use current::{Drift, Healths, Standard};
-pub use declared::{Charts, Declared};
-pub use diff::{DiffOptions, diff};
+pub use comparison::{compare, drift_report};
+pub use current::{Drift, Healths};
 pub use error::Error;
+pub use naming::Selection;
 pub use ownership::{impact, orphans, tree, why};
-pub use scan::scan;
 pub use status::{status, status_of_declared, wait};
-pub use subjects::Selection;
-pub use target::{OpenError, Opening, Target, across, observed};
-pub use unread::Unread;
+pub use target::{OpenCluster, OpenError, Opening, Target, across, observed};
 
 /// Told how many of how many steps are done. It is called from many threads.
 pub type Progress<'p> = &'p (dyn Fn(usize, usize) + Sync);

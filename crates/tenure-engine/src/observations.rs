@@ -2,24 +2,25 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
-use tenure_cluster::{Form, List, Source, Want, at_once, gather, is_refusal, list_all};
+use tenure_cluster::{
+    ClusterReader, Form, List, ListSize, Want, at_once, gather, is_refusal, list_all, search, search_each,
+};
+use tenure_core::deployers::helm;
 use tenure_core::discovery::Resource;
 use tenure_core::ownership::{self, Found, InMemory, Object, Source as _};
 use tenure_core::questions::{Bodies, Sweep};
-use tenure_core::{Gap, GroupKind, Lookup, ObjectRef, helm};
+use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
 
-use crate::listing::served;
+use crate::reads::served;
 use crate::releases;
 
-/// With more namespaces to search, one list of the cluster is cheaper than one for each.
-const FEW_NAMESPACES: usize = 8;
-
 pub(crate) struct Observations<'s> {
-    source: &'s dyn Source,
+    reader: &'s dyn ClusterReader,
     kinds: ownership::Kinds,
     sweep: Sweep<'s>,
     seen: RefCell<Seen>,
@@ -31,47 +32,72 @@ struct Seen {
     /// Every get, and what the whole lists brought.
     bodies: HashMap<ObjectRef, Lookup<Box<RawValue>>>,
     releases: HashMap<ObjectRef, Lookup<Arc<Object>>>,
-    /// By kind and namespace, each with what cut it short.
-    lists: HashMap<(GroupKind, String), Option<Gap>>,
-    /// The gaps of the whole sweep, by namespace.
-    sweeps: HashMap<String, Vec<Gap>>,
+    lists: Lists,
+    /// The gaps that were left by the search of a kind in all namespaces.
+    searches: HashMap<GroupKind, Vec<Gap>>,
+    /// The gaps of each sweep, by namespace. `None` is the whole cluster.
+    sweeps: HashMap<Option<String>, Vec<Gap>>,
 }
 
-impl<'s> Observations<'s> {
-    pub(crate) fn new(source: &'s dyn Source, sweep: Sweep<'s>) -> Self {
-        Self { source, kinds: source.discovery().kinds(), sweep, seen: RefCell::default() }
+/// The lists that have been made, by kind and namespace, each with the gap that cut it short.
+#[derive(Default)]
+struct Lists(HashMap<(GroupKind, Option<String>), Option<Gap>>);
+
+impl Lists {
+    fn get(&self, resource: &Resource, within: Namespaces<'_>) -> Option<&Option<Gap>> {
+        self.0.get(&(resource.group_kind(), within.only().map(str::to_owned)))
     }
 
-    /// Searches these namespaces now. An empty one is the whole cluster.
-    pub(crate) fn sweep(&self, namespaces: &BTreeSet<&str>) {
-        let new: Vec<&str> =
-            namespaces.iter().copied().filter(|it| !self.seen.borrow().sweeps.contains_key(*it)).collect();
-        if new.len() > FEW_NAMESPACES || new.contains(&"") {
-            let resources =
-                self.sweep.resources.iter().filter(|resource| resource.namespaced || new.contains(&""));
-            self.list(resources.map(|resource| (*resource, "")).collect());
-        }
-        let home = self.source.about().namespace.as_str();
-        let namespaced = || self.sweep.resources.iter().copied().filter(|resource| resource.namespaced);
-        let or_home = new.iter().map(|&namespace| if namespace.is_empty() { home } else { namespace });
-        self.list(
-            or_home.flat_map(|namespace| namespaced().map(move |resource| (resource, namespace))).collect(),
-        );
+    /// The outcome of this list, or of the whole cluster's, if one has been made.
+    fn outcome(&self, resource: &Resource, within: Namespaces<'_>) -> Option<&Option<Gap>> {
+        self.get(resource, within).or_else(|| self.get(resource, Namespaces::All))
+    }
 
-        for namespace in new {
-            let resources =
-                self.sweep.resources.iter().filter(|resource| resource.namespaced || namespace.is_empty());
-            let gaps = resources.filter_map(|resource| self.gap(resource, namespace));
-            let gaps = gaps.chain(self.sweep.gaps.iter().cloned()).collect();
-            self.seen.borrow_mut().sweeps.insert(namespace.to_owned(), gaps);
+    /// As [`Self::outcome`], except that a refusal for the whole cluster says nothing about one namespace.
+    fn settled(&self, resource: &Resource, within: Namespaces<'_>) -> Option<&Option<Gap>> {
+        let wider =
+            || self.get(resource, Namespaces::All).filter(|gap| !gap.as_ref().is_some_and(is_refusal));
+        self.get(resource, within).or_else(wider)
+    }
+}
+
+/// Makes one list, unless an earlier one has settled it.
+type ListOnce<'l> = &'l (dyn Fn(&Resource, Namespaces<'_>) -> Result<(), Gap> + Sync);
+
+impl<'s> Observations<'s> {
+    pub(crate) fn new(reader: &'s dyn ClusterReader, sweep: Sweep<'s>) -> Self {
+        Self { reader, kinds: reader.discovery().kinds(), sweep, seen: RefCell::default() }
+    }
+
+    /// Lists the sweep's kinds in these places now, so that later questions about them cost no request.
+    pub(crate) fn sweep(&self, places: &BTreeSet<Namespaces<'_>>) {
+        let key = |place: &Namespaces<'_>| place.only().map(str::to_owned);
+        let new =
+            Vec::from_iter(places.iter().filter(|it| !self.seen.borrow().sweeps.contains_key(&key(it))));
+        if new.is_empty() {
+            return;
+        }
+        let everywhere =
+            new.contains(&&Namespaces::All).then(|| self.search_everywhere(&self.sweep.resources));
+        let namespaced = Vec::from_iter(self.sweep.resources.iter().copied().filter(|it| it.namespaced));
+        self.search_in(&namespaced, &Vec::from_iter(new.iter().filter_map(|place| place.only())));
+        for place in new {
+            let mut gaps = match place {
+                Namespaces::All => everywhere.clone().unwrap_or_default(),
+                Namespaces::Only(_) => {
+                    namespaced.iter().filter_map(|resource| self.gap(resource, *place)).collect()
+                }
+            };
+            gaps.extend(self.sweep.gaps.iter().cloned());
+            self.seen.borrow_mut().sweeps.insert(key(place), gaps);
         }
     }
 
     /// Lets searches find these objects even where their kind may not be listed.
     pub(crate) fn include<'o>(&self, objects: impl Iterator<Item = &'o ObjectRef>) {
         let is_unlisted = |id: &&ObjectRef| {
-            let resource = self.source.discovery().preferred(&id.group_kind()).present();
-            resource.is_some_and(|resource| self.gap(resource, &id.namespace).is_some())
+            let resource = self.reader.discovery().preferred(&id.group_kind()).present();
+            resource.is_some_and(|resource| self.gap(resource, Namespaces::around(id)).is_some())
         };
         let unlisted = Vec::from_iter(objects.filter(is_unlisted).cloned());
         self.expect_gets(&unlisted);
@@ -80,55 +106,89 @@ impl<'s> Observations<'s> {
         }
     }
 
-    /// Makes the lists that no earlier one has settled. Only a refusal leaves hope for a narrower list.
-    fn list(&self, mut lists: Vec<(&Resource, &str)>) {
-        lists.retain(|(resource, namespace)| {
-            let made = |namespace: &str| {
-                self.seen.borrow().lists.get(&(resource.group_kind(), namespace.to_owned())).cloned()
-            };
-            made(namespace).is_none() && made("").is_none_or(|gap| gap.is_some_and(|gap| is_refusal(&gap)))
-        });
-        let (source, sweep) = (self.source, &self.sweep);
-        let listed = at_once(&lists, |&(resource, namespace)| {
-            list_objects(source, resource, namespace, sweep.needs_whole(resource))
-        });
+    /// Returns the gaps.
+    fn search_everywhere(&self, resources: &[&Resource]) -> Vec<Gap> {
+        let is_new = |resource: &&Resource| !self.seen.borrow().searches.contains_key(&resource.group_kind());
+        let new = Vec::from_iter(resources.iter().copied().filter(is_new));
+        let gaps = self.keeping(|list| search(self.reader, &new, Namespaces::All, list).1);
+        let searches = &mut self.seen.borrow_mut().searches;
+        for kind in new.iter().map(|resource| resource.group_kind()) {
+            let own = gaps.iter().filter(|gap| kind.is(&gap.group, &gap.kind)).cloned().collect();
+            searches.insert(kind, own);
+        }
+        resources
+            .iter()
+            .filter_map(|resource| searches.get(&resource.group_kind()))
+            .flatten()
+            .cloned()
+            .collect()
+    }
+
+    fn search_in(&self, resources: &[&Resource], namespaces: &[&str]) {
+        let is_new = |resource: &&Resource| {
+            let lists = &self.seen.borrow().lists;
+            namespaces.iter().any(|namespace| lists.settled(resource, Namespaces::Only(namespace)).is_none())
+        };
+        let new = Vec::from_iter(resources.iter().copied().filter(is_new));
+        self.keeping(|list| search_each(&new, namespaces, ListSize::Unfiltered, list));
+    }
+
+    /// Runs a search, and keeps all that its lists bring.
+    fn keeping<R>(&self, run: impl FnOnce(ListOnce<'_>) -> R) -> R {
+        let listed = Mutex::new(Vec::new());
+        let result = {
+            let (reader, sweep, lists) = (self.reader, &self.sweep, &self.seen.borrow().lists);
+            run(&|resource, within| {
+                let gap = lists.settled(resource, within).cloned().unwrap_or_else(|| {
+                    let (objects, gap) = list_objects(reader, resource, within, sweep.needs_whole(resource));
+                    listed.lock().push((
+                        (resource.group_kind(), within.only().map(str::to_owned)),
+                        objects,
+                        gap.clone(),
+                    ));
+                    gap
+                });
+                gap.map_or(Ok(()), Err)
+            })
+        };
+        let mut listed = listed.into_inner();
+        listed.sort_by(|a, b| a.0.cmp(&b.0));
         let seen = &mut *self.seen.borrow_mut();
-        for ((resource, namespace), (objects, gap)) in lists.into_iter().zip(listed) {
+        for (list, objects, gap) in listed {
             for (object, body) in objects {
                 seen.bodies.extend(body.map(|body| (object.id().clone(), Lookup::Present(body))));
                 seen.objects.insert(object);
             }
-            seen.lists.insert((resource.group_kind(), namespace.to_owned()), gap);
+            seen.lists.0.insert(list, gap);
         }
+        result
     }
 
-    fn gap(&self, resource: &Resource, namespace: &str) -> Option<Gap> {
-        let lists = &self.seen.borrow().lists;
-        let made = |namespace: &str| lists.get(&(resource.group_kind(), namespace.to_owned()));
-        made(namespace).or_else(|| made("")).cloned().flatten()
+    fn gap(&self, resource: &Resource, within: Namespaces<'_>) -> Option<Gap> {
+        self.seen.borrow().lists.outcome(resource, within).cloned().flatten()
     }
 
-    /// The objects of some kinds. Where the whole cluster is refused, `fallback` is tried.
-    fn search(&self, kinds: &[GroupKind], namespace: &str, fallback: &str) -> Found {
-        let (resources, unknown) = served(self.source, kinds);
-        let mut found = Found::new(Vec::new(), unknown);
-        for place in [namespace, fallback] {
-            self.list(resources.iter().map(|resource| (*resource, resource.scope(place))).collect());
+    /// The objects of some kinds. A search of all namespaces also tries `hint`, which the caller may be unable to list.
+    fn of_kinds(&self, kinds: &[GroupKind], within: Namespaces<'_>, hint: Option<&str>) -> Found {
+        let (resources, mut gaps) = served(self.reader, kinds);
+        if within == Namespaces::All {
+            gaps.extend(self.search_everywhere(&resources));
         }
-        for resource in resources {
-            found
-                .objects
-                .extend(self.seen.borrow().objects.objects(Some(&resource.group_kind()), namespace).objects);
-            found.gaps.extend(self.gap(resource, namespace));
+        self.search_in(&resources, within.only().or(hint).as_slice());
+        if within != Namespaces::All {
+            gaps.extend(resources.iter().filter_map(|resource| self.gap(resource, within)));
         }
-        found
+        let seen = &self.seen.borrow().objects;
+        let objects =
+            resources.iter().flat_map(|it| seen.objects(Some(&it.group_kind()), within.to_api()).objects);
+        Found::new(objects.collect(), gaps)
     }
 
     /// An object that a list lacked is fetched too: it may be newer than that list.
     fn fetch(&self, objects: Vec<&ObjectRef>) {
         let (mut ids, mut wants, mut reads) = (Vec::new(), Vec::new(), Vec::new());
         for id in objects.into_iter().filter(|id| !self.seen.borrow().bodies.contains_key(id)) {
-            match self.source.discovery().preferred(&id.group_kind()) {
+            match self.reader.discovery().preferred(&id.group_kind()) {
                 Lookup::Present(resource) => {
                     wants.push(Want { resource, namespace: &id.namespace, name: &id.name });
                     ids.push(id);
@@ -138,33 +198,31 @@ impl<'s> Observations<'s> {
             }
         }
         let reads = Mutex::new(reads);
-        gather(self.source, &wants, &|index, read| {
-            reads
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .push((ids[index], read.map(ToOwned::to_owned)));
+        gather(self.reader, &wants, &|index, read| {
+            reads.lock().push((ids[index], read.map(ToOwned::to_owned)));
         });
-        let reads = reads.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let reads = reads.into_inner();
         self.seen.borrow_mut().bodies.extend(reads.into_iter().map(|(id, read)| (id.clone(), read)));
     }
 
-    fn swept(&self, namespace: &str) -> Vec<Gap> {
-        self.sweep(&BTreeSet::from([namespace]));
-        self.seen.borrow().sweeps.get(namespace).cloned().unwrap_or_default()
+    /// Returns the gaps.
+    fn swept(&self, within: Namespaces<'_>) -> Vec<Gap> {
+        self.sweep(&BTreeSet::from([within]));
+        self.seen.borrow().sweeps.get(&within.only().map(str::to_owned)).cloned().unwrap_or_default()
     }
 }
 
 type Listed = Vec<(Object, Option<Box<RawValue>>)>;
 
 fn list_objects(
-    source: &dyn Source,
+    reader: &dyn ClusterReader,
     resource: &Resource,
-    namespace: &str,
+    within: Namespaces<'_>,
     whole: bool,
 ) -> (Listed, Option<Gap>) {
     let form = if whole { Form::Whole } else { Form::Metadata };
     let (kind, mut objects, mut malformed) = (resource.group_kind(), Vec::new(), None);
-    let listed = list_all(source, &List::new(resource, namespace, form), &mut |items| {
+    let listed = list_all(reader, &List::new(resource, within, form), &mut |items| {
         for item in items {
             match Object::from_json(&kind, item.json.get()) {
                 Ok(object) => objects.push((object, whole.then_some(item.json))),
@@ -204,24 +262,20 @@ impl ownership::Source for Observations<'_> {
     }
 
     fn dependents(&self, owner: &Object) -> Found {
-        let gaps = self.swept(&owner.id().namespace);
+        let gaps = self.swept(Namespaces::around(owner.id()));
         Found::new(self.seen.borrow().objects.dependents(owner).objects, gaps)
     }
 
     fn managers(&self, object: &ObjectRef) -> Found {
-        let fallback =
-            if object.namespace.is_empty() { &self.source.about().namespace } else { &object.namespace };
-        self.search(&Sweep::manager_kinds(), "", fallback)
+        self.of_kinds(tenure_core::deployers::inventory_kinds(), Namespaces::All, object.in_namespace())
     }
 
     fn objects(&self, kind: Option<&GroupKind>, namespace: &str) -> Found {
+        let within = Namespaces::from_api(namespace);
         match kind {
-            Some(kind) if namespace.is_empty() => {
-                self.search(std::slice::from_ref(kind), "", &self.source.about().namespace)
-            }
-            Some(kind) => self.search(std::slice::from_ref(kind), namespace, namespace),
+            Some(kind) => self.of_kinds(std::slice::from_ref(kind), within, None),
             None => {
-                let gaps = self.swept(namespace);
+                let gaps = self.swept(within);
                 Found::new(self.seen.borrow().objects.objects(None, namespace).objects, gaps)
             }
         }
@@ -235,13 +289,13 @@ impl ownership::Source for Observations<'_> {
         let (releases, objects): (Vec<_>, Vec<_>) =
             objects.iter().filter(is_new).partition(|id| helm::is_release(id));
         self.fetch(objects);
-        let source = self.source;
-        let read = at_once(&releases, |release| releases::as_manager(source, release).map(Arc::new));
+        let reader = self.reader;
+        let read = at_once(&releases, |release| releases::as_manager(reader, release).map(Arc::new));
         self.seen.borrow_mut().releases.extend(releases.into_iter().cloned().zip(read));
     }
 
     fn expect_dependents(&self, owners: &[Arc<Object>]) {
-        self.sweep(&owners.iter().map(|owner| owner.id().namespace.as_str()).collect());
+        self.sweep(&owners.iter().map(|owner| Namespaces::around(owner.id())).collect());
     }
 }
 

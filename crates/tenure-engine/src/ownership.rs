@@ -2,52 +2,56 @@
 
 use std::collections::BTreeSet;
 
-use tenure_cluster::Source;
+use tenure_cluster::ClusterReader;
+use tenure_core::Namespaces;
 use tenure_core::naming::{Named, NamingError};
 use tenure_core::ownership::View;
 use tenure_core::questions::{self, ImpactReport, Inquiry, OrphansReport, Sweep, TreeReport, WhyReport};
 
+use crate::naming::{locate, suggest};
 use crate::observations::Observations;
-use crate::subjects::{locate, suggest};
+use crate::reads::chosen_namespaces;
 use crate::target::observed;
 
-pub(crate) fn inquiry<'s>(source: &'s dyn Source, observations: &'s Observations<'s>) -> Inquiry<'s> {
+pub(crate) fn inquiry<'s>(reader: &'s dyn ClusterReader, observations: &'s Observations<'s>) -> Inquiry<'s> {
     Inquiry {
-        view: View::new(observations, source.access()),
+        view: View::new(observations, reader.access()),
         bodies: observations,
-        discovery: source.discovery(),
-        cluster: observed(source),
+        discovery: reader.discovery(),
+        cluster: observed(reader),
     }
 }
 
-pub(crate) fn observe(source: &dyn Source) -> Observations<'_> {
-    Observations::new(source, Sweep::everything(source.discovery()))
+pub(crate) fn observe(reader: &dyn ClusterReader) -> Observations<'_> {
+    Observations::new(reader, Sweep::everything(reader.discovery()))
 }
 
-pub fn why(source: &dyn Source, named: &Named) -> Result<WhyReport, NamingError> {
-    let mut report = questions::why(&mut inquiry(source, &observe(source)), &locate(source, named)?);
-    suggest(source, &mut report.heading.subject);
+pub fn why(reader: &dyn ClusterReader, named: &Named) -> Result<WhyReport, NamingError> {
+    let mut report = questions::why(&mut inquiry(reader, &observe(reader)), &locate(reader, named)?);
+    suggest(reader, &mut report.heading.subject);
     Ok(report)
 }
 
-pub fn tree(source: &dyn Source, named: &Named) -> Result<TreeReport, NamingError> {
-    let (subject, observations) = (locate(source, named)?, observe(source));
+pub fn tree(reader: &dyn ClusterReader, named: &Named) -> Result<TreeReport, NamingError> {
+    let (subject, observations) = (locate(reader, named)?, observe(reader));
     // The search of a namespace finds the subject too, which saves a round trip.
-    if !subject.namespace.is_empty() {
-        observations.sweep(&BTreeSet::from([subject.namespace.as_str()]));
+    if let Some(namespace) = subject.in_namespace() {
+        observations.sweep(&BTreeSet::from([Namespaces::Only(namespace)]));
     }
-    let mut report = questions::tree(&mut inquiry(source, &observations), &subject);
-    suggest(source, &mut report.heading.subject);
+    let mut report = questions::tree(&mut inquiry(reader, &observations), &subject);
+    suggest(reader, &mut report.heading.subject);
     Ok(report)
 }
 
-pub fn impact(source: &dyn Source, named: &Named) -> Result<ImpactReport, NamingError> {
-    let mut report = questions::impact(&mut inquiry(source, &observe(source)), &locate(source, named)?);
-    suggest(source, &mut report.heading.subject);
+pub fn impact(reader: &dyn ClusterReader, named: &Named) -> Result<ImpactReport, NamingError> {
+    let mut report = questions::impact(&mut inquiry(reader, &observe(reader)), &locate(reader, named)?);
+    suggest(reader, &mut report.heading.subject);
     Ok(report)
 }
 
-pub fn orphans(source: &dyn Source, all_namespaces: bool) -> OrphansReport {
-    let namespace = if all_namespaces { "" } else { &source.about().namespace };
-    questions::orphans(&mut inquiry(source, &observe(source)), namespace)
+pub fn orphans(reader: &dyn ClusterReader, all_namespaces: bool) -> OrphansReport {
+    questions::orphans(
+        &mut inquiry(reader, &observe(reader)),
+        chosen_namespaces(reader, all_namespaces).to_api(),
+    )
 }

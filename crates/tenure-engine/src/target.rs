@@ -1,10 +1,12 @@
 //! Which cluster a question is about.
 
+use std::ops::Deref;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 
-use tenure_cluster::{ConnectError, Connection, Live, Snapshot, SnapshotError, Source};
+use tenure_cluster::{ClusterReader, ClusterWriter, ConnectError, Connection, Live, Snapshot, SnapshotError};
 use tenure_core::drift::DriftReport;
 use tenure_core::report::Observed;
 
@@ -38,13 +40,42 @@ impl OpenError {
     }
 }
 
-type Opened = Result<Box<dyn Source + Send>, OpenError>;
+/// A target that has been opened. It dereferences to its reader.
+pub enum OpenCluster {
+    Live(Arc<Live>),
+    Snapshot(Box<Snapshot>),
+}
+
+impl OpenCluster {
+    /// `None` for a snapshot.
+    pub fn writer(&self) -> Option<Arc<dyn ClusterWriter>> {
+        match self {
+            Self::Live(live) => Some(live.clone()),
+            Self::Snapshot(_) => None,
+        }
+    }
+}
+
+impl Deref for OpenCluster {
+    type Target = dyn ClusterReader;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Live(live) => &**live,
+            Self::Snapshot(snapshot) => &**snapshot,
+        }
+    }
+}
+
+type Opened = Result<OpenCluster, OpenError>;
 
 impl Target {
     pub fn open(&self) -> Opened {
         Ok(match self {
-            Self::Live(connection) => Box::new(Live::connect(connection)?),
-            Self::Snapshot { path, namespace } => Box::new(Snapshot::open(path, namespace.as_deref())?),
+            Self::Live(connection) => OpenCluster::Live(Arc::new(Live::connect(connection)?)),
+            Self::Snapshot { path, namespace } => {
+                OpenCluster::Snapshot(Box::new(Snapshot::open(path, namespace.as_deref())?))
+            }
         })
     }
 
@@ -80,12 +111,12 @@ impl Opening {
 pub fn across<E: From<OpenError> + Send>(
     openings: Vec<Opening>,
     progress: Progress<'_>,
-    ask: impl Fn(&dyn Source) -> Result<DriftReport, E> + Sync,
+    ask: impl Fn(&OpenCluster) -> Result<DriftReport, E> + Sync,
 ) -> Result<Vec<DriftReport>, E> {
     let (total, done) = (openings.len(), AtomicUsize::new(0));
     progress(0, total);
     let answer = |opening: Opening| {
-        let answer = opening.wait().map(|source| ask(&*source));
+        let answer = opening.wait().map(|cluster| ask(&cluster));
         progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
         answer
     };
@@ -109,7 +140,7 @@ pub fn across<E: From<OpenError> + Send>(
         .collect()
 }
 
-pub fn observed(source: &dyn Source) -> Observed {
-    let about = source.about();
+pub fn observed(reader: &dyn ClusterReader) -> Observed {
+    let about = reader.about();
     Observed { context: about.context.clone(), snapshot_time: about.taken }
 }

@@ -8,10 +8,10 @@ use std::num::NonZeroUsize;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use tenure_core::report::Outcome;
+use tenure_core::report::{Outcome, Severity};
 
 use crate::arguments::Page;
-use crate::rank::{Rank, rank};
+use crate::rank::rank;
 use crate::shorten::{self, size};
 
 const ANSWER_BYTES: usize = 48_000;
@@ -58,7 +58,7 @@ impl Answer {
 
     /// Only counts the objects in sync and the healthy releases.
     pub fn without_the_fine(mut self) -> Self {
-        let fine = self.entries.partition_point(|(list, entry)| rank(list, entry) < Rank::Fine);
+        let fine = self.entries.partition_point(|(list, entry)| rank(list, entry) < Severity::Fine);
         let counts = count(&self.entries.split_off(fine));
         if !counts.is_empty() {
             self.frame.insert("fineAndNotListed".into(), json!(counts));

@@ -2,13 +2,11 @@
 
 use std::error::Error;
 
-use tenure_cluster::Source;
-use tenure_core::drift::DriftReport;
-use tenure_core::helm::ReleaseName;
+use tenure_core::deployers::helm::ReleaseName;
+use tenure_core::drift::{DriftReport, Policy};
 use tenure_core::naming::{Named, NamespaceName};
-use tenure_core::policy::Policy;
 use tenure_core::selector::Selector;
-use tenure_engine::{Declared, DiffOptions, Selection, Target};
+use tenure_engine::{Baseline, Declared, DiffOptions, OpenCluster, Selection, Target};
 
 use crate::answer::Answer;
 use crate::arguments::{Diff, OneObject, Orphans, Page, Scan, Status};
@@ -33,8 +31,9 @@ pub struct Sources {
 
 impl Questions {
     pub(crate) fn scan(&self, call: Scan) -> Answered {
-        let source = self.open(call.namespace, call.all_namespaces)?;
-        let report = tenure_engine::scan(&*source, call.all_namespaces, &self.policy, &|_, _| {});
+        let reader = self.open(call.namespace, call.all_namespaces)?;
+        let baseline = Baseline::Records { all_namespaces: call.all_namespaces };
+        let report = tenure_engine::drift_report(&*reader, baseline, &self.policy, &|_, _| {})?;
         drift(&report, call.include_in_sync, call.page)
     }
 
@@ -45,15 +44,20 @@ impl Questions {
                 let names = call.releases.iter().map(|name| name.parse::<ReleaseName>());
                 (Declared::Releases(names.collect::<Result<_, _>>()?), DiffOptions::default())
             }
-            Some(sources) => ((sources.load)()?, DiffOptions { exact: false, ..sources.options.clone() }),
+            Some(sources) => ((sources.load)()?, sources.options.clone()),
             None => {
                 return Err("give `releases`, or use `scan`; to compare manifests, the user must start \
                             `tenure mcp` with -f, -k or -e"
                     .into());
             }
         };
-        let declared = declared.confined_to(target.namespace().as_deref().unwrap_or_default());
-        let report = tenure_engine::diff(&*target.open()?, declared, &self.policy, &options, &|_, _| {})?;
+        let declared = declared.confined_to(target.namespace().as_deref().into());
+        let report = tenure_engine::drift_report(
+            &*target.open()?,
+            Baseline::Sources(declared, options),
+            &self.policy,
+            &|_, _| {},
+        )?;
         drift(&report, call.include_in_sync, call.page)
     }
 
@@ -69,8 +73,8 @@ impl Questions {
         }
         let selection = Selection { all_namespaces: call.all_namespaces, labels };
         selection.check(&named)?;
-        let source = self.open(call.namespace, call.all_namespaces)?;
-        let report = tenure_engine::status(&*source, &named, &selection)?;
+        let reader = self.open(call.namespace, call.all_namespaces)?;
+        let report = tenure_engine::status(&*reader, &named, &selection)?;
         Ok(Answer::of(&report)?.with_outcome(report.outcome()).page(call.page))
     }
 
@@ -93,13 +97,13 @@ impl Questions {
     }
 
     pub(crate) fn orphans(&self, call: Orphans) -> Answered {
-        let source = self.open(call.namespace, call.all_namespaces)?;
-        let report = tenure_engine::orphans(&*source, call.all_namespaces);
+        let reader = self.open(call.namespace, call.all_namespaces)?;
+        let report = tenure_engine::orphans(&*reader, call.all_namespaces);
         Ok(Answer::of(&report)?.with_outcome(report.outcome()).page(call.page))
     }
 
     /// Afresh for each call: a session outlives credentials and discovery.
-    fn open(&self, namespace: Option<String>, everywhere: bool) -> Result<Box<dyn Source + Send>, Failure> {
+    fn open(&self, namespace: Option<String>, everywhere: bool) -> Result<OpenCluster, Failure> {
         if everywhere && namespace.is_some() {
             return Err("give `namespace` or `allNamespaces`, not both".into());
         }

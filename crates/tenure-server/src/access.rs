@@ -1,17 +1,18 @@
 //! Who a token is, and what they may list. The API server is asked before any question is, and believed for a while.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tenure_cluster::{
-    Action, Cache, Form, List, Live, ReviewError, Rights, Source, User, at_once, is_refusal, list_all, lock,
+    Action, Cache, ClusterReader, Form, List, Live, ReviewError, Rights, User, at_once, is_refusal, list_all,
 };
 use tenure_core::discovery::Resource;
 use tenure_core::{GroupKind, Lookup};
 
-use crate::board::Board;
+use crate::board::LatestReport;
 use crate::service::Service;
 
 /// How long a right outlives its revocation. Rights that take long to establish are kept longer.
@@ -52,7 +53,7 @@ pub(crate) struct Caller {
     /// `None` for a caller who may list everything.
     rights: Option<Mutex<Known>>,
     /// The caller's own board, and the server's board that it was made beside.
-    board: Mutex<Option<(Weak<Board>, Arc<Board>)>>,
+    board: Mutex<Option<(Weak<LatestReport>, Arc<LatestReport>)>>,
 }
 
 struct Known {
@@ -70,7 +71,7 @@ impl Gate {
     /// `None` if the API server does not accept the token. Blocks.
     pub fn admit(&self, token: &str) -> Result<Option<Arc<Caller>>, AccessError> {
         let slot = self.slot(token);
-        let mut slot = lock(&slot);
+        let mut slot = slot.lock();
         if slot.as_ref().is_none_or(|caller| caller.until < Instant::now()) {
             match self
                 .cache
@@ -94,7 +95,7 @@ impl Gate {
         namespace: Option<&str>,
     ) -> Result<Option<Arc<Rights>>, AccessError> {
         let Some(known) = &caller.rights else { return Ok(None) };
-        let Known { rights, named, .. } = &mut *lock(known);
+        let Known { rights, named, .. } = &mut *known.lock();
         let is_new = |namespace: &&str| !rights.0.contains_key(*namespace) && !named.contains(*namespace);
         if let Some(namespace) = namespace.filter(is_new).filter(|_| named.len() < MOST_NAMED_NAMESPACES) {
             let live = self.cache.live();
@@ -106,9 +107,9 @@ impl Gate {
     }
 
     fn slot(&self, token: &str) -> Slot {
-        let mut callers = lock(&self.callers);
+        let mut callers = self.callers.lock();
         let is_wanted = |slot: &Slot| {
-            Arc::strong_count(slot) > 1 || lock(slot).as_ref().is_some_and(|caller| caller.is_in_grace())
+            Arc::strong_count(slot) > 1 || slot.lock().as_ref().is_some_and(|caller| caller.is_in_grace())
         };
         callers.retain(|_, slot| is_wanted(slot));
         let key = Sha256::digest(token).into();
@@ -159,7 +160,7 @@ impl Gate {
         let Lookup::Present(resource) = view.discovery().preferred(&GroupKind::new("", "Namespace")) else {
             return Err(AccessError::Namespaces);
         };
-        let list = List { resource, namespace: "", labels: "", form: Form::Metadata, limit: 1000 };
+        let list = List::new(resource, tenure_core::Namespaces::All, Form::Metadata);
         match list_all(&view, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name))) {
             Err(gap) if !is_refusal(&gap) => Err(AccessError::Namespaces),
             _ => Ok(names),
@@ -169,12 +170,12 @@ impl Gate {
 
 impl Caller {
     /// Blocks.
-    pub fn board(&self, service: &Service, whole: Arc<Board>) -> Arc<Board> {
+    pub fn board(&self, service: &Service, whole: Arc<LatestReport>) -> Arc<LatestReport> {
         let Some(known) = &self.rights else { return whole };
-        let mut own = lock(&self.board);
+        let mut own = self.board.lock();
         own.take_if(|(beside, _)| beside.as_ptr() != Arc::as_ptr(&whole));
         let make = || {
-            let rights = lock(known).probed.clone();
+            let rights = known.lock().probed.clone();
             (Arc::downgrade(&whole), Arc::new(whole.within(service, &rights)))
         };
         own.get_or_insert_with(make).1.clone()

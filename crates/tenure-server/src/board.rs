@@ -3,19 +3,19 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use tenure_cluster::{Lens, Rights, Source};
-use tenure_core::drift::{DriftReport, Findings};
+use tenure_cluster::{CallerView, ClusterReader, Rights};
+use tenure_core::deployers::helm;
+use tenure_core::drift::{DriftReport, Findings, Policy};
 use tenure_core::health::Health;
-use tenure_core::policy::Policy;
 use tenure_core::report::Coverage;
-use tenure_core::{Gap, GroupKind, ObjectRef, Reason, helm};
-use tenure_engine::{Drift, Healths, Standard, observed};
+use tenure_core::{Gap, GroupKind, ObjectRef, Reason};
+use tenure_engine::{Baseline, Drift, Healths, observed};
 
 use crate::rows::{Row, rows};
 use crate::service::Service;
 
-pub(crate) struct Board {
-    pub standard: Arc<Standard>,
+pub(crate) struct LatestReport {
+    pub baseline: Arc<Baseline>,
     pub report: Arc<DriftReport>,
     pub healths: HashMap<ObjectRef, Arc<Health>>,
     health_gaps: BTreeSet<Gap>,
@@ -24,17 +24,17 @@ pub(crate) struct Board {
     rows: OnceLock<Vec<Row>>,
 }
 
-impl Board {
+impl LatestReport {
     pub fn new(
-        source: &dyn Source,
-        standard: &Arc<Standard>,
+        source: &dyn ClusterReader,
+        baseline: &Arc<Baseline>,
         policy: &Policy,
         findings: Findings,
         healths: &Healths,
     ) -> Self {
         Self {
-            standard: standard.clone(),
-            report: policy.report(observed(source), findings).into(),
+            baseline: baseline.clone(),
+            report: DriftReport::new(observed(source), findings, policy).into(),
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
             is_outdated: false,
@@ -45,11 +45,11 @@ impl Board {
     /// The same question, asked anew with no more than these rights. Nothing is taken from this board but what is
     /// declared, so no count or record of it can reach the caller.
     pub fn within(&self, service: &Service, rights: &Arc<Rights>) -> Self {
-        let lens = Lens::new(service.source(), None, Some(rights.clone()));
+        let view = CallerView::new(service.source(), None, Some(rights.clone()));
         let general = |reason, detail: &str| Gap::new(&GroupKind::default(), "", reason, detail);
         let unusable = general(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
-        let (mut findings, mut healths) = match Drift::new(&lens, &self.standard, &service.policy.classes) {
-            Ok(drift) => (drift.findings(), Healths::new(&lens, drift.judged())),
+        let (mut findings, mut healths) = match Drift::new(&view, &self.baseline, &service.policy) {
+            Ok(drift) => (drift.findings(), Healths::new(&view, drift.judged())),
             Err(_) => (Findings { gaps: vec![unusable.clone()], ..Findings::default() }, Healths::default()),
         };
 
@@ -65,7 +65,7 @@ impl Board {
         let is_own = |gap: &Gap| gap.namespace.is_empty() || rights.0.contains_key(&gap.namespace);
         findings.objects.retain(|report| may_read(&report.object));
         healths.by_object.retain(|object, _| may_read(object));
-        if matches!(*self.standard, Standard::Sources(..)) {
+        if matches!(*self.baseline, Baseline::Sources(..)) {
             findings.gaps.clear();
             findings.queried.clear();
         }
@@ -75,7 +75,7 @@ impl Board {
         findings.gaps.push(general(Reason::Denied, "what you may not list is left out"));
         findings.gaps.extend(self.is_outdated.then_some(unusable));
 
-        let mut board = Self::new(&lens, &self.standard, &service.policy, findings, &healths);
+        let mut board = Self::new(&view, &self.baseline, &service.policy, findings, &healths);
         Arc::make_mut(&mut board.report).unused.clear();
         board.health_gaps.retain(|gap| is_own(gap) && gap.reason != Reason::Denied);
         board
@@ -83,7 +83,7 @@ impl Board {
 
     pub fn with_healths(&self, healths: &Healths) -> Self {
         Self {
-            standard: self.standard.clone(),
+            baseline: self.baseline.clone(),
             report: self.report.clone(),
             is_outdated: self.is_outdated,
             healths: healths.by_object.clone(),
@@ -96,7 +96,7 @@ impl Board {
         let mut report = self.report.clone();
         Arc::make_mut(&mut report).coverage.add([gap]);
         Self {
-            standard: self.standard.clone(),
+            baseline: self.baseline.clone(),
             report,
             healths: self.healths.clone(),
             health_gaps: self.health_gaps.clone(),

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
-use tenure_engine::{Declared, DiffOptions, Standard, Unread};
+use tenure_engine::{Baseline, Declared, DiffOptions, ManifestSources};
 
 use crate::Error;
 
@@ -11,30 +11,30 @@ use crate::Error;
 const RENDER_EVERY: Duration = Duration::from_secs(60);
 
 /// `None` if the sources have not changed. Else what they now declare, or why they cannot be read.
-pub(crate) type Reload = Box<dyn FnMut() -> Option<Result<Standard, String>> + Send>;
+pub(crate) type Reload = Box<dyn FnMut() -> Option<Result<Baseline, String>> + Send>;
 
 pub struct Declarations {
-    pub(crate) standard: Standard,
+    pub(crate) baseline: Baseline,
     pub(crate) reload: Reload,
 }
 
 impl Declarations {
-    pub fn fixed(standard: Standard) -> Self {
-        Self { standard, reload: Box::new(|| None) }
+    pub fn fixed(baseline: Baseline) -> Self {
+        Self { baseline, reload: Box::new(|| None) }
     }
 
-    pub fn following(unread: Unread, options: DiffOptions) -> Result<Self, Error> {
+    pub fn following(unread: ManifestSources, options: DiffOptions) -> Result<Self, Error> {
         if unread.has_stream() {
             return Err(Error::Stream);
         }
         let fingerprint = unread.fingerprint();
         let mut reader = Reader { unread, options, fingerprint, read_at: Instant::now(), last: None };
-        Ok(Self { standard: reader.read()?, reload: Box::new(move || reader.reload()) })
+        Ok(Self { baseline: reader.read()?, reload: Box::new(move || reader.reload()) })
     }
 }
 
 struct Reader {
-    unread: Unread,
+    unread: ManifestSources,
     options: DiffOptions,
     fingerprint: u64,
     read_at: Instant,
@@ -43,14 +43,14 @@ struct Reader {
 }
 
 impl Reader {
-    fn read(&mut self) -> Result<Standard, tenure_engine::Error> {
+    fn read(&mut self) -> Result<Baseline, tenure_engine::Error> {
         self.read_at = Instant::now();
         let declared = self.unread.load()?;
         self.last = Some(Ok(hash(&declared)));
-        Ok(Standard::Sources(declared, self.options.clone()))
+        Ok(Baseline::Sources(declared, self.options.clone()))
     }
 
-    fn reload(&mut self) -> Option<Result<Standard, String>> {
+    fn reload(&mut self) -> Option<Result<Baseline, String>> {
         let before = std::mem::replace(&mut self.fingerprint, self.unread.fingerprint());
         let may_change_unseen = self.unread.is_rendered() || matches!(self.last, Some(Err(_)));
         let is_due = before != self.fingerprint || may_change_unseen && self.read_at.elapsed() > RENDER_EVERY;

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use tenure_cluster::{Source, lock};
+use tenure_cluster::ClusterReader;
 use tenure_core::{Gap, GroupKind, ObjectRef, Reason};
-use tenure_engine::{Drift, Standard};
+use tenure_engine::{Baseline, Drift};
 use tokio::sync::oneshot;
 
 use crate::Error;
@@ -20,10 +20,10 @@ const RETRY: Duration = Duration::from_secs(5);
 const SETTLE: Duration = Duration::from_millis(20);
 const SETTLE_AFTER_GAP: Duration = Duration::from_millis(300);
 
-/// What is known at one moment.
-pub(crate) struct Moment<'m> {
-    pub source: &'m dyn Source,
-    pub standard: &'m Arc<Standard>,
+/// What is known at one state.
+pub(crate) struct ClusterState<'m> {
+    pub source: &'m dyn ClusterReader,
+    pub baseline: &'m Arc<Baseline>,
     pub drift: &'m Drift<'m>,
     /// Why the sources that are compared with are not the latest.
     pub outdated: Option<&'m Gap>,
@@ -31,18 +31,18 @@ pub(crate) struct Moment<'m> {
 
 pub(crate) trait Sink: Send + 'static {
     /// Everything has been judged afresh.
-    fn begin(&mut self, moment: &Moment<'_>);
+    fn begin(&mut self, state: &ClusterState<'_>);
 
     /// `judged` is what [`Drift::update`] made of the changed objects.
     fn update(
         &mut self,
-        moment: &Moment<'_>,
+        state: &ClusterState<'_>,
         changed: &HashSet<ObjectRef>,
         judged: Option<&HashSet<ObjectRef>>,
     );
 
     /// Called after each of those, and about once a second.
-    fn tick(&mut self, _: &Moment<'_>) {}
+    fn tick(&mut self, _: &ClusterState<'_>) {}
 
     /// Nothing can be judged for now.
     fn stall(&mut self, _: Gap) {}
@@ -53,14 +53,14 @@ struct Follower<S> {
     sink: S,
     reload: Reload,
     last_reload: Instant,
-    last_usable: Option<Arc<Standard>>,
+    last_usable: Option<Arc<Baseline>>,
     outdated: Option<Gap>,
 }
 
 /// The answer comes only if the follower cannot go on.
 pub(crate) fn start<S: Sink>(
     service: &Arc<Service>,
-    Declarations { standard, reload }: Declarations,
+    Declarations { baseline, reload }: Declarations,
     sink: S,
 ) -> Result<impl Future<Output = Error> + use<S>, Error> {
     let (report, ending) = oneshot::channel();
@@ -74,33 +74,33 @@ pub(crate) fn start<S: Sink>(
     };
     std::thread::Builder::new()
         .name("follower".into())
-        .spawn(move || report.send(follower.run(Arc::new(standard))))?;
+        .spawn(move || report.send(follower.run(Arc::new(baseline))))?;
     Ok(async { ending.await.unwrap_or(Error::Stopped) })
 }
 
 impl<S: Sink> Follower<S> {
-    fn run(mut self, mut standard: Arc<Standard>) -> Error {
+    fn run(mut self, mut baseline: Arc<Baseline>) -> Error {
         loop {
-            lock(&self.service.judging_since).get_or_insert_with(Timestamp::now);
-            match (self.follow(&standard), self.last_usable.clone()) {
-                (Ok(next), _) => standard = next,
+            self.service.judging_since.lock().get_or_insert_with(Timestamp::now);
+            match (self.follow(&baseline), self.last_usable.clone()) {
+                (Ok(next), _) => baseline = next,
                 (Err(error), None) => return error.into(),
                 // What worked before fails now, so the fault is in the cluster and may pass.
-                (Err(error), Some(usable)) if Arc::ptr_eq(&usable, &standard) => {
+                (Err(error), Some(usable)) if Arc::ptr_eq(&usable, &baseline) => {
                     self.sink.stall(failed(format!("this answer is outdated: {error}")));
                     std::thread::sleep(RETRY);
-                    standard = self.reloaded(&standard).unwrap_or(standard);
+                    baseline = self.reloaded(&baseline).unwrap_or(baseline);
                 }
                 (Err(error), Some(usable)) => {
                     self.complain(error.to_string());
-                    standard = usable;
+                    baseline = usable;
                 }
             }
         }
     }
 
     /// Judges everything, and then what changes. Returns what to begin again with, when that is due.
-    fn follow(&mut self, standard: &Arc<Standard>) -> Result<Arc<Standard>, tenure_engine::Error> {
+    fn follow(&mut self, baseline: &Arc<Baseline>) -> Result<Arc<Baseline>, tenure_engine::Error> {
         let service = self.service.clone();
         let source = match &service.cluster {
             Cluster::Watched(cache) => Arc::new(cache.view()),
@@ -108,13 +108,13 @@ impl<S: Sink> Follower<S> {
         };
         let (source, outdated) = (&*source, self.outdated.clone());
         let outdated = outdated.as_ref();
-        let mut drift = Drift::new(source, standard, &service.policy.classes)?;
-        self.last_usable = Some(standard.clone());
-        self.sink.begin(&Moment { source, standard, drift: &drift, outdated });
+        let mut drift = Drift::new(source, baseline, &service.policy)?;
+        self.last_usable = Some(baseline.clone());
+        self.sink.begin(&ClusterState { source, baseline, drift: &drift, outdated });
         loop {
-            *lock(&service.judging_since) = None;
-            self.sink.tick(&Moment { source, standard, drift: &drift, outdated });
-            if let Some(next) = self.reloaded(standard) {
+            *service.judging_since.lock() = None;
+            self.sink.tick(&ClusterState { source, baseline, drift: &drift, outdated });
+            if let Some(next) = self.reloaded(baseline) {
                 return Ok(next);
             }
             let Cluster::Watched(cache) = &service.cluster else {
@@ -125,33 +125,33 @@ impl<S: Sink> Follower<S> {
             if changes.objects.is_empty() && !changes.everything {
                 continue;
             }
-            *lock(&service.judging_since) = Some(Timestamp::now());
+            *service.judging_since.lock() = Some(Timestamp::now());
             std::thread::sleep(if changes.everything { SETTLE_AFTER_GAP } else { SETTLE });
             let more = cache.changes(Duration::ZERO);
             if changes.everything || more.everything {
-                return Ok(standard.clone());
+                return Ok(baseline.clone());
             }
             changes.objects.extend(more.objects);
             let judged = drift.update(&changes.objects)?;
             self.sink.update(
-                &Moment { source, standard, drift: &drift, outdated },
+                &ClusterState { source, baseline, drift: &drift, outdated },
                 &changes.objects,
                 judged.as_ref(),
             );
         }
     }
 
-    fn reloaded(&mut self, current: &Arc<Standard>) -> Option<Arc<Standard>> {
+    fn reloaded(&mut self, current: &Arc<Baseline>) -> Option<Arc<Baseline>> {
         if self.last_reload.elapsed() < SOURCES_EVERY {
             return None;
         }
         let reloaded = (self.reload)();
         self.last_reload = Instant::now();
         Some(match reloaded? {
-            Ok(standard) => {
+            Ok(baseline) => {
                 tracing::info!("read the sources again");
                 self.outdated = None;
-                Arc::new(standard)
+                Arc::new(baseline)
             }
             Err(reason) => {
                 self.complain(reason);

@@ -1,7 +1,7 @@
 //! Keeps Tenure's answers current, and serves them as a page, an API and metrics. The drift guard is here too.
 //!
-//! One thread, the `follower`, turns changes into a new `Board`. A caller who may read everything is answered from
-//! that. For any other, the same code runs again through a lens of their rights.
+//! One thread, the `follower`, turns changes into a new `LatestReport`. A caller who may read everything is answered from
+//! that. For any other, the same code runs again through a view of their rights.
 //!
 //! This crate is internal to Tenure and may change in any release.
 

@@ -10,7 +10,7 @@ use tenure_cluster::Freshness;
 use tenure_core::drift::Verdict;
 use tenure_core::health::State;
 
-use crate::board::Board;
+use crate::board::LatestReport;
 
 const MOST_NAMESPACES: usize = 100;
 /// No namespace can have this name.
@@ -28,7 +28,7 @@ const STATES: [State; 6] = [
 
 struct Page(Registry);
 
-pub(crate) fn text(board: Option<&Board>, freshness: Freshness) -> String {
+pub(crate) fn text(board: Option<&LatestReport>, freshness: Freshness) -> String {
     let mut page = Page(Registry::with_prefix("tenure"));
     page.single("ready", "1 once the first sync has ended", board.is_some().into());
     page.single(
@@ -50,7 +50,7 @@ pub(crate) fn text(board: Option<&Board>, freshness: Freshness) -> String {
 }
 
 impl Page {
-    fn add(&mut self, board: &Board) {
+    fn add(&mut self, board: &LatestReport) {
         let (objects, coverage) = (&board.report.objects, board.coverage());
         let verdicts = VERDICTS
             .map(|verdict| (word(verdict), objects.iter().filter(|it| it.verdict == verdict).count()));

@@ -8,8 +8,8 @@ use tenure_core::{Gap, ObjectRef};
 use tenure_engine::Healths;
 
 use crate::Service;
-use crate::board::Board;
-use crate::follower::{Moment, Sink};
+use crate::board::LatestReport;
+use crate::follower::{ClusterState, Sink};
 
 pub(crate) struct Publisher {
     service: Arc<Service>,
@@ -21,8 +21,9 @@ impl Publisher {
         Self { service: service.clone(), healths: Healths::default() }
     }
 
-    fn publish(&self, Moment { source, standard, drift, outdated }: &Moment<'_>) {
-        let mut board = Board::new(*source, standard, &self.service.policy, drift.findings(), &self.healths);
+    fn publish(&self, ClusterState { source, baseline, drift, outdated }: &ClusterState<'_>) {
+        let mut board =
+            LatestReport::new(*source, baseline, &self.service.policy, drift.findings(), &self.healths);
         if let Some(gap) = outdated {
             board = board.outdated_by(Gap::clone(gap));
         }
@@ -31,24 +32,24 @@ impl Publisher {
 }
 
 impl Sink for Publisher {
-    fn begin(&mut self, moment: &Moment<'_>) {
-        self.healths = Healths::new(moment.source, moment.drift.judged());
-        self.publish(moment);
+    fn begin(&mut self, state: &ClusterState<'_>) {
+        self.healths = Healths::new(state.source, state.drift.judged());
+        self.publish(state);
     }
 
     /// Drift is out before health is asked, which can take longer.
     fn update(
         &mut self,
-        moment: &Moment<'_>,
+        state: &ClusterState<'_>,
         changed: &HashSet<ObjectRef>,
         judged: Option<&HashSet<ObjectRef>>,
     ) {
         if judged.is_some() || changed.iter().any(|object| object.group_kind() == EditRecord::kind()) {
-            self.publish(moment);
+            self.publish(state);
         }
         if self.healths.update(
-            moment.source,
-            moment.drift.judged(),
+            state.source,
+            state.drift.judged(),
             changed.iter().chain(judged.into_iter().flatten()),
         ) {
             self.service

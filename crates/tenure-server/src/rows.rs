@@ -4,10 +4,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::Serialize;
 use tenure_core::ObjectRef;
-use tenure_core::drift::{Declarer, ObjectReport, Verdict, Writer};
+use tenure_core::declaration::Declarer;
+use tenure_core::drift::{ObjectReport, Verdict, Writer};
 use tenure_core::health::{Health, State};
 
-use crate::board::Board;
+use crate::board::LatestReport;
 
 #[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,15 +67,17 @@ impl Row {
     }
 }
 
-pub(crate) fn rows(Board { report, healths, .. }: &Board) -> Vec<Row> {
+pub(crate) fn rows(LatestReport { report, healths, .. }: &LatestReport) -> Vec<Row> {
     let mut rows: Vec<Row> = report
         .objects
         .iter()
         .map(|object| Row::new(object, healths.get(&object.object).map(|health| &**health)))
         .collect();
     rows.extend(report.releases.iter().map(|release| {
-        let mut readable = ObjectReport::of_release(&release.release, None);
-        readable.verdict = Verdict::InSync;
+        let readable = ObjectReport {
+            verdict: Verdict::InSync,
+            ..tenure_core::drift::ObjectDiff::of_release(&release.release, None).into()
+        };
         Row::new(&readable, Some(&Health::of_release(release)))
     }));
     // A release whose record is unreadable is among the objects already, and stays first.

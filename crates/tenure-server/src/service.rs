@@ -1,13 +1,14 @@
 //! What the follower and the requests share.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
-use tenure_cluster::{Cache, Freshness, Snapshot, Source, lock};
-use tenure_core::policy::Policy;
+use parking_lot::Mutex;
+use tenure_cluster::{Cache, ClusterReader, Freshness, Snapshot};
+use tenure_core::drift::Policy;
 use tokio::sync::watch;
 
-use crate::board::Board;
+use crate::board::LatestReport;
 
 /// Answers are no longer current once changes have waited this long to be judged.
 const TOLERATED_LAG: SignedDuration = SignedDuration::from_secs(5);
@@ -21,7 +22,7 @@ pub struct Service {
     pub(crate) cluster: Cluster,
     pub(crate) policy: Policy,
     /// `None` until the first sync has ended.
-    pub(crate) board: watch::Sender<Option<Arc<Board>>>,
+    pub(crate) board: watch::Sender<Option<Arc<LatestReport>>>,
     pub(crate) judging_since: Mutex<Option<Timestamp>>,
 }
 
@@ -30,7 +31,7 @@ impl Service {
         Arc::new(Self { cluster, policy, board: watch::Sender::new(None), judging_since: Mutex::default() })
     }
 
-    pub(crate) fn source(&self) -> Arc<dyn Source + Send> {
+    pub(crate) fn source(&self) -> Arc<dyn ClusterReader + Send> {
         match &self.cluster {
             Cluster::Watched(cache) => Arc::new(cache.passing_view()),
             Cluster::Recorded(snapshot) => snapshot.clone(),
@@ -41,7 +42,7 @@ impl Service {
         matches!(&self.cluster, Cluster::Watched(cache) if cache.is_namespaced())
     }
 
-    pub(crate) fn latest(&self) -> Option<Arc<Board>> {
+    pub(crate) fn latest(&self) -> Option<Arc<LatestReport>> {
         self.board.borrow().clone()
     }
 
@@ -55,7 +56,7 @@ impl Service {
                 };
             }
         };
-        let judged = lock(&self.judging_since).unwrap_or_else(Timestamp::now);
+        let judged = self.judging_since.lock().unwrap_or_else(Timestamp::now);
         Freshness {
             current: cache.current
                 && self.latest().is_some()

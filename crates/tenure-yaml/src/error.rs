@@ -28,7 +28,7 @@ pub enum Cause {
         "kubectl would silently drop the rest of this document; look for a missing `---`, an indented first \
          line, or lines that end in a bare CR"
     )]
-    Leftover,
+    TrailingContent,
     #[error("a key must be text, a boolean or a number that fits 64 bits with a sign")]
     Key,
     #[error("`<<` needs a mapping, or a list of mappings written in place")]

@@ -115,7 +115,7 @@ impl Events<'_> {
         let end = self.parser.parse().map_err(|error| self.explain(&error))?;
         let unmarked = matches!(end.data, EventData::DocumentEnd { implicit: true });
         if unmarked && !self.parser.parse().is_ok_and(|next| next.data == EventData::StreamEnd) {
-            return Err(Cause::Leftover.at(self.line_within_text(end.start_mark)));
+            return Err(Cause::TrailingContent.at(self.line_within_text(end.start_mark)));
         }
         Ok(())
     }

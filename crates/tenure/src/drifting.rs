@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use clap::Args;
 use jiff::Timestamp;
-use tenure_cluster::Source;
-use tenure_core::drift::{DriftReport, FleetReport};
-use tenure_core::policy::Policy;
+use tenure_cluster::ClusterReader;
+use tenure_core::drift::{DriftReport, FleetReport, Policy};
 use tenure_core::report::Outcome;
-use tenure_engine::{Opening, Progress};
+use tenure_engine::{OpenCluster, Opening, Progress};
 
 use crate::args::{self, Global};
 use crate::output::{self, Format};
@@ -32,8 +31,8 @@ pub struct Narrowing {
 
 impl Narrowing {
     /// A snapshot's last hours are those before it was taken.
-    pub fn narrow(&self, policy: &Policy, source: &dyn Source) -> Policy {
-        let now = source.about().taken.unwrap_or_else(Timestamp::now);
+    pub fn narrow(&self, policy: &Policy, cluster: &dyn ClusterReader) -> Policy {
+        let now = cluster.about().taken.unwrap_or_else(Timestamp::now);
         Policy {
             since: self.since.map(|since| now.checked_sub(since).unwrap_or(Timestamp::MIN)),
             by: self.by.iter().cloned().map(Into::into).collect(),
@@ -47,7 +46,7 @@ impl Narrowing {
 pub fn report(
     global: &Global,
     openings: Vec<Opening>,
-    ask: impl Fn(&dyn Source, Progress<'_>) -> anyhow::Result<DriftReport> + Sync,
+    ask: impl Fn(&OpenCluster, Progress<'_>) -> anyhow::Result<DriftReport> + Sync,
 ) -> anyhow::Result<Outcome> {
     let now = Timestamp::now();
     let render = |reports: &[DriftReport], unused: &[&String]| match global.output {
@@ -56,8 +55,8 @@ pub fn report(
     };
     match <[Opening; 1]>::try_from(openings) {
         Ok([only]) => {
-            let source = only.wait()?;
-            let report = progress::during("Comparing", "objects", |progress| ask(&*source, progress))?;
+            let cluster = only.wait()?;
+            let report = progress::during("Comparing", "objects", |progress| ask(&cluster, progress))?;
             output::report(global.output, &report, |report| {
                 render(std::slice::from_ref(report), &Vec::from_iter(&report.unused))
             })?;
@@ -65,7 +64,7 @@ pub fn report(
         }
         Err(several) => {
             let reports = progress::during("Comparing", "clusters", |progress| {
-                tenure_engine::across(several, progress, |source| ask(source, &|_, _| {}))
+                tenure_engine::across(several, progress, |cluster| ask(cluster, &|_, _| {}))
             })?;
             let fleet = FleetReport::new(&reports);
             output::report(global.output, &fleet, |fleet| render(&reports, &fleet.unused))?;

@@ -75,7 +75,7 @@ fn rows(object: &ObjectReport, now: Timestamp) -> Vec<String> {
         let cause = anstream::adapter::strip_str(&field::cause(field, now)).to_string();
         format!(
             "| {name} | {} | {change} | {} | {} | {} |\n",
-            code(&field.path),
+            code(&field.path.to_string()),
             value(&field.declared),
             value(&field.live),
             code(&cause)

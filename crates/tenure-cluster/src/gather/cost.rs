@@ -1,14 +1,11 @@
 //! Whether a list is cheaper than the narrower reads that it would replace.
 //!
 //! Costs are counted in listed objects. Nobody knows how long a list is before its first page, so that page
-//! is kept no dearer than the gets would be, and the choice is made again after it.
+//! is kept no costlier than the gets would be, and the choice is made again after it.
 
 use tenure_core::discovery::Resource;
 
-use crate::{Form, List};
-
-/// With fewer namespaces than this, one list for each is few requests and reads nobody else's objects.
-const MANY_NAMESPACES: usize = 3;
+use crate::{Form, List, ListSize};
 
 /// A guess at how many objects a namespace holds for each one that is wanted from it.
 const HELD_PER_WANTED: usize = 4;
@@ -52,7 +49,7 @@ impl Costs {
     }
 
     pub fn favour_cluster_list(self, wanted: usize, namespaces: usize) -> bool {
-        wanted > self.handful_in_cluster && namespaces >= MANY_NAMESPACES
+        wanted > self.handful_in_cluster && ListSize::Small.favours_cluster_list(namespaces)
     }
 
     pub fn favour_namespace_list(self, wanted: usize) -> bool {

@@ -1,7 +1,7 @@
 //! Reads many named objects in few requests, with whatever rights the caller has.
 //!
-//! Each kind goes down one ladder: a list of the cluster, lists of namespaces, gets. A rung is skipped when
-//! it is too dear and left when it is refused, and passes on what it did not see.
+//! For each kind it tries a list of the whole cluster, then lists of the wanted namespaces, then gets. A step is
+//! skipped if it would cost more than the next, and abandoned if it is refused. What it did not find goes to the next.
 
 mod cost;
 #[cfg(test)]
@@ -13,13 +13,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 use tenure_core::discovery::Resource;
-use tenure_core::{Gap, Lookup, Reason};
+use tenure_core::{Gap, Lookup, Namespaces, Reason};
 
 pub(crate) use self::cost::{Costs, is_heavy};
 use self::unseen::{Askers, Unseen};
 use crate::pages::Pager;
 use crate::threads::{consume_at_once, overlap};
-use crate::{Form, Item, List, Source};
+use crate::{ClusterReader, Form, Item, List};
 
 /// One object to read, in the resource's version.
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +33,11 @@ pub struct Want<'a> {
 /// Calls `found` exactly once with the index of each want, from many threads, as the answers arrive.
 ///
 /// Pages are judged on rayon's pool while this call blocks, so it must not be made from that pool.
-pub fn gather(source: &dyn Source, wants: &[Want<'_>], found: &(dyn Fn(usize, Lookup<&RawValue>) + Sync)) {
+pub fn gather(
+    reader: &dyn ClusterReader,
+    wants: &[Want<'_>],
+    found: &(dyn Fn(usize, Lookup<&RawValue>) + Sync),
+) {
     let mut kinds = BTreeMap::new();
     for (index, &Want { resource, namespace, name }) in wants.iter().enumerate() {
         let (_, unseen) =
@@ -41,13 +45,13 @@ pub fn gather(source: &dyn Source, wants: &[Want<'_>], found: &(dyn Fn(usize, Lo
         unseen.add(resource.scope(namespace), name, [index]);
     }
     consume_at_once(kinds.into_values().collect(), |(resource, unseen)| {
-        Reader { source, resource, costs: Costs::of(resource), found }.read(unseen);
+        KindReader { reader, resource, costs: Costs::of(resource), found }.read(unseen);
     });
 }
 
 /// Reads the wanted objects of one kind.
-struct Reader<'a> {
-    source: &'a dyn Source,
+struct KindReader<'a> {
+    reader: &'a dyn ClusterReader,
     resource: &'a Resource,
     costs: Costs,
     found: &'a (dyn Fn(usize, Lookup<&RawValue>) + Sync),
@@ -55,7 +59,7 @@ struct Reader<'a> {
 
 /// Why a list ended with objects unanswered.
 enum Unfinished {
-    TooDear,
+    TooCostly,
     /// It is denied or was not recorded, which a narrower read may not be.
     Refused,
 }
@@ -63,12 +67,16 @@ enum Unfinished {
 /// What the rest of a list may cost, given what is still unseen.
 type Budget<'a> = &'a dyn Fn(&Unseen<'_>) -> usize;
 
-impl Reader<'_> {
+impl KindReader<'_> {
     fn read(&self, mut unseen: Unseen<'_>) {
         let costs = self.costs;
         if self.resource.allows("list") && costs.favour_cluster_list(unseen.count(), unseen.counts().count())
         {
-            self.list("", &mut unseen, Some(&|unseen| unseen.counts().map(|n| costs.namespace(n)).sum()));
+            self.list(
+                Namespaces::All,
+                &mut unseen,
+                Some(&|unseen| unseen.counts().map(|n| costs.namespace(n)).sum()),
+            );
         }
 
         let namespaces = consume_at_once(unseen.by_namespace().collect(), |(namespace, mut unseen)| {
@@ -80,7 +88,7 @@ impl Reader<'_> {
         let objects = namespaces.into_iter().flat_map(|(_, unseen)| unseen.into_objects());
         let denied = consume_at_once(objects.collect(), |(namespace, name, askers)| {
             let may_list = self.resource.allows("list") && !unlistable.contains(namespace);
-            match self.source.get(self.resource, namespace, name, Form::Whole) {
+            match self.reader.get(self.resource, namespace, name, Form::Whole) {
                 Lookup::Unavailable(gap) if gap.reason == Reason::Denied && may_list => {
                     return Some((namespace, name, askers, gap));
                 }
@@ -97,11 +105,11 @@ impl Reader<'_> {
         if !self.resource.allows("list") {
             Some(Unfinished::Refused)
         } else if !self.resource.allows("get") {
-            self.list(namespace, unseen, None)
+            self.list(Namespaces::Only(namespace), unseen, None)
         } else if self.costs.favour_namespace_list(unseen.count()) {
-            self.list(namespace, unseen, Some(&|unseen| self.costs.gets(unseen.count())))
+            self.list(Namespaces::Only(namespace), unseen, Some(&|unseen| self.costs.gets(unseen.count())))
         } else {
-            Some(Unfinished::TooDear)
+            Some(Unfinished::TooCostly)
         }
     }
 
@@ -113,7 +121,7 @@ impl Reader<'_> {
             unseen.add(namespace, name, askers);
         }
         consume_at_once(namespaces.into_iter().collect(), |(namespace, (denial, mut unseen))| {
-            self.list(namespace, &mut unseen, None);
+            self.list(Namespaces::Only(namespace), &mut unseen, None);
             self.answer_all(&mut unseen, &Lookup::Unavailable(denial));
         });
     }
@@ -121,7 +129,7 @@ impl Reader<'_> {
     /// Answers what one list can. Unless it says why not, that is all of `unseen`.
     fn list(
         &self,
-        namespace: &str,
+        within: Namespaces<'_>,
         unseen: &mut Unseen<'_>,
         budget: Option<Budget<'_>>,
     ) -> Option<Unfinished> {
@@ -129,8 +137,8 @@ impl Reader<'_> {
         // Helm's records can be most of a cluster's Secrets by far. Only a get can then say that one is absent.
         let skips_records = budget.is_some() && self.resource.group_kind().is("", "Secret");
         let labels = if skips_records { "owner!=helm" } else { "" };
-        let list = List { resource: self.resource, namespace, labels, form: Form::Whole, limit };
-        let mut pager = Pager::new(self.source, list);
+        let list = List::new(self.resource, within, Form::Whole).with_labels(labels).with_limit(limit);
+        let mut pager = Pager::new(self.reader, list);
         let mut fetched = pager.next_page();
 
         let mut unwanted = 0;
@@ -149,14 +157,14 @@ impl Reader<'_> {
             if page.resume.is_none() || unseen.count() == 0 {
                 self.answer_listed(wanted);
                 if skips_records && unseen.count() > 0 {
-                    return Some(Unfinished::TooDear);
+                    return Some(Unfinished::TooCostly);
                 }
                 break Lookup::Absent;
             }
-            // Where the source does not say how much is left, expect as much waste again.
+            // Where the reader does not say how much is left, expect as much waste again.
             if budget.is_some_and(|budget| page.remaining.unwrap_or(unwanted) > budget(unseen)) {
                 self.answer_listed(wanted);
-                return Some(Unfinished::TooDear);
+                return Some(Unfinished::TooCostly);
             }
             (fetched, ()) = overlap(|| pager.next_page(), || self.answer_listed(wanted));
         };

@@ -129,7 +129,7 @@ fn only_verbs_that_the_kind_has_are_used() {
 #[test]
 fn an_expired_list_starts_again_without_answering_twice() {
     let (pods, cluster) = holding("Pod", 1, 1200);
-    *cluster.expiries.lock().unwrap() = 1;
+    *cluster.expiries.lock() = 1;
     assert_eq!(gathered(&cluster, &pods, &places(1, 1201)), "1200 Present, 1 Absent");
 }
 
@@ -146,7 +146,7 @@ fn a_page_that_is_too_large_is_asked_for_again_in_parts() {
 #[test]
 fn a_list_that_keeps_expiring_is_a_gap() {
     let (pods, cluster) = holding("Pod", 1, 5200);
-    *cluster.expiries.lock().unwrap() = usize::MAX;
+    *cluster.expiries.lock() = usize::MAX;
     assert_eq!(gathered(&cluster, &pods, &places(1, 5200)), "5000 Present, 200 ReadFailed");
     assert_eq!(count(&cluster, "list"), 6);
 }
@@ -161,8 +161,8 @@ fn a_list_that_fails_midway_leaves_only_the_unseen_as_gaps() {
 #[test]
 fn list_all_gives_each_object_once_after_a_restart() {
     let (pods, cluster) = holding("Pod", 2, 3);
-    *cluster.expiries.lock().unwrap() = 2;
-    let list = List { resource: &pods, namespace: "", labels: "", form: Form::Whole, limit: 4 };
+    *cluster.expiries.lock() = 2;
+    let list = List::new(&pods, tenure_core::Namespaces::All, Form::Whole).with_limit(4);
     let mut listed = Vec::new();
     list_all(&cluster, &list, &mut |items| {
         listed.extend(items.into_iter().map(|item| (item.namespace, item.name)))

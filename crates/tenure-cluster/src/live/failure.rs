@@ -45,12 +45,12 @@ pub(super) struct Status {
     kind: String,
     reason: String,
     message: String,
-    details: Subject,
+    details: StatusDetails,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-struct Subject {
+struct StatusDetails {
     kind: String,
     name: String,
     causes: Vec<Cause>,

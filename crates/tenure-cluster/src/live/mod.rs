@@ -51,7 +51,7 @@ use self::target::Target;
 use self::transport::Transport;
 pub(crate) use self::watches::{Event, SHORT_WATCH, WatchError, version_of};
 use crate::threads::overlap;
-use crate::{About, Form, List, Page, PageError, Source, Write};
+use crate::{About, ClusterReader, ClusterWriter, Form, List, Page, PageError, Write};
 
 /// A cluster reached over HTTP. It blocks on a runtime of its own, so callers are plain threads.
 pub struct Live {
@@ -103,7 +103,7 @@ impl Live {
     }
 }
 
-impl Source for Live {
+impl ClusterReader for Live {
     fn about(&self) -> &About {
         &self.about
     }
@@ -128,7 +128,9 @@ impl Source for Live {
         let version: serde_json::Value = self.transport.document("", "/version", transport::JSON).ok()?;
         version["gitVersion"].as_str().map(str::to_owned)
     }
+}
 
+impl ClusterWriter for Live {
     fn write(
         &self,
         resource: &Resource,

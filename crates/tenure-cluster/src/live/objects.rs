@@ -61,8 +61,8 @@ pub(super) fn get(
 }
 
 pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-    let (resource, namespace) = (list.resource, list.resource.scope(list.namespace));
-    if !namespace.is_empty() && !is_path_segment(namespace) {
+    let (resource, namespace) = (list.resource, list.within.to_api());
+    if !list.within.only().is_none_or(is_path_segment) {
         return Err(PageError::Unavailable(unaddressable(resource, namespace)));
     }
     let mut path = format!("{}?limit={}", collection_path(resource, namespace), list.limit);

@@ -1,10 +1,11 @@
 //! Schemas: the OpenAPI v3 index names each document's hash, and only unknown hashes are fetched.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use http::StatusCode;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use tenure_core::discovery::Discovery;
 use tenure_core::schema::Schemas;
@@ -15,7 +16,6 @@ use super::cache::Cache;
 use super::failure::Failure;
 use super::objects::api_path;
 use super::transport::{JSON, Transport};
-use crate::threads::lock;
 
 /// A new CRD reaches discovery a moment before it reaches the index.
 const INDEX_WAITS: [Duration; 3] =
@@ -73,11 +73,11 @@ impl OpenApi {
             loaded.as_ref().is_err_and(|gap| !matches!(gap.reason, Reason::Denied | Reason::KindUnknown))
         };
         self.index.as_ref().ok() == older.index.as_ref().ok()
-            && !lock(&older.loaded).values().filter_map(|slot| slot.get()).any(has_failed)
+            && !older.loaded.lock().values().filter_map(|slot| slot.get()).any(has_failed)
     }
 
     pub fn schemas(&self, transport: &Transport, discovery: &Discovery, api: &ApiVersion) -> Loaded {
-        let slot = Arc::clone(lock(&self.loaded).entry(api.clone()).or_default());
+        let slot = Arc::clone(self.loaded.lock().entry(api.clone()).or_default());
         let load = || {
             let gap = |reason, detail| Gap::new(&GroupKind::new(&api.group, ""), "", reason, detail);
             match self.load(transport, discovery, api) {

@@ -1,6 +1,5 @@
 //! Sends requests: with fresh credentials, a few at a time, under a deadline, and again if the fault may pass.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use http::header::{ACCEPT, ACCEPT_ENCODING, RETRY_AFTER};
@@ -8,6 +7,7 @@ use http::{Request, StatusCode};
 use http_body_util::BodyExt;
 use kube::Client;
 use kube::client::Body;
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
@@ -20,7 +20,7 @@ use super::failure::{Failure, Refusal};
 use super::retry::Retries;
 use super::sign_in::SignIn;
 use super::target::Target;
-use crate::threads::{AT_ONCE, lock};
+use crate::threads::AT_ONCE;
 
 pub(super) const JSON: &str = "application/json";
 
@@ -76,11 +76,11 @@ impl Transport {
     ) -> Result<Vec<u8>, Failure> {
         // The slot is kept while waiting to retry, which eases the load on a server that asked for that.
         let _slot = self.runtime.block_on(self.slots.acquire());
-        lock(&self.breaker).admit(topic)?;
+        self.breaker.lock().admit(topic)?;
         let reply = self.with_retries(Failure::is_passing, |client| {
             self.exchange(client, request().map_err(|_| Failure::Unreadable)?)
         });
-        lock(&self.breaker).note(topic, reply.as_ref().err());
+        self.breaker.lock().note(topic, reply.as_ref().err());
         reply
     }
 
@@ -102,7 +102,7 @@ impl Transport {
         let is_throttled = |failure: &Failure| failure.is(StatusCode::TOO_MANY_REQUESTS);
         let reply = self.with_retries(is_throttled, |client| self.open_watch(&client, path, accept))?;
         // The server is back, so lists need not wait out their rest.
-        *lock(&self.breaker) = Breaker::default();
+        *self.breaker.lock() = Breaker::default();
         let (mut frames, mut unfinished) = (reply.into_body(), Vec::new());
         let mut goes_on = each(None)?;
         while goes_on && let Some(frame) = self.within(silence, frames.frame())? {
@@ -157,11 +157,11 @@ impl Transport {
 
     /// After a 401, tries once more with new credentials. That is safe for a write too, since the server did not act.
     fn signed_in<T>(&self, attempt: impl Fn(Client) -> Result<T, Failure>) -> Result<T, Failure> {
-        let current = || lock(&self.sign_in).client(&self.runtime);
+        let current = || self.sign_in.lock().client(&self.runtime);
         let (client, generation) = current()?;
         let reply = attempt(client);
         let is_refused = reply.as_ref().is_err_and(|failure| failure.is(StatusCode::UNAUTHORIZED));
-        if is_refused && lock(&self.sign_in).renew_after_refusal(&self.runtime, generation) {
+        if is_refused && self.sign_in.lock().renew_after_refusal(&self.runtime, generation) {
             return attempt(current()?.0);
         }
         reply

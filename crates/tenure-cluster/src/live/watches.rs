@@ -6,6 +6,7 @@ use http::StatusCode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tenure_core::Gap;
+use tenure_core::metadata::Metadata;
 
 use super::Live;
 use super::failure::{Failure, Refusal};
@@ -40,16 +41,7 @@ struct Line {
 
 /// The `resourceVersion` of an object, a bookmark or a list.
 pub(crate) fn version_of(json: &str) -> String {
-    #[derive(Deserialize)]
-    struct Head {
-        metadata: Metadata,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Metadata {
-        resource_version: String,
-    }
-    serde_json::from_str::<Head>(json).map(|head| head.metadata.resource_version).unwrap_or_default()
+    Metadata::of(json).unwrap_or_default().resource_version().to_owned()
 }
 
 impl Live {
@@ -62,7 +54,7 @@ impl Live {
     ) -> Result<(), WatchError> {
         let path = format!(
             "{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
-            collection_path(list.resource, list.namespace),
+            collection_path(list.resource, list.within.to_api()),
             LIFETIME.as_secs(),
             escape(version)
         );
@@ -83,7 +75,7 @@ impl Live {
                 WatchError::Expired
             }
             _ => {
-                let mut gap = gap(list.resource, list.namespace, &failure);
+                let mut gap = gap(list.resource, list.within.to_api(), &failure);
                 gap.detail = gap.detail.replacen(" read ", " watch ", 1);
                 WatchError::Unavailable(gap)
             }

@@ -3,24 +3,22 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
-use tenure_core::discovery::Resource;
+use parking_lot::Mutex;
 use tenure_core::schema::Schemas;
 use tenure_core::secrets::withhold;
-use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason, distinct_gaps};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason, distinct_gaps};
 
 use super::SnapshotError;
 use super::file::Writer;
 use super::format::{Header, Line, ListId, VERSION};
-use crate::gather::Costs;
-use crate::threads::lock;
-use crate::{Form, Item, List, Source, at_once, list_all};
+use crate::search::Fallback;
+use crate::{ClusterReader, Form, Item, List, at_once, list_all};
 
 /// What to record.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Recording {
-    /// Every namespace, not only the source's own. Cluster-scoped kinds are recorded either way.
+    /// Every namespace, not only the reader's own. Cluster-scoped kinds are recorded either way.
     pub all_namespaces: bool,
     pub include_secrets: bool,
 }
@@ -36,14 +34,14 @@ pub struct Recorded {
     pub gaps: Vec<Gap>,
 }
 
-/// Records `source` in the file `out`. `progress` is told how many lists are done, and of how many.
+/// Records `reader` in the file `out`. `progress` is told how many lists are done, and of how many.
 pub fn record(
-    source: &dyn Source,
+    reader: &dyn ClusterReader,
     what: &Recording,
     out: &Path,
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Result<Recorded, SnapshotError> {
-    let (about, discovery) = (source.about(), source.discovery());
+    let (about, discovery) = (reader.about(), reader.discovery());
     let mut writer = Writer::create(out)?;
     writer.write(&Header {
         tenure_snapshot: VERSION,
@@ -56,21 +54,21 @@ pub fn record(
     })?;
     writer.write(&Line::Discovery(Cow::Borrowed(discovery)))?;
     let recorder =
-        Recorder { source, what, progress, writer: Mutex::new(Ok(writer)), tally: Mutex::default() };
+        Recorder { reader, what, progress, writer: Mutex::new(Ok(writer)), tally: Mutex::default() };
 
     let mut gaps: Vec<Gap> = discovery.gaps().collect();
     gaps.extend(recorder.objects());
     gaps.extend(recorder.schemas());
 
-    let tally = recorder.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-    let mut writer = recorder.writer.into_inner().unwrap_or_else(PoisonError::into_inner)?;
+    let tally = recorder.tally.into_inner();
+    let mut writer = recorder.writer.into_inner()?;
     writer.write(&Line::End { objects: tally.object_lines })?;
     let bytes = writer.finish()?;
     Ok(Recorded { objects: tally.objects, kinds: tally.kinds.len(), bytes, gaps: distinct_gaps(gaps) })
 }
 
 struct Recorder<'a> {
-    source: &'a dyn Source,
+    reader: &'a dyn ClusterReader,
     what: &'a Recording,
     progress: &'a (dyn Fn(usize, usize) + Sync),
     /// The first error takes the writer's place, and no list starts after it.
@@ -89,26 +87,29 @@ struct Tally {
 
 impl Recorder<'_> {
     fn objects(&self) -> Vec<Gap> {
-        let own = self.source.about().namespace.as_str();
-        let namespace = if self.what.all_namespaces { "" } else { own };
-        let resources = self.source.discovery().resources.iter();
+        let own = self.reader.about().namespace.as_str();
+        let within = if self.what.all_namespaces { Namespaces::All } else { Namespaces::Only(own) };
+        let resources = self.reader.discovery().resources.iter();
         let lists: Vec<_> = resources
             .filter(|resource| resource.allows("list") && !resource.group_kind().is_event())
-            .map(|resource| (resource, resource.scope(namespace)))
+            .map(|resource| List::new(resource, within, Form::Whole))
             .collect();
         let mut gaps = Vec::new();
         let mut denied = Vec::new();
-        for ((resource, namespace), gap) in lists.iter().zip(self.lists(&lists)) {
+        for (list, gap) in lists.iter().zip(self.lists(&lists)) {
             let is_denied = gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied);
-            if is_denied && resource.namespaced && namespace.is_empty() {
-                denied.push(*resource);
+            if is_denied && list.resource.namespaced && list.within == Namespaces::All {
+                denied.push(list.resource);
             }
             gaps.extend(gap);
         }
         if !denied.is_empty() {
-            let mut namespaces = crate::namespaces(self.source).unwrap_or_default();
-            namespaces.insert(own.to_owned());
-            let in_each = |resource| namespaces.iter().map(move |namespace| (resource, namespace.as_str()));
+            // A later question may be about any kind, so each is tried in each namespace, with no probes.
+            let fallback = Fallback::of(self.reader);
+            let namespaces = fallback.namespaces();
+            let in_each = |resource| {
+                namespaces.iter().map(move |it| List::new(resource, Namespaces::Only(it), Form::Whole))
+            };
             let narrower = self.lists(&denied.into_iter().flat_map(in_each).collect::<Vec<_>>());
             // The file keeps every denial. For the summary, the one across all namespaces stands for them.
             gaps.extend(narrower.into_iter().flatten().filter(|gap| gap.reason != Reason::Denied));
@@ -116,26 +117,25 @@ impl Recorder<'_> {
         gaps
     }
 
-    fn lists(&self, lists: &[(&Resource, &str)]) -> Vec<Option<Gap>> {
-        lock(&self.tally).lists_planned += lists.len();
-        at_once(lists, |&(resource, namespace)| {
-            lock(&self.writer).as_ref().ok()?;
-            let gap = self.list(resource, namespace);
-            let mut tally = lock(&self.tally);
-            tally.kinds.extend(gap.is_none().then(|| resource.group_kind()));
+    fn lists(&self, lists: &[List<'_>]) -> Vec<Option<Gap>> {
+        self.tally.lock().lists_planned += lists.len();
+        at_once(lists, |list| {
+            self.writer.lock().as_ref().ok()?;
+            let gap = self.list(list);
+            let mut tally = self.tally.lock();
+            tally.kinds.extend(gap.is_none().then(|| list.resource.group_kind()));
             tally.lists_done += 1;
             (self.progress)(tally.lists_done, tally.lists_planned);
             gap
         })
     }
 
-    fn list(&self, resource: &Resource, namespace: &str) -> Option<Gap> {
+    fn list(&self, list: &List<'_>) -> Option<Gap> {
+        let (resource, namespace) = (list.resource, list.within.to_api());
         let (id, kind) = (ListId::new(resource, namespace), resource.group_kind());
-        let list =
-            List { resource, namespace, labels: "", form: Form::Whole, limit: Costs::of(resource).page };
         let mut written = 0;
         let mut left_out = None;
-        let listed = list_all(self.source, &list, &mut |items| {
+        let listed = list_all(self.reader, list, &mut |items| {
             for Item { namespace: home, name, json } in items {
                 let withheld = if self.what.include_secrets { Ok(None) } else { withhold(&kind, &json) };
                 let Ok(withheld) = withheld else {
@@ -151,20 +151,20 @@ impl Recorder<'_> {
         let gap = listed.err().or(left_out);
         self.write(&Line::Listed { list: Cow::Borrowed(&id), gap: gap.clone() });
 
-        let mut tally = lock(&self.tally);
+        let mut tally = self.tally.lock();
         tally.object_lines += written;
-        if self.source.discovery().preferred(&kind) == Lookup::Present(resource) {
+        if self.reader.discovery().preferred(&kind) == Lookup::Present(resource) {
             tally.objects += written;
         }
         gap
     }
 
     fn schemas(&self) -> impl Iterator<Item = Gap> {
-        let resources = self.source.discovery().resources.iter();
+        let resources = self.reader.discovery().resources.iter();
         let apis: BTreeSet<&ApiVersion> = resources.map(|resource| &resource.api).collect();
         let gaps = at_once(&Vec::from_iter(apis), |&api| {
-            lock(&self.writer).as_ref().ok()?;
-            let schemas = self.source.schemas(api);
+            self.writer.lock().as_ref().ok()?;
+            let schemas = self.reader.schemas(api);
             self.write(&match schemas.clone() {
                 Ok(schemas) => Line::Schemas { api: api.clone(), schemas },
                 Err(gap) => Line::NoSchemas { api: api.clone(), gap },
@@ -175,7 +175,7 @@ impl Recorder<'_> {
     }
 
     fn write(&self, line: &Line<'_>) {
-        let mut writer = lock(&self.writer);
+        let mut writer = self.writer.lock();
         if let Ok(Err(error)) = writer.as_mut().map(|writer| writer.write(line)) {
             *writer = Err(error);
         }

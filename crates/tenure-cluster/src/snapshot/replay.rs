@@ -16,7 +16,7 @@ use super::SnapshotError;
 use super::file::Reader;
 use super::format::{Header, Line, ListId, Signature, VERSION};
 use crate::pages::selection;
-use crate::{About, Form, Item, List, Page, PageError, Source};
+use crate::{About, ClusterReader, Form, Item, List, Page, PageError};
 
 /// A recorded cluster, held in memory.
 pub struct Snapshot {
@@ -112,7 +112,7 @@ impl Snapshot {
     }
 }
 
-impl Source for Snapshot {
+impl ClusterReader for Snapshot {
     fn about(&self) -> &About {
         &self.about
     }
@@ -139,7 +139,7 @@ impl Source for Snapshot {
 
     /// A list that was cut short replays as it happened: its pages, then its gap.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        let namespace = list.resource.scope(list.namespace);
+        let namespace = list.within.to_api();
         let is_selected = selection(list)?;
         let (items, gap) = self.recorded(list.resource, namespace);
         let start = resume.map_or(Ok(0), str::parse).map_err(|_| PageError::Expired)?;

@@ -8,7 +8,7 @@ use tenure_core::{ApiVersion, Lookup, Reason};
 
 use super::*;
 use crate::fake::{Fake, gathered, outcome, places, resource};
-use crate::{Form, List, Source, list_all};
+use crate::{ClusterReader, Form, List, list_all};
 
 const OWN_NAMESPACE: Recording = Recording { all_namespaces: false, include_secrets: false };
 const ALL: Recording = Recording { all_namespaces: true, include_secrets: false };
@@ -31,29 +31,32 @@ fn cluster() -> Fake {
         .with(&widgets[0], "shop", "knob", json!({}))
 }
 
-fn bytes_of(source: &dyn Source, what: &Recording) -> (Vec<u8>, Recorded) {
+fn bytes_of(reader: &dyn ClusterReader, what: &Recording) -> (Vec<u8>, Recorded) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out");
-    let recorded = record(source, what, &path, &|_, _| {}).unwrap();
+    let recorded = record(reader, what, &path, &|_, _| {}).unwrap();
     (fs::read(path).unwrap(), recorded)
 }
 
-fn snapshot_of(source: &dyn Source, what: &Recording) -> Snapshot {
-    Snapshot::from_bytes("out", &bytes_of(source, what).0, None).unwrap()
+fn snapshot_of(reader: &dyn ClusterReader, what: &Recording) -> Snapshot {
+    Snapshot::from_bytes("out", &bytes_of(reader, what).0, None).unwrap()
 }
 
-fn text_of(source: &dyn Source, what: &Recording) -> String {
-    String::from_utf8(zstd::decode_all(&*bytes_of(source, what).0).unwrap()).unwrap()
+fn text_of(reader: &dyn ClusterReader, what: &Recording) -> String {
+    String::from_utf8(zstd::decode_all(&*bytes_of(reader, what).0).unwrap()).unwrap()
 }
 
-fn get(source: &dyn Source, kind: &str, namespace: &str, name: &str) -> String {
-    outcome(&source.get(&core(kind), namespace, name, Form::Whole))
+fn get(reader: &dyn ClusterReader, kind: &str, namespace: &str, name: &str) -> String {
+    outcome(&reader.get(&core(kind), namespace, name, Form::Whole))
 }
 
-fn list_maps(source: &dyn Source, namespace: &str, labels: &str) -> Result<Vec<String>, Reason> {
-    let list = List { resource: &core("ConfigMap"), namespace, labels, form: Form::Whole, limit: 1 };
+fn list_maps(reader: &dyn ClusterReader, namespace: &str, labels: &str) -> Result<Vec<String>, Reason> {
+    let resource = core("ConfigMap");
+    let list = List::new(&resource, tenure_core::Namespaces::from_api(namespace), Form::Whole)
+        .with_labels(labels)
+        .with_limit(1);
     let mut names = Vec::new();
-    let listed = list_all(source, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name)));
+    let listed = list_all(reader, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name)));
     listed.map(|()| names).map_err(|gap| gap.reason)
 }
 
@@ -78,8 +81,8 @@ fn a_snapshot_answers_as_the_cluster_did() {
     for resource in cluster.discovery.resources.iter().filter(|resource| resource.kind != "Event") {
         assert_eq!(snapshot.schemas(&resource.api), cluster.schemas(&resource.api));
         for (namespace, name) in [("shop", "flags"), ("bank", "flags"), ("shop", "knob"), ("void", "shop")] {
-            let read = |source: &dyn Source| {
-                source
+            let read = |reader: &dyn ClusterReader| {
+                reader
                     .get(resource, resource.scope(namespace), name, Form::Whole)
                     .map(|json| json.to_string())
             };

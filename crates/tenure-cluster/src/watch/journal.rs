@@ -1,12 +1,10 @@
 //! What has changed in the cache, until somebody asks.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::{Condvar, Mutex};
 use tenure_core::ObjectRef;
-
-use crate::threads::lock;
 
 /// A change to one of these may change the kinds that the cluster serves.
 pub(super) const DEFINITIONS: [(&str, &str); 2] =
@@ -44,7 +42,7 @@ struct Pending {
 
 impl Journal {
     pub fn note(&self, object: ObjectRef) {
-        let mut pending = lock(&self.pending);
+        let mut pending = self.pending.lock();
         if DEFINITIONS.iter().any(|(group, kind)| object.is(group, kind)) {
             // Only the first look is kept, so that many definitions at once neither put it off nor multiply it.
             let first = pending.rediscoveries.first().copied();
@@ -56,31 +54,29 @@ impl Journal {
     }
 
     pub fn note_everything(&self) {
-        lock(&self.pending).changes.everything = true;
+        self.pending.lock().changes.everything = true;
         self.news.notify_one();
     }
 
     /// For a read that failed and that no watch will follow up.
     pub fn retry_soon(&self) {
-        lock(&self.pending).retry.get_or_insert(Instant::now() + RETRY);
+        self.pending.lock().retry.get_or_insert(Instant::now() + RETRY);
     }
 
     pub fn rediscover_within(&self, delay: Duration) {
-        let (rediscoveries, latest) = (&mut lock(&self.pending).rediscoveries, Instant::now() + delay);
+        let (rediscoveries, latest) = (&mut self.pending.lock().rediscoveries, Instant::now() + delay);
         if rediscoveries.first().is_none_or(|first| *first > latest) {
             rediscoveries.insert(latest);
         }
     }
 
     pub fn wait(&self, patience: Duration) -> Wake {
-        let pending = lock(&self.pending);
+        let mut pending = self.pending.lock();
         let until_due =
             pending.rediscoveries.first().map(|due| due.saturating_duration_since(Instant::now()));
         let is_quiet =
             |pending: &mut Pending| pending.changes.objects.is_empty() && !pending.changes.everything;
-        let waited =
-            self.news.wait_timeout_while(pending, patience.min(until_due.unwrap_or(patience)), is_quiet);
-        let (mut pending, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        self.news.wait_while_for(&mut pending, is_quiet, patience.min(until_due.unwrap_or(patience)));
 
         let now = Instant::now();
         let later = pending.rediscoveries.split_off(&now);

@@ -4,23 +4,23 @@
 
 mod journal;
 mod reflector;
-mod shelf;
 mod view;
+mod watched_list;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
 pub use journal::Changes;
 use journal::{Journal, Wake};
-use shelf::Shelf;
+use parking_lot::Mutex;
 use tenure_core::discovery::Resource;
-use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 pub use view::CacheView;
+use watched_list::WatchedList;
 
-use crate::threads::lock;
-use crate::{Form, Live, Source};
+use crate::{ClusterReader, Form, Live};
 
 /// Each watch is a thread and a connection.
 const MOST_WATCHES: usize = 1024;
@@ -32,13 +32,12 @@ const BLIND_REDISCOVERY: Duration = Duration::from_secs(300);
 #[derive(Clone)]
 pub struct Cache(Arc<Shared>);
 
-/// By version, kind and namespace, which is empty for the whole cluster.
-type Shelves = HashMap<(ApiVersion, String, String), Arc<Shelf>>;
+/// By version, kind and namespace. That is `None` for a watch of the whole cluster.
+type WatchedLists = HashMap<(ApiVersion, String, Option<String>), Arc<WatchedList>>;
 
 struct Shared {
     live: Mutex<Arc<Live>>,
-
-    shelves: Mutex<Shelves>,
+    watched_lists: Mutex<WatchedLists>,
     journal: Arc<Journal>,
     is_namespaced: bool,
 }
@@ -56,8 +55,8 @@ pub struct Freshness {
 impl Cache {
     /// With `is_namespaced`, a read in one namespace watches just that, instead of the whole cluster.
     pub fn new(live: Live, is_namespaced: bool) -> Self {
-        let (live, shelves, journal) = (Mutex::new(Arc::new(live)), Mutex::default(), Arc::default());
-        Self(Arc::new(Shared { live, shelves, journal, is_namespaced }))
+        let (live, watched_lists, journal) = (Mutex::new(Arc::new(live)), Mutex::default(), Arc::default());
+        Self(Arc::new(Shared { live, watched_lists, journal, is_namespaced }))
     }
 
     /// The cache under the kinds that the cluster serves now. Its objects go on changing, and what is read through
@@ -76,7 +75,7 @@ impl Cache {
     }
 
     pub fn live(&self) -> Arc<Live> {
-        lock(&self.0.live).clone()
+        self.0.live.lock().clone()
     }
 
     /// What has changed since the last call, waiting at most `patience` for anything to. There is one caller.
@@ -89,9 +88,9 @@ impl Cache {
     }
 
     pub fn freshness(&self) -> Freshness {
-        let shelves: Vec<_> = lock(&self.0.shelves).values().cloned().collect();
+        let watched_lists: Vec<_> = self.0.watched_lists.lock().values().cloned().collect();
         let start = Freshness { current: true, confirmed_at: Timestamp::now() };
-        shelves.iter().filter_map(|shelf| shelf.freshness()).fold(start, |all, own| Freshness {
+        watched_lists.iter().filter_map(|watched| watched.freshness()).fold(start, |all, own| Freshness {
             current: all.current && own.current,
             confirmed_at: all.confirmed_at.min(own.confirmed_at),
         })
@@ -99,14 +98,16 @@ impl Cache {
 
     /// Ends the watches that nobody has read lately, and those in namespaces that are gone.
     fn release(&self, changes: &Changes) {
-        let shelves = &mut lock(&self.0.shelves);
-        let namespaces = shelves.values().find(|shelf| shelf.resource.group_kind().is("", "Namespace"));
+        let watched_lists = &mut self.0.watched_lists.lock();
+        let namespaces =
+            watched_lists.values().find(|watched| watched.resource.group_kind().is("", "Namespace"));
         let is_gone =
-            |name: &&str| namespaces.is_some_and(|shelf| matches!(shelf.get("", name), Lookup::Absent));
+            |name: &&str| namespaces.is_some_and(|watched| matches!(watched.get("", name), Lookup::Absent));
         let changed = changes.objects.iter().filter(|object| object.is("", "Namespace"));
         let gone: HashSet<&str> = changed.map(|object| object.name.as_str()).filter(is_gone).collect();
-        retire(shelves, |shelf| {
-            shelf.is_unread_for(LONGEST_UNREAD) || gone.contains(shelf.namespace.as_str())
+        retire(watched_lists, |watched| {
+            watched.is_unread_for(LONGEST_UNREAD)
+                || watched.within().only().is_some_and(|it| gone.contains(it))
         });
     }
 
@@ -114,8 +115,9 @@ impl Cache {
         let live = self.live();
         for (group, kind) in journal::DEFINITIONS {
             let resource = live.discovery().preferred(&GroupKind::new(group, kind)).present();
-            let shelf = resource.and_then(|resource| self.shelf(resource, "", Form::Metadata).ok());
-            if shelf.inspect(|shelf| shelf.note_read(true)).is_none_or(|shelf| shelf.is_denied()) {
+            let watched =
+                resource.and_then(|resource| self.watched(resource, Namespaces::All, Form::Metadata).ok());
+            if watched.inspect(|watched| watched.note_read(true)).is_none_or(|watched| watched.is_denied()) {
                 self.0.journal.rediscover_within(BLIND_REDISCOVERY);
             }
         }
@@ -134,71 +136,84 @@ impl Cache {
         let is_served = |resource: &Resource| {
             new.discovery().exact(&resource.api, &resource.kind).present() == Some(resource)
         };
-        retire(&mut lock(&self.0.shelves), |shelf| !is_served(&shelf.resource));
-        *lock(&self.0.live) = Arc::new(new);
+        retire(&mut self.0.watched_lists.lock(), |watched| !is_served(&watched.resource));
+        *self.0.live.lock() = Arc::new(new);
         true
     }
 
-    /// The shelf that answers for a namespace: that of the whole cluster, unless that is denied or not wanted.
-    fn shelf_for(
+    /// The watch that answers for a namespace: that of the whole cluster, unless that is denied or not wanted.
+    fn watched_list_for(
         &self,
         resource: &Resource,
-        namespace: &str,
+        within: Namespaces<'_>,
         form: Form,
         pins: bool,
-    ) -> Result<Arc<Shelf>, Gap> {
-        let open = |namespace| {
-            let shelf = self.shelf(resource, namespace, form)?;
-            shelf.note_read(pins);
-            shelf.wait_for_first_list();
-            Ok(shelf)
+    ) -> Result<Arc<WatchedList>, Gap> {
+        let open = |within| {
+            let watched = self.watched(resource, within, form)?;
+            watched.note_read(pins);
+            watched.wait_for_first_list();
+            Ok(watched)
         };
-        let is_open = || {
-            lock(&self.0.shelves).contains_key(&(resource.api.clone(), resource.kind.clone(), String::new()))
-        };
-        if namespace.is_empty() || !self.0.is_namespaced || is_open() {
-            let shelf: Arc<Shelf> = open("")?;
-            if namespace.is_empty() || !shelf.is_denied() {
-                return Ok(shelf);
+        let is_open =
+            || self.0.watched_lists.lock().contains_key(&(resource.api.clone(), resource.kind.clone(), None));
+        if within == Namespaces::All || !self.0.is_namespaced || is_open() {
+            let watched: Arc<WatchedList> = open(Namespaces::All)?;
+            if within == Namespaces::All || !watched.is_denied() {
+                return Ok(watched);
             }
         }
-        open(namespace)
+        open(within)
     }
 
-    fn shelf(&self, resource: &Resource, namespace: &str, form: Form) -> Result<Arc<Shelf>, Gap> {
+    fn watched(
+        &self,
+        resource: &Resource,
+        within: Namespaces<'_>,
+        form: Form,
+    ) -> Result<Arc<WatchedList>, Gap> {
         let unwatched = |why: &str| {
             Gap::new(
                 &resource.group_kind(),
-                namespace,
+                within.to_api(),
                 Reason::NotCollected,
                 format!("cannot watch {}: {why}", resource.plural),
             )
         };
-        let key = (resource.api.clone(), resource.kind.clone(), namespace.to_owned());
-        let mut shelves = lock(&self.0.shelves);
-        if shelves.len() >= MOST_WATCHES {
-            retire(&mut shelves, |shelf| shelf.is_unread_for(Duration::from_secs(1)));
+        let key = (resource.api.clone(), resource.kind.clone(), within.only().map(str::to_owned));
+        let mut watched_lists = self.0.watched_lists.lock();
+        if watched_lists.len() >= MOST_WATCHES {
+            retire(&mut watched_lists, |watched| watched.is_unread_for(Duration::from_secs(1)));
         }
-        let thinner = match shelves.get(&key) {
-            Some(shelf) if shelf.form == Form::Whole || form == Form::Metadata => return Ok(shelf.clone()),
+        let thinner = match watched_lists.get(&key) {
+            Some(watched) if watched.form == Form::Whole || form == Form::Metadata => {
+                return Ok(watched.clone());
+            }
             None if !resource.allows("watch") => return Err(unwatched("the server does not offer that")),
-            None if shelves.len() >= MOST_WATCHES => return Err(unwatched("there are too many watches")),
+            None if watched_lists.len() >= MOST_WATCHES => {
+                return Err(unwatched("there are too many watches"));
+            }
             thinner => thinner,
         };
-        let shelf =
-            Arc::new(Shelf::new(resource, namespace, form, self.0.journal.clone(), thinner.map(Arc::as_ref)));
-        reflector::start(shelf.clone(), self.live()).map_err(|error| unwatched(&error.to_string()))?;
-        shelves.insert(key, shelf.clone());
-        Ok(shelf)
+        let watched = Arc::new(WatchedList::new(
+            resource,
+            within,
+            form,
+            self.0.journal.clone(),
+            thinner.map(Arc::as_ref),
+        ));
+        reflector::start(watched.clone(), self.live()).map_err(|error| unwatched(&error.to_string()))?;
+        watched_lists.insert(key, watched.clone());
+        Ok(watched)
     }
 }
 
-fn retire(shelves: &mut Shelves, is_unwanted: impl Fn(&Shelf) -> bool) {
-    shelves.extract_if(|_, shelf| is_unwanted(shelf)).for_each(|(_, shelf)| shelf.retire());
+fn retire(watched_lists: &mut WatchedLists, is_unwanted: impl Fn(&WatchedList) -> bool) {
+    watched_lists.extract_if(|_, watched| is_unwanted(watched)).for_each(|(_, watched)| watched.retire());
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        lock(&self.shelves).values().for_each(|shelf| shelf.retire());
+        self.watched_lists.lock().values().for_each(|watched| watched.retire());
     }
 }

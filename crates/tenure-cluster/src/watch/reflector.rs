@@ -1,12 +1,13 @@
-//! Keeps one shelf current: a list, then one watch after another.
+//! Keeps one watched list current: a list, then one watch after another.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use tenure_core::Reason;
 
-use super::shelf::{Objects, Shelf, hold};
+use super::watched_list::{Objects, WatchedList, hold};
 use crate::live::{Event, SHORT_WATCH, WatchError};
 use crate::pages::Pager;
 use crate::{List, Live};
@@ -15,16 +16,21 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
 const LONGEST_PAUSE_IF_DENIED: Duration = Duration::from_secs(60);
 
-pub(super) fn start(shelf: Arc<Shelf>, live: Arc<Live>) -> io::Result<()> {
-    let name = format!("watch {}", shelf.resource.plural);
+pub(super) fn start(watched: Arc<WatchedList>, live: Arc<Live>) -> io::Result<()> {
+    let name = format!("watch {}", watched.resource.plural);
     thread::Builder::new()
         .name(name)
-        .spawn(move || Reflector { shelf: &shelf, live: &live, version: None }.run())
+        .spawn(move || Reflector { watched: &watched, live: &live, version: None }.run())
         .map(drop)
 }
 
+fn pauses(reason: Option<Reason>) -> ExponentialBackoff {
+    let longest = if reason == Some(Reason::Denied) { LONGEST_PAUSE_IF_DENIED } else { LONGEST_PAUSE };
+    ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_delay(longest).without_max_times().build()
+}
+
 struct Reflector<'a> {
-    shelf: &'a Shelf,
+    watched: &'a WatchedList,
     live: &'a Live,
     /// Where the next watch begins. `None` while a list is due.
     version: Option<String>,
@@ -32,35 +38,34 @@ struct Reflector<'a> {
 
 impl<'a> Reflector<'a> {
     fn run(mut self) {
-        let (mut last_reason, mut pause) = (None, FIRST_PAUSE);
+        let (mut last_reason, mut pauses_left) = (None, pauses(None));
         loop {
             let start = Instant::now();
             let followed = self.follow(last_reason.is_some());
             let was_short = start.elapsed() < SHORT_WATCH;
-            // After a gap only a new list shows that the shelf is current: the server opens a watch before it finds it too old.
+            // After a gap only a new list shows that the objects are current: the server opens a watch before it finds it too old.
             self.version.take_if(|_| followed.is_err());
             let gap = if let Err(WatchError::Unavailable(gap)) = followed { Some(gap) } else { None };
             let reason = gap.as_ref().map(|gap| gap.reason);
-            let longest =
-                if reason == Some(Reason::Denied) { LONGEST_PAUSE_IF_DENIED } else { LONGEST_PAUSE };
-            pause =
-                if reason == last_reason && reason.is_some() { longest.min(pause * 2) } else { FIRST_PAUSE };
+            if reason != last_reason || reason.is_none() {
+                pauses_left = pauses(reason);
+            }
             last_reason = reason;
             if gap.is_some() {
-                self.shelf.set_gap(gap);
+                self.watched.set_gap(gap);
             }
-            if self.shelf.is_retired() {
+            if self.watched.is_retired() {
                 return;
             }
             // A watch that is ended at once, again and again, must not be opened in a tight loop.
             if was_short || reason.is_some() {
-                thread::sleep(pause);
+                thread::sleep(pauses_left.next().unwrap_or(LONGEST_PAUSE));
             }
         }
     }
 
     fn follow(&mut self, has_failed: bool) -> Result<(), WatchError> {
-        let (shelf, list) = (self.shelf, self.list());
+        let (watched, list) = (self.watched, self.list());
         if self.version.is_none() {
             // A watch is the cheaper way to learn that the server is back, or that the right has been granted.
             if has_failed {
@@ -76,16 +81,16 @@ impl<'a> Reflector<'a> {
                 Event::Put(item) => {
                     let (place, held) = hold(item);
                     version.clone_from(&held.version);
-                    shelf.put(place, Some(held));
+                    watched.put(place, Some(held));
                 }
                 Event::Gone(item) => {
                     let (place, held) = hold(item);
                     *version = held.version;
-                    shelf.put(place, None);
+                    watched.put(place, None);
                 }
             }
-            shelf.set_gap(None);
-            !shelf.is_retired()
+            watched.set_gap(None);
+            !watched.is_retired()
         })
     }
 
@@ -100,13 +105,13 @@ impl<'a> Reflector<'a> {
             }
             objects.extend(page.items.into_iter().map(hold));
             if page.resume.is_none() {
-                self.shelf.replace(objects);
+                self.watched.replace(objects);
                 return Ok(version);
             }
         }
     }
 
     fn list(&self) -> List<'a> {
-        List::new(&self.shelf.resource, &self.shelf.namespace, self.shelf.form)
+        List::new(&self.watched.resource, self.watched.within(), self.watched.form)
     }
 }

@@ -1,16 +1,16 @@
-//! The cache as a source.
+//! Reads from the watch cache.
 
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, Lookup, Namespaces, Reason};
 
 use super::{Cache, journal};
 use crate::gather::is_heavy;
 use crate::pages::selection;
-use crate::{About, Form, List, Live, Page, PageError, Source};
+use crate::{About, ClusterReader, Form, List, Live, Page, PageError};
 
 pub struct CacheView {
     cache: Cache,
@@ -42,7 +42,7 @@ fn kept_form(resource: &Resource, wanted: Form) -> Form {
     }
 }
 
-impl Source for CacheView {
+impl ClusterReader for CacheView {
     fn about(&self) -> &About {
         self.live.about()
     }
@@ -61,17 +61,22 @@ impl Source for CacheView {
 
     fn get(&self, resource: &Resource, namespace: &str, name: &str, form: Form) -> Lookup<Box<RawValue>> {
         let namespace = resource.scope(namespace);
-        let shelf = match self.cache.shelf_for(resource, namespace, kept_form(resource, form), self.pins) {
-            Ok(shelf) => shelf,
+        let watched = match self.cache.watched_list_for(
+            resource,
+            Namespaces::from_api(namespace),
+            kept_form(resource, form),
+            self.pins,
+        ) {
+            Ok(watched) => watched,
             Err(gap) => return Lookup::Unavailable(gap),
         };
-        match shelf.get(namespace, name) {
+        match watched.get(namespace, name) {
             Lookup::Present(held)
-                if form == Form::Whole && shelf.form == Form::Metadata && !held.is_filled =>
+                if form == Form::Whole && watched.form == Form::Metadata && !held.is_filled =>
             {
                 let fetched = self.live.get(resource, namespace, name, form);
                 match &fetched {
-                    Lookup::Present(whole) => shelf.fill(namespace, name, whole),
+                    Lookup::Present(whole) => watched.fill(namespace, name, whole),
                     Lookup::Unavailable(gap) => self.retry_after(gap),
                     Lookup::Absent => {}
                 }
@@ -82,14 +87,14 @@ impl Source for CacheView {
     }
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        let (namespace, form) = (list.resource.scope(list.namespace), kept_form(list.resource, list.form));
-        let shelf = self
+        let form = kept_form(list.resource, list.form);
+        let watched = self
             .cache
-            .shelf_for(list.resource, namespace, form, self.pins)
+            .watched_list_for(list.resource, list.within, form, self.pins)
             .map_err(PageError::Unavailable)?;
         if form == Form::Metadata && list.form == Form::Whole {
             // Without its watch, nothing would tell when this answer is outdated.
-            shelf.page(namespace, 1, None).map_err(PageError::Unavailable)?;
+            watched.page(list.within, 1, None).map_err(PageError::Unavailable)?;
             return self.live.page(list, resume).inspect_err(|error| {
                 if let PageError::Unavailable(gap) = error {
                     self.retry_after(gap);
@@ -97,7 +102,7 @@ impl Source for CacheView {
             });
         }
         let is_selected = selection(list)?;
-        let mut page = shelf.page(namespace, list.limit, resume).map_err(PageError::Unavailable)?;
+        let mut page = watched.page(list.within, list.limit, resume).map_err(PageError::Unavailable)?;
         page.items.retain(is_selected);
         Ok(page)
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{PART_OF, Set, Standing};
 use crate::ObjectRef;
-use crate::drift::MANAGED_BY;
+use crate::deployers::MANAGED_BY;
+use crate::deployers::apply_set::{ApplySet, Membership, PART_OF, TOOL};
 use crate::ownership::{Object, View};
 use crate::questions::Check;
 use crate::questions::manager::attribute;
@@ -40,8 +40,8 @@ impl OtherDeployer {
 
     /// The same for an object of the set, whose field managers are known too. A deployer writes an object before it
     /// records it, and marks that only the set wrote came with the manifest.
-    pub(super) fn of_member(view: &mut View<'_>, object: &Object, standing: &Standing) -> Option<Self> {
-        match (Self::of(view, object), &standing.other_writer) {
+    pub(super) fn of_member(view: &mut View<'_>, object: &Object, membership: &Membership) -> Option<Self> {
+        match (Self::of(view, object), &membership.other_writer) {
             (listed @ Some(Self::Lists(_)), _) => listed,
             (_, Some(writer)) if writer.wrote_last => {
                 let claimed = object.claims.first().map(|claim| claim.manager.to_string());
@@ -69,11 +69,11 @@ impl OtherDeployer {
 /// One warning for each other deployer of the declared objects that exist.
 pub fn two_deployers<'o>(
     view: &mut View<'_>,
-    live: impl Iterator<Item = (&'o Object, &'o Standing)>,
+    live: impl Iterator<Item = (&'o Object, &'o Membership)>,
 ) -> Vec<String> {
     let mut shared = BTreeMap::<OtherDeployer, Vec<&ObjectRef>>::new();
-    for (object, standing) in live {
-        if let Some(deployer) = OtherDeployer::of_member(view, object, standing) {
+    for (object, membership) in live {
+        if let Some(deployer) = OtherDeployer::of_member(view, object, membership) {
             shared.entry(deployer).or_default().push(object.id());
         }
     }
@@ -92,10 +92,10 @@ pub fn two_deployers<'o>(
 
 /// A JSON patch that takes the object out of the set and changes nothing else: it removes the set's labels and its
 /// field manager. It fails if the object has changed since `live` was read.
-pub fn let_go(live: &RawValue, set: &Set) -> Option<String> {
+pub fn let_go(live: &RawValue, set: &ApplySet) -> Option<String> {
     let mut metadata = serde_json::from_str::<Value>(live.get()).ok()?.get_mut("metadata")?.take();
     let labels = metadata.get_mut("labels")?.as_object_mut()?;
-    labels.retain(|key, value| key != PART_OF && !(key == MANAGED_BY && value == "tenure"));
+    labels.retain(|key, value| key != PART_OF && !(key == MANAGED_BY && value == TOOL));
     let entries = metadata.get_mut("managedFields")?.as_array_mut()?;
     entries.retain(|entry| entry["manager"] != set.manager);
     // To the server an empty list means "as before", and one empty entry means "none".

@@ -5,16 +5,15 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use crate::drift::{Change, Field, Subject};
+use crate::declaration::DeclaredObject;
+use crate::drift::{Change, Field};
 use crate::manifest::Manifest;
 use crate::{ApiVersion, ObjectRef};
 
-pub const HANDOVER_MANAGER: &str = "tenure-handover";
-
 /// The objects that the declared autoscalers scale.
-pub fn autoscaled(subjects: &[Subject<'_>]) -> HashSet<ObjectRef> {
-    let target = |autoscaler: &Subject<'_>| {
-        let declared: Value = serde_json::from_str(autoscaler.declaration.manifest.json.get()).ok()?;
+pub fn autoscaled(subjects: &[DeclaredObject<'_>]) -> HashSet<ObjectRef> {
+    let target = |autoscaler: &DeclaredObject<'_>| {
+        let declared: Value = serde_json::from_str(autoscaler.declaration.manifest()?.json.get()).ok()?;
         scale_target(&declared, &autoscaler.object.namespace)
     };
     subjects
@@ -39,7 +38,7 @@ pub fn scale_target(autoscaler: &Value, namespace: &str) -> Option<ObjectRef> {
 /// What the holder applies, if these differences show a count that is no longer declared.
 pub fn handover(manifest: &Manifest, fields: &[Field]) -> Option<String> {
     let dropped =
-        fields.iter().find(|field| field.path == "spec.replicas" && field.change == Change::Added)?;
+        fields.iter().find(|field| field.path.is(&["spec", "replicas"]) && field.change == Change::Added)?;
     let (api, metadata) = (manifest.api.to_string(), json!({"name": manifest.name}));
     Some(json!({"apiVersion": api, "kind": manifest.kind, "metadata": metadata, "spec": {"replicas": dropped.live}}).to_string())
 }

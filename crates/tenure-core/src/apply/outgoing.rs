@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
-use super::{PART_OF, Set, Standing};
-use crate::ObjectRef;
+use crate::deployers::MANAGED_BY;
+use crate::deployers::apply_set::{ApplySet, Membership, PART_OF, TOOL};
 use crate::discovery::{Discovery, Resource};
-use crate::drift::{MANAGED_BY, fold_string_data};
+use crate::drift::without_server_metadata;
 use crate::manifest::Manifest;
-use crate::{ApiVersion, Lookup};
+use crate::secrets::fold_string_data;
+use crate::{ApiVersion, Lookup, ObjectRef};
 
 pub const WAVES: usize = 5;
 
@@ -30,6 +31,11 @@ pub fn built(manifest: &Manifest) -> Value {
     marked(manifest, true)
 }
 
+/// The object as a dry run sends it to ask what the server would make of the manifest.
+pub fn for_dry_run(manifest: &Manifest) -> String {
+    without_server_metadata(serde_json::from_str(manifest.json.get()).unwrap_or_default())
+}
+
 fn marked(manifest: &Manifest, adds_marker: bool) -> Value {
     let mut object: Value = serde_json::from_str(manifest.json.get()).unwrap_or_default();
     // A changed document would no longer pass SOPS's check.
@@ -38,7 +44,7 @@ fn marked(manifest: &Manifest, adds_marker: bool) -> Value {
             object["metadata"]["namespace"] = manifest.namespace.as_str().into();
         }
         if adds_marker {
-            label(&mut object, MANAGED_BY, |old| old.unwrap_or("tenure").to_owned());
+            label(&mut object, MANAGED_BY, |old| old.unwrap_or(TOOL).to_owned());
         }
     }
     object
@@ -54,17 +60,17 @@ fn label(object: &mut Value, key: &str, value: impl FnOnce(Option<&str>) -> Stri
     }
 }
 
-impl Set {
+impl ApplySet {
     /// The object as `apply` sends it.
-    pub fn outgoing(&self, manifest: &Manifest, standing: &Standing) -> String {
+    pub fn outgoing(&self, manifest: &Manifest, membership: &Membership) -> String {
         // A conflict over a label that the user never declared would help nobody.
-        let mut object = marked(manifest, !standing.is_marked_by_another);
+        let mut object = marked(manifest, !membership.is_marked_by_another);
         label(&mut object, PART_OF, |_| self.id.clone());
         if manifest.api.group.is_empty() && manifest.kind == "Secret" {
             // A key that was applied as `stringData` would outlive its declaration.
             fold_string_data(&mut object);
         }
-        crate::drift::fit_to_apply(object)
+        without_server_metadata(object)
     }
 }
 

@@ -7,22 +7,23 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::adoption::OtherDeployer;
-use super::{Action, Leftover, Set, Step, StepState};
+use super::{Action, PruneCandidate, Step, StepState};
+use crate::deployers::apply_set::ApplySet;
 use crate::ownership::{Object, View};
 use crate::questions::Inquiry;
 use crate::questions::cascade::{Cascade, Loss, cascade};
-use crate::{Gap, ObjectRef};
+use crate::{Gap, Namespaces, ObjectRef};
 
 /// Deleting these takes more with it than the object, so each needs consent of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Guarded {
+pub enum ProtectedKind {
     Namespaces,
     Definitions,
     /// PersistentVolumeClaims and PersistentVolumes.
     Volumes,
 }
 
-impl Guarded {
+impl ProtectedKind {
     fn of(group: &str, kind: &str) -> Option<Self> {
         match (group, kind) {
             ("", "Namespace") => Some(Self::Namespaces),
@@ -42,10 +43,10 @@ impl Guarded {
 }
 
 pub struct PruneRules<'r> {
-    pub set: &'r Set,
+    pub set: &'r ApplySet,
     /// Whether `--prune` was given.
     pub is_asked: bool,
-    pub consent: &'r [Guarded],
+    pub consent: &'r [ProtectedKind],
     /// The declared objects, which may not exist yet, and the set's parent.
     pub needed: HashSet<&'r ObjectRef>,
     /// By uid, the owners that declared objects name. The apply may be about to write these references.
@@ -64,7 +65,7 @@ pub struct Reviewed<'r> {
 
 #[derive(Default)]
 pub struct PruneDecision {
-    /// One for each leftover, sorted by object.
+    /// One for each candidate, sorted by object.
     pub steps: Vec<Step>,
     /// The failed reads that kept an object from being pruned.
     pub gaps: Vec<Gap>,
@@ -83,15 +84,15 @@ impl Step {
 }
 
 impl PruneRules<'_> {
-    pub fn decide(&self, inquiry: &mut Inquiry<'_>, leftovers: &[Leftover]) -> PruneDecision {
+    pub fn decide(&self, inquiry: &mut Inquiry<'_>, candidates: &[PruneCandidate]) -> PruneDecision {
         let mut steps: BTreeMap<&ObjectRef, Step> =
-            leftovers.iter().map(|leftover| (leftover.id(), self.by_itself(inquiry, leftover))).collect();
+            candidates.iter().map(|candidate| (candidate.id(), self.by_itself(inquiry, candidate))).collect();
         let pruned = |steps: &BTreeMap<&ObjectRef, Step>| {
             Vec::from_iter(
                 steps.values().filter(|step| step.action == Action::Prune).map(|step| step.object.clone()),
             )
         };
-        leftovers.iter().for_each(|leftover| inquiry.view.supply(leftover.object.clone()));
+        candidates.iter().for_each(|candidate| inquiry.view.supply(candidate.object.clone()));
         inquiry.view.expect(pruned(&steps));
 
         let mut decision = PruneDecision::default();
@@ -121,9 +122,10 @@ impl PruneRules<'_> {
     }
 
     /// The step for one object, before asking what goes with it.
-    fn by_itself(&self, inquiry: &mut Inquiry<'_>, leftover: &Leftover) -> Step {
-        let id = leftover.id();
-        let step = match OtherDeployer::of_member(&mut inquiry.view, &leftover.object, &leftover.standing) {
+    fn by_itself(&self, inquiry: &mut Inquiry<'_>, candidate: &PruneCandidate) -> Step {
+        let id = candidate.id();
+        let step = match OtherDeployer::of_member(&mut inquiry.view, &candidate.object, &candidate.membership)
+        {
             Some(OtherDeployer::Unverified(name)) => Step::kept(
                 id,
                 format!("it has the marks of {name}, which may deploy it; that could not be checked"),
@@ -133,9 +135,11 @@ impl PruneRules<'_> {
             }
             Some(other) => Step::kept(id, format!("{}; --prune takes it out of the set", other.adoption())),
             None if !self.is_asked => Step::kept(id, "pruning it needs --prune"),
-            None if leftover.object.keep.helm => Step::kept(id, "its `helm.sh/resource-policy` is `keep`"),
+            None if candidate.object.spared_by.includes(&self.set.id_ref()) => {
+                Step::kept(id, "its `helm.sh/resource-policy` is `keep`")
+            }
             None => match (
-                self.needed_within(inquiry, id).or(self.declared_owners.get(leftover.object.uid()).copied()),
+                self.needed_within(inquiry, id).or(self.declared_owners.get(candidate.object.uid()).copied()),
                 self.lacks_consent(id),
             ) {
                 (Some(needed), _) => Step::kept(id, format!("{needed} would go with it")),
@@ -144,7 +148,7 @@ impl PruneRules<'_> {
             },
         };
         let is_agreed = self.reviewed.as_ref().is_none_or(|reviewed| {
-            reviewed.uids.contains(leftover.object.uid())
+            reviewed.uids.contains(candidate.object.uid())
                 && reviewed
                     .steps
                     .get(id)
@@ -156,22 +160,22 @@ impl PruneRules<'_> {
     /// A needed object that is in this Namespace, or of the kind that this CustomResourceDefinition defines.
     fn needed_within(&self, inquiry: &Inquiry<'_>, container: &ObjectRef) -> Option<&ObjectRef> {
         let needed = self.needed.iter().copied();
-        match Guarded::of(&container.group, &container.kind)? {
-            Guarded::Namespaces => needed.filter(|it| it.namespace == container.name).min(),
-            Guarded::Definitions => {
+        match ProtectedKind::of(&container.group, &container.kind)? {
+            ProtectedKind::Namespaces => needed.filter(|it| it.namespace == container.name).min(),
+            ProtectedKind::Definitions => {
                 let kind = inquiry.view.kinds().defined_by(&container.name)?;
                 needed.filter(|it| it.is(&kind.group, &kind.kind)).min()
             }
-            Guarded::Volumes => None,
+            ProtectedKind::Volumes => None,
         }
     }
 
-    fn lacks_consent(&self, object: &ObjectRef) -> Option<Guarded> {
-        Guarded::of(&object.group, &object.kind).filter(|guarded| !self.consent.contains(guarded))
+    fn lacks_consent(&self, object: &ObjectRef) -> Option<ProtectedKind> {
+        ProtectedKind::of(&object.group, &object.kind).filter(|guarded| !self.consent.contains(guarded))
     }
 
     fn unlisted_claims<'c>(&self, cascade: &'c Cascade) -> impl Iterator<Item = &'c Gap> {
-        let matters = !self.consent.contains(&Guarded::Volumes);
+        let matters = !self.consent.contains(&ProtectedKind::Volumes);
         cascade.gaps.iter().filter(move |gap| matters && gap.kind == "PersistentVolumeClaim")
     }
 
@@ -199,9 +203,14 @@ impl PruneRules<'_> {
             }
             // A controller's children come and go, and no plan could name them all.
             let is_new = shown.as_ref().is_some_and(|shown| !shown.contains(id))
-                && (object.controller().is_none() || Guarded::of(&id.group, &id.kind).is_some());
+                && (object.controller().is_none() || ProtectedKind::of(&id.group, &id.kind).is_some());
             let reason = match self.lacks_consent(id) {
-                _ if self.needed.contains(id) || steps.contains_key(id) || object.keep.helm => String::new(),
+                _ if self.needed.contains(id)
+                    || steps.contains_key(id)
+                    || object.spared_by.includes(&self.set.id_ref()) =>
+                {
+                    String::new()
+                }
                 Some(guarded) => format!(", which needs {}", guarded.flag()),
                 None => {
                     match self.other_deployer(&mut inquiry.view, object).filter(|name| !going.contains(name))
@@ -215,9 +224,9 @@ impl PruneRules<'_> {
             objections.insert(root.id().clone(), format!("{id} would go with it{reason}"));
         }
 
-        let needs_volumes = format!("which needs {}", Guarded::Volumes.flag());
+        let needs_volumes = format!("which needs {}", ProtectedKind::Volumes.flag());
         for Loss { object, root } in
-            cascade.unseen_members.iter().filter(|_| !self.consent.contains(&Guarded::Volumes))
+            cascade.unseen_members.iter().filter(|_| !self.consent.contains(&ProtectedKind::Volumes))
         {
             let reason = format!(
                 "{} deletes what it deployed, which could not be seen and may hold claims, {needs_volumes}",
@@ -230,12 +239,10 @@ impl PruneRules<'_> {
         };
         let failed = cascade.gaps.iter().filter(|gap| gap.reason.may_pass());
         let failed = Vec::from_iter(
-            failed.filter(|gap| Guarded::of(&gap.group, &gap.kind).is_some() || is_needed_kind(gap)),
+            failed.filter(|gap| ProtectedKind::of(&gap.group, &gap.kind).is_some() || is_needed_kind(gap)),
         );
         for id in subjects.iter().map(|subject| subject.id()) {
-            let covers = |gap: &Gap| {
-                gap.namespace.is_empty() || id.namespace.is_empty() || gap.namespace == id.namespace
-            };
+            let covers = |gap: &Gap| gap.namespaces().overlaps(Namespaces::around(id));
             if let Some(gap) = failed.iter().find(|gap| covers(gap)) {
                 objections
                     .entry(id.clone())

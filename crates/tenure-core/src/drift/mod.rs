@@ -1,49 +1,31 @@
 //! The one comparison: is a live object what its declaration says, and if not, who wrote the difference?
 //!
-//! [`plan`] says what must be read, and [`Subject::judge`] turns each read into a verdict. Within that,
-//! `prepare` removes what is never compared, `walk` finds what differs by the schema alone, and `blame`
-//! decides from the recorded writers which of those differences are drift.
+//! It has four stages, each a folder that stands only on those before it:
+//!
+//! 1. `compare` finds what differs, by the schema alone.
+//! 2. `attribute` says who wrote each difference, and drops what controllers and the server added.
+//! 3. `classify` labels what is left by the user's policy: drift, ignored, accepted or filtered.
+//! 4. `report` turns the labelled differences into the document that is printed.
+//!
+//! `judge` runs the first two on each object as it is read, and gives an [`ObjectDiff`]. The last two run on all the
+//! [`Findings`] of a run. Managed fields are parsed only once something differs, so an object in sync stays cheap.
 
-mod attribution;
-mod blame;
-mod compare;
-mod defaults;
-mod edits;
+pub(crate) mod attribute;
+mod classify;
+pub(crate) mod compare;
+pub(crate) mod comparison;
 mod judge;
-mod lists;
-mod live;
-mod managers;
-mod masking;
-mod neighbours;
-mod origin;
-mod owners;
-mod path;
-mod plan;
-mod prepare;
-mod proposal;
-mod quantity;
+mod object_diff;
 mod report;
-mod scalars;
-mod summary;
 #[cfg(test)]
 mod tests;
-mod trace;
-mod upgrade;
-mod walk;
-mod writers;
 
-pub use attribution::{EditRecord, EditedField, attribute, digest};
-pub use judge::Evidence;
-pub use managers::Classes;
-pub(crate) use managers::DEPLOYERS;
-pub(crate) use plan::place;
-pub use plan::{Basis, Declaration, DeclaredTwice, Subject, first_of_each, plan};
-pub use prepare::declares_marks;
-pub(crate) use prepare::{MANAGED_BY, fit_to_apply, fold_string_data};
-pub use proposal::{Author, Proposal, scaled};
-pub use quantity::Quantity;
-#[cfg(test)]
-pub(crate) use report::Incarnation;
-pub use report::{Actor, Change, Declarer, Field, ObjectReport, OnUpgrade, Origin, Verdict, Writer};
-pub use summary::{DriftReport, Findings, FleetReport, Summary};
-pub use trace::Trace;
+pub use attribute::{Classes, DeployedObject, EditRecord, EditedField, add_users};
+pub use classify::{Acceptance, Accepted, Changes, Policy, Rule};
+pub use compare::Quantity;
+pub use compare::normalize::declares_marks;
+pub(crate) use compare::normalize::without_server_metadata;
+pub use judge::JudgeInputs;
+pub(crate) use object_diff::ObjectVersion;
+pub use object_diff::{Actor, Change, Field, Findings, Label, ObjectDiff, Origin, Verdict, Writer};
+pub use report::{DriftReport, FleetReport, ObjectReport, Summary};

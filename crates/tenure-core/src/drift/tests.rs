@@ -6,10 +6,12 @@ use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::declaration::*;
 use crate::discovery::{Discovery, Resource};
 use crate::manifest::parse_stream;
+use crate::metadata::LAST_APPLIED;
 use crate::schema::Schemas;
-use crate::secrets::{LAST_APPLIED, WITHHELD};
+use crate::secrets::WITHHELD;
 use crate::{ApiVersion, Lookup, Reason};
 
 fn schemas() -> Arc<Schemas> {
@@ -64,8 +66,8 @@ fn discovery() -> Discovery {
     Discovery { resources, unanswered: vec![ApiVersion::new("dead.example.com", "v1")] }
 }
 
-fn subjects<'d>(text: &str, discovery: &'d Discovery) -> Result<Vec<Subject<'d>>, DeclaredTwice> {
-    plan(parse_stream(&"a.yaml".into(), text).map(|manifest| manifest.unwrap().into()), discovery, "shop")
+fn subjects<'d>(text: &str, discovery: &'d Discovery) -> Result<Vec<DeclaredObject<'d>>, DeclaredTwice> {
+    place_all(parse_stream(&"a.yaml".into(), text).map(|manifest| manifest.unwrap()), discovery, "shop")
 }
 
 fn judge(declared: &str, live: &Value) -> ObjectReport {
@@ -74,14 +76,15 @@ fn judge(declared: &str, live: &Value) -> ObjectReport {
     subjects(declared, &discovery).unwrap()[0]
         .judge(
             Lookup::Present(&live),
-            Evidence {
+            JudgeInputs {
                 schemas: &|_| Ok(schemas()),
                 classes: &Classes::default(),
                 dry_run: None,
-                owner: None,
+                only_of_set: None,
             },
         )
         .unwrap()
+        .into()
 }
 
 /// A Widget, and the managers of its spec.
@@ -278,7 +281,9 @@ fn a_secret_shows_its_labels_and_none_of_its_values() {
     let declared = "apiVersion: v1\nkind: Secret\nmetadata: {name: s, labels: {a: b}, annotations: {copy: hunter2}}\n\
                     stringData: {pin: hunter2}\nstringdata: {pin: hunter2}";
     let report = judge(declared, &json!({"metadata": {"name": "s"}, "data": {"pin": "aHVudGVyMw=="}}));
-    let shown: Vec<_> = report.fields.iter().map(|field| (field.path.as_str(), field.masked)).collect();
+    let paths: Vec<_> = report.fields.iter().map(|field| field.path.to_string()).collect();
+    let shown: Vec<_> =
+        paths.iter().zip(&report.fields).map(|(path, field)| (path.as_str(), field.masked)).collect();
     assert_eq!(
         shown,
         [

@@ -11,16 +11,17 @@ mod tests;
 mod workloads;
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use graph::Graph;
 pub use rules::{assess, can_be_unhealthy};
 
-use crate::helm::ReleaseReport;
+use crate::deployers::helm::ReleaseReport;
+use crate::report::Severity;
 use crate::{Gap, ObjectRef};
 
 /// Ordered from the worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     Failing,
@@ -29,6 +30,18 @@ pub enum State {
     Progressing,
     Suspended,
     Healthy,
+}
+
+impl State {
+    pub fn severity(self) -> Severity {
+        match self {
+            Self::Failing => Severity::Broken,
+            Self::Terminating => Severity::Wrong,
+            Self::Progressing | Self::Suspended => Severity::Notable,
+            Self::Unknown => Severity::Unobserved,
+            Self::Healthy => Severity::Fine,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

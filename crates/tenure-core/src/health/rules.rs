@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::conditions::{self, Condition};
 use super::{Health, State, items, pods, text, workloads};
 use crate::ObjectRef;
+use crate::deployers::argo_cd::APPLICATION;
 use crate::discovery::Resource;
-use crate::ownership::inventory::APPLICATION;
 
 /// Whether objects of this kind can be anything but healthy or terminating, so that they are worth reading.
 pub fn can_be_unhealthy(resource: &Resource) -> bool {

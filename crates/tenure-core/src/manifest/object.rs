@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::{ENCRYPTED, HOOK_ANNOTATIONS, Location, Manifest, Obstacle, Problem};
-use crate::{ApiVersion, is_path_segment};
+use super::{ENCRYPTED, Location, Manifest, Obstacle, Problem};
+use crate::{ApiVersion, deployers, is_path_segment};
 
 pub(super) fn read(object: &Value, at: Location, in_encrypted_document: bool) -> Result<Manifest, Problem> {
     if !object.is_object() {
@@ -43,7 +43,7 @@ pub(super) fn read(object: &Value, at: Location, in_encrypted_document: bool) ->
         namespace: namespace.to_owned(),
         name: name.to_owned(),
         at,
-        hook: HOOK_ANNOTATIONS.iter().any(|key| metadata["annotations"].get(key).is_some()),
+        hook: deployers::is_hook(|key| metadata["annotations"].get(key).is_some()),
         obstacle: if encrypted { Some(Obstacle::Encrypted) } else { obstacle },
         repeated_keys: Vec::new(),
         json: serde_json::value::to_raw_value(object).map_err(|_| Problem::NotAnObject("invalid JSON"))?,

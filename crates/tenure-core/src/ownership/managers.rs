@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::inventory::manager_kinds;
 use super::members::not_caught_up;
 use super::{Answer, Decision, Object, Read, View};
 use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, distinct_gaps};
@@ -117,7 +116,8 @@ impl View<'_> {
     fn is_undecided_on_managers(&mut self) -> bool {
         let (kinds, everywhere) = (self.kinds(), [String::new()]);
         let namespaces = self.access.namespaces().unwrap_or(&everywhere);
-        let mut served = manager_kinds().into_iter().filter(|kind| kinds.scope(kind) != Lookup::Absent);
-        served.any(|kind| namespaces.iter().any(|here| self.decide(&kind, here) == Decision::Undecided))
+        let mut served =
+            crate::deployers::inventory_kinds().iter().filter(|kind| kinds.scope(kind) != Lookup::Absent);
+        served.any(|kind| namespaces.iter().any(|here| self.decide(kind, here) == Decision::Undecided))
     }
 }

@@ -61,7 +61,7 @@ impl View<'_> {
             Some(list) if list.is_remote => {
                 return Members { list: Some(ListState::Remote), ..Members::default() };
             }
-            Some(list) if list.is_whole => list.members(self.kinds()),
+            Some(list) if list.is_whole => self.kinds().members_of(list),
             _ => return Members { list: Some(ListState::Unreadable), ..Members::default() },
         };
         self.expect(entries.iter().cloned());

@@ -35,10 +35,7 @@
 
 mod access;
 mod children;
-pub(crate) mod claims;
 mod in_memory;
-pub(crate) mod inventory;
-mod keep;
 mod kinds;
 mod managers;
 mod members;

@@ -1,13 +1,11 @@
 //! What ownership needs to know of an object. It is a small part of the object, and never its data.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 
-use super::claims::{self, Claim};
-use super::inventory::Inventory;
-use super::keep::Keep;
+use super::{Kinds, Scope};
+use crate::deployers::helm::{History, Record, RecordError};
+use crate::deployers::{self, Claim, Inventory, SparedBy, apply_set};
+use crate::metadata::Metadata;
 use crate::{GroupKind, ObjectRef};
 
 /// An object's identity, its owner references, and what it says of deployers.
@@ -19,7 +17,7 @@ pub struct Object {
     pub(crate) finalizers: Vec<String>,
     pub(crate) terminating: bool,
     pub(crate) is_hook: bool,
-    pub(crate) keep: Keep,
+    pub(crate) spared_by: SparedBy,
     /// The id of the ApplySet whose label it has.
     pub(crate) set: Option<Box<str>>,
     /// For a service account's token: the name of that account.
@@ -40,7 +38,7 @@ pub struct Reference {
     pub kind: String,
     /// The owner's name.
     pub name: String,
-    /// The incarnation of the owner that is meant.
+    /// The version of the owner that is meant.
     pub uid: String,
     /// Whether the owner is the object's controller.
     pub controller: bool,
@@ -54,77 +52,49 @@ pub struct Reference {
 #[non_exhaustive]
 pub struct MalformedObject;
 
-pub(super) type Marks<'j> = BTreeMap<Cow<'j, str>, Option<Cow<'j, str>>>;
-
-#[derive(Deserialize)]
-struct Head<'j> {
-    #[serde(borrow)]
-    metadata: Metadata<'j>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Metadata<'j> {
-    name: String,
-    namespace: Option<String>,
-    uid: Option<String>,
-    owner_references: Option<Vec<Reference>>,
-    finalizers: Option<Vec<String>>,
-    deletion_timestamp: Option<String>,
-    #[serde(borrow)]
-    labels: Option<Marks<'j>>,
-    #[serde(borrow)]
-    annotations: Option<Marks<'j>>,
-}
-
 impl Object {
     /// What it lists in this cluster, if it is a manager.
     #[doc(hidden)]
-    pub fn listed(&self, kinds: &super::Kinds) -> Vec<ObjectRef> {
-        self.inventory.iter().filter(|list| !list.is_remote).flat_map(|list| list.members(kinds)).collect()
+    pub fn listed(&self, kinds: &Kinds) -> Vec<ObjectRef> {
+        self.inventory.iter().filter(|list| !list.is_remote).flat_map(|list| kinds.members_of(list)).collect()
     }
 
     /// Reads an object as the API server gives it. Metadata is enough, except for a Flux Kustomization or
     /// HelmRelease and an Argo CD Application, whose lists are in their status.
     pub fn from_json(kind: &GroupKind, json: &str) -> Result<Self, MalformedObject> {
-        let metadata = serde_json::from_str::<Head<'_>>(json).map_err(|_| MalformedObject)?.metadata;
-        let id =
-            ObjectRef::new(&kind.group, &kind.kind, metadata.namespace.unwrap_or_default(), metadata.name);
-        let (labels, annotations) =
-            (metadata.labels.unwrap_or_default(), metadata.annotations.unwrap_or_default());
+        let metadata = Metadata::of(json).map_err(|_| MalformedObject)?;
+        let id = metadata.id(kind).ok_or(MalformedObject)?;
         Ok(Self {
-            uid: metadata.uid.unwrap_or_default(),
-            references: metadata.owner_references.unwrap_or_default(),
-            finalizers: metadata.finalizers.unwrap_or_default(),
-            terminating: metadata.deletion_timestamp.is_some(),
-            is_hook: crate::manifest::HOOK_ANNOTATIONS.iter().any(|key| annotations.contains_key(*key)),
-            keep: Keep::of(&labels, &annotations),
-            set: labels.get(crate::apply::PART_OF).and_then(|id| id.as_deref()).map(Box::from),
-            token_of: annotations
-                .get("kubernetes.io/service-account.name")
-                .and_then(|it| it.as_deref())
-                .map(Box::from),
-            claims: claims::of(&id, &labels, &annotations),
-            inventory: Inventory::of(kind, json).map(Box::new),
+            uid: metadata.uid().to_owned(),
+            references: metadata.owner_references().map_err(|_| MalformedObject)?,
+            finalizers: metadata.finalizers().map_err(|_| MalformedObject)?,
+            terminating: metadata.is_terminating(),
+            is_hook: deployers::is_hook(|key| metadata.has_annotation(key)),
+            spared_by: SparedBy::of(&metadata),
+            set: metadata.label(apply_set::PART_OF).map(Box::from),
+            token_of: metadata.annotation("kubernetes.io/service-account.name").map(Box::from),
+            claims: deployers::claims(&id, &metadata),
+            inventory: deployers::inventory(&id, json).map(Box::new),
             id,
         })
     }
 
-    /// A manager that is no object of the API, as a Helm release is not.
-    pub(crate) fn manager(id: ObjectRef, inventory: Inventory) -> Self {
-        Self {
-            id,
+    /// A Helm release as a manager, though it is no object of the API. `deployed` is its deployed revision, if any.
+    #[doc(hidden)]
+    pub fn of_release(history: &History, deployed: Option<&Record>) -> Result<Self, RecordError> {
+        Ok(Self {
+            id: history.release.clone(),
             uid: String::new(),
             references: Vec::new(),
             finalizers: Vec::new(),
             terminating: false,
             is_hook: false,
-            keep: Keep::default(),
+            spared_by: SparedBy::default(),
             set: None,
             token_of: None,
             claims: Vec::new(),
-            inventory: Some(Box::new(inventory)),
-        }
+            inventory: Some(Box::new(history.inventory(deployed)?)),
+        })
     }
 
     /// Where the object lives.
@@ -132,7 +102,7 @@ impl Object {
         &self.id
     }
 
-    /// What tells this incarnation from others of the same name.
+    /// What tells this version from others of the same name.
     pub fn uid(&self) -> &str {
         &self.uid
     }
@@ -153,5 +123,12 @@ impl Object {
 
     pub(crate) fn has_finalizer(&self, name: &str) -> bool {
         self.finalizers.iter().any(|finalizer| finalizer == name)
+    }
+}
+
+impl Kinds {
+    /// The objects that a list names, each in the namespace where it would be in this cluster.
+    pub(crate) fn members_of(&self, list: &Inventory) -> Vec<ObjectRef> {
+        list.members(|kind| Some(self.scope(kind).present()? == Scope::Namespaced))
     }
 }

@@ -27,7 +27,7 @@ pub trait Source {
     fn managers(&self, object: &ObjectRef) -> Found {
         let _ = object;
         let mut all = Found::default();
-        for found in super::inventory::manager_kinds().iter().map(|kind| self.objects(Some(kind), "")) {
+        for found in crate::deployers::inventory_kinds().iter().map(|kind| self.objects(Some(kind), "")) {
             all.objects.extend(found.objects);
             all.gaps.extend(found.gaps);
         }

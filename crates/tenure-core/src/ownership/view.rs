@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Access, Children, Decision, Kinds, Managers, Object, Scope, Source};
-use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, helm};
+use crate::deployers::helm;
+use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason};
 
 /// One caller's view of one source.
 pub struct View<'s> {

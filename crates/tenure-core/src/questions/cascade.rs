@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::Inquiry;
 use super::collector::Collector;
-use super::consequences::deletes_members;
+use super::consequences::on_delete;
 use crate::ownership::{ListState, Object, View};
 use crate::{Gap, GroupKind, Lookup, ObjectRef};
 
@@ -55,14 +55,14 @@ pub(crate) fn cascade(inquiry: &mut Inquiry<'_>, subjects: &[Arc<Object>]) -> Ca
                 Lookup::Present(spec) if object.inventory.is_none() => {
                     reclaimed(inquiry, spec["volumeName"].as_str())
                 }
-                Lookup::Present(spec) if !deletes_members(&object, &spec) => continue,
+                Lookup::Present(spec) if on_delete(&object, &spec).is_none() => continue,
                 Lookup::Absent => continue,
                 _ => {
                     let mut members = inquiry.view.members_of(&object);
                     let is_whole =
                         members.list == Some(ListState::Recorded) && members.withheld + members.unknown == 0;
                     unseen_members.extend((!is_whole && object.inventory.is_some()).then_some(loss));
-                    members.objects.retain(|member| !member.keep.exempts_from(object.id()));
+                    members.objects.retain(|member| !member.spared_by.includes(object.id()));
                     members.objects
                 }
             };

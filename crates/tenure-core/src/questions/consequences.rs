@@ -8,18 +8,12 @@ use serde_json::Value;
 
 use super::Inquiry;
 use super::manager::{Evidence, attribute};
-use crate::ownership::inventory::{APPLICATION, HELM_RELEASE, KUSTOMIZATION};
 use crate::ownership::{Object, Outcome, View};
-use crate::{Lookup, ObjectRef, helm};
+use crate::{Lookup, ObjectRef, deployers};
 
-/// The kinds whose consequences depend on their spec.
-const BY_SPEC: [(&str, &str); 5] = [
-    ("", "PersistentVolumeClaim"),
-    ("", "Service"),
-    ("apiextensions.k8s.io", "CustomResourceDefinition"),
-    HELM_RELEASE,
-    KUSTOMIZATION,
-];
+/// Besides the deployers' kinds, those whose consequences depend on their spec.
+const BY_SPEC: [(&str, &str); 3] =
+    [("", "PersistentVolumeClaim"), ("", "Service"), ("apiextensions.k8s.io", "CustomResourceDefinition")];
 
 #[derive(Debug, Serialize)]
 pub struct Consequence {
@@ -43,7 +37,9 @@ pub(super) fn of(inquiry: &mut Inquiry<'_>, subject: &Object, deleted: &[Arc<Obj
             .extend(tokens.map(|token| about(account, format!("its token, {}, is deleted", token.id()))));
     }
 
-    let has_spec = |object: &&Arc<Object>| BY_SPEC.iter().any(|(group, kind)| object.id().is(group, kind));
+    let has_spec = |object: &&Arc<Object>| {
+        object.inventory.is_some() || BY_SPEC.iter().any(|(group, kind)| object.id().is(group, kind))
+    };
     let objects: Vec<&Arc<Object>> = deleted.iter().filter(has_spec).collect();
     let specs = inquiry.extract(&objects.iter().map(|object| object.id()).collect::<Vec<_>>(), |_, body| {
         without_schemas(&body["spec"])
@@ -78,16 +74,13 @@ fn comeback(view: &mut View<'_>, subject: &Object, deleted: &HashSet<&ObjectRef>
     }
     let manager =
         attribute(view, subject).manager.filter(|manager| manager.evidence == Evidence::Recorded)?.manager;
-    let when = if helm::is_release(&manager) { "upgrade" } else { "sync" };
+    let when = deployers::of(&manager)?.facts().redeploy;
     Some(format!("{manager} lists it, and makes it again at its next {when}"))
 }
 
 fn by_metadata(object: &Object) -> Option<String> {
     let id = object.id();
     match (id.group.as_str(), id.kind.as_str()) {
-        APPLICATION if deletes_members(object, &Value::Null) => {
-            Some(format!("Argo CD deletes {}", members(object)))
-        }
         ("", "Node") => Some("the Pods that are bound to it are deleted".to_owned()),
         ("", "Namespace") if ["default", "kube-public", "kube-system"].contains(&id.name.as_str()) => {
             Some("the API server refuses to delete this namespace".to_owned())
@@ -104,12 +97,7 @@ fn by_spec(
 ) -> Option<String> {
     let id = object.id();
     match (id.group.as_str(), id.kind.as_str()) {
-        KUSTOMIZATION => {
-            let exempt = "except those marked `kustomize.toolkit.fluxcd.io/prune: disabled`";
-            deletes_members(object, spec).then(|| format!("Flux deletes {}, {exempt}", members(object)))
-        }
-        HELM_RELEASE => deletes_members(object, spec)
-            .then(|| format!("Flux uninstalls the release, and so deletes {}", members(object))),
+        _ if object.inventory.is_some() => on_delete(object, spec),
         (_, "Service") if spec["type"] == "LoadBalancer" => {
             Some("its Endpoints and its load balancer are deleted".to_owned())
         }
@@ -128,28 +116,13 @@ fn by_spec(
     }
 }
 
-/// Whether Flux or Argo CD deletes what this object deployed, once the object is deleted.
-pub(super) fn deletes_members(manager: &Object, spec: &Value) -> bool {
-    let is_active = spec["suspend"] != true;
-    match (manager.id().group.as_str(), manager.id().kind.as_str()) {
-        APPLICATION => {
-            manager.finalizers.iter().any(|it| it.starts_with("resources-finalizer.argocd.argoproj.io"))
-        }
-        HELM_RELEASE => is_active,
-        KUSTOMIZATION => match spec["deletionPolicy"].as_str() {
-            Some("Delete" | "WaitForTermination") => is_active,
-            Some("Orphan") => false,
-            _ => is_active && spec["prune"] == true,
-        },
-        _ => false,
-    }
-}
-
-fn members(manager: &Object) -> &'static str {
-    match manager.inventory.as_deref() {
+/// If Flux or Argo CD deletes what this object deployed once the object is deleted: a sentence that says so.
+pub(super) fn on_delete(deployment: &Object, spec: &Value) -> Option<String> {
+    let members = match deployment.inventory.as_deref() {
         Some(list) if list.is_remote => "what it deployed to another cluster",
         _ => "what it deployed",
-    }
+    };
+    deployers::of(deployment.id())?.on_delete(&deployment.finalizers, spec, members)
 }
 
 fn reclaim(inquiry: &mut Inquiry<'_>, name: &str) -> Option<String> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::deployers::no_current_list;
 use crate::health::Graph;
-use crate::ownership::inventory::no_current_list;
 use crate::ownership::{ListState, Members, Object, View};
 use crate::{Gap, ObjectRef};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::ownership::claims::Claim;
+use crate::deployers::{Claim, helm, precedence};
 use crate::ownership::{Managers, Object, Read, View};
 use crate::{Gap, Lookup, ObjectRef};
 
@@ -61,17 +61,20 @@ pub(crate) fn attribute(view: &mut View<'_>, object: &Object) -> Attribution {
         of: object.id().clone(),
     };
     let mut candidates: Vec<Manager> = managers.recording.iter().map(recorded).collect();
-    // Between two lists, the object's own claim picks.
-    candidates.sort_by_key(|candidate| !object.claims.iter().any(|claim| claim.names(&candidate.manager)));
-
+    let rank = |it: &Manager| precedence(&it.manager, it.evidence == Evidence::Recorded, &object.claims);
     for claim in &object.claims {
         let is_confirmed = candidates.iter().any(|candidate| claim.names(&candidate.manager));
-        // Flux and Argo CD may well have run Helm, so its marks count only where theirs are missing.
-        if !is_confirmed && (!claim.is_plain_helm() || candidates.is_empty()) {
+        // Flux and Argo CD may well have run Helm, so beside them its marks are no sign of a second deployer.
+        let is_outranked = claim.is_plain_helm() && candidates.iter().any(|it| rank(it).0.outranks_helm());
+        if !is_confirmed && !is_outranked {
             candidates.push(check(view, object, claim, &managers, &mut gaps));
         }
     }
-    candidates.sort_by_key(|candidate| candidate.evidence != Evidence::Recorded);
+    // Nor are they where no release bears them out.
+    let has_others = candidates.len() > 1;
+    candidates
+        .retain(|it| !(has_others && helm::is_release(&it.manager) && it.evidence == Evidence::Claimed));
+    candidates.sort_by_key(rank);
     let mut candidates = candidates.into_iter();
     Attribution {
         manager: candidates.next(),

@@ -7,10 +7,10 @@ use serde::Serialize;
 use super::Inquiry;
 use super::manager::{Check, attribute};
 use super::why::OwnerLink;
-use crate::ownership::inventory::no_current_list;
+use crate::deployers::{helm, no_current_list, runs_helm};
 use crate::ownership::{Object, Outcome, Read, Resolved, View};
 use crate::report::{self, Coverage, Observed};
-use crate::{ApiVersion, Gap, Lookup, ObjectRef, helm};
+use crate::{ApiVersion, Gap, Lookup, ObjectRef};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -170,7 +170,9 @@ fn by_claim<'o>(
     let reason = match check {
         // Flux labels the definitions in a chart's `crds/`, which are not part of the release.
         Check::Omitted
-            if claimed.manager.kind == "HelmRelease" && object.id().kind == "CustomResourceDefinition" =>
+            if runs_helm(&claimed.manager)
+                && !helm::is_release(&claimed.manager)
+                && object.id().kind == "CustomResourceDefinition" =>
         {
             return None;
         }

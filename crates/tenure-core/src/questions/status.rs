@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::descent::{Descent, descend};
 use super::runtime::{self, Class, Classed, RuntimeChild};
 use super::{Inquiry, Presence, Subject};
-use crate::apply::{PART_OF, Set};
+use crate::deployers::apply_set::{ApplySet, PART_OF};
 use crate::drift::Findings;
 use crate::health::{Health, State};
 use crate::ownership::{Object, Read, View};
@@ -53,7 +53,7 @@ pub enum Below {
 pub fn status_of_owned(
     inquiry: &mut Inquiry<'_>,
     subjects: &[(ObjectRef, Option<Gap>)],
-    set: &Set,
+    set: &ApplySet,
 ) -> StatusReport {
     let is_foreign =
         |view: &mut View<'_>, id| view.read(id).object().is_some_and(|it| it.set.as_deref() != Some(&set.id));

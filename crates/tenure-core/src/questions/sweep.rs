@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
+use crate::deployers::inventory_kinds;
 use crate::discovery::{Discovery, Resource};
 use crate::health::can_be_unhealthy;
-use crate::ownership::inventory::manager_kinds;
 use crate::{ApiVersion, Gap, GroupKind, ObjectRef};
 
 pub struct Sweep<'d> {
@@ -44,7 +44,7 @@ impl<'d> Sweep<'d> {
     /// where a CronJob's Jobs and an operator's own kinds turn up.
     pub fn runtime(discovery: &'d Discovery, declared: &HashSet<&ApiVersion>) -> Self {
         let has_members =
-            declared.iter().any(|api| manager_kinds().iter().any(|kind| kind.group == api.group));
+            declared.iter().any(|api| inventory_kinds().iter().any(|kind| kind.group == api.group));
         let is_wanted = |resource: &&Resource| match resource.api.group.as_str() {
             "" => resource.kind == "Pod",
             "apps" | "batch" if has_members && matches!(resource.kind.as_str(), "Job" | "ReplicaSet") => true,
@@ -61,12 +61,7 @@ impl<'d> Sweep<'d> {
 
     /// Whether to list more than metadata. A manager's list is in its status.
     pub fn needs_whole(&self, resource: &Resource) -> bool {
-        self.whole || manager_kinds().contains(&resource.group_kind())
-    }
-
-    /// The kinds of manager that the cluster may serve.
-    pub fn manager_kinds() -> [GroupKind; 3] {
-        manager_kinds()
+        self.whole || inventory_kinds().contains(&resource.group_kind())
     }
 }
 

@@ -196,3 +196,13 @@ impl<'s> Type<'s> {
         self.default
     }
 }
+
+/// Whether the value is the zero of a Go scalar: `false`, `0` or `""`.
+pub(crate) fn is_zero(value: &Value) -> bool {
+    match value {
+        Value::Bool(set) => !set,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.is_empty(),
+        _ => false,
+    }
+}

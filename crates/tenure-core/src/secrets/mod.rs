@@ -8,17 +8,17 @@ mod text;
 use base64::Engine;
 use base64::engine::general_purpose::{GeneralPurpose, PAD};
 use base64::prelude::BASE64_STANDARD;
-use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Map, Value};
 
 pub(crate) use self::scrub::SecretValues;
 pub(crate) use self::text::{holds_secret, mentions_secret};
-use crate::{GroupKind, helm};
+use crate::GroupKind;
+use crate::deployers::helm;
+use crate::metadata::LAST_APPLIED;
 
 /// Stands in a snapshot for a value that was left out. It is not base64, so no Secret's `data` can hold it.
 pub const WITHHELD: &str = "<withheld by tenure>";
-
-pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Deployers keep whole copies of a Secret in its annotations, some of them compressed, so no search finds
 /// the values in them. An annotation up to this long is too short to be one.
@@ -42,7 +42,7 @@ const MARKS: [&str; 9] = [
 
 /// Whether the object's data are Secret values: a Secret, or a ConfigMap in which Helm keeps a release.
 pub(crate) fn is_confidential(kind: &GroupKind, object: &Value) -> bool {
-    kind.is("", "Secret") || (kind.is("", "ConfigMap") && object["metadata"]["labels"]["owner"] == "helm")
+    kind.is("", "Secret") || (kind.is("", "ConfigMap") && helm::has_record_label(object))
 }
 
 /// Whether a value inside another object is a whole Secret or a list of them, as opposed to a reference to one.
@@ -76,7 +76,7 @@ pub fn withhold(kind: &GroupKind, object: &RawValue) -> Result<Option<Box<RawVal
     let confidential = is_confidential(kind, &object);
     if confidential {
         withhold_own(&mut object, Annotations::ThatMayRepeat, COPIES_IN_COPIES);
-        let is_record = object["metadata"]["labels"]["owner"] == "helm";
+        let is_record = helm::has_record_label(&object);
         if let Some(release) = object.pointer_mut("/data/release").filter(|_| is_record)
             && let Some(redacted) = helm::redacted(&kind.kind, stored)
         {
@@ -190,6 +190,24 @@ fn take_data(object: &mut Value) -> Vec<String> {
     }
     spellings.retain(|spelling| !spelling.is_empty());
     spellings
+}
+
+/// The server writes `stringData` over `data`, and stores only `data`.
+pub(crate) fn fold_string_data(secret: &mut Value) {
+    let Some(secret) = secret.as_object_mut() else { return };
+    let Some(Value::Object(plain)) = secret.remove("stringData") else { return };
+    let mut data = match secret.remove("data") {
+        Some(Value::Object(data)) => data,
+        _ => Map::new(),
+    };
+    for (key, value) in plain {
+        let encoded = match value {
+            Value::String(text) if text != WITHHELD => BASE64_STANDARD.encode(text).into(),
+            other => other,
+        };
+        data.insert(key, encoded);
+    }
+    secret.insert("data".to_owned(), data.into());
 }
 
 /// As Go does it, which passes over line ends and spare bits.

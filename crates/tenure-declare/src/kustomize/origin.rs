@@ -35,16 +35,16 @@ pub(super) fn build_annotated(folder: &Path) -> Option<Annotated> {
 pub(super) struct Origins {
     files: HashMap<ObjectRef, PathBuf>,
     /// The objects of each source file that has been read.
-    sources: HashMap<PathBuf, Source>,
+    sources: HashMap<PathBuf, SourceFile>,
 }
 
 /// The objects of one file: by kind, then by the length of the name and the name, each namespace with its line.
 #[derive(Default)]
-struct Source(HashMap<String, BTreeMap<usize, HashMap<String, Lines>>>);
+struct SourceFile(HashMap<String, BTreeMap<usize, HashMap<String, Lines>>>);
 
 type Lines = HashMap<String, usize>;
 
-impl Source {
+impl SourceFile {
     fn of(manifests: Vec<Manifest>) -> Self {
         let mut source = Self::default();
         for Manifest { kind, name, namespace, at, .. } in manifests {
@@ -78,7 +78,7 @@ impl Origins {
         let file = self.files.get(&identity(built))?;
         let read = || stream::load_unexpanded("", fs::File::open(file).ok()?).ok();
         let source =
-            self.sources.entry(file.clone()).or_insert_with(|| Source::of(read().unwrap_or_default()));
+            self.sources.entry(file.clone()).or_insert_with(|| SourceFile::of(read().unwrap_or_default()));
         Some(Location { file: file.to_string_lossy().into(), line: source.line_of(built).unwrap_or(1) })
     }
 }

@@ -8,8 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tenure_core::drift::Classes;
-use tenure_core::policy::{Acceptance, Accepted, Changes, Policy, Rule};
+use tenure_core::drift::{Acceptance, Accepted, Changes, Classes, Policy, Rule};
 use toml::Spanned;
 
 use self::file::{File, unknown};

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use tenure_cluster::{Form, Write, at_once};
 use tenure_core::apply::{self, Action, ApplyReport, Rejection, Step, StepState};
+use tenure_core::deployers::apply_set::HANDOVER_MANAGER;
 use tenure_core::manifest::Manifest;
 use tenure_core::{Lookup, ObjectRef};
 
@@ -28,7 +29,7 @@ impl Plan<'_> {
             && self.write_all(|step| step.object == home, ended)
             && self.open_revision(has_writes, ended)
             && (0..apply::WAVES).all(|wave| self.write_all(|step| apply::wave(&step.object) == wave, ended));
-        if is_whole && !self.options.is_partial {
+        if is_whole && !self.options.subset.is_partial() {
             self.prune(ended);
         }
         self.report
@@ -57,13 +58,13 @@ impl Plan<'_> {
     }
 
     fn write(&self, step: Step, item: &Item, deadline: Instant) -> Step {
-        let object = self.set.outgoing(&item.manifest, &item.standing);
+        let object = self.set.outgoing(&item.manifest, &item.membership);
         if let Some(object) = &item.handover {
             // A conflict means that the autoscaler has the count already.
-            _ = self.source.write(
+            _ = self.cluster.write(
                 &item.resource,
                 &step.object,
-                Write::Apply { object, manager: apply::HANDOVER_MANAGER, force: false, dry_run: false },
+                Write::Apply { object, manager: HANDOVER_MANAGER, force: false, dry_run: false },
             );
         }
         let write = Write::Apply {
@@ -75,7 +76,7 @@ impl Plan<'_> {
         let result = loop {
             match self
                 .take_over(item, &step.object)
-                .and_then(|()| self.source.write(&item.resource, &step.object, write))
+                .and_then(|()| self.cluster.write(&item.resource, &step.object, write))
             {
                 Err(rejection) if rejection.lacks_something() && Instant::now() < deadline => {
                     thread::sleep(PAUSE)
@@ -96,7 +97,7 @@ impl Plan<'_> {
     }
 
     pub(super) fn failed(&self, step: Step, rejection: &Rejection, sent: Option<&Manifest>) -> Step {
-        let message = explain(self.source, rejection, &step.object, sent);
+        let message = explain(self.cluster, rejection, &step.object, sent);
         Step { conflicts: rejection.conflicts(), is_refused: rejection.is_final(), ..step }
             .ending(StepState::Failed, message)
     }
@@ -104,14 +105,14 @@ impl Plan<'_> {
     fn take_over(&self, item: &Item, object: &ObjectRef) -> Result<(), Rejection> {
         let attempt = || {
             let live =
-                self.source.get(&item.resource, &object.namespace, &object.name, Form::Metadata).present();
+                self.cluster.get(&item.resource, &object.namespace, &object.name, Form::Metadata).present();
             let patch = live.and_then(|live| apply::takeover(&live, &self.set));
             patch.map_or(Ok(()), |patch| {
-                self.source.write(&item.resource, object, Write::Patch(&patch)).map(drop)
+                self.cluster.write(&item.resource, object, Write::Patch(&patch)).map(drop)
             })
         };
         // A controller's write of the status can come between the read and the patch.
-        if !item.standing.predecessors.is_empty() {
+        if !item.membership.predecessors.is_empty() {
             attempt().or_else(|_| attempt()).or_else(|_| attempt())
         } else {
             Ok(())
@@ -121,7 +122,7 @@ impl Plan<'_> {
     fn becomes_established(&self, item: &Item, definition: &ObjectRef) -> bool {
         let deadline = Instant::now() + DEFINITION_PATIENCE;
         loop {
-            match self.source.get(&item.resource, "", &definition.name, Form::Whole) {
+            match self.cluster.get(&item.resource, "", &definition.name, Form::Whole) {
                 Lookup::Present(live) if !apply::is_established(&live) && Instant::now() < deadline => {
                     thread::sleep(PAUSE)
                 }

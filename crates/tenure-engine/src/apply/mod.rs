@@ -1,14 +1,15 @@
 //! Makes the cluster what is declared: first a plan that writes nothing, then the writes, then pruning.
 
+mod dry_run;
 mod execute;
 mod parent;
 mod plan;
 mod prune;
-mod rehearsal;
 mod validate;
 
-use tenure_cluster::Source;
-use tenure_core::apply::{ApplyReport, Guarded, Leftover, Parent, Set, Standing, Step};
+use tenure_cluster::ClusterWriter;
+use tenure_core::apply::{ApplyReport, ProtectedKind, PruneCandidate, Step};
+use tenure_core::deployers::apply_set::{ApplySet, Membership, Parent, PartialSet, Subset};
 use tenure_core::discovery::Resource;
 use tenure_core::manifest::Manifest;
 use tenure_declare::Omission;
@@ -23,21 +24,27 @@ pub struct ApplyOptions {
     /// Take fields from other managers, and objects from other sets.
     pub force: bool,
     pub prune: bool,
-    pub consent: Vec<Guarded>,
-    /// Only some of the set's objects are declared, so nothing can be said of the rest.
-    pub is_partial: bool,
+    pub consent: Vec<ProtectedKind>,
+    pub subset: Subset,
     /// Signs that objects are undeclared by accident. With any, a plan that would prune is refused.
     pub omissions: Vec<Omission>,
 }
 
+impl ApplyOptions {
+    /// Refuses to prune from a part of the set. [`plan`] does so too; a caller can ask before it reads or connects.
+    pub fn check(&self) -> Result<(), PartialSet> {
+        if self.prune { self.subset.allow_prune() } else { Ok(()) }
+    }
+}
+
 pub struct Plan<'s> {
-    source: &'s dyn Source,
-    set: Set,
+    cluster: &'s dyn ClusterWriter,
+    set: ApplySet,
     options: ApplyOptions,
     /// Its first steps are those of `items`, in the same order.
     pub report: ApplyReport,
     items: Vec<Item>,
-    leftovers: Vec<Leftover>,
+    candidates: Vec<PruneCandidate>,
     /// The parent as the plan read it, or as this run last wrote it.
     parent: Parent,
 }
@@ -46,7 +53,7 @@ pub struct Plan<'s> {
 struct Item {
     manifest: Manifest,
     resource: Resource,
-    standing: Standing,
+    membership: Membership,
     /// What is applied first, so that its replica count stays.
     handover: Option<String>,
 }

@@ -3,11 +3,12 @@
 
 use tenure_cluster::Write;
 use tenure_core::Lookup;
-use tenure_core::apply::{Action, Extent, Parent, Step, StepState};
+use tenure_core::apply::{Action, Step, StepState};
+use tenure_core::deployers::apply_set::{ApplySetScope, Parent};
 
 use super::{Ended, Plan};
+use crate::apply_sets;
 use crate::judging::explain;
-use crate::sets;
 
 const OVERTAKEN: &str = "another apply has changed the set since this plan was made";
 
@@ -16,8 +17,8 @@ impl Plan<'_> {
     /// short leaves nothing that the next one cannot find. Tells whether the run may go on.
     pub(super) fn open_revision(&mut self, has_writes: bool, ended: Ended<'_>) -> bool {
         let mut parent = self.parent.clone();
-        parent.extent.include(self.declared());
-        if !self.options.is_partial {
+        parent.scope.include(self.declared());
+        if !self.options.subset.is_partial() {
             parent.declared = Parent::digest(self.declared());
         }
         if has_writes || parent != self.parent {
@@ -27,13 +28,13 @@ impl Plan<'_> {
     }
 
     /// Lets the parent forget the kinds and namespaces in which the set has nothing left.
-    pub(super) fn shrink_parent(&mut self, extent: Extent, ended: Ended<'_>) {
-        self.write_parent(Parent { extent, ..self.parent.clone() }, ended);
+    pub(super) fn shrink_parent(&mut self, scope: ApplySetScope, ended: Ended<'_>) {
+        self.write_parent(Parent { scope, ..self.parent.clone() }, ended);
     }
 
     /// Tells whether the parent is still as this run last saw it.
     pub(super) fn holds_parent(&mut self, ended: Ended<'_>) -> bool {
-        let problem = match sets::recorded(self.source, &self.set) {
+        let problem = match apply_sets::recorded(self.cluster, &self.set) {
             Ok(Lookup::Present(parent)) if parent.version == self.parent.version => return true,
             Ok(Lookup::Absent) if self.parent.version.is_none() => return true,
             Ok(Lookup::Unavailable(gap)) => {
@@ -46,10 +47,10 @@ impl Plan<'_> {
 
     fn write_parent(&mut self, parent: Parent, ended: Ended<'_>) -> bool {
         let (id, object) = (&self.set.parent, self.set.write_parent(&parent));
-        let secrets = self.source.discovery().preferred(&id.group_kind()).present();
+        let secrets = self.cluster.discovery().preferred(&id.group_kind()).present();
         let Some(secrets) = secrets.filter(|_| parent != self.parent) else { return true };
         let write = Write::Apply { object: &object, manager: &self.set.manager, force: true, dry_run: false };
-        match self.source.write(secrets, id, write).map(|stored| self.set.read_parent(&stored)) {
+        match self.cluster.write(secrets, id, write).map(|stored| self.set.read_parent(&stored)) {
             Ok(Ok(stored)) => self.parent = stored,
             Ok(Err(error)) => return self.fail_on_parent(error.to_string(), true, ended),
             Err(rejection) if rejection.code == Some(409) => {
@@ -58,7 +59,7 @@ impl Plan<'_> {
             Err(rejection) => {
                 let problem = format!(
                     "the set's parent could not be written: {}",
-                    explain(self.source, &rejection, id, None)
+                    explain(self.cluster, &rejection, id, None)
                 );
                 return self.fail_on_parent(problem, rejection.is_final(), ended);
             }

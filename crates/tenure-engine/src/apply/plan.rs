@@ -2,50 +2,52 @@
 
 use std::sync::OnceLock;
 
-use tenure_cluster::{Source, at_once};
+use tenure_cluster::{ClusterWriter, at_once};
 use tenure_core::Lookup;
-use tenure_core::apply::{self, Action, ApplyReport, Parent, Set, SetName, Standing, Step};
-use tenure_core::drift::{self, Classes, Declaration, Evidence, Subject, Verdict};
+use tenure_core::apply::{self, Action, ApplyReport, Step};
+use tenure_core::declaration::{self, DeclaredObject};
+use tenure_core::deployers::apply_set::{ApplySet, Membership, Parent, SetName};
+use tenure_core::drift::{self, Classes, Verdict};
 use tenure_core::ownership::Object;
 use tenure_core::report::Coverage;
 use tenure_declare::Omission;
 
-use super::rehearsal::{Compared, Rehearsal};
+use super::dry_run::{Compared, DryRun};
 use super::{ApplyOptions, Item, Plan, validate};
-use crate::judging::read_all;
+use crate::judging::Judge;
 use crate::ownership::{inquiry, observe};
 use crate::target::observed;
-use crate::{Declared, Error, sets};
+use crate::{Declared, Error, apply_sets};
 
 pub fn plan<'s>(
-    source: &'s dyn Source,
+    cluster: &'s dyn ClusterWriter,
     declared: Declared,
     name: &SetName,
     classes: &Classes,
     mut options: ApplyOptions,
 ) -> Result<Plan<'s>, Error> {
-    validate::charts_are_stable(source, &declared)?;
-    let (manifests, findings) = declared.manifests(Some(source))?;
+    options.check()?;
+    validate::charts_are_stable(cluster, &declared)?;
+    let (manifests, findings) = declared.manifests(Some(cluster))?;
     if let Some(gap) = findings.objects.iter().find_map(|release| release.gap.as_ref()) {
         return Err(Error::NotApplied(format!("a chart's release is not known: {}", gap.detail)));
     }
     options.omissions.extend(Omission::in_manifests(&manifests));
-    let set = Set::new(name, &source.about().namespace);
-    let discovery = apply::with_definitions(source.discovery(), &manifests);
-    validate::against_schemas(source, &manifests)?;
-    let subjects =
-        drift::plan(manifests.into_iter().map(Declaration::from), &discovery, &source.about().namespace)?;
-    let (hooks, mut subjects): (Vec<_>, Vec<_>) =
-        subjects.into_iter().partition(|subject| subject.declaration.manifest.hook);
-    if subjects.is_empty() {
+    let set = ApplySet::new(name, &cluster.about().namespace);
+    let discovery = apply::with_definitions(cluster.discovery(), &manifests);
+    validate::against_schemas(cluster, &manifests)?;
+    let objects = declaration::place_all(manifests, &discovery, &cluster.about().namespace)?;
+    let (hooks, mut objects): (Vec<_>, Vec<_>) =
+        objects.into_iter().partition(|declared| declared.declaration.is_hook());
+    if objects.is_empty() {
         return Err(Error::NotApplied("no object is declared, hooks apart".to_owned()));
     }
-    subjects.sort_by_cached_key(|it| (apply::wave(&it.object), it.object.clone()));
+    objects.sort_by_cached_key(|it| (apply::wave(&it.object), it.object.clone()));
     let resources =
-        subjects.iter().map(|subject| validate::resource(subject, &set)).collect::<Result<Vec<_>, _>>()?;
-    let parent = match sets::recorded(source, &set)? {
+        objects.iter().map(|declared| validate::resource(declared, &set)).collect::<Result<Vec<_>, _>>()?;
+    let parent = match apply_sets::recorded(cluster, &set)? {
         Lookup::Present(parent) => parent,
-        Lookup::Absent => Parent { extent: set.empty_extent(), ..Parent::default() },
+        Lookup::Absent => Parent { scope: set.empty_scope(), ..Parent::default() },
         Lookup::Unavailable(gap) => {
             return Err(Error::NotApplied(format!(
                 "the set's parent, {}, is not known: {}",
@@ -54,76 +56,82 @@ pub fn plan<'s>(
         }
     };
 
-    let compared = compare(source, &subjects, &set, classes);
-    let rehearsal = Rehearsal::new(source, &set, options.force, &compared)?;
-    let jobs: Vec<_> = subjects.iter().zip(&compared).collect();
-    let mut steps = at_once(&jobs, |(subject, compared)| rehearsal.run(subject, compared));
+    let compared = compare(cluster, &objects, &set, classes);
+    let dry_run = DryRun::new(cluster, &set, options.force, &compared)?;
+    let jobs: Vec<_> = objects.iter().zip(&compared).collect();
+    let mut steps = at_once(&jobs, |(declared, compared)| dry_run.run(declared, compared));
     steps.extend(hooks.into_iter().map(|hook| Step::new(hook.object, Action::Skip)));
 
-    let contested = compared.iter().filter_map(|it| Some((it.contested.as_ref()?, &it.standing)));
-    let warnings = apply::two_deployers(&mut inquiry(source, &observe(source)).view, contested);
+    let contested = compared.iter().filter_map(|it| Some((it.contested.as_ref()?, &it.membership)));
+    let warnings = apply::two_deployers(&mut inquiry(cluster, &observe(cluster)).view, contested);
 
-    let autoscaled = apply::autoscaled(&subjects);
-    let item = |((subject, resource), compared): ((Subject<'_>, _), Compared)| {
-        let manifest = subject.declaration.manifest;
+    let autoscaled = apply::autoscaled(&objects);
+    let item = |((declared, resource), compared): ((DeclaredObject<'_>, _), Compared)| {
+        let manifest = declared.declaration.into_manifest()?;
         let handover = apply::handover(&manifest, &compared.step.fields)
-            .filter(|_| autoscaled.contains(&subject.object));
-        Item { manifest, resource, standing: compared.standing, handover }
+            .filter(|_| autoscaled.contains(&declared.object));
+        Some(Item { manifest, resource, membership: compared.membership, handover })
     };
-    let items = subjects.into_iter().zip(resources).zip(compared).map(item).collect();
+    let items = objects.into_iter().zip(resources).zip(compared).filter_map(item).collect();
     let report = ApplyReport {
         coverage: Coverage::new([]),
-        cluster: observed(source),
+        cluster: observed(cluster),
         set: set.id_ref(),
         objects: steps,
         warnings,
         status: None,
     };
-    let mut plan = Plan { source, set, options, report, items, leftovers: Vec::new(), parent };
-    plan.add_leftovers()?;
+    let mut plan = Plan { cluster, set, options, report, items, candidates: Vec::new(), parent };
+    plan.add_prune_candidates()?;
     Ok(plan)
 }
 
-fn compare(source: &dyn Source, subjects: &[Subject<'_>], set: &Set, classes: &Classes) -> Vec<Compared> {
-    let slots: Vec<OnceLock<Compared>> = subjects.iter().map(|_| OnceLock::new()).collect();
-    read_all(source, subjects, &|index, read| {
-        let subject = &subjects[index];
-        let standing = read.clone().present().map(|live| Standing::of(live, set)).unwrap_or_default();
-        let evidence = Evidence { schemas: &|api| source.schemas(api), classes, dry_run: None, owner: None };
-        let (verdict, fields) = subject
-            .judge(read.clone(), evidence)
-            .map_or((Verdict::Missing, Vec::new()), |it| (it.verdict, it.fields));
+fn compare(
+    cluster: &dyn ClusterWriter,
+    objects: &[DeclaredObject<'_>],
+    set: &ApplySet,
+    classes: &Classes,
+) -> Vec<Compared> {
+    let slots: Vec<OnceLock<Compared>> = objects.iter().map(|_| OnceLock::new()).collect();
+    Judge::new(cluster, classes).each(objects, &|index, read, diff| {
+        let declared = &objects[index];
+        let membership = read.clone().present().map(|live| Membership::of(live, set)).unwrap_or_default();
+        let (verdict, fields) =
+            diff.map_or((Verdict::Missing, Vec::new()), |it| (it.verdict, it.drift().cloned().collect()));
         let action = match verdict {
             Verdict::Missing => Action::Create,
             Verdict::InSync
-                if standing.is_member()
-                    && !drift::declares_marks(subject.declaration.manifest.json.get()) =>
+                if membership.is_member()
+                    && !declared
+                        .declaration
+                        .manifest()
+                        .is_some_and(|it| drift::declares_marks(it.json.get())) =>
             {
                 Action::Unchanged
             }
             _ => Action::Update,
         };
         let contested =
-            read.clone().present().filter(|_| !standing.is_member() || standing.other_writer.is_some());
+            read.clone().present().filter(|_| !membership.is_member() || membership.other_writer.is_some());
         let contested =
-            contested.and_then(|live| Object::from_json(&subject.object.group_kind(), live.get()).ok());
+            contested.and_then(|live| Object::from_json(&declared.object.group_kind(), live.get()).ok());
         let live = read.present().filter(|_| action.writes()).map(ToOwned::to_owned);
         _ = slots[index].set(Compared {
-            step: Step { fields, ..Step::new(subject.object.clone(), action) },
-            standing,
+            step: Step { fields, ..Step::new(declared.object.clone(), action) },
+            membership,
             live,
             contested,
         });
     });
-    let unread = |subject: &Subject<'_>| Compared {
-        step: Step::new(subject.object.clone(), Action::Update),
-        standing: Standing::default(),
+    let unread = |declared: &DeclaredObject<'_>| Compared {
+        step: Step::new(declared.object.clone(), Action::Update),
+        membership: Membership::default(),
         live: None,
         contested: None,
     };
     slots
         .into_iter()
-        .zip(subjects)
-        .map(|(slot, subject)| slot.into_inner().unwrap_or_else(|| unread(subject)))
+        .zip(objects)
+        .map(|(slot, declared)| slot.into_inner().unwrap_or_else(|| unread(declared)))
         .collect()
 }

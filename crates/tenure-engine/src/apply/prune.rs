@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use tenure_cluster::{Form, Write, at_once};
-use tenure_core::apply::{self, Action, Leftover, PruneDecision, PruneRules, Reviewed, Step, StepState};
+use tenure_core::apply::{
+    self, Action, PruneCandidate, PruneDecision, PruneRules, Reviewed, Step, StepState,
+};
 use tenure_core::ownership::Object;
 use tenure_core::{GroupKind, Lookup, ObjectRef};
 
 use super::{Ended, Plan};
 use crate::ownership::{inquiry, observe};
-use crate::{Error, sets};
+use crate::{Error, apply_sets};
 
 /// A controller can write an object's status between a read and the write that is bound to it.
 const ATTEMPTS: usize = 4;
@@ -17,17 +19,21 @@ const MOST_OMISSIONS: usize = 3;
 
 impl Plan<'_> {
     /// Reads the cluster afresh, and decides about each member that is no longer declared.
-    fn decide(&self, reviewed: Option<Reviewed<'_>>) -> (Vec<Leftover>, PruneDecision) {
+    fn decide(&self, reviewed: Option<Reviewed<'_>>) -> (Vec<PruneCandidate>, PruneDecision) {
         let is_declared = |step: &&Step| !matches!(step.action, Action::Keep | Action::LetGo | Action::Prune);
         let mut needed: HashSet<&ObjectRef> =
             self.report.objects.iter().filter(is_declared).map(|step| &step.object).collect();
-        let (leftovers, gaps) = sets::leftovers(self.source, &self.set, &self.parent.extent, &needed);
+        let (candidates, gaps) = apply_sets::candidates(self.cluster, &self.set, &self.parent.scope, &needed);
         needed.insert(&self.set.parent);
 
-        let observations = observe(self.source);
-        if self.options.prune && !leftovers.is_empty() {
+        let observations = observe(self.cluster);
+        if self.options.prune && !candidates.is_empty() {
             observations.sweep(
-                &leftovers.iter().map(|it| it.id().namespace.as_str()).filter(|it| !it.is_empty()).collect(),
+                &candidates
+                    .iter()
+                    .filter_map(|it| it.id().in_namespace())
+                    .map(tenure_core::Namespaces::Only)
+                    .collect(),
             );
             observations.include(needed.iter().copied());
         }
@@ -35,7 +41,7 @@ impl Plan<'_> {
             let object = Object::from_json(&id.group_kind(), item.manifest.json.get()).ok();
             Vec::from_iter(object.iter().flat_map(Object::references).map(|owner| (owner.uid.clone(), id)))
         });
-        let declared_owners = if leftovers.is_empty() { HashMap::new() } else { declared_owners.collect() };
+        let declared_owners = if candidates.is_empty() { HashMap::new() } else { declared_owners.collect() };
         let rules = PruneRules {
             declared_owners,
             set: &self.set,
@@ -44,16 +50,16 @@ impl Plan<'_> {
             needed,
             reviewed,
         };
-        let mut decision = rules.decide(&mut inquiry(self.source, &observations), &leftovers);
+        let mut decision = rules.decide(&mut inquiry(self.cluster, &observations), &candidates);
         decision.gaps.extend(gaps);
-        (leftovers, decision)
+        (candidates, decision)
     }
 
-    pub(super) fn add_leftovers(&mut self) -> Result<(), Error> {
-        if self.options.is_partial || self.parent.version.is_none() {
+    pub(super) fn add_prune_candidates(&mut self) -> Result<(), Error> {
+        if self.options.subset.is_partial() || self.parent.version.is_none() {
             return Ok(());
         }
-        let (leftovers, PruneDecision { mut steps, gaps, warnings }) = self.decide(None);
+        let (candidates, PruneDecision { mut steps, gaps, warnings }) = self.decide(None);
         let omissions = &self.options.omissions;
         if let Some(step) = steps.iter().find(|step| step.action == Action::Prune && !omissions.is_empty()) {
             let mut causes = Vec::from_iter(omissions.iter().take(MOST_OMISSIONS).map(ToString::to_string));
@@ -70,14 +76,14 @@ impl Plan<'_> {
         self.report.objects.extend(steps);
         self.report.coverage.add(gaps);
         self.report.warnings.extend(warnings);
-        self.leftovers = leftovers;
+        self.candidates = candidates;
         Ok(())
     }
 
     /// Only after a complete apply.
     pub(super) fn prune(&mut self, ended: Ended<'_>) {
         let current = if self.report.has(StepState::Planned) { self.decide_again(ended) } else { Vec::new() };
-        let current: HashMap<&ObjectRef, &Leftover> = current.iter().map(|it| (it.id(), it)).collect();
+        let current: HashMap<&ObjectRef, &PruneCandidate> = current.iter().map(|it| (it.id(), it)).collect();
         for wave in (0..apply::WAVES).rev() {
             let is_due = |step: &Step| step.state == StepState::Planned && apply::wave(&step.object) == wave;
             if self.report.objects.iter().any(is_due) && !self.holds_parent(ended) {
@@ -87,7 +93,7 @@ impl Plan<'_> {
             let done = at_once(&due, |(index, step)| {
                 let step = current
                     .get(&step.object)
-                    .and_then(|leftover| self.remove(step, leftover))
+                    .and_then(|candidate| self.remove(step, candidate))
                     .unwrap_or_else(|| Step::kept_as_changed(&step.object));
                 ended(&step);
                 (*index, step)
@@ -95,25 +101,23 @@ impl Plan<'_> {
             done.into_iter().for_each(|(index, step)| self.report.objects[index] = step);
         }
 
-        let mut extent = self.set.empty_extent();
+        let mut scope = self.set.empty_scope();
         let is_gone = |step: &Step| match step.action {
             Action::Prune | Action::LetGo => step.state == StepState::Done,
             action => action == Action::Skip,
         };
-        extent.include(self.report.objects.iter().filter(|step| !is_gone(step)).map(|step| &step.object));
+        scope.include(self.report.objects.iter().filter(|step| !is_gone(step)).map(|step| &step.object));
         // Where nobody could look, members may remain.
         for gap in &self.report.coverage.gaps {
-            extent
-                .kinds
-                .extend(self.parent.extent.kinds.get(&GroupKind::new(&gap.group, &gap.kind)).cloned());
-            extent.namespaces.extend(self.parent.extent.namespaces.clone());
+            scope.kinds.extend(self.parent.scope.kinds.get(&GroupKind::new(&gap.group, &gap.kind)).cloned());
+            scope.namespaces.extend(self.parent.scope.namespaces.clone());
         }
-        self.shrink_parent(extent, ended);
+        self.shrink_parent(scope, ended);
     }
 
     /// The plan may have waited at its prompt, and the writes may have given an object a new owner. So all is judged
     /// once more, which can only keep more than the plan did.
-    fn decide_again(&mut self, ended: Ended<'_>) -> Vec<Leftover> {
+    fn decide_again(&mut self, ended: Ended<'_>) -> Vec<PruneCandidate> {
         let is_planned = |step: &Step| step.state == StepState::Planned;
         let steps: BTreeMap<_, _> = self
             .report
@@ -122,9 +126,9 @@ impl Plan<'_> {
             .filter(|step| is_planned(step))
             .map(|step| (&step.object, step))
             .collect();
-        let planned = self.leftovers.iter().filter(|leftover| steps.contains_key(leftover.id()));
-        let uids = planned.map(|leftover| leftover.standing.uid.as_str()).collect();
-        let (leftovers, decision) = self.decide(Some(Reviewed { uids, steps }));
+        let planned = self.candidates.iter().filter(|candidate| steps.contains_key(candidate.id()));
+        let uids = planned.map(|candidate| candidate.membership.uid.as_str()).collect();
+        let (candidates, decision) = self.decide(Some(Reviewed { uids, steps }));
 
         let mut fresh: HashMap<ObjectRef, Step> =
             decision.steps.into_iter().map(|step| (step.object.clone(), step)).collect();
@@ -135,37 +139,40 @@ impl Plan<'_> {
             }
         }
         self.report.coverage.add(decision.gaps);
-        leftovers
+        candidates
     }
 
     /// Deletes the object or lets go of it. `None` if it is no longer what was judged.
-    fn remove(&self, step: &Step, judged: &Leftover) -> Option<Step> {
-        let (id, uid) = (judged.id(), &judged.standing.uid);
-        let resource = self.source.discovery().preferred(&id.group_kind()).present()?;
-        let delete =
-            |version| self.source.write(resource, id, Write::Delete { uid, resource_version: Some(version) });
+    fn remove(&self, step: &Step, judged: &PruneCandidate) -> Option<Step> {
+        let (id, uid) = (judged.id(), &judged.membership.uid);
+        let resource = self.cluster.discovery().preferred(&id.group_kind()).present()?;
+        let delete = |version| {
+            self.cluster.write(resource, id, Write::Delete { uid, resource_version: Some(version) })
+        };
         let done = || Some(Step { state: StepState::Done, ..step.clone() });
-        let mut result = (step.action == Action::Prune).then(|| delete(&judged.standing.resource_version));
+        let mut result = (step.action == Action::Prune).then(|| delete(&judged.membership.resource_version));
         for _ in 0..ATTEMPTS {
             if result.as_ref().is_some_and(|result| !result.as_ref().is_err_and(|it| it.code == Some(409))) {
                 break;
             }
-            let live = match self.source.get(resource, &id.namespace, &id.name, Form::Metadata) {
+            let live = match self.cluster.get(resource, &id.namespace, &id.name, Form::Metadata) {
                 Lookup::Present(live) => live,
                 Lookup::Absent => return done(),
                 Lookup::Unavailable(gap) => return Some(step.clone().ending(StepState::Failed, gap.detail)),
             };
-            let current = Leftover::of(&id.group_kind(), &live, &self.set)?;
+            let current = PruneCandidate::of(&id.group_kind(), &live, &self.set)?;
             result = Some(match step.action {
-                Action::LetGo => self.source.write(
+                Action::LetGo => self.cluster.write(
                     resource,
                     id,
-                    Write::Patch(&apply::let_go(&live, &self.set).filter(|_| current.standing.uid == *uid)?),
+                    Write::Patch(
+                        &apply::let_go(&live, &self.set).filter(|_| current.membership.uid == *uid)?,
+                    ),
                 ),
-                _ if current.is_still(judged) => self.source.write(
+                _ if current.is_still(judged) => self.cluster.write(
                     resource,
                     id,
-                    Write::Delete { uid, resource_version: Some(&current.standing.resource_version) },
+                    Write::Delete { uid, resource_version: Some(&current.membership.resource_version) },
                 ),
                 _ => return None,
             });

@@ -1,20 +1,20 @@
 //! What is refused before the cluster is asked about any object.
 
-use tenure_cluster::Source;
+use tenure_cluster::ClusterReader;
 use tenure_core::Lookup;
-use tenure_core::apply::Set;
+use tenure_core::declaration::DeclaredObject;
+use tenure_core::deployers::apply_set::ApplySet;
 use tenure_core::discovery::Resource;
-use tenure_core::drift::Subject;
 use tenure_core::manifest::Manifest;
 use tenure_declare::check::{self, Cluster, Context, Severity};
 
 use crate::{Declared, Error};
 
 /// A chart that makes up a password each time it is rendered would replace the live one on every apply.
-pub(super) fn charts_are_stable(source: &dyn Source, declared: &Declared) -> Result<(), Error> {
+pub(super) fn charts_are_stable(reader: &dyn ClusterReader, declared: &Declared) -> Result<(), Error> {
     let Declared::Manifests(_, charts) = declared else { return Ok(()) };
     let render =
-        || Ok::<_, Error>(Declared::Manifests(Vec::new(), charts.clone()).manifests(Some(source))?.0);
+        || Ok::<_, Error>(Declared::Manifests(Vec::new(), charts.clone()).manifests(Some(reader))?.0);
     match render()?
         .iter()
         .zip(render()?)
@@ -28,12 +28,12 @@ pub(super) fn charts_are_stable(source: &dyn Source, declared: &Declared) -> Res
     }
 }
 
-pub(super) fn against_schemas(source: &dyn Source, manifests: &[Manifest]) -> Result<(), Error> {
-    let schemas = |api: &_| source.schemas(api);
-    let cluster = Some(Cluster { discovery: source.discovery(), schemas: &schemas });
+pub(super) fn against_schemas(reader: &dyn ClusterReader, manifests: &[Manifest]) -> Result<(), Error> {
+    let schemas = |api: &_| reader.schemas(api);
+    let cluster = Some(Cluster { discovery: reader.discovery(), schemas: &schemas });
     let context = Context {
         cluster,
-        namespace: &source.about().namespace,
+        namespace: &reader.about().namespace,
         disabled: &[],
         text_of: &tenure_declare::text_of_file,
     };
@@ -52,16 +52,19 @@ pub(super) fn against_schemas(source: &dyn Source, manifests: &[Manifest]) -> Re
     )))
 }
 
-/// Where the subject is written.
-pub(super) fn resource(subject: &Subject<'_>, set: &Set) -> Result<Resource, Error> {
-    let manifest = &subject.declaration.manifest;
-    let problem = match &subject.resource {
-        _ if subject.object == set.parent => "it has the name of the set's own parent".to_owned(),
+/// Where the declared object is written.
+pub(super) fn resource(declared: &DeclaredObject<'_>, set: &ApplySet) -> Result<Resource, Error> {
+    let manifest = declared
+        .declaration
+        .manifest()
+        .ok_or_else(|| Error::NotApplied(format!("{} has no manifest", declared.object)))?;
+    let problem = match &declared.resource {
+        _ if declared.object == set.parent => "it has the name of the set's own parent".to_owned(),
         Lookup::Present(resource) if resource.api == manifest.api => return Ok(Resource::clone(resource)),
         Lookup::Present(_) | Lookup::Absent => {
             format!("the cluster does not serve this kind in {}", manifest.api)
         }
         Lookup::Unavailable(gap) => gap.detail.clone(),
     };
-    Err(Error::NotApplied(format!("{}: {}: {problem}", manifest.at, subject.object)))
+    Err(Error::NotApplied(format!("{}: {}: {problem}", manifest.at, declared.object)))
 }

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use tenure_cluster::{Form, Source, at_once};
-use tenure_core::drift::{ObjectReport, Verdict};
+use tenure_cluster::{ClusterReader, Form, at_once};
+use tenure_core::drift::{ObjectDiff, Verdict};
 use tenure_core::health::{Health, can_be_unhealthy};
 use tenure_core::ownership::Object;
-use tenure_core::questions::Sweep;
 use tenure_core::{ApiVersion, Gap, ObjectRef};
 
-use crate::listing::read_as;
+use crate::reads::read_as;
 use crate::status::status_of;
 
 /// These bound the copies that are held at one time.
@@ -28,9 +27,9 @@ pub struct Healths {
 }
 
 impl Healths {
-    pub fn new(source: &dyn Source, judged: &[ObjectReport]) -> Self {
+    pub fn new(reader: &dyn ClusterReader, judged: &[ObjectDiff]) -> Self {
         let mut healths = Self::default();
-        healths.assess(source, judged.iter());
+        healths.assess(reader, judged.iter());
         healths
     }
 
@@ -42,11 +41,11 @@ impl Healths {
     /// Whether any was asked again.
     pub fn update<'o>(
         &mut self,
-        source: &dyn Source,
-        judged: &[ObjectReport],
+        reader: &dyn ClusterReader,
+        judged: &[ObjectDiff],
         changed: impl Iterator<Item = &'o ObjectRef>,
     ) -> bool {
-        let affected = self.with_ancestors(source, changed);
+        let affected = self.with_ancestors(reader, changed);
         if affected.is_empty() {
             return false;
         }
@@ -58,7 +57,7 @@ impl Healths {
             !above.is_empty()
         });
         let is_any_dropped = self.by_object.len() < before;
-        self.assess(source, judged.iter().filter(|report| affected.contains(&report.object)))
+        self.assess(reader, judged.iter().filter(|report| affected.contains(&report.object)))
             || is_any_dropped
     }
 
@@ -72,27 +71,31 @@ impl Healths {
 
     fn with_ancestors<'o>(
         &self,
-        source: &dyn Source,
+        reader: &dyn ClusterReader,
         changed: impl Iterator<Item = &'o ObjectRef>,
     ) -> HashSet<ObjectRef> {
         let mut climbing: Vec<ObjectRef> = changed
-            .filter(|object| self.above.contains_key(object) || has_health(source, object))
+            .filter(|object| self.above.contains_key(object) || has_health(reader, object))
             .cloned()
             .collect();
         let mut affected = HashSet::new();
         while let Some(object) = climbing.pop() {
             if affected.insert(object.clone()) {
                 climbing.extend(self.above.get(&object).into_iter().flatten().cloned());
-                climbing.extend(owners(source, &object));
+                climbing.extend(owners(reader, &object));
             }
         }
         affected
     }
 
-    fn assess<'r>(&mut self, source: &dyn Source, reports: impl Iterator<Item = &'r ObjectReport>) -> bool {
+    fn assess<'r>(
+        &mut self,
+        reader: &dyn ClusterReader,
+        reports: impl Iterator<Item = &'r ObjectDiff>,
+    ) -> bool {
         let mut by_namespace = BTreeMap::<&str, Vec<ObjectRef>>::new();
         for report in
-            reports.filter(|report| report.verdict != Verdict::Missing && has_health(source, &report.object))
+            reports.filter(|report| report.verdict != Verdict::Missing && has_health(reader, &report.object))
         {
             by_namespace.entry(&report.object.namespace).or_default().push(report.object.clone());
         }
@@ -101,7 +104,7 @@ impl Healths {
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_BATCHES);
         for report in batches
             .chunks(cores)
-            .flat_map(|batches| at_once(batches, |subjects| status_of(source, subjects.to_vec())))
+            .flat_map(|batches| at_once(batches, |subjects| status_of(reader, subjects.to_vec())))
         {
             let asked: Vec<_> = report.asked().map(|entry| entry.subject.object.clone()).collect();
             self.gaps_by_object.extend(
@@ -120,12 +123,12 @@ impl Healths {
             }
         }
         // A member has no reference to its manager, and may not exist yet.
-        let (managers, kinds) = (Sweep::manager_kinds(), source.discovery().kinds());
+        let (managers, kinds) = (tenure_core::deployers::inventory_kinds(), reader.discovery().kinds());
         for manager in
             by_namespace.values().flatten().filter(|object| managers.contains(&object.group_kind()))
         {
             for member in
-                read(source, manager, Form::Whole).into_iter().flat_map(|manager| manager.listed(&kinds))
+                read(reader, manager, Form::Whole).into_iter().flat_map(|manager| manager.listed(&kinds))
             {
                 self.link(member, manager.clone());
             }
@@ -134,16 +137,16 @@ impl Healths {
     }
 }
 
-fn has_health(source: &dyn Source, object: &ObjectRef) -> bool {
-    source.discovery().preferred(&object.group_kind()).present().is_some_and(can_be_unhealthy)
+fn has_health(reader: &dyn ClusterReader, object: &ObjectRef) -> bool {
+    reader.discovery().preferred(&object.group_kind()).present().is_some_and(can_be_unhealthy)
 }
 
-fn read(source: &dyn Source, object: &ObjectRef, form: Form) -> Option<Object> {
-    Object::from_json(&object.group_kind(), read_as(source, object, form).present()?.get()).ok()
+fn read(reader: &dyn ClusterReader, object: &ObjectRef, form: Form) -> Option<Object> {
+    Object::from_json(&object.group_kind(), read_as(reader, object, form).present()?.get()).ok()
 }
 
-fn owners(source: &dyn Source, object: &ObjectRef) -> Vec<ObjectRef> {
-    let Some(read) = read(source, object, Form::Metadata) else { return Vec::new() };
+fn owners(reader: &dyn ClusterReader, object: &ObjectRef) -> Vec<ObjectRef> {
+    let Some(read) = read(reader, object, Form::Metadata) else { return Vec::new() };
     let owners = read.references().iter().filter_map(|reference| {
         let owner = ObjectRef::new(
             ApiVersion::parse(&reference.api_version)?.group,
@@ -151,7 +154,7 @@ fn owners(source: &dyn Source, object: &ObjectRef) -> Vec<ObjectRef> {
             "",
             &reference.name,
         );
-        let resource = source.discovery().preferred(&owner.group_kind()).present()?;
+        let resource = reader.discovery().preferred(&owner.group_kind()).present()?;
         Some(ObjectRef { namespace: resource.scope(&object.namespace).into(), ..owner })
     });
     owners.collect()

@@ -14,7 +14,7 @@ use crate::schema::Schemas;
 use crate::{Kind, Lab, Options, in_parallel};
 
 /// Where the table is kept, from the root of the workspace.
-pub const FILE: &str = "crates/tenure-core/src/drift/builtin.json";
+pub const FILE: &str = "crates/tenure-core/src/drift/compare/builtin.json";
 
 /// The text of the table.
 pub fn generate(programs: &Path) -> Result<String> {

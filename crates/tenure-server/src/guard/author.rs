@@ -1,6 +1,6 @@
 //! Tells controllers from people by the authenticated user name.
 
-use tenure_core::drift::Author;
+use tenure_core::guard::Author;
 
 /// Kubernetes keeps `system:` for service accounts and its own components, and EKS keeps `eks:` for its own.
 const RESERVED_PREFIXES: [&str; 2] = ["system:", "eks:"];

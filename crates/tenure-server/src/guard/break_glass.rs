@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tenure_cluster::{Form, Source};
+use tenure_cluster::{ClusterReader, Form};
 use tenure_core::{Gap, GroupKind, Lookup, Reason};
 use tenure_engine::edits::{Stored, read_each};
 
@@ -37,7 +37,7 @@ impl BreakGlass {
 
 /// Every grant, expired ones too. A kind that is not served is a gap: discovery can lag behind a new definition,
 /// and without the definition nobody could get past a denial.
-pub(super) fn read_all(source: &dyn Source) -> Result<Vec<Stored<BreakGlass>>, Gap> {
+pub(super) fn read_all(source: &dyn ClusterReader) -> Result<Vec<Stored<BreakGlass>>, Gap> {
     let kind = BreakGlass::kind();
     if matches!(source.discovery().preferred(&kind), Lookup::Absent) {
         return Err(Gap::new(&kind, "", Reason::KindUnknown, "the BreakGlass definition is not installed"));
@@ -47,7 +47,7 @@ pub(super) fn read_all(source: &dyn Source) -> Result<Vec<Stored<BreakGlass>>, G
 
 /// The user's unexpired grant in the namespace. Of several, the one that lasts longest.
 pub(super) fn held_by(
-    source: &dyn Source,
+    source: &dyn ClusterReader,
     user: &str,
     namespace: &str,
 ) -> Result<Option<Stored<BreakGlass>>, Gap> {

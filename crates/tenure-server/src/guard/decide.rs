@@ -1,11 +1,13 @@
 //! From one request to its verdict. Whatever cannot be judged passes.
 
-use std::sync::{Arc, PoisonError, RwLockReadGuard};
+use std::sync::Arc;
 
+use parking_lot::RwLockReadGuard;
 use serde_json::value::RawValue;
-use tenure_core::drift::{self, Declaration, Declarer, EditRecord, Findings, ObjectReport, Proposal};
-use tenure_core::helm::{self, Revision};
-use tenure_core::report::Observed;
+use tenure_core::declaration::{Declaration, Declarer};
+use tenure_core::deployers::helm::{self, Revision};
+use tenure_core::drift::{EditRecord, ObjectDiff};
+use tenure_core::guard::ProposedWrite;
 use tenure_core::{ApiVersion, GroupKind, ObjectRef};
 use tenure_guard::{Operation, Request, Verdict};
 
@@ -16,7 +18,7 @@ use super::{Guard, Mode, author, message};
 
 /// A write that the guard objects to.
 pub(super) struct Objection {
-    pub report: ObjectReport,
+    pub report: ObjectDiff,
     /// What it was judged against. `None` if the object is a record of declarations.
     pub declaration: Option<Declaration>,
     pub api: ApiVersion,
@@ -26,7 +28,7 @@ pub(super) struct Objection {
 
 impl Guard {
     pub(super) fn ledger(&self) -> RwLockReadGuard<'_, Ledger> {
-        self.ledger.read().unwrap_or_else(PoisonError::into_inner)
+        self.ledger.read()
     }
 
     pub(super) fn decide(&self, request: &Request) -> Verdict {
@@ -91,9 +93,9 @@ impl Guard {
         }
         let (report, declaration) = match self.declaration(ledger, &object, &api, old.as_deref()) {
             // The API server sends the write in the declared version too.
-            Some(declaration) if declaration.manifest.api != api => return None,
+            Some(declaration) if *declaration.api() != api => return None,
             Some(declaration) => {
-                let proposal = Proposal {
+                let proposal = ProposedWrite {
                     author: author::of(&request.user().username),
                     object: &object,
                     declaration: &declaration,
@@ -105,11 +107,9 @@ impl Guard {
             None => (record_change(ledger, &object, old.as_deref(), new.as_deref())?, None),
         };
         // What the user's policy ignores or has accepted is no drift.
-        let findings = Findings { objects: vec![report], ..Findings::default() };
-        let mut report =
-            self.service.policy.report(Observed { context: String::new(), snapshot_time: None }, findings);
-        let report = report.objects.pop().filter(|report| report.verdict != drift::Verdict::InSync)?;
-        Some(Objection { report, declaration, api, old, new })
+        let mut report = report;
+        self.service.policy.classify(std::slice::from_mut(&mut report));
+        report.has_drift().then_some(Objection { report, declaration, api, old, new })
     }
 
     /// An object's own record is taken from the request, so that it cannot be stale.
@@ -148,7 +148,7 @@ fn scaled(ledger: &Ledger, request: &Request) -> Option<Sides> {
     let object =
         ObjectRef::new(request.group(), kind, request.namespace().unwrap_or_default(), request.name());
     let stored = ledger.declared.get(&object)?.scalable.as_ref()?;
-    let with = |scale: Option<&str>| drift::scaled(stored, scale?);
+    let with = |scale: Option<&str>| tenure_core::guard::scaled(stored, scale?);
     Some((object, Some(with(request.old_json())?), Some(with(request.object_json())?)))
 }
 
@@ -158,7 +158,7 @@ fn record_change(
     object: &ObjectRef,
     old: Option<&RawValue>,
     new: Option<&RawValue>,
-) -> Option<ObjectReport> {
+) -> Option<ObjectDiff> {
     let records = &ledger.records;
     let by = match (old, new) {
         (Some(_), None) => records.objects.get(object).cloned(),
@@ -172,5 +172,5 @@ fn record_change(
         }
         _ => None,
     }?;
-    Some(ObjectReport::of_record(object.clone(), by, new.is_none()))
+    Some(ObjectDiff::of_record(object.clone(), by, new.is_none()))
 }

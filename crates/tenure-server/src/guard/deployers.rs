@@ -25,12 +25,12 @@ const CONTROL_PLANE: [&str; 14] = [
 const NODES: &str = "system:nodes";
 
 #[derive(Clone, Debug, Default)]
-pub struct Deployers {
+pub struct ExemptUsers {
     pub users: Vec<String>,
     pub groups: Vec<String>,
 }
 
-impl Deployers {
+impl ExemptUsers {
     /// The user name of `NAMESPACE/NAME`.
     pub fn account(text: &str) -> Result<String, &'static str> {
         let is_name = |part: &&str| !part.is_empty() && !part.contains([':', '/', ' ']);

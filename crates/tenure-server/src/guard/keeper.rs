@@ -1,7 +1,7 @@
 //! Keeps the ledger, the records and the webhook's rules in step with the cluster. Every API call of the guard is made here.
 
 use std::collections::HashSet;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tenure_cluster::{Cache, Live};
@@ -12,7 +12,7 @@ use super::ledger::{Declared, Ledger, Records, guarded_namespaces, schemas};
 use super::recorder::Recorder;
 use super::rules::Rules;
 use super::{Guard, break_glass};
-use crate::follower::{Moment, Sink};
+use crate::follower::{ClusterState, Sink};
 
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -44,45 +44,44 @@ impl Keeper {
 
     /// Reviews wait while this runs, so whatever takes time is done before.
     fn change(&self, change: impl FnOnce(&mut Ledger)) {
-        change(&mut self.guard.ledger.write().unwrap_or_else(PoisonError::into_inner));
+        change(&mut self.guard.ledger.write());
     }
 }
 
 impl Sink for Keeper {
-    fn begin(&mut self, moment: &Moment<'_>) {
+    fn begin(&mut self, state: &ClusterState<'_>) {
         self.identify();
-        let mut fresh = Ledger::of(moment);
+        let mut fresh = Ledger::of(state);
         self.change(|ledger| std::mem::swap(ledger, &mut fresh));
-        for gap in moment.drift.gaps() {
+        for gap in state.drift.gaps() {
             tracing::warn!(reason = gap.detail, "not everything is guarded");
         }
         // This read also starts the watch that reviews look up grants in.
-        if let Err(gap) = break_glass::read_all(moment.source) {
+        if let Err(gap) = break_glass::read_all(state.source) {
             tracing::warn!(reason = gap.detail, "cannot read BreakGlasses, so the guard only warns");
         }
         self.loaded.take().map(|loaded| loaded.send(()));
-        self.recorder.update(&self.guard, moment, None);
+        self.recorder.update(&self.guard, state, None);
         self.rules.are_due = true;
     }
 
     fn update(
         &mut self,
-        moment: &Moment<'_>,
+        state: &ClusterState<'_>,
         changed: &HashSet<ObjectRef>,
         judged: Option<&HashSet<ObjectRef>>,
     ) {
         if changed.iter().any(|object| object.is("", "Namespace")) {
-            let namespaces = guarded_namespaces(moment.source);
+            let namespaces = guarded_namespaces(state.source);
             self.change(|ledger| ledger.namespaces = namespaces);
         }
         if let Some(judged) = judged {
             let subjects =
-                || moment.drift.subjects().iter().filter(|subject| judged.contains(&subject.object));
+                || state.drift.declared().iter().filter(|subject| judged.contains(&subject.object));
             let declared: Vec<_> =
-                subjects().filter_map(|subject| Declared::of(moment.source, subject)).collect();
-            let schemas =
-                schemas(moment.source, subjects().map(|subject| subject.declaration.manifest.api.clone()));
-            let records = Records::of(moment);
+                subjects().filter_map(|subject| Declared::of(state.source, subject)).collect();
+            let schemas = schemas(state.source, subjects().map(|subject| subject.declaration.api().clone()));
+            let records = Records::of(state);
             self.change(|ledger| {
                 judged.iter().for_each(|object| drop(ledger.declared.remove(object)));
                 ledger.declared.extend(declared);
@@ -90,13 +89,13 @@ impl Sink for Keeper {
                 ledger.records = records;
             });
         }
-        self.recorder.update(&self.guard, moment, Some(changed));
+        self.recorder.update(&self.guard, state, Some(changed));
         self.rules.are_due |= judged.is_some() || changed.iter().any(Rules::depend_on);
     }
 
-    fn tick(&mut self, moment: &Moment<'_>) {
-        self.rules.extend(&self.guard, moment, &self.live);
-        self.recorder.flush(moment.source, &self.live);
+    fn tick(&mut self, state: &ClusterState<'_>) {
+        self.rules.extend(&self.guard, state, &self.live);
+        self.recorder.flush(state.source, &self.live);
         self.identify();
     }
 

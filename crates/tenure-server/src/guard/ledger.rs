@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tenure_cluster::{Form, Source};
-use tenure_core::drift::{Declaration, Declarer, Subject};
+use tenure_cluster::{ClusterReader, Form};
+use tenure_core::declaration::{Declaration, DeclaredObject, Declarer};
+use tenure_core::deployers::helm;
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, GroupKind, ObjectRef, helm};
-use tenure_engine::Standard;
+use tenure_core::{ApiVersion, Gap, GroupKind, ObjectRef};
+use tenure_engine::Baseline;
 use tenure_engine::edits::read_each;
 
 use super::{LABEL, Mode, rules};
-use crate::follower::Moment;
+use crate::follower::ClusterState;
 
 #[derive(Default)]
 pub(super) struct Ledger {
@@ -78,11 +79,11 @@ impl Metadata {
 
 impl Declared {
     pub fn of(
-        source: &dyn Source,
-        Subject { object, declaration, resource }: &Subject<'_>,
+        source: &dyn ClusterReader,
+        DeclaredObject { object, declaration, resource }: &DeclaredObject<'_>,
     ) -> Option<(ObjectRef, Self)> {
         // A hook comes and goes by design.
-        let resource = resource.as_ref().present().filter(|_| !declaration.manifest.hook)?;
+        let resource = resource.as_ref().present().filter(|_| !declaration.is_hook())?;
         let stored = || source.get(resource, &object.namespace, &object.name, Form::Whole).present();
         Some((
             object.clone(),
@@ -95,7 +96,7 @@ impl Declared {
 }
 
 impl Records {
-    pub fn of(Moment { drift, .. }: &Moment<'_>) -> Self {
+    pub fn of(ClusterState { drift, .. }: &ClusterState<'_>) -> Self {
         let mut records = Self::default();
         for release in drift.releases() {
             records
@@ -105,7 +106,7 @@ impl Records {
                 records.deployed_releases.insert(release.release.clone());
             }
         }
-        for subject in drift.subjects() {
+        for subject in drift.declared() {
             if let by @ Declarer::Object(manager) = &subject.declaration.by
                 && !helm::is_release(manager)
                 && !records.objects.contains_key(&**manager)
@@ -121,7 +122,7 @@ impl Records {
 }
 
 /// None while Namespaces cannot be listed, so that every write passes.
-pub(super) fn guarded_namespaces(source: &dyn Source) -> HashMap<String, GuardedNamespace> {
+pub(super) fn guarded_namespaces(source: &dyn ClusterReader) -> HashMap<String, GuardedNamespace> {
     let namespaces = read_each(source, &GroupKind::new("", "Namespace"), Form::Metadata)
         .inspect_err(|gap| tracing::warn!(reason = gap.detail, "no namespace is guarded for now"));
     let guarded = namespaces.into_iter().flatten().filter_map(|Head { metadata }| {
@@ -135,30 +136,30 @@ pub(super) fn guarded_namespaces(source: &dyn Source) -> HashMap<String, Guarded
 }
 
 impl Ledger {
-    pub fn of(moment: &Moment<'_>) -> Self {
-        let Moment { source, standard, drift, .. } = moment;
+    pub fn of(state: &ClusterState<'_>) -> Self {
+        let ClusterState { source, baseline, drift, .. } = state;
         let apis = drift
-            .subjects()
+            .declared()
             .iter()
-            .map(|subject| subject.declaration.manifest.api.clone())
+            .map(|subject| subject.declaration.api().clone())
             .chain(rules::common_apis());
         let scalable = source.discovery().resources.iter().filter(|resource| rules::has_scale(resource));
         Self {
-            trusts_objects: matches!(***standard, Standard::Records { .. }),
-            declared: drift.subjects().iter().filter_map(|subject| Declared::of(*source, subject)).collect(),
+            trusts_objects: matches!(***baseline, Baseline::Records { .. }),
+            declared: drift.declared().iter().filter_map(|subject| Declared::of(*source, subject)).collect(),
             scalable_kinds: scalable
                 .map(|it| ((it.api.group.clone(), it.plural.clone()), it.kind.clone()))
                 .collect(),
-            records: Records::of(moment),
+            records: Records::of(state),
             schemas: schemas(*source, apis),
             namespaces: guarded_namespaces(*source),
-            is_outdated: moment.outdated.is_some(),
+            is_outdated: state.outdated.is_some(),
         }
     }
 }
 
 pub(super) fn schemas(
-    source: &dyn Source,
+    source: &dyn ClusterReader,
     apis: impl Iterator<Item = ApiVersion>,
 ) -> HashMap<ApiVersion, Arc<Schemas>> {
     let apis: HashSet<_> = apis.collect();

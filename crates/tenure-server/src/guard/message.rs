@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use tenure_core::drift::{Declarer, Field, Verdict};
+use tenure_core::declaration::Declarer;
+use tenure_core::drift::{Field, Verdict};
 
 use super::decide::Objection;
 
@@ -21,10 +22,10 @@ pub(super) fn lines(Objection { report, declaration, .. }: &Objection) -> Vec<St
         (_, Verdict::Missing) => vec![format!("{object} is declared by {source}, and this deletes it")],
         _ => {
             let line = |field| format!("{object} drifts from {source}: {}", describe(field));
-            report.fields.iter().take(MOST_FIELDS).map(line).collect()
+            report.drift().take(MOST_FIELDS).map(line).collect()
         }
     };
-    if let Some(more @ 1..) = report.fields.len().checked_sub(MOST_FIELDS) {
+    if let Some(more @ 1..) = report.drift().count().checked_sub(MOST_FIELDS) {
         lines.push(format!("and {more} more fields"));
     }
     lines.iter().map(|line| line.replace(char::is_control, " ")).collect()

@@ -17,11 +17,11 @@ mod suggest;
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, RwLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 pub use break_glass::BreakGlass;
-pub use deployers::Deployers;
+pub use deployers::ExemptUsers;
 use keeper::Keeper;
 use ledger::Ledger;
 pub use message::shell_word;
@@ -34,6 +34,7 @@ use tenure_guard::{Capability, ErrorMode, Kind, Module, Options, Request, Verdic
 use tokio::sync::oneshot;
 
 use crate::{Cluster, Declarations, Error, Service, follower};
+use parking_lot::{Mutex, RwLock};
 
 pub(crate) const ID: &str = "tenure-guard";
 pub(crate) const LABEL: &str = "tenure.dev/guard";
@@ -64,7 +65,7 @@ impl Mode {
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
-    pub deployers: Deployers,
+    pub deployers: ExemptUsers,
     /// For objects that lie in no namespace. `None` leaves them alone.
     pub cluster_scoped: Option<Mode>,
 }

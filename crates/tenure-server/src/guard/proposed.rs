@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::json;
-use tenure_cluster::{Form, Source, lock};
-use tenure_core::drift::{Author, EditRecord, EditedField, Proposal, digest};
-use tenure_core::{Lookup, ObjectRef};
+use tenure_cluster::{ClusterReader, Form};
+use tenure_core::drift::{EditRecord, EditedField};
+use tenure_core::guard::{Author, ProposedWrite};
+use tenure_core::{Lookup, ObjectRef, digest};
 
 use super::Guard;
 use super::decide::Objection;
@@ -48,7 +49,7 @@ impl Proposed {
         digest(&json!([uid, self.old_version, fields]).to_string())
     }
 
-    fn is_stored(&self, guard: &Guard, source: &dyn Source) -> bool {
+    fn is_stored(&self, guard: &Guard, source: &dyn ClusterReader) -> bool {
         let (Objection { declaration, api, old, new, .. }, object) = (&self.objection, &self.record.object);
         let Some(resource) = source.discovery().exact(api, &object.kind).present() else { return false };
         let current = match source.get(resource, &object.namespace, &object.name, Form::Whole) {
@@ -64,7 +65,7 @@ impl Proposed {
         let is_made = |declaration, old, new| {
             let report = source.schemas(api).ok().and_then(|schemas| {
                 // Judged as a person's, the write shows every path that its record can hold.
-                Proposal { author: Author::Person, object, declaration, old, new }
+                ProposedWrite { author: Author::Person, object, declaration, old, new }
                     .judge(&schemas, &guard.service.policy.classes)
             });
             report.is_some_and(|report| self.record.is_shown_in(&report))
@@ -82,7 +83,7 @@ impl Proposed {
 
 impl Guard {
     pub(super) fn propose(&self, proposed: Proposed) {
-        let mut waiting = lock(&self.proposed);
+        let mut waiting = self.proposed.lock();
         waiting.retain(|earlier| earlier.at.elapsed() < LONGEST_WAIT);
         if waiting.len() >= MOST_PROPOSED {
             let dropped = waiting.remove(0).record;
@@ -94,14 +95,14 @@ impl Guard {
     /// Takes out the edits that the changed objects now show.
     pub(super) fn take_stored(
         &self,
-        source: &dyn Source,
+        source: &dyn ClusterReader,
         has_changed: &dyn Fn(&ObjectRef) -> bool,
     ) -> Vec<Proposed> {
         let candidates: Vec<Proposed> =
-            lock(&self.proposed).extract_if(.., |it| has_changed(&it.record.object)).collect();
+            self.proposed.lock().extract_if(.., |it| has_changed(&it.record.object)).collect();
         let recent = candidates.into_iter().filter(|it| it.at.elapsed() < LONGEST_WAIT);
         let (stored, waiting): (Vec<_>, Vec<_>) = recent.partition(|it| it.is_stored(self, source));
-        lock(&self.proposed).splice(..0, waiting);
+        self.proposed.lock().splice(..0, waiting);
         stored
     }
 }

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
-use tenure_cluster::{Form, Live, Source, Write};
+use tenure_cluster::{ClusterReader, ClusterWriter, Form, Live, Write};
 use tenure_core::ObjectRef;
 use tenure_core::drift::{EditRecord, Verdict};
 use tenure_engine::edits::{Stored, read_each};
 
 use super::Guard;
-use crate::follower::Moment;
+use crate::follower::ClusterState;
 
 const MOST_UNSENT: usize = 1000;
 const MOST_RECORDS: usize = 2000;
@@ -33,17 +33,17 @@ pub(super) struct Recorder {
 
 impl Recorder {
     /// `changed` is `None` if anything may have.
-    pub fn update(&mut self, guard: &Guard, moment: &Moment<'_>, changed: Option<&HashSet<ObjectRef>>) {
+    pub fn update(&mut self, guard: &Guard, state: &ClusterState<'_>, changed: Option<&HashSet<ObjectRef>>) {
         let has_changed = |object: &ObjectRef| changed.is_none_or(|changed| changed.contains(object));
         let are_records_new = changed
             .is_none_or(|changed| changed.iter().any(|object| object.group_kind() == EditRecord::kind()));
         // While the records cannot be listed, the last list still tells which edits to mark as undone.
-        if are_records_new && let Ok(stored) = read_each(moment.source, &EditRecord::kind(), Form::Whole) {
+        if are_records_new && let Ok(stored) = read_each(state.source, &EditRecord::kind(), Form::Whole) {
             self.stored = stored;
         }
-        self.mark_undone(moment, &has_changed);
+        self.mark_undone(state, &has_changed);
 
-        let stored = guard.take_stored(moment.source, &has_changed);
+        let stored = guard.take_stored(state.source, &has_changed);
         // Of several tries that would have left the same, the last is the one that was stored.
         let mut seen = HashSet::new();
         for proposed in stored
@@ -62,12 +62,12 @@ impl Recorder {
         }
     }
 
-    fn mark_undone(&mut self, moment: &Moment<'_>, has_changed: &dyn Fn(&ObjectRef) -> bool) {
+    fn mark_undone(&mut self, state: &ClusterState<'_>, has_changed: &dyn Fn(&ObjectRef) -> bool) {
         let stored = self.stored.iter().map(|stored| (&stored.metadata.name, &stored.spec));
         let standing =
             stored.chain(&self.unsent).filter(|(_, record)| !record.undone && has_changed(&record.object));
         let judged = LazyCell::new(|| {
-            HashMap::<_, _>::from_iter(moment.drift.judged().iter().map(|it| (&it.object, it)))
+            HashMap::<_, _>::from_iter(state.drift.judged().iter().map(|it| (&it.object, it)))
         });
         let is_over = |record: &EditRecord| {
             let report = judged.get(&record.object);
@@ -81,7 +81,7 @@ impl Recorder {
     }
 
     /// Records wait while their kind is not installed, or the API server is away.
-    pub fn flush(&mut self, source: &dyn Source, live: &Live) {
+    pub fn flush(&mut self, source: &dyn ClusterReader, live: &Live) {
         let Some(resource) = source.discovery().preferred(&EditRecord::kind()).present() else { return };
         if self.failed_at.is_some_and(|at| at.elapsed() < RETRY) {
             return;

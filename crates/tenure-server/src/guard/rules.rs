@@ -8,14 +8,14 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use tenure_cluster::{Form, Live, Source, Write};
+use tenure_cluster::{ClusterReader, ClusterWriter, Form, Live, Write};
 use tenure_core::discovery::Resource;
 use tenure_core::{ApiVersion, GroupKind, ObjectRef};
 use tenure_guard::Kind;
 
 use super::recorder::MANAGER;
 use super::{Guard, ID};
-use crate::follower::Moment;
+use crate::follower::ClusterState;
 
 pub(crate) const DECLARED_WEBHOOK: &str = "declared.tenure-guard.guard.tenure.dev";
 const CONFIGURATION: (&str, &str) = ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration");
@@ -70,15 +70,15 @@ impl Rules {
     }
 
     /// Rules are only added: a gap must not take them away.
-    pub fn extend(&mut self, guard: &Guard, moment: &Moment<'_>, live: &Live) {
+    pub fn extend(&mut self, guard: &Guard, state: &ClusterState<'_>, live: &Live) {
         if !self.are_due || self.failed_at.is_some_and(|at| at.elapsed() < RETRY) {
             return;
         }
         self.are_due = false;
         let id = ObjectRef::new(CONFIGURATION.0, CONFIGURATION.1, "", ID);
-        let Some(resource) = moment.source.discovery().preferred(&id.group_kind()).present() else { return };
-        let Some((version, mut rules)) = installed(moment.source, resource) else { return };
-        let mut new: Vec<Value> = wanted(guard, moment).into_iter().map(rule).collect();
+        let Some(resource) = state.source.discovery().preferred(&id.group_kind()).present() else { return };
+        let Some((version, mut rules)) = installed(state.source, resource) else { return };
+        let mut new: Vec<Value> = wanted(guard, state).into_iter().map(rule).collect();
         new.retain(|rule| !rules.contains(rule));
         if new.is_empty() {
             return;
@@ -103,7 +103,7 @@ impl Rules {
 }
 
 /// The configuration's version and the second webhook's rules, once the manifests are applied.
-fn installed(source: &dyn Source, resource: &Resource) -> Option<(Value, Vec<Value>)> {
+fn installed(source: &dyn ClusterReader, resource: &Resource) -> Option<(Value, Vec<Value>)> {
     let stored: Value =
         serde_json::from_str(source.get(resource, "", ID, Form::Whole).present()?.get()).ok()?;
     let webhook =
@@ -114,17 +114,17 @@ fn installed(source: &dyn Source, resource: &Resource) -> Option<(Value, Vec<Val
     ))
 }
 
-fn wanted<'m>(guard: &Guard, moment: &Moment<'m>) -> Vec<&'m Resource> {
+fn wanted<'m>(guard: &Guard, state: &ClusterState<'m>) -> Vec<&'m Resource> {
     let ledger = guard.ledger();
     let is_guarded = |object: &ObjectRef| match object.namespace.as_str() {
         "" => guard.settings.cluster_scoped.is_some(),
         namespace => ledger.namespaces.contains_key(namespace),
     };
-    let declared = moment
+    let declared = state
         .drift
-        .subjects()
+        .declared()
         .iter()
-        .filter(|subject| is_guarded(&subject.object) && !subject.declaration.manifest.hook);
+        .filter(|subject| is_guarded(&subject.object) && !subject.declaration.is_hook());
     let declared = declared.filter_map(|subject| subject.resource.as_ref().present().copied());
     let records: BTreeSet<GroupKind> = ledger
         .records
@@ -133,7 +133,7 @@ fn wanted<'m>(guard: &Guard, moment: &Moment<'m>) -> Vec<&'m Resource> {
         .filter(|object| is_guarded(object))
         .map(ObjectRef::group_kind)
         .collect();
-    let records = records.iter().filter_map(|kind| moment.source.discovery().preferred(kind).present());
+    let records = records.iter().filter_map(|kind| state.source.discovery().preferred(kind).present());
     let is_common = |resource: &Resource| {
         COMMON.iter().any(|(api, kind, ..)| resource.kind == *kind && resource.api.to_string() == *api)
     };

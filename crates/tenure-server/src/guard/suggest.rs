@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
-use tenure_cluster::{Form, List, Source, list_all};
+use tenure_cluster::{ClusterReader, Form, List, list_all};
 use tenure_core::drift::EditRecord;
 use tenure_core::report::{Coverage, Observed};
 use tenure_core::{GroupKind, Lookup, ObjectRef};
 use tenure_engine::edits::{Stored, read_each};
 
-use super::Deployers;
+use super::ExemptUsers;
 
 /// The last word of an image's name, or a workload's, and what it is.
 const DEPLOYERS: [(&str, &str); 7] = [
@@ -42,7 +42,7 @@ pub struct Suggestion {
     pub evidence: String,
 }
 
-pub fn suggest(source: &dyn Source) -> Suggestions {
+pub fn suggest(source: &dyn ClusterReader) -> Suggestions {
     let (mut deployers, mut candidates, mut gaps) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     for kind in ["Deployment", "StatefulSet"] {
         let resource = match source.discovery().preferred(&GroupKind::new("apps", kind)) {
@@ -53,7 +53,7 @@ pub fn suggest(source: &dyn Source) -> Suggestions {
                 continue;
             }
         };
-        let list = List::new(resource, "", Form::Whole);
+        let list = List::new(resource, tenure_core::Namespaces::All, Form::Whole);
         let listed = list_all(source, &list, &mut |items| {
             for item in items {
                 let workload: Value = serde_json::from_str(item.json.get()).unwrap_or_default();
@@ -61,7 +61,7 @@ pub fn suggest(source: &dyn Source) -> Suggestions {
                 // Exempting a namespace's default account would exempt most of its Pods.
                 let account = pod["serviceAccountName"].as_str().filter(|name| *name != "default");
                 let Some(Ok(user)) =
-                    account.map(|name| Deployers::account(&format!("{}/{name}", item.namespace)))
+                    account.map(|name| ExemptUsers::account(&format!("{}/{name}", item.namespace)))
                 else {
                     continue;
                 };
@@ -95,7 +95,7 @@ pub fn suggest(source: &dyn Source) -> Suggestions {
     candidates.retain(|user, _| !deployers.contains_key(user));
 
     let listed = |users: BTreeMap<String, String>| {
-        let wanted = users.into_iter().filter(|(user, _)| !Deployers::default().exempt(user, &[]));
+        let wanted = users.into_iter().filter(|(user, _)| !ExemptUsers::default().exempt(user, &[]));
         wanted.map(|(user, evidence)| Suggestion { user, evidence }).collect()
     };
     Suggestions {

@@ -8,12 +8,12 @@ use axum::http::header::{AUTHORIZATION, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use tenure_cluster::Lens;
+use tenure_cluster::CallerView;
 use tokio::sync::Semaphore;
 
 use crate::Service;
 use crate::access::{AccessError, Caller, Gate};
-use crate::board::Board;
+use crate::board::LatestReport;
 
 /// An answer other than the one asked for.
 pub(super) struct Problem(pub StatusCode, pub String);
@@ -86,7 +86,7 @@ impl App {
         }
     }
 
-    pub fn whole_board(&self) -> Result<Arc<Board>, Problem> {
+    pub fn whole_board(&self) -> Result<Arc<LatestReport>, Problem> {
         self.service
             .latest()
             .ok_or_else(|| Problem(StatusCode::SERVICE_UNAVAILABLE, "the first sync is still running".into()))
@@ -138,7 +138,7 @@ impl Visitor {
         self.caller.as_ref().is_some_and(|caller| caller.is_restricted())
     }
 
-    pub async fn board(&self) -> Result<Arc<Board>, Problem> {
+    pub async fn board(&self) -> Result<Arc<LatestReport>, Problem> {
         let (whole, service) = (self.app.whole_board()?, self.app.service.clone());
         match self.caller.clone().filter(|caller| caller.is_restricted()) {
             Some(caller) => self.app.boards.run(move || Ok(caller.board(&service, whole))).await,
@@ -147,7 +147,7 @@ impl Visitor {
     }
 
     /// Blocks.
-    pub fn lens(&self, namespace: Option<&str>) -> Result<Lens, Problem> {
+    pub fn view(&self, namespace: Option<&str>) -> Result<CallerView, Problem> {
         let source = self.app.service.source();
         let namespace = namespace.unwrap_or(&source.about().namespace).to_owned();
         let rights = self
@@ -156,6 +156,6 @@ impl Visitor {
             .as_ref()
             .zip(self.caller.as_ref())
             .map(|(gate, caller)| gate.rights(caller, Some(&namespace)));
-        Ok(Lens::new(source, Some(&namespace), rights.transpose()?.flatten()))
+        Ok(CallerView::new(source, Some(&namespace), rights.transpose()?.flatten()))
     }
 }

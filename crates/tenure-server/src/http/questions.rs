@@ -10,7 +10,7 @@ use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get};
 use serde::{Deserialize, Serialize};
-use tenure_cluster::{Lens, Source};
+use tenure_cluster::{CallerView, ClusterReader};
 use tenure_core::ObjectRef;
 use tenure_core::naming::{Named, NamespaceName, NamingError};
 use tenure_core::selector::Selector;
@@ -130,10 +130,12 @@ fn json(document: &impl Serialize) -> Result<Vec<u8>, Problem> {
         .map_err(|error| Problem(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))
 }
 
-fn question<R: Serialize + 'static>(ask: fn(&Lens, &Asked) -> Result<R, Problem>) -> MethodRouter<Arc<App>> {
+fn question<R: Serialize + 'static>(
+    ask: fn(&CallerView, &Asked) -> Result<R, Problem>,
+) -> MethodRouter<Arc<App>> {
     get(async move |visitor: Visitor, Parameters(mut asked): Parameters<Asked>| {
         asked.is_cluster_wide = asked.namespace.is_none() && !visitor.app.service.is_namespaced();
-        answer(visitor, move |visitor| json(&ask(&visitor.lens(asked.namespace())?, &asked)?)).await
+        answer(visitor, move |visitor| json(&ask(&visitor.view(asked.namespace())?, &asked)?)).await
     })
 }
 
@@ -150,8 +152,8 @@ async fn overview(visitor: Visitor, _: Parameters<Nothing>) -> Result<Response, 
 async fn drift(visitor: Visitor, Parameters(asked): Parameters<Asked>) -> Result<Response, Problem> {
     let board = visitor.board().await?;
     answer(visitor, move |visitor| {
-        let lens = visitor.lens(asked.namespace())?;
-        let (named, namespace) = (asked.one()?, lens.about().namespace.as_str());
+        let view = visitor.view(asked.namespace())?;
+        let (named, namespace) = (asked.one()?, view.about().namespace.as_str());
         // An object may be declared, and missing, in a kind that the cluster does not serve.
         let as_declared = |unknown: NamingError| {
             let mut declared = board.report.objects.iter().map(|report| &report.object);
@@ -159,7 +161,7 @@ async fn drift(visitor: Visitor, Parameters(asked): Parameters<Asked>) -> Result
                 |id: &&ObjectRef| asked.r#ref == Some(format!("{}.{}/{}", id.kind, id.group, id.name));
             declared.find(is_spelled).map(ObjectRef::group_kind).ok_or(unknown)
         };
-        let kind = named.kind(lens.discovery()).or_else(as_declared)?;
+        let kind = named.kind(view.discovery()).or_else(as_declared)?;
         json(&board.report.narrowed(&kind, namespace, named.name.as_deref().unwrap_or_default()))
     })
     .await

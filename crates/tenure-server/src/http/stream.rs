@@ -14,7 +14,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::app::{Problem, Visitor};
 use crate::Service;
-use crate::board::Board;
+use crate::board::LatestReport;
 use crate::rows::{Row, difference};
 
 const HEARTBEAT: Duration = Duration::from_secs(15);
@@ -31,7 +31,7 @@ pub(super) struct Overview<'b> {
 }
 
 impl<'b> Overview<'b> {
-    pub fn new(board: &'b Board, service: &Service) -> Self {
+    pub fn new(board: &'b LatestReport, service: &Service) -> Self {
         Self {
             coverage: board.coverage(),
             cluster: &board.report.cluster,
@@ -52,8 +52,8 @@ struct Change<'b> {
 
 struct Listener {
     visitor: Visitor,
-    boards: watch::Receiver<Option<Arc<Board>>>,
-    sent: Arc<Board>,
+    boards: watch::Receiver<Option<Arc<LatestReport>>>,
+    sent: Arc<LatestReport>,
     pause: Duration,
 }
 

@@ -67,7 +67,7 @@ fn a_stream_may_turn_from_json_to_yaml_until_its_second_value() {
 #[test]
 fn content_that_kubectl_drops_by_accident_is_refused() {
     for (text, line) in [("  a: 1\nb: 2\n", 2), ("# c\n{}\n{}\n", 3), ("a: 1\r---\rb: 2\r", 1)] {
-        assert_eq!(read(text), Err(Error { line, cause: Cause::Leftover }));
+        assert_eq!(read(text), Err(Error { line, cause: Cause::TrailingContent }));
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::ensure;
 use clap::Args;
 use tenure_cluster::{Cache, Live, Snapshot};
 
-use tenure_engine::{Standard, Target};
+use tenure_engine::{Baseline, Target};
 use tenure_server::{Cluster, Declarations, Service};
 
 use super::{Global, InSet, Manifests};
@@ -44,13 +44,13 @@ pub struct Listening {
 
 impl Following {
     pub fn declarations(&self, global: &Global) -> anyhow::Result<Declarations> {
-        let Ok(unread) = self.manifests.unread(global) else {
+        let Ok(manifest_sources) = self.manifests.manifest_sources(global) else {
             ensure!(!global.has_selector(), "a label selector needs sources to select from");
             ensure!(!self.set.is_on_command_line(), "--set needs sources to make up the set");
-            let standard = Standard::Records { all_namespaces: is_cluster_wide(global) };
-            return Ok(Declarations::fixed(standard));
+            let baseline = Baseline::Records { all_namespaces: is_cluster_wide(global) };
+            return Ok(Declarations::fixed(baseline));
         };
-        Ok(Declarations::following(unread, self.manifests.diff_options(global, &self.set))?)
+        Ok(Declarations::following(manifest_sources, self.manifests.diff_options(global, &self.set))?)
     }
 }
 

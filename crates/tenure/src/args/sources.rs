@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use clap::{Args, ValueHint};
-use tenure_core::apply::SetName;
-use tenure_core::helm::ReleaseName;
+use tenure_core::deployers::apply_set::{SetName, Subset};
+use tenure_core::deployers::helm::ReleaseName;
 use tenure_declare::{Input, Inputs, Omission};
-use tenure_engine::{Charts, Declared, DiffOptions, Unread};
+use tenure_engine::{Charts, Declared, DiffOptions, ManifestSources};
 
 use super::Global;
 
@@ -32,26 +32,26 @@ impl Manifests {
         !(self.files.is_empty() && self.kustomize.is_empty())
     }
 
-    /// Whether they are only some of what the environment's set is made of.
-    pub fn is_partial(&self, global: &Global, set: &InSet) -> bool {
+    pub fn subset(&self, global: &Global, set: &InSet) -> Subset {
         let has_sources =
             global.environment.as_ref().is_some_and(|it| !(it.inputs().is_empty() && it.charts.is_empty()));
-        global.has_selector() || (self.is_on_command_line() && has_sources && set.set.is_none())
+        Subset {
+            has_selector: global.has_selector(),
+            replaces_environment: self.is_on_command_line() && has_sources,
+            names_own_set: set.is_on_command_line(),
+            ..Subset::default()
+        }
     }
 
     pub fn diff_options(&self, global: &Global, set: &InSet) -> DiffOptions {
-        DiffOptions {
-            set: set.name(global),
-            is_partial: self.is_partial(global, set),
-            ..DiffOptions::default()
-        }
+        DiffOptions { set: set.name(global), subset: self.subset(global, set), ..DiffOptions::default() }
     }
 
     pub fn takes_stdin(&self) -> bool {
         self.files.iter().any(|path| path.as_os_str() == "-")
     }
 
-    pub fn unread(&self, global: &Global) -> anyhow::Result<Unread> {
+    pub fn manifest_sources(&self, global: &Global) -> anyhow::Result<ManifestSources> {
         let selector = global.selector.clone().unwrap_or_default().1;
         let (inputs, recursive, charts) =
             match global.environment.as_ref().filter(|_| !self.is_on_command_line()) {
@@ -70,9 +70,9 @@ impl Manifests {
             inputs.len() + charts.len() > 0,
             "nothing is declared; give -f or -k, or -e for an environment with sources"
         );
-        Ok(Unread {
+        Ok(ManifestSources {
             inputs: Inputs { inputs, recursive: recursive || self.recursive, selector: selector.clone() },
-            charts: Charts { charts, namespace: global.namespace().unwrap_or_default().to_owned(), selector },
+            charts: Charts { charts, namespace: global.namespace().map(str::to_owned), selector },
         })
     }
 }
@@ -90,13 +90,12 @@ pub struct Sources {
 
 impl Sources {
     pub fn is_given(&self, global: &Global) -> bool {
-        self.is_release() || self.manifests.unread(global).is_ok()
+        self.is_release() || self.manifests.manifest_sources(global).is_ok()
     }
 
-    /// A release is never the whole of a set.
     pub fn diff_options(&self, global: &Global, set: &InSet) -> DiffOptions {
         let options = self.manifests.diff_options(global, set);
-        DiffOptions { is_partial: options.is_partial || self.is_release(), ..options }
+        DiffOptions { subset: Subset { is_release: self.is_release(), ..options.subset }, ..options }
     }
 
     pub fn is_release(&self) -> bool {
@@ -109,11 +108,11 @@ impl Sources {
 
     pub fn load(&self, global: &Global) -> anyhow::Result<Declared> {
         if !self.is_release() {
-            return Ok(self.manifests.unread(global)?.load()?);
+            return Ok(self.manifests.manifest_sources(global)?.load()?);
         }
         global.refuse_selector("--release")?;
-        let namespace = global.namespace().filter(|_| !global.all_namespaces).unwrap_or_default();
-        Ok(Declared::Releases(self.release.clone()).confined_to(namespace))
+        let namespace = global.namespace().filter(|_| !global.all_namespaces);
+        Ok(Declared::Releases(self.release.clone()).confined_to(namespace.into()))
     }
 }
 

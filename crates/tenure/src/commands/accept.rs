@@ -2,10 +2,12 @@ use anyhow::ensure;
 use clap::Args;
 use jiff::Timestamp;
 use serde::Serialize;
+use tenure_core::drift::Changes;
 use tenure_core::naming::Named;
-use tenure_core::policy::{Accepted, Changes, Pattern, Policy};
+use tenure_core::pattern::Pattern;
 use tenure_core::report::{Coverage, Observed, Outcome};
 use tenure_declare::settings;
+use tenure_engine::Baseline;
 
 use crate::args::{Global, Sources};
 use crate::text::{self, style, words};
@@ -51,26 +53,27 @@ struct Recorded {
 impl Accept {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = Named::parse(&self.objects)?;
-        let policy = &Policy { accepted: Accepted::default(), ..global.settings.policy.clone() };
+        let policy = &global.settings.policy;
         let accepted_file = &global.settings.accepted_file;
         let opening = global.target(self.sources.takes_stdin())?.open_in_background();
-        let declared = if self.sources.is_given(global) {
-            Some(self.sources.load(global)?)
+        let baseline = if self.sources.is_given(global) {
+            Baseline::Sources(self.sources.load(global)?, Default::default())
         } else {
-            global.refuse_selector("accept").map(|()| None)?
+            global.refuse_selector("accept")?;
+            Baseline::Records { all_namespaces: global.all_namespaces }
         };
-        let source = opening.wait()?;
+        let cluster = opening.wait()?;
 
-        let report = progress::during("Comparing", "objects", |progress| match declared {
-            Some(declared) => tenure_engine::diff(&*source, declared, policy, &Default::default(), progress),
-            None => Ok(tenure_engine::scan(&*source, global.all_namespaces, policy, progress)),
+        let mut findings = progress::during("Comparing", "objects", |progress| {
+            tenure_engine::compare(&*cluster, baseline, policy, progress)
         })?;
+        policy.classify(&mut findings.objects);
 
         let chosen = Named::choose(
             &named,
-            source.discovery(),
+            cluster.discovery(),
             global.namespace(),
-            report.objects.iter().map(|it| &it.object),
+            findings.objects.iter().map(|it| &it.object),
         )?;
         ensure!(
             named.is_empty() || !chosen.is_empty(),
@@ -80,13 +83,17 @@ impl Accept {
         let path = self.path.map(Pattern::from);
         let now = Timestamp::from_second(Timestamp::now().as_second())?;
         let objects =
-            report.objects.iter().filter(|object| named.is_empty() || chosen.contains(&object.object));
+            findings.objects.iter().filter(|object| named.is_empty() || chosen.contains(&object.object));
         let changes = settings::change_accepted(accepted_file, |accepted| {
             accepted.accept(objects, path.as_ref(), &self.reason, now)
         })?;
         let file = accepted_file.display().to_string();
-        let recorded =
-            Recorded { coverage: report.coverage.clone(), cluster: report.cluster.clone(), file, changes };
+        let recorded = Recorded {
+            coverage: findings.coverage(),
+            cluster: tenure_engine::observed(&*cluster),
+            file,
+            changes,
+        };
         output::report(global.output, &recorded, describe)?;
         Ok(recorded.coverage.outcome(false))
     }

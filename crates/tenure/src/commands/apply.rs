@@ -1,15 +1,16 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::{Args, ValueEnum};
 use jiff::Timestamp;
-use tenure_cluster::Source;
-use tenure_core::apply::{ApplyReport, Guarded, StepState};
+use tenure_cluster::ClusterReader;
+use tenure_core::apply::{ApplyReport, ProtectedKind, StepState};
+use tenure_core::deployers::apply_set::Subset;
 use tenure_core::report::Outcome;
 use tenure_declare::bundle;
+use tenure_engine::Declared;
 use tenure_engine::apply::{self, ApplyOptions};
-use tenure_engine::{Declared, Target};
 
 use crate::args::{self, AllowEmpty, Global, InSet, Manifests};
 use crate::output::{self, Format};
@@ -78,17 +79,17 @@ enum Consent {
 impl Apply {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let name = self.set.required_for(global, "`apply`")?;
-        let mut unread = self.manifests.unread(global)?;
-        let named = unread.inputs.clone();
-        let verified = bundle::verify(&mut unread.inputs)?;
+        let mut manifest_sources = self.manifests.manifest_sources(global)?;
+        let named = manifest_sources.inputs.clone();
+        let verified = bundle::verify(&mut manifest_sources.inputs)?;
         if let Some(digest) = &self.digest {
             ensure!(
-                verified.is_only(digest) && !unread.has_charts(),
+                verified.is_only(digest) && !manifest_sources.has_charts(),
                 "the input is not the one build with the digest {digest}"
             );
         }
         let mut options = self.options(global, verified.is_partial)?;
-        let declared = unread.load()?;
+        let declared = manifest_sources.load()?;
         if self.prune {
             options.omissions = self.allow_empty.omissions(&named, &declared)?;
             for (folder, _) in &verified.bundles {
@@ -96,14 +97,14 @@ impl Apply {
             }
         }
         // An apply that changes nothing leaves no trace on the parent, so a reverted edit shows only in the files.
-        let can_look_again = self.prune && !self.yes && !unread.has_stream();
+        let can_look_again = self.prune && !self.yes && !manifest_sources.has_stream();
         let names_before = can_look_again.then(|| declared.names());
         let target = global.target(self.manifests.takes_stdin())?;
-        ensure!(matches!(target, Target::Live(_)), "`apply` needs a cluster, not a snapshot");
-        let source = target.open()?;
+        let cluster = target.open()?;
+        let writer = cluster.writer().context("`apply` needs a cluster, not a snapshot")?;
         let classes = &global.settings.policy.classes;
         let plan =
-            progress::during("Planning", "", |_| apply::plan(&*source, declared, &name, classes, options))?;
+            progress::during("Planning", "", |_| apply::plan(&*writer, declared, &name, classes, options))?;
 
         let is_text = global.output == Format::Text;
         let shown =
@@ -119,7 +120,7 @@ impl Apply {
             confirm(if is_text { "" } else { &shown }, &plan.report)?;
             if let Some(before) = names_before {
                 ensure!(
-                    unread.load()?.names() == before,
+                    manifest_sources.load()?.names() == before,
                     "the sources declare other objects than when the plan was made, so nothing was applied"
                 );
             }
@@ -141,9 +142,11 @@ impl Apply {
             output::styled(&text::apply::outcome(&report))?;
         }
         if self.wait && !report.has(StepState::Failed) {
-            let ask = |source: &dyn Source| tenure_engine::status_of_declared(source, applied.clone(), None);
+            let ask = |cluster: &dyn ClusterReader| {
+                tenure_engine::status_of_declared(cluster, applied.clone(), None)
+            };
             report.status = Some(progress::during("Waiting", "settled", |progress| {
-                tenure_engine::wait(&target, source, self.timeout, progress, ask)
+                tenure_engine::wait(&target, cluster, self.timeout, progress, ask)
             })?);
         }
         output::report(global.output, &report, |report| {
@@ -156,28 +159,25 @@ impl Apply {
         Ok(report.outcome())
     }
 
-    fn options(&self, global: &Global, is_part_of_a_build: bool) -> anyhow::Result<ApplyOptions> {
-        let is_partial = is_part_of_a_build || self.manifests.is_partial(global, &self.set);
-        ensure!(
-            !(self.prune && is_partial),
-            "--prune needs the whole set, and -l, some files of a build, or sources in place of the environment's give only part of it"
-        );
+    fn options(&self, global: &Global, is_part_of_build: bool) -> anyhow::Result<ApplyOptions> {
+        let guarded = |consent: &Consent| match consent {
+            Consent::Namespaces => ProtectedKind::Namespaces,
+            Consent::Crds => ProtectedKind::Definitions,
+            Consent::Volumes => ProtectedKind::Volumes,
+        };
+        let options = ApplyOptions {
+            force: self.force_conflicts,
+            prune: self.prune,
+            consent: self.allow_prune.iter().map(guarded).collect(),
+            subset: Subset { is_part_of_build, ..self.manifests.subset(global, &self.set) },
+            omissions: Vec::new(),
+        };
+        options.check()?;
         ensure!(
             self.yes || self.dry_run || !self.manifests.takes_stdin(),
             "with manifests on standard input there is no way to ask; add --yes or --dry-run"
         );
-        let guarded = |consent: &Consent| match consent {
-            Consent::Namespaces => Guarded::Namespaces,
-            Consent::Crds => Guarded::Definitions,
-            Consent::Volumes => Guarded::Volumes,
-        };
-        Ok(ApplyOptions {
-            force: self.force_conflicts,
-            prune: self.prune,
-            consent: self.allow_prune.iter().map(guarded).collect(),
-            is_partial,
-            omissions: Vec::new(),
-        })
+        Ok(options)
     }
 }
 

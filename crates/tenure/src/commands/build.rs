@@ -41,13 +41,13 @@ struct Built<'b> {
 
 impl Build {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
-        let unread = self.manifests.unread(global)?;
-        let declared = unread.load()?;
+        let manifest_sources = self.manifests.manifest_sources(global)?;
+        let declared = manifest_sources.load()?;
         // A selector can leave out all of a file.
         let mut omissions = if global.has_selector() {
             Vec::new()
         } else {
-            self.allow_empty.omissions(&unread.inputs, &declared)?
+            self.allow_empty.omissions(&manifest_sources.inputs, &declared)?
         };
         let objects = tenure_engine::build(declared, &mut omissions)?;
         for omission in &omissions {

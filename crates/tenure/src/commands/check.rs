@@ -24,18 +24,18 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
-        let mut unread = self.manifests.unread(global)?;
+        let mut manifest_sources = self.manifests.manifest_sources(global)?;
         let target = global.target(self.manifests.takes_stdin())?;
         let opening = (!self.offline).then(|| target.open_in_background());
-        unread.inputs.inputs =
-            unread.inputs.inputs.into_iter().map(Input::buffered).collect::<Result<_, _>>()?;
-        let declared = unread.load()?;
-        let (source, no_cluster) = match opening.map(|opening| opening.wait()).transpose() {
+        manifest_sources.inputs.inputs =
+            manifest_sources.inputs.inputs.into_iter().map(Input::buffered).collect::<Result<_, _>>()?;
+        let declared = manifest_sources.load()?;
+        let (cluster, no_cluster) = match opening.map(|opening| opening.wait()).transpose() {
             Err(error) if error.is_no_cluster() && !self.server => (None, Some(error)),
             opened => (opened?, None),
         };
         let text_of = |wanted: &str| {
-            let buffered = unread.inputs.inputs.iter().find_map(|input| match input {
+            let buffered = manifest_sources.inputs.inputs.iter().find_map(|input| match input {
                 Input::Bytes { name, bytes } if name == wanted => {
                     Some(tenure_yaml::decode(bytes).into_owned())
                 }
@@ -51,12 +51,8 @@ impl Check {
             text_of: &text_of,
         };
         let (manifests, _) = declared.manifests(None)?;
-        let mut report = tenure_engine::check(
-            source.as_deref().map(|source| source as _),
-            manifests,
-            context,
-            self.server,
-        )?;
+        let dry_runs = cluster.as_ref().and_then(|it| it.writer()).filter(|_| self.server);
+        let mut report = tenure_engine::check(cluster.as_deref(), manifests, context, dry_runs.as_deref())?;
         report.left_out.extend(no_cluster.map(|error| format!("the cluster: {error}")));
         output::report(global.output, &report, text::check::render)?;
         Ok(report.outcome())

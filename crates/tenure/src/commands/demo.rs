@@ -2,12 +2,12 @@ use std::net::SocketAddr;
 
 use anyhow::Context;
 use clap::Args;
-use tenure_cluster::{Snapshot, Source};
+use tenure_cluster::{ClusterReader, Snapshot};
+use tenure_core::drift::Policy;
 use tenure_core::manifest;
 use tenure_core::naming::Named;
-use tenure_core::policy::Policy;
 use tenure_core::report::Outcome;
-use tenure_engine::{Declared, Selection, Standard};
+use tenure_engine::{Baseline, Declared, Selection};
 use tenure_server::{Cluster, Declarations, Listen, Server, Service};
 
 use crate::args::Global;
@@ -44,15 +44,19 @@ impl Demo {
         let declared = Declared::Manifests(manifests, Default::default());
         if self.serve {
             let server = Server::bind(Listen { address: self.listen, tls: None, authenticate: false })?;
-            let declarations = Declarations::fixed(Standard::Sources(declared, Default::default()));
+            let declarations = Declarations::fixed(Baseline::Sources(declared, Default::default()));
             return super::serve::run(
                 server,
                 Service::new(Cluster::Recorded(cluster.into()), Policy::default()),
                 declarations,
             );
         }
-        let report =
-            tenure_engine::diff(&cluster, declared, &Policy::default(), &Default::default(), &|_, _| {})?;
+        let report = tenure_engine::drift_report(
+            &cluster,
+            tenure_engine::Baseline::Sources(declared, Default::default()),
+            &Policy::default(),
+            &|_, _| {},
+        )?;
         let named = |words: &str| Named::parse(&[words.to_owned()]);
         let status = tenure_engine::status(&cluster, &named("deploy/billing")?, &Selection::default())?;
         let pod = status

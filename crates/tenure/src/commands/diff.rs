@@ -1,9 +1,8 @@
-use std::sync::Mutex;
-
 use anyhow::Context;
 use clap::Args;
+use parking_lot::Mutex;
 use tenure_core::report::Outcome;
-use tenure_engine::DiffOptions;
+use tenure_engine::{Baseline, DiffOptions};
 
 use crate::args::{Global, InSet, Sources};
 use crate::drifting::{self, Narrowing};
@@ -43,25 +42,19 @@ impl Diff {
         if self.owned {
             self.set.required_for(global, "--owned")?;
         }
-        let options = DiffOptions {
-            exact: self.exact,
-            owned: self.owned,
-            ..self.sources.diff_options(global, &self.set)
-        };
+        let options = DiffOptions { owned: self.owned, ..self.sources.diff_options(global, &self.set) };
         let openings = global.open_all(self.sources.takes_stdin());
         // One cluster takes the manifests as they are, which spares a copy of them all.
         let copies = Mutex::new(vec![self.sources.load(global)?; openings.len()]);
-        drifting::report(global, openings, |source, progress| {
-            let declared = copies
-                .lock()
-                .ok()
-                .and_then(|mut copies| copies.pop())
-                .context("a cluster was asked twice")?;
-            Ok(tenure_engine::diff(
-                source,
-                declared,
-                &self.narrowing.narrow(&global.settings.policy, source),
-                &options,
+        drifting::report(global, openings, |cluster, progress| {
+            let declared = copies.lock().pop().context("a cluster was asked twice")?;
+            let options =
+                DiffOptions { dry_runs: cluster.writer().filter(|_| self.exact), ..options.clone() };
+            let policy = self.narrowing.narrow(&global.settings.policy, &**cluster);
+            Ok(tenure_engine::drift_report(
+                &**cluster,
+                Baseline::Sources(declared, options),
+                &policy,
                 progress,
             )?)
         })

@@ -5,7 +5,7 @@ use anyhow::{Context, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
 use tenure_core::report::Outcome;
-use tenure_server::guard::{self, BreakGlass, Deployers, Mode, Settings};
+use tenure_server::guard::{self, BreakGlass, ExemptUsers, Mode, Settings};
 
 use crate::args::installing::{self, Installing};
 use crate::args::serving::{self, Following, Listening};
@@ -46,7 +46,7 @@ struct Exempting {
     deployer_group: Vec<String>,
 
     /// A service account whose writes pass; may be repeated
-    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = Deployers::account)]
+    #[arg(long, value_name = "NAMESPACE/NAME", value_parser = ExemptUsers::account)]
     deployer_account: Vec<String>,
 
     /// Guard cluster-scoped objects too: warn or deny
@@ -92,8 +92,10 @@ enum Command {
 
 impl Exempting {
     fn settings(self) -> Settings {
-        let deployers =
-            Deployers { users: [self.deployer, self.deployer_account].concat(), groups: self.deployer_group };
+        let deployers = ExemptUsers {
+            users: [self.deployer, self.deployer_account].concat(),
+            groups: self.deployer_group,
+        };
         Settings { deployers, cluster_scoped: self.cluster_scoped }
     }
 }

@@ -15,8 +15,8 @@ pub struct Impact {
 impl Impact {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = self.object.named(global, "impact")?;
-        let source = global.target(false)?.open()?;
-        let report = progress::during("Searching", "", |_| tenure_engine::impact(&*source, &named))?;
+        let cluster = global.target(false)?.open()?;
+        let report = progress::during("Searching", "", |_| tenure_engine::impact(&*cluster, &named))?;
         output::report(global.output, &report, text::impact::render)?;
         Ok(report.heading.outcome())
     }

@@ -6,7 +6,7 @@ use anyhow::bail;
 use clap::Args;
 use serde::Serialize;
 use serde_json::Value;
-use tenure_core::apply::SetName;
+use tenure_core::deployers::apply_set::SetName;
 use tenure_core::report::{Coverage, Outcome};
 use tenure_declare::saving;
 use tenure_declare::settings::CONFIG;

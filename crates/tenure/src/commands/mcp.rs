@@ -42,11 +42,11 @@ impl Mcp {
             let names = self.sources.load(global)?;
             return Ok(tenure_mcp::Sources { load: Box::new(move || Ok(names.clone())), options });
         }
-        let unread = self.sources.manifests.unread(global)?;
+        let manifest_sources = self.sources.manifests.manifest_sources(global)?;
         ensure!(
-            !unread.has_stream(),
+            !manifest_sources.has_stream(),
             "`mcp` cannot take manifests from standard input or a pipe; give -f a file or a folder"
         );
-        Ok(tenure_mcp::Sources { load: Box::new(move || Ok(unread.load()?)), options })
+        Ok(tenure_mcp::Sources { load: Box::new(move || Ok(manifest_sources.load()?)), options })
     }
 }

@@ -12,9 +12,9 @@ pub struct Orphans {}
 impl Orphans {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         global.refuse_selector("orphans")?;
-        let source = global.target(false)?.open()?;
+        let cluster = global.target(false)?.open()?;
         let report =
-            progress::during("Searching", "", |_| tenure_engine::orphans(&*source, global.all_namespaces));
+            progress::during("Searching", "", |_| tenure_engine::orphans(&*cluster, global.all_namespaces));
         output::report(global.output, &report, text::orphans::render)?;
         Ok(report.outcome())
     }

@@ -1,5 +1,6 @@
 use clap::Args;
 use tenure_core::report::Outcome;
+use tenure_engine::Baseline;
 
 use crate::args::Global;
 use crate::drifting::{self, Narrowing};
@@ -21,13 +22,10 @@ pub struct Scan {
 impl Scan {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         global.refuse_selector("scan")?;
-        drifting::report(global, global.open_all(false), |source, progress| {
-            Ok(tenure_engine::scan(
-                source,
-                global.all_namespaces,
-                &self.narrowing.narrow(&global.settings.policy, source),
-                progress,
-            ))
+        drifting::report(global, global.open_all(false), |cluster, progress| {
+            let baseline = Baseline::Records { all_namespaces: global.all_namespaces };
+            let policy = self.narrowing.narrow(&global.settings.policy, &**cluster);
+            Ok(tenure_engine::drift_report(&**cluster, baseline, &policy, progress)?)
         })
     }
 }

@@ -41,14 +41,14 @@ struct Written {
 impl Snapshot {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         global.refuse_selector("snapshot")?;
-        let source = global.target(false)?.open()?;
+        let cluster = global.target(false)?.open()?;
         let what = Recording { all_namespaces: global.all_namespaces, include_secrets: self.include_secrets };
         let recorded = progress::during("Recording", "kinds", |progress| {
-            tenure_cluster::record(&*source, &what, &self.out, progress)
+            tenure_cluster::record(&*cluster, &what, &self.out, progress)
         })?;
         let written = Written {
             coverage: Coverage::new(recorded.gaps),
-            context: source.about().context.clone(),
+            context: cluster.about().context.clone(),
             file: self.out.display().to_string(),
             objects: recorded.objects,
             kinds: recorded.kinds,

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use clap::Args;
-use tenure_cluster::Source;
+use tenure_cluster::ClusterReader;
 use tenure_core::naming::Named;
 use tenure_core::questions::StatusReport;
 use tenure_core::report::Outcome;
@@ -56,21 +56,21 @@ impl Status {
         let target = global.target(self.sources.takes_stdin())?;
         let opening = target.clone().open_in_background();
         let declared = named.is_empty().then(|| self.sources.load(global)).transpose()?;
-        let source = opening.wait()?;
-        let ask = |source: &dyn Source| -> anyhow::Result<StatusReport> {
+        let cluster = opening.wait()?;
+        let ask = |cluster: &dyn ClusterReader| -> anyhow::Result<StatusReport> {
             Ok(match &declared {
                 Some(declared) => {
-                    tenure_engine::status_of_declared(source, declared.clone(), owner.as_ref())?
+                    tenure_engine::status_of_declared(cluster, declared.clone(), owner.as_ref())?
                 }
-                None => tenure_engine::status(source, &named, &selection)?,
+                None => tenure_engine::status(cluster, &named, &selection)?,
             })
         };
         let report = if self.wait {
             progress::during("Waiting", "settled", |progress| {
-                tenure_engine::wait(&target, source, self.timeout, progress, ask)
+                tenure_engine::wait(&target, cluster, self.timeout, progress, ask)
             })?
         } else {
-            progress::during("Reading", "", |_| ask(&*source))?
+            progress::during("Reading", "", |_| ask(&*cluster))?
         };
         output::report(global.output, &report, text::status::render)?;
         Ok(report.outcome())

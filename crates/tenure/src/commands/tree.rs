@@ -18,8 +18,8 @@ pub struct Tree {
 impl Tree {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = self.object.named(global, "tree")?;
-        let source = global.target(false)?.open()?;
-        let report = progress::during("Searching", "", |_| tenure_engine::tree(&*source, &named))?;
+        let cluster = global.target(false)?.open()?;
+        let report = progress::during("Searching", "", |_| tenure_engine::tree(&*cluster, &named))?;
         output::report(global.output, &report, |report| match global.output {
             Format::Mermaid => graph::mermaid(report),
             Format::Dot => graph::dot(report),

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use anstyle::Style;
 use jiff::Timestamp;
-use tenure_core::drift::{Declarer, DriftReport, ObjectReport, Summary, Verdict};
-use tenure_core::helm::{self, ReleaseReport};
+use tenure_core::declaration::Declarer;
+use tenure_core::deployers::helm::{self, ReleaseReport};
+use tenure_core::drift::{DriftReport, ObjectReport, Summary, Verdict};
 
 use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, WRITER, paint, plain};
 use super::{field, words};

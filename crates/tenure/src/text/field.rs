@@ -2,7 +2,9 @@
 
 use jiff::Timestamp;
 use serde_json::Value;
-use tenure_core::drift::{Change, Field, OnUpgrade, Origin, Writer};
+use tenure_core::deployers::helm::OnUpgrade;
+use tenure_core::drift::{Change, Field, Origin, Writer};
+use tenure_core::path::{Key, Step};
 
 use super::style::{BAD, CAUTION, ONLY_DECLARED, ONLY_LIVE, QUIET, WRITER, paint, plain};
 use super::{values, words};
@@ -19,7 +21,10 @@ pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
     let row = |(sign, field): (String, &Field)| {
         let (values, below) = values(field);
         (
-            (format!("  {sign} {}  {values}", plain(&field.path)).trim_end().to_owned(), cause(field, now)),
+            (
+                format!("  {sign} {}  {values}", plain(&field.path.to_string())).trim_end().to_owned(),
+                cause(field, now),
+            ),
             below,
         )
     };
@@ -51,8 +56,11 @@ fn values(field: &Field) -> (String, Vec<String>) {
 
 /// The two values, less what the path or the other value already says.
 fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
+    let steps = field.path.steps();
+    let is_item_named =
+        |name: &str| steps.last() == Some(&Step::Item(vec![Key { name: "name", value: &name.into() }]));
     if let (Some(Value::String(declared)), Some(Value::String(live))) = (&field.declared, &field.live)
-        && field.path.ends_with(".image")
+        && matches!(steps[..], [_, .., Step::Field("image")])
         && let (Some((image, declared)), Some((same, live))) =
             (declared.rsplit_once(':'), live.rsplit_once(':'))
         && image == same
@@ -67,9 +75,7 @@ fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
         value["name"].as_str(),
         value.get("value"),
     ) {
-        (Some(2), Some(name), Some(value)) if field.path.ends_with(&format!("[name={name}]")) => {
-            value.clone()
-        }
+        (Some(2), Some(name), Some(value)) if is_item_named(name) => value.clone(),
         _ => value.clone(),
     };
     (field.declared.as_ref().map(bare), field.live.as_ref().map(bare))

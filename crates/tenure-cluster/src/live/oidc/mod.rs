@@ -1,4 +1,4 @@
-//! Signs in with `auth-provider: oidc`.
+//! DeployMarkers in with `auth-provider: oidc`.
 //!
 //! Many identity providers accept a refresh token only once. So the kubeconfig holds the only copy that counts: it is
 //! read again before each refresh, a token is spent only if the file can be written, and the new one is saved at once.
@@ -8,11 +8,11 @@ mod provider;
 mod store;
 
 use std::collections::HashMap;
-use std::sync::Mutex;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use tokio::runtime::Runtime;
 
 use self::provider::IdentityProvider;
@@ -32,7 +32,7 @@ static REFRESHING: Mutex<()> = Mutex::new(());
 
 /// Call this before the process exits. It waits for an OIDC refresh on another thread, whose new token would be lost.
 pub fn wait_for_token_refresh() {
-    drop(crate::lock(&REFRESHING));
+    drop(REFRESHING.lock());
 }
 
 /// The `config` of the auth provider.
@@ -86,7 +86,7 @@ pub(super) fn id_token(
         return Ok(token);
     }
 
-    let _in_this_process = crate::lock(&REFRESHING);
+    let _in_this_process = REFRESHING.lock();
     let _among_processes = lock::one_refresh_at_a_time(&entry.file)?;
     let settings = saved()?;
     if let Some(token) = settings.valid_id_token() {

@@ -7,7 +7,7 @@ use super::mock::{Mock, connect, kubeconfig, reply};
 use super::reads::get;
 use crate::live::environment::Environment;
 use crate::live::target::Target;
-use crate::{Connection, Live, Source};
+use crate::{ClusterReader, Connection, Live};
 
 fn variables(pairs: &[(&str, &str)]) -> Environment {
     let variables = pairs.iter().map(|(name, value)| (OsString::from(name), OsString::from(value))).collect();

@@ -6,7 +6,7 @@ use tenure_core::{ApiVersion, Lookup, Reason};
 use super::mock::{Mock, Reply, connect, named, reply};
 use crate::fake::{gathered, places, resource};
 use crate::threads::AT_ONCE;
-use crate::{Connection, Form, List, Live, Source, at_once, list_all};
+use crate::{ClusterReader, Connection, Form, List, Live, at_once, list_all};
 
 pub(super) fn get(live: &Live, name: &str) -> String {
     match live.get(&resource("v1", "ConfigMap"), "shop", name, Form::Whole) {
@@ -17,7 +17,12 @@ pub(super) fn get(live: &Live, name: &str) -> String {
 }
 
 pub(super) fn can_watch(live: &Live) -> bool {
-    live.watch(&List::new(&resource("v1", "ConfigMap"), "shop", Form::Whole), "1", &mut |_| false).is_ok()
+    live.watch(
+        &List::new(&resource("v1", "ConfigMap"), tenure_core::Namespaces::Only("shop"), Form::Whole),
+        "1",
+        &mut |_| false,
+    )
+    .is_ok()
 }
 
 fn get_answered(code: u16, body: impl ToString) -> String {
@@ -29,13 +34,9 @@ fn get_answered(code: u16, body: impl ToString) -> String {
 }
 
 fn list(live: &Live, labels: &str) -> Result<Vec<String>, String> {
-    let list = List {
-        resource: &resource("v1", "ConfigMap"),
-        namespace: "",
-        labels,
-        form: Form::Metadata,
-        limit: 1,
-    };
+    let resource = resource("v1", "ConfigMap");
+    let list =
+        List::new(&resource, tenure_core::Namespaces::All, Form::Metadata).with_labels(labels).with_limit(1);
     let mut names = Vec::new();
     let listed = list_all(live, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name)));
     listed.map(|()| names).map_err(|gap| gap.detail)

@@ -5,7 +5,7 @@ use serde_json::json;
 use tenure_core::{ApiVersion, Reason};
 
 use super::mock::{Mock, Reply, connect, index, reply};
-use crate::{Connection, Source, at_once};
+use crate::{ClusterReader, Connection, at_once};
 
 const DOCUMENT: &str = "/openapi/v3/api/v1";
 

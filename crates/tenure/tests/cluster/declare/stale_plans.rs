@@ -56,7 +56,8 @@ fn a_plan_that_a_newer_apply_has_overtaken_writes_nothing() {
 #[test]
 fn the_server_refuses_a_parent_that_was_read_before_another_write() {
     let project = Project::applied(&[config("a")]);
-    let set = tenure_core::apply::Set::new(&"shop".parse().unwrap(), &project.admin.namespace);
+    let set =
+        tenure_core::deployers::apply_set::ApplySet::new(&"shop".parse().unwrap(), &project.admin.namespace);
     let live = project.live(&super::project::parent());
     let read = set.read_parent(&serde_json::value::to_raw_value(&live).unwrap()).unwrap();
     project.declare(&[config("a"), config("b")]);

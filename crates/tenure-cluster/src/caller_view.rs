@@ -1,0 +1,101 @@
+//! A cluster as one caller of a server sees it: from their namespace, and within their rights.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+use tenure_core::discovery::{Discovery, Resource};
+use tenure_core::ownership::{Access, Decision, Unrestricted};
+use tenure_core::schema::Schemas;
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+
+use crate::{About, ClusterReader, Form, List, Page, PageError};
+
+/// The kinds that a caller may list, by namespace. The empty one is the whole cluster.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rights(pub BTreeMap<String, HashSet<GroupKind>>);
+
+impl Rights {
+    pub fn allow(&self, kind: &GroupKind, namespace: &str) -> bool {
+        ["", namespace].iter().any(|place| self.0.get(*place).is_some_and(|kinds| kinds.contains(kind)))
+    }
+}
+
+impl Access for Rights {
+    fn decide(&self, kind: &GroupKind, namespace: &str) -> Decision {
+        if self.allow(kind, namespace) { Decision::Allowed } else { Decision::Denied }
+    }
+}
+
+/// It refuses what the API server would refuse that caller, so an answer through it holds nothing more than their own would.
+pub struct CallerView {
+    reader: Arc<dyn ClusterReader + Send>,
+    about: About,
+    /// `None` for a caller who may read everything.
+    rights: Option<Arc<Rights>>,
+}
+
+impl CallerView {
+    pub fn new(
+        reader: Arc<dyn ClusterReader + Send>,
+        namespace: Option<&str>,
+        rights: Option<Arc<Rights>>,
+    ) -> Self {
+        let mut about = reader.about().clone();
+        about.namespace = namespace.map_or(about.namespace, str::to_owned);
+        Self { reader, about, rights }
+    }
+
+    fn denial(&self, resource: &Resource, namespace: &str) -> Option<Gap> {
+        let (kind, namespace) = (resource.group_kind(), resource.scope(namespace));
+        let is_denied = self.rights.as_ref().is_some_and(|rights| !rights.allow(&kind, namespace));
+        is_denied.then(|| {
+            Gap::new(
+                &kind,
+                namespace,
+                Reason::Denied,
+                format!("you may not read {}", resource.collection_in(namespace)),
+            )
+        })
+    }
+}
+
+impl ClusterReader for CallerView {
+    fn about(&self) -> &About {
+        &self.about
+    }
+
+    fn discovery(&self) -> &Discovery {
+        self.reader.discovery()
+    }
+
+    fn schemas(&self, api: &ApiVersion) -> Result<Arc<Schemas>, Gap> {
+        self.reader.schemas(api)
+    }
+
+    fn get(&self, resource: &Resource, namespace: &str, name: &str, form: Form) -> Lookup<Box<RawValue>> {
+        self.denial(resource, namespace)
+            .map_or_else(|| self.reader.get(resource, namespace, name, form), Lookup::Unavailable)
+    }
+
+    fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
+        match self.denial(list.resource, list.within.to_api()) {
+            Some(gap) => Err(PageError::Unavailable(gap)),
+            None => self.reader.page(list, resume),
+        }
+    }
+
+    fn version(&self) -> Option<String> {
+        self.reader.version()
+    }
+
+    fn access(&self) -> &dyn Access {
+        self.rights.as_deref().map_or(&Unrestricted, |rights| rights)
+    }
+
+    fn own_namespaces(&self) -> Vec<&str> {
+        let granted =
+            self.rights.iter().flat_map(|rights| rights.0.keys()).filter(|namespace| !namespace.is_empty());
+        granted.chain([&self.about.namespace]).map(String::as_str).collect()
+    }
+}

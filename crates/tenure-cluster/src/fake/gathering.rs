@@ -1,0 +1,44 @@
+//! Helpers for this crate's own tests of `gather`.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use tenure_core::Lookup;
+use tenure_core::discovery::Resource;
+
+use crate::{ClusterReader, Want, gather};
+
+/// `each` objects, from `app-00000` on, in each of the namespaces from `team-00` on.
+pub fn places(namespaces: usize, each: usize) -> Vec<(String, String)> {
+    let in_team = |team| (0..each).map(move |app| (format!("team-{team:02}"), format!("app-{app:05}")));
+    (0..namespaces).flat_map(in_team).collect()
+}
+
+/// `Present`, `Absent` or the gap's reason.
+pub fn outcome<T>(lookup: &Lookup<T>) -> String {
+    match lookup {
+        Lookup::Present(_) => "Present".into(),
+        Lookup::Absent => "Absent".into(),
+        Lookup::Unavailable(gap) => format!("{:?}", gap.reason),
+    }
+}
+
+/// Gathers, checks that each want got one answer and its own object, and sums up runs of equal outcomes.
+pub fn gathered(reader: &dyn ClusterReader, resource: &Resource, places: &[(String, String)]) -> String {
+    let wants: Vec<_> = places.iter().map(|(namespace, name)| Want { resource, namespace, name }).collect();
+    let answers = Mutex::new(BTreeMap::new());
+    gather(reader, &wants, &|index, lookup| {
+        if let Lookup::Present(object) = lookup {
+            assert_eq!(
+                serde_json::from_str::<Value>(object.get()).unwrap()["metadata"]["name"],
+                wants[index].name
+            );
+        }
+        assert_eq!(answers.lock().insert(index, outcome(&lookup)), None, "answered twice");
+    });
+    let answers: Vec<_> = answers.into_inner().into_values().collect();
+    assert_eq!(answers.len(), wants.len());
+    let runs = answers.chunk_by(|a, b| a == b).map(|run| format!("{} {}", run.len(), run[0]));
+    runs.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,172 @@
+//! Lists whole kinds, for a caller who may have rights in only some namespaces.
+//!
+//! Every command follows one policy: where a list of the whole cluster is refused, the kind is listed again namespace
+//! by namespace. If the question names its namespaces, those are tried ([`search_each`], and `gather` too). If it is
+//! about all of them, each one that the caller can learn of is tried ([`search`]).
+
+use std::collections::BTreeSet;
+
+use tenure_core::discovery::Resource;
+use tenure_core::{Gap, GroupKind, Namespaces, Reason};
+
+use crate::{ClusterReader, Form, List, at_once, list_all};
+
+/// Whoever may read anything in a namespace may usually read one of these. So they are tried first, and the other
+/// kinds only where one was allowed. Trying every kind in every namespace would cost thousands of refusals.
+const PROBES: [&str; 4] = ["ConfigMap", "Deployment", "Secret", "Service"];
+
+/// Whether a read failed for lack of rights, or because a snapshot does not hold it. A narrower one might succeed.
+pub fn is_refusal(gap: &Gap) -> bool {
+    matches!(gap.reason, Reason::Denied | Reason::NotCollected)
+}
+
+/// The names of all namespaces, if the caller may list them.
+pub fn namespaces(reader: &dyn ClusterReader) -> Option<BTreeSet<String>> {
+    let resource = reader.discovery().preferred(&GroupKind::new("", "Namespace")).present()?;
+    let mut names = BTreeSet::new();
+    let list = List::new(resource, Namespaces::All, Form::Metadata);
+    list_all(reader, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name))).ok()?;
+    Some(names)
+}
+
+/// The namespaces to try after a refused list of the whole cluster.
+pub(crate) struct Fallback<'r> {
+    /// `None` if they may not be listed.
+    all: Option<BTreeSet<String>>,
+    own: Vec<&'r str>,
+}
+
+impl<'r> Fallback<'r> {
+    pub fn of(reader: &'r dyn ClusterReader) -> Self {
+        Self { all: namespaces(reader), own: reader.own_namespaces() }
+    }
+
+    pub fn namespaces(&self) -> BTreeSet<&str> {
+        self.all.iter().flatten().map(String::as_str).chain(self.own.iter().copied()).collect()
+    }
+
+    fn is_covered_by(&self, listed: &BTreeSet<&str>) -> bool {
+        self.all.as_ref().is_some_and(|all| all.iter().all(|namespace| listed.contains(namespace.as_str())))
+    }
+}
+
+/// Calls `list` for each kind, from many threads. Returns what the calls gave, and the gaps.
+///
+/// A refused list of the whole cluster stays as one gap, unless every namespace could be listed instead.
+pub fn search<T: Send>(
+    reader: &dyn ClusterReader,
+    resources: &[&Resource],
+    within: Namespaces<'_>,
+    list: impl Fn(&Resource, Namespaces<'_>) -> Result<T, Gap> + Sync,
+) -> (Vec<T>, Vec<Gap>) {
+    let mut results = Results::default();
+    let refused = results.list_or_refuse(resources, within, &list);
+    if refused.is_empty() {
+        return (results.found, results.gaps);
+    }
+
+    let fallback = Fallback::of(reader);
+    let mut to_try = fallback.namespaces();
+    let mut listed = vec![BTreeSet::new(); refused.len()];
+    let is_probe = |index: &usize| PROBES.contains(&refused[*index].0.kind.as_str());
+    let (probes, rest): (Vec<usize>, Vec<usize>) = (0..refused.len()).partition(is_probe);
+    for round in [probes, rest].into_iter().filter(|round| !round.is_empty()) {
+        let jobs: Vec<(usize, &str)> =
+            round.iter().flat_map(|index| to_try.iter().map(|namespace| (*index, *namespace))).collect();
+        to_try = fallback.own.iter().copied().collect();
+        let answers =
+            at_once(&jobs, |(index, namespace)| list(refused[*index].0, Namespaces::Only(namespace)));
+        for ((index, namespace), answer) in jobs.into_iter().zip(answers) {
+            if answer.is_ok() {
+                to_try.insert(namespace);
+                listed[index].insert(namespace);
+            }
+            if !answer.as_ref().is_err_and(is_refusal) {
+                results.add(answer);
+            }
+        }
+    }
+    let uncovered = refused.into_iter().zip(&listed).filter(|(_, listed)| !fallback.is_covered_by(listed));
+    results.gaps.extend(uncovered.map(|((_, gap), _)| gap));
+    (results.found, results.gaps)
+}
+
+/// How much a list of the whole cluster would bring that nobody asked for.
+#[derive(Clone, Copy)]
+pub enum ListSize {
+    /// A selector or a page limit keeps it short.
+    Small,
+    Unfiltered,
+}
+
+impl ListSize {
+    /// Whether one list of the cluster is cheaper than one in each of so many namespaces.
+    pub(crate) fn favours_cluster_list(self, namespaces: usize) -> bool {
+        match self {
+            Self::Small => namespaces > 2,
+            Self::Unfiltered => namespaces > 8,
+        }
+    }
+}
+
+/// [`search`] in these namespaces. With many of them, `list` is first called for the whole cluster, and may then be
+/// given objects of other namespaces too.
+pub fn search_each<T: Send>(
+    resources: &[&Resource],
+    namespaces: &[&str],
+    size: ListSize,
+    list: impl Fn(&Resource, Namespaces<'_>) -> Result<T, Gap> + Sync,
+) -> (Vec<T>, Vec<Gap>) {
+    let list_kind = |resource: &&Resource| {
+        let mut results = Results::default();
+        let tries_cluster = !resource.namespaced || size.favours_cluster_list(namespaces.len());
+        if !tries_cluster || !results.list_or_refuse(&[resource], Namespaces::All, &list).is_empty() {
+            let answers = at_once(namespaces, |namespace| list(resource, Namespaces::Only(namespace)));
+            answers.into_iter().for_each(|answer| results.add(answer));
+        }
+        results
+    };
+    let (found, gaps): (Vec<_>, Vec<_>) =
+        at_once(resources, list_kind).into_iter().map(|it| (it.found, it.gaps)).unzip();
+    (found.into_iter().flatten().collect(), gaps.concat())
+}
+
+struct Results<T> {
+    found: Vec<T>,
+    gaps: Vec<Gap>,
+}
+
+impl<T> Default for Results<T> {
+    fn default() -> Self {
+        Self { found: Vec::new(), gaps: Vec::new() }
+    }
+}
+
+impl<T: Send> Results<T> {
+    fn add(&mut self, answer: Result<T, Gap>) {
+        match answer {
+            Ok(found) => self.found.push(found),
+            Err(gap) => self.gaps.push(gap),
+        }
+    }
+
+    /// Lists each kind once. Returns those that were refused for the whole cluster, and could be tried by namespace.
+    fn list_or_refuse<'r>(
+        &mut self,
+        resources: &[&'r Resource],
+        within: Namespaces<'_>,
+        list: &(impl Fn(&Resource, Namespaces<'_>) -> Result<T, Gap> + Sync),
+    ) -> Vec<(&'r Resource, Gap)> {
+        let mut refused = Vec::new();
+        for (resource, answer) in resources.iter().zip(at_once(resources, |resource| list(resource, within)))
+        {
+            match answer {
+                Err(gap) if is_refusal(&gap) && resource.namespaced && within == Namespaces::All => {
+                    refused.push((*resource, gap))
+                }
+                answer => self.add(answer),
+            }
+        }
+        refused
+    }
+}

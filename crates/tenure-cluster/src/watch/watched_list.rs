@@ -1,0 +1,235 @@
+//! The objects of one watch, as bytes. While it has a gap it answers with nothing else: what it holds may be stale.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use parking_lot::{Condvar, Mutex};
+use serde_json::value::RawValue;
+use tenure_core::discovery::Resource;
+use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
+
+use super::Freshness;
+use super::journal::Journal;
+use crate::live::version_of;
+use crate::{Form, Item, Page};
+
+/// After this long a reader is told that the kind is still syncing.
+const FIRST_LIST_PATIENCE: Duration = Duration::from_secs(60);
+
+/// By namespace and name.
+pub(super) type Objects = BTreeMap<(String, String), Held>;
+
+#[derive(Clone)]
+pub(super) struct Held {
+    pub version: String,
+    pub json: Box<RawValue>,
+    /// In a list that is watched as metadata, whether `json` has been replaced by the whole object.
+    pub is_filled: bool,
+}
+
+pub(super) fn hold(Item { namespace, name, json }: Item) -> ((String, String), Held) {
+    ((namespace, name), Held { version: version_of(json.get()), json, is_filled: false })
+}
+
+pub(super) struct WatchedList {
+    pub resource: Resource,
+    /// `None` for the whole cluster.
+    namespace: Option<String>,
+    pub form: Form,
+    journal: Arc<Journal>,
+    state: Mutex<State>,
+    settled: Condvar,
+}
+
+struct State {
+    objects: Objects,
+    gap: Option<Gap>,
+    /// The gap, or lack of one, on which answers may rest.
+    told: Option<Option<Reason>>,
+    /// Whether answers that are kept current rest on it.
+    is_pinned: bool,
+    last_read: Instant,
+    /// Whether readers have stopped waiting for the first list.
+    is_settled: bool,
+    has_listed: bool,
+    is_retired: bool,
+    heard: Timestamp,
+}
+
+impl WatchedList {
+    /// `thinner` is the metadata-only watch that this one replaces. Its versions tell what changed in between.
+    pub fn new(
+        resource: &Resource,
+        within: Namespaces<'_>,
+        form: Form,
+        journal: Arc<Journal>,
+        thinner: Option<&Self>,
+    ) -> Self {
+        let syncing = Gap::new(
+            &resource.group_kind(),
+            within.to_api(),
+            Reason::NotSynced,
+            format!("{} are still being listed", resource.plural),
+        );
+        let mut state = State {
+            objects: Objects::new(),
+            gap: Some(syncing),
+            told: None,
+            is_pinned: false,
+            last_read: Instant::now(),
+            is_settled: false,
+            has_listed: false,
+            is_retired: false,
+            heard: Timestamp::now(),
+        };
+        if let Some(thinner) = thinner {
+            let mut old = thinner.state.lock();
+            (state.objects, state.has_listed, old.is_retired) = (old.objects.clone(), old.has_listed, true);
+            (state.is_pinned, state.told) = (old.is_pinned, old.told);
+        }
+        Self {
+            resource: resource.clone(),
+            namespace: within.only().map(str::to_owned),
+            form,
+            journal,
+            state: Mutex::new(state),
+            settled: Condvar::new(),
+        }
+    }
+
+    pub fn within(&self) -> Namespaces<'_> {
+        self.namespace.as_deref().into()
+    }
+
+    pub fn wait_for_first_list(&self) {
+        let mut state = self.state.lock();
+        if self.settled.wait_while_for(&mut state, |state| !state.is_settled, FIRST_LIST_PATIENCE).timed_out()
+        {
+            (state.is_settled, state.told) = (true, Some(Some(Reason::NotSynced)));
+        }
+    }
+
+    pub fn note_read(&self, pins: bool) {
+        let mut state = self.state.lock();
+        (state.is_pinned, state.last_read) = (state.is_pinned || pins, Instant::now());
+    }
+
+    pub fn is_unread_for(&self, time: Duration) -> bool {
+        let state = self.state.lock();
+        !state.is_pinned && state.is_settled && state.last_read.elapsed() > time
+    }
+
+    pub fn is_denied(&self) -> bool {
+        self.state.lock().gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied)
+    }
+
+    /// `None` if only a question has read it, or if it is denied, which no waiting will mend.
+    pub fn freshness(&self) -> Option<Freshness> {
+        let state = self.state.lock();
+        let reason = state.gap.as_ref().map(|gap| gap.reason);
+        (state.is_pinned && reason != Some(Reason::Denied)).then_some(Freshness {
+            current: reason.is_none() || !state.is_settled,
+            confirmed_at: state.heard,
+        })
+    }
+
+    pub fn get(&self, namespace: &str, name: &str) -> Lookup<Held> {
+        let state = self.state.lock();
+        match &state.gap {
+            Some(gap) => Lookup::Unavailable(gap.clone()),
+            None => state
+                .objects
+                .get(&(namespace.into(), name.into()))
+                .cloned()
+                .map_or(Lookup::Absent, Lookup::Present),
+        }
+    }
+
+    /// `resume` is the namespace and name of the last item of the page before.
+    pub fn page(&self, within: Namespaces<'_>, limit: usize, resume: Option<&str>) -> Result<Page, Gap> {
+        let state = self.state.lock();
+        if let Some(gap) = &state.gap {
+            return Err(gap.clone());
+        }
+        let (from_namespace, from_name) =
+            resume.and_then(|resume| resume.split_once('/')).unwrap_or((within.to_api(), ""));
+        let after = state
+            .objects
+            .range((Bound::Excluded((from_namespace.to_owned(), from_name.to_owned())), Bound::Unbounded));
+        let mut rest = after.take_while(|((own, _), _)| within.only().is_none_or(|only| own == only));
+        let item = |((namespace, name), held): (&(String, String), &Held)| Item {
+            namespace: namespace.clone(),
+            name: name.clone(),
+            json: held.json.clone(),
+        };
+        let items: Vec<Item> = rest.by_ref().take(limit.max(1)).map(item).collect();
+        let resume = rest.next().and(items.last()).map(|last| format!("{}/{}", last.namespace, last.name));
+        Ok(Page { items, resume, ..Page::default() })
+    }
+
+    /// Keeps a whole object that was fetched, for as long as the watch shows that version.
+    pub fn fill(&self, namespace: &str, name: &str, whole: &RawValue) {
+        let version = version_of(whole.get());
+        let mut state = self.state.lock();
+        if let Some(held) =
+            state.objects.get_mut(&(namespace.into(), name.into())).filter(|held| held.version == version)
+        {
+            (held.json, held.is_filled) = (whole.to_owned(), true);
+        }
+    }
+
+    pub fn put(&self, place: (String, String), held: Option<Held>) {
+        let object = self.id(&place);
+        let objects = &mut self.state.lock().objects;
+        match held {
+            Some(held) => objects.insert(place, held),
+            None => objects.remove(&place),
+        };
+        self.journal.note(object);
+    }
+
+    /// A new list, whose differences count as changes.
+    pub fn replace(&self, listed: Objects) {
+        let mut state = self.state.lock();
+        let old = std::mem::replace(&mut state.objects, listed);
+        if std::mem::replace(&mut state.has_listed, true) {
+            let is_new =
+                |(place, held): &(&_, &Held)| old.get(*place).is_none_or(|old| old.version != held.version);
+            let written = state.objects.iter().filter(is_new).map(|(place, _)| place);
+            let gone = old.keys().filter(|place| !state.objects.contains_key(place));
+            written.chain(gone).for_each(|place| self.journal.note(self.id(place)));
+        }
+    }
+
+    /// `None` is a sign of life from the watch.
+    pub fn set_gap(&self, gap: Option<Gap>) {
+        let mut state = self.state.lock();
+        let reason = gap.as_ref().map(|gap| gap.reason);
+        if state.told.replace(reason).is_some_and(|told| told != reason)
+            && state.is_pinned
+            && !state.is_retired
+        {
+            self.journal.note_everything();
+        }
+        if gap.is_none() {
+            state.heard = Timestamp::now();
+        }
+        (state.gap, state.is_settled) = (gap, true);
+        self.settled.notify_all();
+    }
+
+    pub fn retire(&self) {
+        self.state.lock().is_retired = true;
+    }
+
+    pub fn is_retired(&self) -> bool {
+        self.state.lock().is_retired
+    }
+
+    fn id(&self, (namespace, name): &(String, String)) -> ObjectRef {
+        ObjectRef::new(&self.resource.api.group, &self.resource.kind, namespace, name)
+    }
+}

@@ -1,0 +1,122 @@
+//! The sets that `tenure apply` deploys. Each is a standard Kubernetes ApplySet: its members carry a label, and a
+//! Secret, its *parent*, records their kinds and namespaces.
+
+mod membership;
+mod parent;
+mod subset;
+
+use std::str::FromStr;
+
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use serde::Deserialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+pub use self::membership::Membership;
+pub use self::parent::{ApplySetScope, Parent, ParentError};
+pub use self::subset::{PartialSet, Subset};
+use super::{Deployer, Facts, helm};
+use crate::metadata::Metadata;
+use crate::{Gap, ObjectRef, Reason};
+
+pub(crate) const PART_OF: &str = "applyset.kubernetes.io/part-of";
+const MANAGER_PREFIX: &str = "tenure:";
+const LONGEST_MANAGER: usize = 128;
+
+const KIND: (&str, &str) = ("applyset.kubernetes.io", "ApplySet");
+
+/// The value that Tenure gives the `managed-by` label where a manifest gives none.
+pub(crate) const TOOL: &str = "tenure";
+
+/// The field manager that holds a workload's replica count while it passes to an autoscaler.
+pub const HANDOVER_MANAGER: &str = "tenure-handover";
+
+pub(super) struct ApplySets;
+
+impl Deployer for ApplySets {
+    fn facts(&self) -> &'static Facts {
+        &Facts { kind: Some(KIND), labels: &[PART_OF], redeploy: "apply", ..Facts::NONE }
+    }
+
+    fn is_field_manager(&self, name: &str) -> bool {
+        name.starts_with(MANAGER_PREFIX)
+    }
+
+    fn spares(&self, metadata: &Metadata<'_>) -> bool {
+        helm::Helm.spares(metadata)
+    }
+
+    fn sets_managed_by(&self, declared: &Value, live: &Value) -> bool {
+        live == TOOL && declared.is_null()
+    }
+}
+
+/// Fit to name a Secret and, with the prefix, a field manager.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct SetName(String);
+
+impl TryFrom<String> for SetName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let is_label = |label: &str| {
+            let is_inner = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+            !label.is_empty() && label.chars().all(is_inner) && label.trim_matches('-') == label
+        };
+        if name.split('.').all(is_label) && MANAGER_PREFIX.len() + name.len() <= LONGEST_MANAGER {
+            Ok(Self(name))
+        } else {
+            Err("a set is named with up to 121 lower-case letters and digits, with `-` or `.` between them")
+        }
+    }
+}
+
+impl FromStr for SetName {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        name.to_owned().try_into()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ApplySet {
+    pub parent: ObjectRef,
+    /// The value of each member's `part-of` label.
+    pub id: String,
+    pub manager: String,
+}
+
+impl ApplySet {
+    pub fn new(SetName(name): &SetName, namespace: &str) -> Self {
+        // Name, namespace, kind and group, of which the last is empty.
+        let hash = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(format!("{name}.{namespace}.Secret.")));
+        Self {
+            parent: ObjectRef::new("", "Secret", namespace, name),
+            id: format!("applyset-{hash}-v1"),
+            manager: format!("{MANAGER_PREFIX}{name}"),
+        }
+    }
+
+    /// Selects the members, and whatever has copied their label.
+    pub fn selector(&self) -> String {
+        format!("{PART_OF}={}", self.id)
+    }
+
+    /// For an object that exists without the set's label. To call it missing would invite making it again.
+    pub(crate) fn foreign(&self, object: &ObjectRef) -> Gap {
+        Gap::new(
+            &object.group_kind(),
+            &object.namespace,
+            Reason::Filtered,
+            format!("it exists, but is not in the set {}", self.parent.name),
+        )
+    }
+
+    /// How reports refer to it.
+    pub fn id_ref(&self) -> ObjectRef {
+        ObjectRef::new(KIND.0, KIND.1, &self.parent.namespace, &self.parent.name)
+    }
+}

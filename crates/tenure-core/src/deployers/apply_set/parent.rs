@@ -1,0 +1,120 @@
+//! A set's parent records where its members may be, so that a kind which is no longer declared is still pruned.
+
+use std::collections::BTreeSet;
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::ApplySet;
+use crate::{GroupKind, ObjectRef};
+
+const ID: &str = "applyset.kubernetes.io/id";
+const TOOLING: &str = "applyset.kubernetes.io/tooling";
+const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
+const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
+
+const REVISION: &str = "tenure.dev/revision";
+const DECLARED: &str = "tenure.dev/declared";
+
+/// What a set's parent records.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Parent {
+    pub scope: ApplySetScope,
+    /// A digest of the declared objects' names. Declaring a candidate again writes no member, but it changes this.
+    pub declared: String,
+    /// Every apply that changes anything counts this up, so that a plan made before it can tell.
+    pub revision: u64,
+    /// The uid and the resource version that were read. A parent that does not exist yet has none.
+    pub version: Option<(String, String)>,
+}
+
+impl Parent {
+    pub fn digest<'o>(declared: impl Iterator<Item = &'o ObjectRef>) -> String {
+        crate::digest(&json!(declared.collect::<BTreeSet<_>>()).to_string())
+    }
+}
+
+/// The kinds and namespaces of a set's members.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ApplySetScope {
+    pub kinds: BTreeSet<GroupKind>,
+    pub namespaces: BTreeSet<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ParentError {
+    #[error("{0} exists and is not the parent of this set; choose another name for the set")]
+    NotAParent(Box<ObjectRef>),
+    #[error("{0} is the parent of a set that `{1}` manages; choose another name for the set")]
+    OtherTooling(Box<ObjectRef>, String),
+}
+
+impl ApplySetScope {
+    pub fn include<'o>(&mut self, objects: impl IntoIterator<Item = &'o ObjectRef>) {
+        for object in objects {
+            self.kinds.insert(object.group_kind());
+            self.namespaces.extend(object.in_namespace().map(str::to_owned));
+        }
+    }
+}
+
+impl ApplySet {
+    /// The scope of a set with no members.
+    pub fn empty_scope(&self) -> ApplySetScope {
+        ApplySetScope { kinds: BTreeSet::new(), namespaces: BTreeSet::from([self.parent.namespace.clone()]) }
+    }
+
+    /// What the live parent records.
+    pub fn read_parent(&self, parent: &RawValue) -> Result<Parent, ParentError> {
+        let parent: Value = serde_json::from_str(parent.get()).unwrap_or_default();
+        let annotation = |key| parent["metadata"]["annotations"][key].as_str().unwrap_or_default();
+        if parent["metadata"]["labels"][ID] != self.id {
+            return Err(ParentError::NotAParent(Box::new(self.parent.clone())));
+        }
+        if !annotation(TOOLING).starts_with("tenure/") {
+            return Err(ParentError::OtherTooling(
+                Box::new(self.parent.clone()),
+                annotation(TOOLING).to_owned(),
+            ));
+        }
+        let items = |key| annotation(key).split(',').filter(|item| !item.is_empty());
+        let mut scope = self.empty_scope();
+        scope.kinds.extend(
+            items(KINDS)
+                .map(|item| item.split_once('.').unwrap_or((item, "")))
+                .map(|(kind, group)| GroupKind::new(group, kind)),
+        );
+        scope.namespaces.extend(items(NAMESPACES).map(str::to_owned));
+        let text = |key: &str| parent["metadata"][key].as_str().unwrap_or_default().to_owned();
+        Ok(Parent {
+            scope,
+            declared: annotation(DECLARED).to_owned(),
+            revision: annotation(REVISION).parse().unwrap_or_default(),
+            version: Some((text("uid"), text("resourceVersion"))),
+        })
+    }
+
+    /// The parent, as it is applied. The server refuses it if the live one is not at `version`.
+    pub fn write_parent(&self, Parent { scope, declared, revision, version }: &Parent) -> String {
+        let spell =
+            |kind: &GroupKind| format!("{}.{}", kind.kind, kind.group).trim_end_matches('.').to_owned();
+        let kinds = Vec::from_iter(scope.kinds.iter().map(spell).collect::<BTreeSet<_>>());
+        let others: Vec<&str> =
+            scope.namespaces.iter().map(String::as_str).filter(|it| *it != self.parent.namespace).collect();
+        let tooling = concat!("tenure/v", env!("CARGO_PKG_VERSION"));
+        let annotations = json!({
+            TOOLING: tooling, KINDS: kinds.join(","), NAMESPACES: others.join(","),
+            DECLARED: declared, REVISION: revision.to_string(),
+        });
+        let mut metadata =
+            json!({"name": self.parent.name, "labels": {ID: self.id}, "annotations": annotations});
+        match version {
+            Some((uid, version)) => {
+                (metadata["uid"], metadata["resourceVersion"]) = (json!(uid), json!(version))
+            }
+            // An apply that creates ignores the version, and no stored object has this one.
+            None => metadata["resourceVersion"] = "1".into(),
+        }
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}).to_string()
+    }
+}

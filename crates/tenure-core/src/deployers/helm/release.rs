@@ -1,0 +1,159 @@
+//! A release as a source of declarations.
+
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::History;
+use super::record::{Hook, Record, RecordError, objects};
+use crate::declaration::{Basis, DeclaredObject, Declarer};
+use crate::deployers::Inventory;
+use crate::discovery::Discovery;
+use crate::manifest::Manifest;
+use crate::{Gap, ObjectRef};
+
+#[derive(Clone)]
+pub struct Release {
+    pub report: ReleaseReport,
+    /// Those that take precedence first.
+    declarations: Result<Vec<(Manifest, Basis)>, Gap>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ReleaseReport {
+    #[serde(flatten)]
+    pub release: ObjectRef,
+    /// Whether the newest revision is deployed. A pending one blocks every later upgrade.
+    pub healthy: bool,
+    /// Of the newest revision, as are the fields down to the description.
+    pub status: String,
+    pub revision: u64,
+    pub updated: Option<Timestamp>,
+    /// `name-version`.
+    pub chart: String,
+    #[serde(skip)]
+    pub(super) chart_name: String,
+    pub app_version: String,
+    /// Why an unhealthy release is so.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub description: String,
+    pub compared_revision: u64,
+    /// The Secret or ConfigMap that holds that revision.
+    pub record: ObjectRef,
+    pub hooks: Vec<HookReport>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HookReport {
+    pub kind: String,
+    pub name: String,
+    pub events: Vec<String>,
+    pub weight: i64,
+    pub delete_policies: Vec<String>,
+    pub phase: String,
+}
+
+impl Release {
+    pub(super) fn gap(&self) -> Option<&Gap> {
+        self.declarations.as_ref().err()
+    }
+
+    /// `compared` is the record of [`History::compared`], and `newest` that of a newer revision, if there is one.
+    pub fn new(history: &History, compared: Result<Record, Gap>, newest: Option<Record>) -> Self {
+        let is_newest = history.compared().number == history.newest.number;
+        let newest = newest.as_ref().or(compared.as_ref().ok().filter(|_| is_newest));
+        let chart = newest.and_then(|record| record.chart.as_ref()?.metadata.as_ref());
+        let healthy = history.newest.is_deployed();
+        let mut report = ReleaseReport {
+            release: history.release.clone(),
+            healthy,
+            status: history.newest.status.clone(),
+            revision: history.newest.number,
+            updated: newest.and_then(|record| record.info.last_deployed).or(history.newest.created),
+            chart: chart.map(|chart| format!("{}-{}", chart.name, chart.version)).unwrap_or_default(),
+            chart_name: chart.map(|chart| chart.name.clone()).unwrap_or_default(),
+            app_version: chart.map(|chart| chart.app_version.clone()).unwrap_or_default(),
+            description: newest.filter(|_| !healthy).map(Record::description).unwrap_or_default(),
+            compared_revision: history.compared().number,
+            record: history.compared().record.clone(),
+            hooks: Vec::new(),
+        };
+        let declarations = compared
+            .and_then(|record| declare(&record, &mut report).map_err(|error| error.gap(&history.release)));
+        Self { report, declarations }
+    }
+
+    /// Takes out the objects that the release declares, or gives the gap if its record could not be read.
+    pub fn take_declared<'d>(&mut self, discovery: &'d Discovery) -> Result<Vec<DeclaredObject<'d>>, Gap> {
+        let (release, by) = (&self.report.release, Declarer::from(&self.report.release));
+        let declarations = self.declarations.as_mut().map_err(|gap| gap.clone())?.drain(..);
+        let place = |(manifest, basis)| {
+            DeclaredObject::of_manifest(manifest, by.clone(), basis, discovery, &release.namespace)
+        };
+        Ok(declarations.map(place).collect())
+    }
+}
+
+fn declare(record: &Record, report: &mut ReleaseReport) -> Result<Vec<(Manifest, Basis)>, RecordError> {
+    let basis = Basis::Release { server_side: record.apply_method == "ssa" };
+    // Of two documents for one object, Helm applies the later one last.
+    let regular =
+        objects(&record.manifest)?.into_iter().rev().map(|manifest| Manifest { hook: false, ..manifest });
+    let mut declarations: Vec<(Manifest, Basis)> = regular.map(|manifest| (manifest, basis)).collect();
+    for hook in record.hooks() {
+        for manifest in objects(&hook.manifest)? {
+            let Hook { events, weight, delete_policies, last_run, .. } = hook;
+            report.hooks.push(HookReport {
+                kind: manifest.kind.clone(),
+                name: manifest.name.clone(),
+                events: events.clone(),
+                weight: *weight,
+                delete_policies: delete_policies.clone(),
+                phase: last_run.phase.clone(),
+            });
+            // Otherwise the object is another revision's. A rollback copies the phases of the one it restores.
+            let ran = !last_run.phase.is_empty()
+                && (last_run.started_at.is_none() || last_run.started_at >= record.info.last_deployed);
+            if ran && manifest.obstacle.is_none() {
+                let basis = Basis::Hook { should_remain: should_remain(hook, &manifest) };
+                declarations.push((Manifest { hook: true, ..manifest }, basis));
+            }
+        }
+    }
+    Ok(declarations)
+}
+
+fn should_remain(hook: &Hook, manifest: &Manifest) -> bool {
+    let deleting_policy = match hook.last_run.phase.as_str() {
+        "Succeeded" => "hook-succeeded",
+        "Failed" => "hook-failed",
+        _ => return false,
+    };
+    let expires = || {
+        serde_json::from_str::<Value>(manifest.json.get())
+            .is_ok_and(|job| job["spec"]["ttlSecondsAfterFinished"].is_number())
+    };
+    !(hook.delete_policies.iter().any(|policy| policy == deleting_policy)
+        || (manifest.kind == "Job" && expires()))
+}
+
+impl History {
+    /// The objects of the release, given the record of its deployed revision, if it has one.
+    pub(crate) fn inventory(&self, deployed: Option<&Record>) -> Result<Inventory, RecordError> {
+        let id =
+            |object: Manifest| ObjectRef::new(object.api.group, object.kind, object.namespace, object.name);
+        let entries = deployed
+            .map(|record| objects(&record.manifest))
+            .transpose()?
+            .into_iter()
+            .flatten()
+            .map(id)
+            .collect();
+        let mut inventory = Inventory::new(entries, &self.release.namespace);
+        // An unfinished upgrade may have made objects that no deployed revision lists.
+        inventory.is_whole = self.newest.is_deployed();
+        Ok(inventory)
+    }
+}

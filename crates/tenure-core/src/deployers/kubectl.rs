@@ -1,0 +1,54 @@
+//! kubectl, which is both a deployer and a person's editor. Its field manager names tell which command wrote.
+
+use serde_json::Value;
+
+use super::{Deployer, Facts};
+use crate::metadata::LAST_APPLIED;
+use crate::{ApiVersion, ObjectRef};
+
+/// `kubectl rollout restart` puts this on a Pod template.
+pub(crate) const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+
+/// A server-side `kubectl apply`, and any command of kubectl before 1.18.
+pub(crate) const PLAIN: &str = "kubectl";
+pub(crate) const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
+/// Holds the last-applied annotation once an object has moved to server-side apply.
+pub(crate) const ANNOTATION_KEEPER: &str = "kubectl-last-applied";
+pub(crate) const CREATE: &str = "kubectl-create";
+
+/// A person runs kubectl too, so its names alone never make a field manager a deployer.
+pub(super) struct Kubectl;
+
+impl Deployer for Kubectl {
+    fn facts(&self) -> &'static Facts {
+        &Facts { annotations: &[LAST_APPLIED, RESTARTED_AT], redeploy: "apply", ..Facts::NONE }
+    }
+}
+
+pub(crate) fn is_kubectl(manager: &str) -> bool {
+    manager.starts_with(PLAIN)
+}
+
+/// Whether this command only ever makes an object, so that what it owns was there before any deployer.
+pub(crate) fn only_creates(manager: &str) -> bool {
+    [CREATE, "kubectl-expose", "kubectl-run"].contains(&manager)
+}
+
+/// Whether a field manager is a `kubectl apply` of either kind.
+pub(crate) fn is_apply(manager: &str, is_server_side: bool, wrote_last_applied: bool) -> bool {
+    match manager {
+        CLIENT_SIDE_APPLY | ANNOTATION_KEEPER => true,
+        PLAIN => is_server_side || wrote_last_applied,
+        _ => false,
+    }
+}
+
+/// The API version in which a last-applied annotation declares this very object. `None` if it declares another, as
+/// when a Deployment's annotation is copied to its ReplicaSet.
+pub(crate) fn declared_version(sent: &Value, object: &ObjectRef) -> Option<ApiVersion> {
+    let api = ApiVersion::parse(sent["apiVersion"].as_str()?)?;
+    let namespace = sent["metadata"]["namespace"].as_str().unwrap_or_default();
+    let is_here = namespace.is_empty() || object.in_namespace().is_none_or(|own| own == namespace);
+    (object.is(&api.group, sent["kind"].as_str()?) && sent["metadata"]["name"] == object.name && is_here)
+        .then_some(api)
+}

@@ -1,0 +1,177 @@
+//! What Tenure knows of each tool that puts objects into a cluster: Flux, Argo CD, Helm, Tenure's own ApplySets, and
+//! kubectl.
+//!
+//! Each has a module that implements [`Deployer`]. The comparison, the ownership view, `scan` and `apply` ask through
+//! the functions here, so a new deployer needs a module and an entry in [`ALL`]. Where several could have deployed one
+//! object, [`precedence`] decides.
+
+pub mod apply_set;
+pub(crate) mod argo_cd;
+mod claim;
+pub(crate) mod flux;
+pub mod helm;
+mod inventory;
+pub(crate) mod kubectl;
+mod precedence;
+
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+pub(crate) use self::claim::Claim;
+pub(crate) use self::inventory::{Inventory, no_current_list};
+pub(crate) use self::precedence::precedence;
+use crate::metadata::Metadata;
+use crate::{GroupKind, ObjectRef};
+
+/// The label in which a tool leaves its name.
+pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+
+/// In the order in which an object's claims count. A HelmRelease's objects also bear Helm's own marks.
+const ALL: [&dyn Deployer; 6] = [
+    &flux::HelmRelease,
+    &flux::Kustomization,
+    &argo_cd::ArgoCd,
+    &helm::Helm,
+    &apply_set::ApplySets,
+    &kubectl::Kubectl,
+];
+
+/// A tool that deploys. Every method but the first has a default that means "it does no such thing".
+pub(crate) trait Deployer: Sync {
+    /// What never changes about it.
+    fn facts(&self) -> &'static Facts;
+
+    /// Whether it deploys under this field manager name.
+    fn is_field_manager(&self, _name: &str) -> bool {
+        false
+    }
+
+    /// The deployment that the object's labels or annotations say it belongs to.
+    fn claim(&self, _object: &ObjectRef, _metadata: &Metadata<'_>) -> Option<Claim> {
+        None
+    }
+
+    /// What one of its API objects, such as a Kustomization, lists as deployed.
+    fn inventory(&self, _deployment: &Value) -> Inventory {
+        Inventory::default()
+    }
+
+    /// If deleting one of its API objects deletes what that deployed: a sentence that says so of `members`.
+    fn on_delete(&self, _finalizers: &[String], _spec: &Value, _members: &str) -> Option<String> {
+        None
+    }
+
+    /// Whether the object asks this deployer never to delete it.
+    fn spares(&self, _metadata: &Metadata<'_>) -> bool {
+        false
+    }
+
+    /// Whether the `live` value of the [`MANAGED_BY`] label is its own doing, and so no drift from the `declared` one.
+    fn sets_managed_by(&self, _declared: &Value, _live: &Value) -> bool {
+        false
+    }
+}
+
+pub(crate) struct Facts {
+    /// The group and kind by which reports name one deployment, such as a Kustomization or a Helm release.
+    pub kind: Option<(&'static str, &'static str)>,
+    /// Whether that kind is served by the API, and its objects list what they deployed.
+    pub has_inventory: bool,
+    /// The labels and annotations that it adds for its own use. They are never drift.
+    pub labels: &'static [&'static str],
+    pub annotations: &'static [&'static str],
+    /// Those of them that name the deployment. Whoever wrote one has adopted the object.
+    pub naming_keys: &'static [&'static str],
+    /// The annotation that makes an object a hook.
+    pub hook_annotation: Option<&'static str>,
+    /// A label that it overwrites whatever is declared. It is no drift while its field manager owns it.
+    pub overwritten_label: Option<&'static str>,
+    /// Its word for deploying again.
+    pub redeploy: &'static str,
+    /// Whether it deploys through Helm, so that a release holds its manifests.
+    pub runs_helm: bool,
+    /// Whether its server-side apply takes fields from other managers, instead of failing.
+    pub forces_conflicts: bool,
+}
+
+impl Facts {
+    const NONE: Self = Self {
+        kind: None,
+        has_inventory: false,
+        labels: &[],
+        annotations: &[],
+        naming_keys: &[],
+        hook_annotation: None,
+        overwritten_label: None,
+        redeploy: "sync",
+        runs_helm: false,
+        forces_conflicts: false,
+    };
+}
+
+fn position(group: &str, kind: &str) -> Option<usize> {
+    ALL.iter().position(|deployer| deployer.facts().kind == Some((group, kind)))
+}
+
+/// The deployer of which this is one deployment.
+pub(crate) fn of(deployment: &ObjectRef) -> Option<&'static dyn Deployer> {
+    ALL.get(position(&deployment.group, &deployment.kind)?).copied()
+}
+
+pub(crate) fn by_field_manager(name: &str) -> Option<&'static dyn Deployer> {
+    ALL.into_iter().find(|deployer| deployer.is_field_manager(name))
+}
+
+/// The kinds whose objects list what they deployed, sorted.
+pub fn inventory_kinds() -> &'static [GroupKind] {
+    static KINDS: LazyLock<Vec<GroupKind>> = LazyLock::new(|| {
+        let kinds = ALL.iter().map(|it| it.facts()).filter(|it| it.has_inventory).filter_map(|it| it.kind);
+        let mut kinds = Vec::from_iter(kinds.map(|(group, kind)| GroupKind::new(group, kind)));
+        kinds.sort();
+        kinds
+    });
+    &KINDS
+}
+
+/// What this object lists as deployed. `None` for a kind that keeps no list.
+pub(crate) fn inventory(object: &ObjectRef, json: &str) -> Option<Inventory> {
+    let deployer = of(object).filter(|deployer| deployer.facts().has_inventory)?;
+    Some(deployer.inventory(&serde_json::from_str(json).unwrap_or_default()))
+}
+
+/// Every deployment that the object says it belongs to, the strongest first.
+pub(crate) fn claims(object: &ObjectRef, metadata: &Metadata<'_>) -> Vec<Claim> {
+    ALL.iter().filter_map(|deployer| deployer.claim(object, metadata)).collect()
+}
+
+pub(crate) fn runs_helm(deployment: &ObjectRef) -> bool {
+    of(deployment).is_some_and(|deployer| deployer.facts().runs_helm)
+}
+
+pub(crate) fn is_hook(has_annotation: impl Fn(&str) -> bool) -> bool {
+    ALL.iter().filter_map(|deployer| deployer.facts().hook_annotation).any(has_annotation)
+}
+
+pub(crate) fn set_managed_by(declared: &Value, live: &Value) -> bool {
+    !live.is_null() && ALL.iter().any(|deployer| deployer.sets_managed_by(declared, live))
+}
+
+/// The keys of one sort, of all deployers.
+pub(crate) fn keys(sort: fn(&Facts) -> &'static [&'static str]) -> impl Iterator<Item = &'static str> {
+    ALL.into_iter().flat_map(move |deployer| sort(deployer.facts())).copied()
+}
+
+/// The deployers that an object asks never to delete it, as one bit for each of [`ALL`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct SparedBy(u16);
+
+impl SparedBy {
+    pub fn of(metadata: &Metadata<'_>) -> Self {
+        Self(ALL.iter().enumerate().map(|(index, it)| u16::from(it.spares(metadata)) << index).sum())
+    }
+
+    pub fn includes(self, deployment: &ObjectRef) -> bool {
+        position(&deployment.group, &deployment.kind).is_some_and(|index| self.0 & (1 << index) != 0)
+    }
+}

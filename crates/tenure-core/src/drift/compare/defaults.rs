@@ -1,0 +1,77 @@
+//! What the server stores in a field that a manifest leaves out or sets to zero.
+//!
+//! OpenAPI omits most defaults of built-in kinds, and never says which zeros are stored. `builtin.json` holds
+//! both, by Go type and field, as `cargo xtask tables` observed them on a real server.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::neighbours::{self, Place};
+use crate::schema::Type;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Facts {
+    keeps_zero: bool,
+    defaults: Vec<Value>,
+}
+
+type Table = HashMap<String, HashMap<String, Facts>>;
+
+// A test proves that the table parses.
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| serde_json::from_str(include_str!("builtin.json")).unwrap_or_default());
+
+fn facts(parent: Type<'_>, field: &str) -> Option<&'static Facts> {
+    TABLE.get(parent.name())?.get(field)
+}
+
+/// The values that could be in a field without anybody having asked for them.
+pub(crate) enum Defaults<'a> {
+    OneOf(Vec<Cow<'a, Value>>),
+    /// The server picks a value, such as an address.
+    Any,
+}
+
+impl Defaults<'_> {
+    pub(crate) const NONE: Self = Self::OneOf(Vec::new());
+
+    pub(crate) fn values(&self) -> &[Cow<'_, Value>] {
+        match self {
+            Self::OneOf(values) => values,
+            Self::Any => &[],
+        }
+    }
+}
+
+/// Whether a Go struct stores a `false`, `0` or `""` in this field, where it could treat it as unset.
+pub(crate) fn keeps_zero(parent: Type<'_>, field: &str) -> bool {
+    facts(parent, field).is_some_and(|facts| facts.keeps_zero)
+}
+
+/// The defaults of one field. `enclosing` are those of the struct or map that holds it.
+pub(crate) fn of<'a>(place: &Place<'_, 'a>, ty: Type<'a>, enclosing: &'a Defaults<'_>) -> Defaults<'a> {
+    neighbours::defaults(place).unwrap_or_else(|| {
+        let observed = facts(place.parent, place.field).into_iter().flat_map(|facts| &facts.defaults);
+        let inherited = enclosing.values().iter().filter_map(|value| value.get(place.field));
+        Defaults::OneOf(
+            ty.default().into_iter().chain(observed).chain(inherited).map(Cow::Borrowed).collect(),
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_parses() {
+        let pod = &TABLE["io.k8s.api.core.v1.PodSpec"];
+        assert_eq!(pod["dnsPolicy"].defaults, ["ClusterFirst"]);
+        assert!(pod["automountServiceAccountToken"].keeps_zero);
+    }
+}

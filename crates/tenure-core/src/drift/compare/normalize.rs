@@ -1,0 +1,180 @@
+//! Takes out of both sides what is never compared, and rewrites a declaration as the server would.
+
+use std::sync::LazyLock;
+
+use serde_json::{Map, Value};
+
+use crate::GroupKind;
+use crate::deployers::kubectl::RESTARTED_AT;
+use crate::deployers::{self, MANAGED_BY};
+use crate::metadata::LAST_APPLIED;
+use crate::secrets::fold_string_data;
+
+/// Set by the server, or part of the object's identity.
+const SERVER_METADATA: [&str; 11] = [
+    "creationTimestamp",
+    "deletionGracePeriodSeconds",
+    "deletionTimestamp",
+    "generateName",
+    "generation",
+    "managedFields",
+    "name",
+    "namespace",
+    "resourceVersion",
+    "selfLink",
+    "uid",
+];
+
+/// Counters that Kubernetes' own controllers keep in annotations.
+const COUNTERS: [&str; 2] = ["deployment.kubernetes.io/revision", "deprecated.daemonset.template.generation"];
+
+static TRACKING_LABELS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| deployers::keys(|facts| facts.labels).collect());
+static BOOKKEEPING_ANNOTATIONS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| deployers::keys(|facts| facts.annotations).chain(COUNTERS).collect());
+
+pub(crate) fn normalize(kind: &GroupKind, declared: &mut Value, live: &mut Value) {
+    let [wanted, mark] = [&*declared, &*live].map(|side| &side["metadata"]["labels"][MANAGED_BY]);
+    if deployers::set_managed_by(wanted, mark) {
+        for side in [&mut *declared, &mut *live] {
+            remove(side, &["metadata", "labels"], &[MANAGED_BY]);
+        }
+    }
+    for side in [&mut *declared, &mut *live] {
+        remove(side, &[], &["apiVersion", "kind", "status"]);
+        remove(side, &["metadata"], &SERVER_METADATA);
+        remove(side, &["metadata", "labels"], &TRACKING_LABELS);
+        remove(side, &["metadata", "annotations"], &BOOKKEEPING_ANNOTATIONS);
+    }
+    forget_restart(declared, live);
+    match (kind.group.as_str(), kind.kind.as_str()) {
+        ("", "Secret") => fold_string_data(declared),
+        ("", "Node") => [declared, live].into_iter().for_each(forget_condition_taints),
+        ("", "Pod") => {
+            forget_admitted_tolerations(declared, live);
+            for rules in ["/spec/affinity", "/spec/topologySpreadConstraints"] {
+                live.pointer_mut(rules).into_iter().for_each(forget_merged_label_keys);
+            }
+        }
+        ("", "Service") if declared["spec"]["sessionAffinity"] != "ClientIP" => {
+            remove(declared, &["spec"], &["sessionAffinityConfig"]);
+        }
+        _ => {}
+    }
+}
+
+/// As [`normalize`], but these marks of a deployer count as declared. Each is a map in `metadata`, a key and a value.
+pub(crate) fn normalize_with_marks<const N: usize>(
+    kind: &GroupKind,
+    marks: [(&str, &str, &str); N],
+    declared: &mut Value,
+    live: &mut Value,
+) {
+    let found = marks.map(|(map, key, _)| live["metadata"][map][key].clone());
+    normalize(kind, declared, live);
+    for ((map, key, mark), found) in
+        marks.into_iter().zip(found).filter(|((_, _, mark), found)| found != mark)
+    {
+        for (side, value) in [(&mut *declared, mark.into()), (&mut *live, found)] {
+            let Some(entries) =
+                map_at(side, &["metadata"]).map(|metadata| metadata.entry(map).or_insert(Value::Null))
+            else {
+                continue;
+            };
+            if entries.is_null() || entries.is_object() {
+                entries[key] = value;
+            }
+        }
+    }
+}
+
+/// Whether a manifest may declare something that is never compared, such as a restart.
+pub fn declares_marks(json: &str) -> bool {
+    BOOKKEEPING_ANNOTATIONS.iter().chain(&*TRACKING_LABELS).any(|key| json.contains(key))
+}
+
+/// The object as a server-side apply must send it, less what an export brings along. The request names its
+/// namespace.
+pub(crate) fn without_server_metadata(mut object: Value) -> String {
+    if let Some(metadata) = map_at(&mut object, &["metadata"]) {
+        metadata.retain(|key, _| key == "name" || !SERVER_METADATA.contains(&key.as_str()));
+    }
+    remove(&mut object, &["metadata", "annotations"], &[LAST_APPLIED]);
+    object.to_string()
+}
+
+fn map_at<'v>(object: &'v mut Value, path: &[&str]) -> Option<&'v mut Map<String, Value>> {
+    path.iter().try_fold(object, |value, key| value.get_mut(key))?.as_object_mut()
+}
+
+fn remove(object: &mut Value, path: &[&str], keys: &[&str]) {
+    if let Some(map) = map_at(object, path) {
+        map.retain(|key, _| !keys.contains(&key.as_str()));
+    }
+}
+
+/// In a custom resource an empty map is a value, so the maps that only the restart made go with it.
+fn forget_restart(declared: &mut Value, live: &mut Value) {
+    const ANNOTATIONS: [&str; 4] = ["spec", "template", "metadata", "annotations"];
+    for side in [&mut *declared, &mut *live] {
+        if map_at(side, &ANNOTATIONS).and_then(|annotations| annotations.remove(RESTARTED_AT)).is_none() {
+            continue;
+        }
+        for depth in [3, 2] {
+            if map_at(side, &ANNOTATIONS[..=depth]).is_some_and(|map| map.is_empty()) {
+                remove(side, &ANNOTATIONS[..depth], &[ANNOTATIONS[depth]]);
+            }
+        }
+    }
+    for depth in [3, 2] {
+        if map_at(declared, &ANNOTATIONS[..=depth]).is_some_and(|map| map.is_empty())
+            && map_at(live, &ANNOTATIONS[..=depth]).is_none()
+        {
+            remove(declared, &ANNOTATIONS[..depth], &[ANNOTATIONS[depth]]);
+        }
+    }
+}
+
+fn forget_condition_taints(node: &mut Value) {
+    if let Some(Value::Array(taints)) = node.pointer_mut("/spec/taints") {
+        taints
+            .retain(|taint| !taint["key"].as_str().is_some_and(|key| key.starts_with("node.kubernetes.io/")));
+    }
+}
+
+/// Admission appends these to a list that the applier owns as a whole, so no record tells them apart.
+fn forget_admitted_tolerations(declared: &Value, live: &mut Value) {
+    let declared = declared["spec"]["tolerations"].as_array().map_or(0, Vec::len);
+    if let Some(Value::Array(tolerations)) = live.pointer_mut("/spec/tolerations") {
+        let mut appended = tolerations.split_off(declared.min(tolerations.len()));
+        appended.retain(|toleration| !is_admitted(toleration));
+        tolerations.append(&mut appended);
+    }
+}
+
+/// How many seconds they last is a setting of the API server.
+fn is_admitted(toleration: &Value) -> bool {
+    let condition = toleration["key"].as_str().and_then(|key| key.strip_prefix("node.kubernetes.io/"));
+    toleration["operator"] == "Exists"
+        && match (condition, toleration["effect"].as_str()) {
+            (Some("not-ready" | "unreachable"), Some("NoExecute")) => {
+                toleration["tolerationSeconds"].is_number()
+            }
+            (Some("memory-pressure"), Some("NoSchedule")) => true,
+            _ => false,
+        }
+}
+
+/// The server adds an expression to a Pod's selector for each key in `matchLabelKeys` and `mismatchLabelKeys`.
+fn forget_merged_label_keys(rules: &mut Value) {
+    let listed = ["matchLabelKeys", "mismatchLabelKeys"].map(|field| rules[field].as_array().cloned());
+    let keys: Vec<Value> = listed.into_iter().flatten().flatten().collect();
+    if let Some(Value::Array(expressions)) = rules.pointer_mut("/labelSelector/matchExpressions") {
+        expressions.retain(|expression| !keys.contains(&expression["key"]));
+    }
+    match rules {
+        Value::Object(fields) => fields.values_mut().for_each(forget_merged_label_keys),
+        Value::Array(items) => items.iter_mut().for_each(forget_merged_label_keys),
+        _ => {}
+    }
+}

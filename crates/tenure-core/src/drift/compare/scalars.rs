@@ -1,0 +1,72 @@
+//! When two scalars mean the same. The schema's type decides, never how a value looks.
+
+use jiff::Timestamp;
+use serde_json::{Number, Value};
+
+use super::quantity::Quantity;
+use crate::schema::{Scalar, Type};
+
+/// Whether a value has no other spelling.
+pub(crate) fn is_verbatim(ty: Type<'_>, value: &Value) -> bool {
+    let is_respelled =
+        matches!(ty.scalar(), Some(Scalar::Quantity | Scalar::Bytes | Scalar::Time | Scalar::Duration));
+    (value.is_string() || value.is_i64() && ty.scalar() == Some(Scalar::Integer)) && !is_respelled
+}
+
+pub(crate) fn same(ty: Type<'_>, declared: &Value, live: &Value) -> bool {
+    fn agree<T: PartialEq>(a: &Value, b: &Value, read: impl Fn(&str) -> Option<T>) -> bool {
+        a.as_str().and_then(&read).is_some_and(|a| Some(a) == b.as_str().and_then(&read))
+    }
+
+    declared == live
+        || match (ty.scalar(), declared, live) {
+            (Some(Scalar::Quantity), ..) => {
+                quantity(declared).is_some_and(|value| Some(value) == quantity(live))
+            }
+            (Some(Scalar::Bytes), ..) => agree(declared, live, crate::secrets::decode_base64),
+            (Some(Scalar::Time), ..) => agree(declared, live, |text| instant(ty, text)),
+            (Some(Scalar::Duration), ..) => agree(declared, live, duration),
+            (_, Value::Number(declared), Value::Number(live)) => same_number(declared, live),
+            _ => false,
+        }
+}
+
+/// Whether `live` is `declared` after the rounding that a resource list gets.
+pub(crate) fn same_when_rounded(declared: &Value, live: &Value) -> bool {
+    let rounded = |value| quantity(value).map(Quantity::to_thousandths);
+    rounded(declared).is_some_and(|declared| Some(declared) == rounded(live))
+}
+
+fn same_number(a: &Number, b: &Number) -> bool {
+    match (a.as_i64(), b.as_i64()) {
+        (Some(a), Some(b)) => a == b,
+        // The server holds whatever does not fit 64 signed bits as a float.
+        _ => a.as_f64() == b.as_f64(),
+    }
+}
+
+fn quantity(value: &Value) -> Option<Quantity> {
+    match value {
+        Value::String(text) => Quantity::parse(text),
+        Value::Number(number) => Quantity::parse(&number.to_string()),
+        _ => None,
+    }
+}
+
+/// Go's `Time` is stored in whole seconds, and its `MicroTime` in microseconds.
+fn instant(ty: Type<'_>, text: &str) -> Option<i128> {
+    let precision = match ty.name().rsplit('.').next() {
+        Some("Time") => 1_000_000_000,
+        Some("MicroTime") => 1_000,
+        _ => 1,
+    };
+    Some(text.parse::<Timestamp>().ok()?.as_nanosecond().div_euclid(precision))
+}
+
+/// The format admits days and weeks, which are always 24 and 168 hours long.
+fn duration(text: &str) -> Option<jiff::SignedDuration> {
+    if text == "0" {
+        return Some(jiff::SignedDuration::ZERO);
+    }
+    text.parse::<jiff::Span>().ok()?.to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()
+}

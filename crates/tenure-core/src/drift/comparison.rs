@@ -1,0 +1,125 @@
+//! Runs the first two stages on one live object: compare, then attribute.
+
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::attribute::field_managers::{self, FieldManager};
+use super::attribute::{Attributed, Attributor, Classes};
+use super::compare::normalize::{normalize, normalize_with_marks};
+use super::compare::{self, Difference, Mismatch, Sides, live};
+use super::{Change, Field, ObjectVersion, Origin};
+use crate::declaration::{Basis, Declaration, Declarer};
+use crate::deployers::helm::{self, Upgrade};
+use crate::metadata::{LAST_APPLIED, Metadata};
+use crate::path::{self, FieldPath};
+use crate::schema::Type;
+use crate::{ObjectRef, managed_fields};
+
+pub(crate) struct Comparison<'c> {
+    pub object: &'c ObjectRef,
+    pub declaration: &'c Declaration,
+    pub root: Type<'c>,
+    pub classes: &'c Classes,
+    pub dry_run: Option<&'c RawValue>,
+}
+
+impl Comparison<'_> {
+    pub(crate) fn with(&self, json: &RawValue) -> serde_json::Result<(Attributed, ObjectVersion)> {
+        let (object, basis) = (self.object, self.declaration.basis);
+        let mut live = live::parse(json)?;
+        let annotations = live.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
+        let last_applied =
+            annotations.and_then(|annotations| annotations.get_mut(LAST_APPLIED)).map(Value::take);
+        let last_applied = last_applied.as_ref().and_then(Value::as_str);
+        let mut declared: Value = match self.declaration.manifest() {
+            Some(manifest) => serde_json::from_str(manifest.json.get())?,
+            // Taken from the object itself, it cannot be older than what it is compared with.
+            None if basis == Basis::LastApplied => serde_json::from_str(last_applied.unwrap_or_default())?,
+            None => json!({"metadata": {}}),
+        };
+        let mut blamed = terminating(&live);
+        let version = ObjectVersion::of(&live);
+        let upgrade = self.normalize(&mut declared, &mut live);
+
+        let stored = self.stored(&live)?;
+        let whole = Sides { object, declared: &declared, live: &live };
+        let mut differences = compare::differences(whole, self.root, basis == Basis::Writers);
+        if let Some(stored) = &stored {
+            settle(
+                &mut differences,
+                &declared,
+                compare::differences(Sides { declared: stored, ..whole }, self.root, false),
+            );
+        }
+        if !differences.is_empty() {
+            let mut owners = self.owners(json)?;
+            if basis == Basis::Writers {
+                field_managers::mark_appliers_without_record(&mut owners);
+                Attributor::new(whole, owners, None, true, None).blame_edits(differences, &mut blamed);
+            } else {
+                field_managers::mark_appliers(&mut owners, &declared, &differences);
+                Attributor::new(whole, owners, last_applied, basis != Basis::Manifest, upgrade)
+                    .blame(differences, &mut blamed);
+            }
+        }
+        Ok((blamed, version))
+    }
+
+    /// None of them is the applier yet.
+    pub(crate) fn owners(&self, object: &RawValue) -> serde_json::Result<Vec<FieldManager>> {
+        let mut entries = Metadata::of(object.get())?.managed_fields()?;
+        if self.object.is("", "Secret") {
+            managed_fields::fold_string_data(&mut entries);
+        }
+        Ok(field_managers::classify(entries, self.classes))
+    }
+
+    pub(crate) fn normalize(&self, declared: &mut Value, live: &mut Value) -> Option<Upgrade> {
+        let kind = self.object.group_kind();
+        let (Basis::Release { server_side }, Declarer::Object(release)) =
+            (self.declaration.basis, &self.declaration.by)
+        else {
+            normalize(&kind, declared, live);
+            return None;
+        };
+        let upgrade = Upgrade::new(self.object, self.root.is_go(), server_side, declared);
+        normalize_with_marks(&kind, helm::required_marks(release), declared, live);
+        Some(upgrade)
+    }
+
+    /// What an apply would leave behind, after admission.
+    fn stored(&self, live: &Value) -> serde_json::Result<Option<Value>> {
+        let Some(dry_run) = self.dry_run else { return Ok(None) };
+        let mut stored = live::parse(dry_run)?;
+        normalize(&self.object.group_kind(), &mut stored, &mut live.clone());
+        Ok(Some(stored))
+    }
+}
+
+fn terminating(live: &Value) -> Attributed {
+    let deleted =
+        Some(&live["metadata"]["deletionTimestamp"]).filter(|time| time.is_string()).map(|deleted| {
+            let field = Field::new(
+                FieldPath::of_fields(&["metadata", "deletionTimestamp"]),
+                Change::Added,
+                Origin::Cluster,
+            );
+            field.between(None, Some(deleted)).noting("the object is being deleted")
+        });
+    Attributed { drift: Vec::from_iter(deleted), ..Attributed::default() }
+}
+
+/// Replaces what was found of declared fields with what the server would change in them. A dry run keeps all
+/// that others added, so additions are still found the read-only way.
+fn settle<'a>(differences: &mut Vec<Difference<'a>>, declared: &Value, mut by_server: Vec<Difference<'a>>) {
+    let is_addition = |difference: &Difference<'_>| {
+        matches!(difference.mismatch, Mismatch::Added { .. } | Mismatch::Pruned { .. })
+    };
+    // A webhook may stamp something new on every write.
+    by_server.retain(|difference| {
+        !is_addition(difference) && path::find(declared, difference.owned_path()).is_some()
+    });
+    differences.retain(is_addition);
+    by_server.append(differences);
+    *differences = by_server;
+}

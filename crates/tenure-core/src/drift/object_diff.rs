@@ -1,0 +1,257 @@
+//! The result of comparing one object, as data that other code can act on. A report is made from it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::declaration::Declarer;
+use crate::deployers::helm::{OnUpgrade, ReleaseReport};
+use crate::path::FieldPath;
+use crate::report::{Coverage, Severity};
+use crate::{Gap, ObjectRef, secrets};
+
+#[derive(Clone, Debug)]
+pub struct ObjectDiff {
+    pub object: ObjectRef,
+    /// What the comparison found. The user's policy never changes it, and only sets labels.
+    pub verdict: Verdict,
+    /// For a missing or extra object as a whole.
+    pub label: Label,
+    pub fields: Vec<Field>,
+    /// What could not be observed. A drifted object has one too when only some of its values could be.
+    pub gap: Option<Box<Gap>>,
+    pub note: Option<&'static str>,
+    pub declared_by: Declarer,
+    /// Who deleted a missing object, where the drift guard recorded that.
+    pub deleted_by: Vec<Writer>,
+    /// The version that was compared, if it has drifted.
+    pub(crate) version: Option<Box<ObjectVersion>>,
+}
+
+/// What a difference counts as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Label {
+    Drift,
+    /// An addition by a field manager that could be a person or a controller. A rule or a filter may hide it.
+    Unclassed {
+        is_hidden: bool,
+    },
+    /// An ignore rule of `tenure.toml` covers it.
+    Ignored,
+    /// `tenure accept` has recorded it with these very values.
+    Accepted,
+    /// `--since` or `--by` leaves it out of this run.
+    Filtered,
+}
+
+impl ObjectDiff {
+    pub(crate) fn new(object: ObjectRef, verdict: Verdict, declared_by: Declarer) -> Self {
+        let (fields, deleted_by) = (Vec::new(), Vec::new());
+        Self {
+            object,
+            verdict,
+            label: Label::Drift,
+            fields,
+            gap: None,
+            note: None,
+            declared_by,
+            deleted_by,
+            version: None,
+        }
+    }
+
+    pub(crate) fn unobserved(object: ObjectRef, declared_by: Declarer, gap: Gap) -> Self {
+        Self { gap: Some(Box::new(gap)), ..Self::new(object, Verdict::Unobserved, declared_by) }
+    }
+
+    /// A write to an object that holds declarations, such as a Helm release's Secret.
+    pub fn of_record(object: ObjectRef, declared_by: Declarer, is_deleted: bool) -> Self {
+        let changed = Field::new(FieldPath::of_fields(&["data"]), Change::Changed, Origin::Cluster);
+        match is_deleted {
+            true => Self::new(object, Verdict::Missing, declared_by),
+            false => Self { fields: vec![changed], ..Self::new(object, Verdict::Drifted, declared_by) },
+        }
+    }
+
+    /// Stands for all the objects of a release that could not be read or, without a gap, does not exist.
+    pub fn of_release(release: &ObjectRef, gap: Option<Gap>) -> Self {
+        match gap {
+            Some(gap) => Self::unobserved(release.clone(), release.into(), gap),
+            None => Self::new(release.clone(), Verdict::Missing, release.into()),
+        }
+    }
+
+    /// The fields that count as drift.
+    pub fn drift(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| field.label == Label::Drift)
+    }
+
+    /// Whether the object as a whole is missing or extra.
+    pub(crate) fn differs_whole(&self) -> bool {
+        matches!(self.verdict, Verdict::Missing | Verdict::Extra)
+    }
+
+    /// Whether anything is left that the user's policy does not excuse.
+    pub fn has_drift(&self) -> bool {
+        (self.differs_whole() && self.label == Label::Drift) || self.drift().next().is_some()
+    }
+}
+
+/// What the comparisons of one run found.
+#[derive(Clone, Default)]
+pub struct Findings {
+    pub objects: Vec<ObjectDiff>,
+    pub releases: Vec<ReleaseReport>,
+    /// Those that belong to no one object.
+    pub gaps: Vec<Gap>,
+    /// Where releases were looked for, in words.
+    pub queried: Vec<String>,
+}
+
+impl Findings {
+    pub fn coverage(&self) -> Coverage {
+        Coverage::new(self.objects.iter().filter_map(|diff| diff.gap.as_deref()).chain(&self.gaps).cloned())
+    }
+}
+
+/// One state of one object.
+#[derive(Clone, Debug)]
+pub(crate) struct ObjectVersion {
+    pub uid: String,
+    pub resource_version: String,
+}
+
+impl ObjectVersion {
+    pub(crate) fn of(object: &Value) -> Self {
+        let [uid, resource_version] = ["uid", "resourceVersion"]
+            .map(|key| object["metadata"][key].as_str().unwrap_or_default().to_owned());
+        Self { uid, resource_version }
+    }
+}
+
+/// In the order in which reports list them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Drifted,
+    Missing,
+    /// A member of the set that is no longer declared.
+    Extra,
+    Unobserved,
+    InSync,
+}
+
+impl Verdict {
+    pub fn severity(self) -> Severity {
+        match self {
+            Self::Missing => Severity::Broken,
+            Self::Drifted => Severity::Wrong,
+            Self::Extra => Severity::Notable,
+            Self::Unobserved => Severity::Unobserved,
+            Self::InSync => Severity::Fine,
+        }
+    }
+}
+
+/// One value that differs. Its JSON form is a public interface.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Field {
+    pub path: FieldPath,
+    #[serde(skip)]
+    pub label: Label,
+    pub change: Change,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declared: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live: Option<Value>,
+    /// The values are a Secret's, and are left out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub masked: bool,
+    pub origin: Origin,
+    pub by: Vec<Writer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_upgrade: Option<OnUpgrade>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
+}
+
+impl Field {
+    pub(crate) fn new(path: FieldPath, change: Change, origin: Origin) -> Self {
+        Self {
+            path,
+            label: Label::Drift,
+            change,
+            declared: None,
+            live: None,
+            masked: false,
+            origin,
+            by: Vec::new(),
+            on_upgrade: None,
+            note: None,
+        }
+    }
+
+    /// The only way for values into a report.
+    pub(crate) fn between(self, declared: Option<&Value>, live: Option<&Value>) -> Self {
+        // An edit can break one side so that it no longer reads as a Secret, and leave the values in it.
+        let is_secret_text = |value: &Value| value.as_str().is_some_and(secrets::holds_secret);
+        let masked = self.masked || declared.into_iter().chain(live).any(is_secret_text);
+        let shown = |value: Option<&Value>| {
+            let mut value = value.filter(|_| !masked)?.clone();
+            secrets::withhold_embedded(&mut value);
+            Some(value)
+        };
+        Self { declared: shown(declared), live: shown(live), masked, ..self }
+    }
+
+    pub(crate) fn noting(self, note: &'static str) -> Self {
+        Self { note: Some(note), ..self }
+    }
+}
+
+/// Seen from the declaration.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Change {
+    Changed,
+    Removed,
+    Added,
+    /// A person wrote it, and no record says what was declared.
+    Edited,
+}
+
+/// Which side moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// Edited out of band.
+    Cluster,
+    /// Declared, and not applied yet.
+    Source,
+    Unknown,
+}
+
+/// A manager that owns the live value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Writer {
+    pub manager: String,
+    pub actor: Actor,
+    /// Of the manager's latest write to any field of the object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Timestamp>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub subresource: String,
+    /// Who the API server says it was, where the drift guard recorded the write. The manager is then empty if no field is left to name it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Actor {
+    Person,
+    Controller,
+    Deployer,
+    Unknown,
+}

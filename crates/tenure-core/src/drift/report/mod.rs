@@ -1,0 +1,141 @@
+//! Stage 4: the document that `diff` and `scan` print. Its JSON form is a public interface.
+
+mod fleet;
+mod object;
+
+use serde::Serialize;
+
+pub use self::fleet::FleetReport;
+pub use self::object::ObjectReport;
+use super::{Findings, Policy, Verdict};
+use crate::deployers::helm::ReleaseReport;
+use crate::report::{Coverage, Observed, Outcome};
+use crate::{Gap, GroupKind, Namespaces, Reason};
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DriftReport {
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    #[serde(flatten)]
+    pub cluster: Observed,
+    pub summary: Summary,
+    /// The ignore rules and accepted drift that matched nothing, in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub queried: Vec<String>,
+    pub releases: Vec<ReleaseReport>,
+    pub objects: Vec<ObjectReport>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub objects: usize,
+    pub in_sync: usize,
+    pub drifted: usize,
+    pub missing: usize,
+    pub extra: usize,
+    pub unobserved: usize,
+    pub unhealthy_releases: usize,
+    /// Fields added by managers that could be people or controllers.
+    pub unclassed: usize,
+    /// Fields and missing objects, as are the next two.
+    pub ignored: usize,
+    pub accepted: usize,
+    /// Left out for their age or their writer.
+    pub filtered: usize,
+}
+
+impl Summary {
+    pub fn has_findings(&self) -> bool {
+        self.drifted + self.missing + self.extra + self.unhealthy_releases > 0
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            objects: self.objects + other.objects,
+            in_sync: self.in_sync + other.in_sync,
+            drifted: self.drifted + other.drifted,
+            missing: self.missing + other.missing,
+            extra: self.extra + other.extra,
+            unobserved: self.unobserved + other.unobserved,
+            unhealthy_releases: self.unhealthy_releases + other.unhealthy_releases,
+            unclassed: self.unclassed + other.unclassed,
+            ignored: self.ignored + other.ignored,
+            accepted: self.accepted + other.accepted,
+            filtered: self.filtered + other.filtered,
+        }
+    }
+}
+
+impl DriftReport {
+    pub fn new(cluster: Observed, findings: Findings, policy: &Policy) -> Self {
+        let Findings { mut objects, releases, gaps, queried } = findings;
+        let unused = policy.classify(&mut objects);
+        let mut objects: Vec<ObjectReport> = objects.into_iter().map(ObjectReport::from).collect();
+        let filtered = objects.iter().map(|object| object.filtered).sum();
+        // What was only left out must not pass for being in sync.
+        objects.retain(|object| object.filtered == 0 || object.verdict != Verdict::InSync);
+
+        let mut report = Self { unused, queried, ..Self::of_objects(cluster, objects, releases, gaps) };
+        report.summary.filtered = filtered;
+        if !policy.list_unclassed {
+            report.objects.iter_mut().for_each(|object| object.unclassed.clear());
+        }
+        report
+    }
+
+    fn of_objects(
+        cluster: Observed,
+        mut objects: Vec<ObjectReport>,
+        releases: Vec<ReleaseReport>,
+        gaps: Vec<Gap>,
+    ) -> Self {
+        objects.sort_by(|a, b| a.object.cmp(&b.object));
+        let count = |verdict| objects.iter().filter(|object| object.verdict == verdict).count();
+        let summary = Summary {
+            objects: objects.len(),
+            in_sync: count(Verdict::InSync),
+            drifted: count(Verdict::Drifted),
+            missing: count(Verdict::Missing),
+            extra: count(Verdict::Extra),
+            unobserved: count(Verdict::Unobserved),
+            unhealthy_releases: releases.iter().filter(|release| !release.healthy).count(),
+            unclassed: objects.iter().map(|object| object.unclassed.len()).sum(),
+            ignored: objects.iter().map(|object| object.ignored).sum(),
+            accepted: objects.iter().map(|object| object.accepted).sum(),
+            filtered: 0,
+        };
+        let coverage =
+            Coverage::new(objects.iter().filter_map(|object| object.gap.as_deref().cloned()).chain(gaps));
+        Self { coverage, cluster, summary, unused: Vec::new(), queried: Vec::new(), releases, objects }
+    }
+
+    /// The report on one object, with the gaps that could be hiding it.
+    pub fn narrowed(&self, kind: &GroupKind, namespace: &str, name: &str) -> Self {
+        let is_it = |it: &&ObjectReport| {
+            it.object.name == name
+                && it.object.is(&kind.group, &kind.kind)
+                && it.object.in_namespace().is_none_or(|own| own == namespace)
+        };
+        let objects: Vec<ObjectReport> = self.objects.iter().filter(is_it).cloned().collect();
+        let may_hide = |gap: &&Gap| {
+            gap.namespaces().overlaps(Namespaces::Only(namespace))
+                && (gap.kind.is_empty() || objects.is_empty() && kind.is(&gap.group, &gap.kind))
+        };
+        let gaps = self.coverage.gaps.iter().filter(may_hide).cloned().collect();
+        Self::of_objects(self.cluster.clone(), objects, Vec::new(), gaps)
+    }
+
+    /// For one cluster of several, when it cannot be reached.
+    pub fn of_nothing(context: String, reason: Reason, detail: String) -> Self {
+        let gaps = vec![Gap::new(&GroupKind::default(), "", reason, detail)];
+        Self::of_objects(Observed { context, snapshot_time: None }, Vec::new(), Vec::new(), gaps)
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        self.coverage.outcome(self.summary.has_findings())
+    }
+}

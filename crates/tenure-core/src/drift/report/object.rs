@@ -1,0 +1,74 @@
+//! One object as a report shows it.
+
+use serde::Serialize;
+
+use crate::declaration::Declarer;
+use crate::drift::{Field, Label, ObjectDiff, Verdict, Writer};
+use crate::{Gap, ObjectRef, Reason};
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectReport {
+    #[serde(flatten)]
+    pub object: ObjectRef,
+    /// Of what the user's policy leaves. An object whose drift is all ignored is `in-sync`.
+    pub verdict: Verdict,
+    #[serde(flatten, serialize_with = "reason_and_detail")]
+    pub gap: Option<Box<Gap>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<&'static str>,
+    pub declared_by: Declarer,
+    /// Who deleted a missing object, where the drift guard recorded that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<Writer>,
+    /// Those that count as drift.
+    pub fields: Vec<Field>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unclassed: Vec<Field>,
+    /// How many differences have this label, as for the next two.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub ignored: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub accepted: usize,
+    #[serde(skip)]
+    pub filtered: usize,
+}
+
+impl From<ObjectDiff> for ObjectReport {
+    fn from(mut diff: ObjectDiff) -> Self {
+        let labels = || diff.fields.iter().map(|field| field.label).chain([diff.label]);
+        let [ignored, accepted, filtered] = [Label::Ignored, Label::Accepted, Label::Filtered]
+            .map(|label| labels().filter(|it| *it == label).count());
+        let verdict = match diff.verdict {
+            found if diff.has_drift() => found,
+            Verdict::Drifted if diff.gap.is_some() => Verdict::Unobserved,
+            Verdict::Unobserved => Verdict::Unobserved,
+            _ => Verdict::InSync,
+        };
+        let note = match diff.label {
+            Label::Ignored => Some("missing or extra, and ignored"),
+            Label::Accepted => Some("missing or extra, and accepted"),
+            _ => diff.note,
+        };
+        let unclassed = diff
+            .fields
+            .extract_if(.., |field| field.label == Label::Unclassed { is_hidden: false })
+            .collect();
+        diff.fields.retain(|field| field.label == Label::Drift);
+        let ObjectDiff { object, gap, declared_by, deleted_by: by, fields, .. } = diff;
+        Self { object, verdict, gap, note, declared_by, by, fields, unclassed, ignored, accepted, filtered }
+    }
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+fn reason_and_detail<S: serde::Serializer>(gap: &Option<Box<Gap>>, out: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Why<'g> {
+        reason: Reason,
+        detail: &'g str,
+    }
+    gap.as_ref().map(|gap| Why { reason: gap.reason, detail: &gap.detail }).serialize(out)
+}

@@ -1,0 +1,145 @@
+//! `metadata.managedFields`: the API server's record of which field manager last wrote each path of an object.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::path::{self, Key, Step};
+
+/// One entry of `managedFields`. `F` is how far its paths are parsed.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound = "F: Deserialize<'de> + Default")]
+pub struct Entry<F = FieldSet> {
+    pub manager: String,
+    operation: String,
+    pub subresource: String,
+    /// Of the manager's latest write to any field.
+    pub time: Option<Timestamp>,
+    #[serde(rename = "fieldsV1")]
+    fields: F,
+}
+
+impl Entry<Option<&RawValue>> {
+    /// Whether it owns a label, an annotation or any other field of this name. This only searches the text.
+    pub(crate) fn mentions(&self, key: &str) -> bool {
+        self.fields.is_some_and(|fields| fields.get().contains(&format!("\"f:{key}\"")))
+    }
+}
+
+impl<F> Entry<F> {
+    /// A server-side apply owns what it sent. Any other write also owns the defaults that came with it.
+    pub(crate) fn is_apply(&self) -> bool {
+        self.operation == "Apply"
+    }
+}
+
+impl Entry {
+    pub(crate) fn owns(&self, path: &[Step<'_>]) -> bool {
+        // Editing a field of an item does not make the editor own the item.
+        self.fields.at(path).is_some_and(|set| set.is_member || !matches!(path.last(), Some(Step::Item(_))))
+    }
+
+    /// How many of the manifest's non-empty values this entry owns.
+    pub(crate) fn share_of(&self, manifest: &Value) -> usize {
+        self.fields.share_of(manifest, &[])
+    }
+
+    /// Whether this entry brought the value into being, where it may only have edited inside it.
+    pub(crate) fn added(&self, path: &[Step<'_>]) -> bool {
+        self.fields.at(path).is_some_and(|set| set.is_member)
+    }
+
+    /// How many values it owns.
+    pub(crate) fn size(&self) -> usize {
+        self.fields.size()
+    }
+}
+
+/// A server-side apply of a Secret records its keys under `stringData`, though they are stored in `data`. It
+/// keeps them there even after somebody has overwritten the value.
+pub(crate) fn fold_string_data(entries: &mut [Entry]) {
+    let written = entries.iter().filter_map(|entry| entry.fields.children.get("f:data"));
+    let written: BTreeSet<String> = written.flat_map(|data| data.children.keys().cloned()).collect();
+    for entry in entries {
+        if let Some(mut plain) = entry.fields.children.remove("f:stringData") {
+            plain.children.retain(|key, _| !written.contains(key));
+            entry.fields.children.entry("f:data".to_owned()).or_default().children.extend(plain.children);
+        }
+    }
+}
+
+/// A tree of owned paths, in which each step is spelled as [`spell`] does.
+#[derive(Default)]
+pub struct FieldSet {
+    is_member: bool,
+    children: BTreeMap<String, FieldSet>,
+}
+
+fn spell(step: &Step<'_>) -> String {
+    match step {
+        Step::Field(name) => format!("f:{name}"),
+        Step::Item(keys) => {
+            let keys: BTreeMap<&str, &Value> = keys.iter().map(|key| (key.name, key.value)).collect();
+            format!("k:{}", serde_json::json!(keys))
+        }
+        Step::Member(value) => format!("v:{value}"),
+    }
+}
+
+impl<'de> Deserialize<'de> for FieldSet {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut children = BTreeMap::<String, Self>::deserialize(deserializer)?;
+        let is_member = children.is_empty() || children.remove(".").is_some();
+        // Go escapes more characters than we do.
+        let respell = |step: String| match step.split_at_checked(2) {
+            Some((prefix @ ("k:" | "v:"), json)) if json.contains('\\') => {
+                serde_json::from_str::<Value>(json)
+                    .map_or_else(|_| step.clone(), |value| format!("{prefix}{value}"))
+            }
+            _ => step,
+        };
+        Ok(Self {
+            is_member,
+            children: children.into_iter().map(|(step, set)| (respell(step), set)).collect(),
+        })
+    }
+}
+
+impl FieldSet {
+    fn at(&self, path: &[Step<'_>]) -> Option<&Self> {
+        path.iter().try_fold(self, |set, step| set.children.get(&spell(step)))
+    }
+
+    fn size(&self) -> usize {
+        self.children.values().map(Self::size).sum::<usize>().max(1)
+    }
+
+    /// `keys` are those of the list item that `declared` is. They only address it, so they do not count.
+    fn share_of(&self, declared: &Value, keys: &[Key<'_>]) -> usize {
+        if self.children.is_empty() {
+            return usize::from(match declared {
+                Value::Null => false,
+                Value::Array(items) => !items.is_empty(),
+                Value::Object(entries) => !entries.is_empty(),
+                scalar => !crate::schema::is_zero(scalar),
+            });
+        }
+        let items = path::Items::of(declared);
+        let share = |(step, set): (&String, &Self)| match step.split_at_checked(2)? {
+            ("f:", name) if keys.iter().all(|key| key.name != name) => {
+                Some(set.share_of(declared.get(name)?, &[]))
+            }
+            ("k:", json) => {
+                let keys: BTreeMap<String, Value> = serde_json::from_str(json).ok()?;
+                let keys: Vec<Key<'_>> = keys.iter().map(|(name, value)| Key { name, value }).collect();
+                Some(set.share_of(items.with(&keys)?, &keys))
+            }
+            ("v:", json) => Some(usize::from(items.contain(&serde_json::from_str(json).ok()?))),
+            _ => None,
+        };
+        self.children.iter().filter_map(share).sum()
+    }
+}

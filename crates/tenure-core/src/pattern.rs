@@ -1,0 +1,27 @@
+//! Text in which `*` stands for any text and `?` for one character. Brackets are plain, as paths are full of them.
+
+use serde::Deserialize;
+use wildmatch::WildMatch;
+
+use crate::path::FieldPath;
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "String")]
+pub struct Pattern(WildMatch);
+
+impl From<String> for Pattern {
+    fn from(text: String) -> Self {
+        Self(WildMatch::new(&text))
+    }
+}
+
+impl Pattern {
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.matches(text)
+    }
+
+    /// Whether it matches the path, or a field that the path lies under.
+    pub fn covers(&self, path: &FieldPath) -> bool {
+        path.any_prefix(|text| self.matches(text))
+    }
+}

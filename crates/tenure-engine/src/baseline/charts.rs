@@ -1,0 +1,47 @@
+//! A declared chart is rendered as the release that it is installed as, since its names depend on that.
+
+use tenure_cluster::ClusterReader;
+use tenure_core::deployers::helm::{Release, ReleaseName};
+use tenure_core::drift::{Findings, ObjectDiff};
+use tenure_core::manifest::Manifest;
+use tenure_core::{Lookup, Namespaces};
+use tenure_declare::{Capabilities, Chart};
+
+use crate::{Error, releases};
+
+/// `within` narrows the search for a release that names no namespace. With no cluster, the chart is
+/// rendered under its declared name.
+pub(crate) fn render(
+    chart: &Chart,
+    reader: Option<&dyn ClusterReader>,
+    within: Namespaces<'_>,
+    findings: &mut Findings,
+) -> Result<Vec<Manifest>, Error> {
+    let by_chart = || chart.name().parse::<ReleaseName>().map_err(|_| Error::ChartName(chart.name()));
+    let name = chart.release.clone().map_or_else(by_chart, Ok)?.or_in(within);
+    let Some(reader) = reader else { return Ok(chart.render(&name.id(), false, &Capabilities::default())?) };
+
+    findings.queried.push(releases::query(name.within(), &name.labels()));
+    let found = match releases::find(reader, &name) {
+        Lookup::Absent if chart.release.is_none() => releases::installed_from(reader, &name),
+        found => found.map(|history| releases::read(reader, &history)),
+    };
+    let served = reader.discovery().resources.iter();
+    let apis = served.flat_map(|it| [it.api.to_string(), format!("{}/{}", it.api, it.kind)]).collect();
+    let cluster = Capabilities { version: reader.version(), apis };
+    Ok(match found {
+        Lookup::Present(Release { report, .. }) => {
+            let manifests = chart.render(&report.release, true, &cluster)?;
+            findings.releases.push(report);
+            manifests
+        }
+        Lookup::Absent => {
+            chart.render(&name.or_in(Namespaces::Only(&reader.about().namespace)).id(), false, &cluster)?
+        }
+        // Under a guessed name, every object could look missing.
+        Lookup::Unavailable(gap) => {
+            findings.objects.push(ObjectDiff::of_release(&name.id(), Some(gap)));
+            Vec::new()
+        }
+    })
+}

@@ -1,0 +1,39 @@
+//! Sources of manifests that have been named, and can be read now or again.
+
+use tenure_declare::{Input, Inputs, LoadError};
+
+use crate::{Charts, Declared};
+
+pub struct ManifestSources {
+    pub inputs: Inputs,
+    pub charts: Charts,
+}
+
+impl ManifestSources {
+    pub fn has_charts(&self) -> bool {
+        !self.charts.charts.is_empty()
+    }
+
+    /// Whether one of them is standard input or a pipe, which can be read only once.
+    pub fn has_stream(&self) -> bool {
+        self.inputs.inputs.iter().any(|input| match input {
+            Input::Path(path) => path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()),
+            other => matches!(other, Input::Stdin),
+        })
+    }
+
+    /// Whether a program makes some of the manifests, which can then change with no sign in the files.
+    pub fn is_rendered(&self) -> bool {
+        self.has_charts() || !self.inputs.inputs.iter().all(|input| matches!(input, Input::Path(_)))
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        tenure_declare::fingerprint(&self.inputs)
+    }
+
+    pub fn load(&self) -> Result<Declared, LoadError> {
+        let manifests =
+            if self.inputs.inputs.is_empty() { Vec::new() } else { tenure_declare::load(&self.inputs)? };
+        Ok(Declared::Manifests(manifests, self.charts.clone()))
+    }
+}

@@ -1,0 +1,133 @@
+//! What the cluster's own records declare, which is the baseline of `scan`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::value::RawValue;
+use tenure_cluster::{ClusterReader, Form, at_once, is_refusal};
+use tenure_core::deployers::helm::{self, History, Release, Revision};
+use tenure_core::discovery::Resource;
+use tenure_core::drift::{Classes, DeployedObject, Findings};
+use tenure_core::ownership::Object;
+use tenure_core::scan::{ScanInput, ScanPlan};
+use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
+
+use super::Resolved;
+use crate::reads::{Search, chosen_namespaces, read_one, served};
+use crate::releases;
+
+/// A mark that a deployer left in the metadata of a live object, such as Helm's release annotation. `scan` has no
+/// manifests, so it follows these marks to find what each object should be compared with.
+#[derive(PartialEq)]
+pub(crate) enum DeployMarker {
+    /// The object is the Secret or ConfigMap in which Helm stores one revision of a release.
+    HelmRevision(Revision),
+    Deployed(DeployedObject),
+    Unreadable,
+}
+
+impl DeployMarker {
+    pub fn of(object: &ObjectRef, json: &RawValue, classes: &Classes) -> Option<Self> {
+        let kind = object.group_kind();
+        let revision =
+            helm::storage_kinds().contains(&kind).then(|| Revision::from_metadata(&kind, json)).flatten();
+        let deployed = || {
+            DeployedObject::of(object, json, classes)
+                .map_or(Some(Self::Unreadable), |it| it.map(Self::Deployed))
+        };
+        revision.map(Self::HelmRevision).or_else(deployed)
+    }
+}
+
+pub(crate) struct DeployMarkers<'r> {
+    pub within: Namespaces<'r>,
+    pub by_object: BTreeMap<ObjectRef, DeployMarker>,
+    pub gaps: Vec<Gap>,
+}
+
+/// The kinds that a sweep lists.
+pub(crate) fn swept_kinds<'r>(reader: &'r dyn ClusterReader, within: Namespaces<'_>) -> Vec<&'r Resource> {
+    reader
+        .discovery()
+        .collectable()
+        .filter(|resource| resource.namespaced || within == Namespaces::All)
+        .collect()
+}
+
+/// Reads and decodes the record of a release.
+type ReadRelease<'f> = &'f (dyn Fn(&History) -> Release + Sync);
+
+impl<'r> DeployMarkers<'r> {
+    /// Lists the metadata of every object, which finds both Helm's records and the objects that somebody applied.
+    pub fn sweep(reader: &'r dyn ClusterReader, all_namespaces: bool, classes: &Classes) -> Self {
+        let within = chosen_namespaces(reader, all_namespaces);
+        let search = Search { reader, within, labels: "", form: Form::Metadata };
+        let (markers, gaps) = search.run(&swept_kinds(reader, within), |kind, item| {
+            let object = ObjectRef::new(&kind.group, &kind.kind, item.namespace, item.name);
+            DeployMarker::of(&object, &item.json, classes).map(|marker| (object, marker))
+        });
+        Self { within, by_object: markers.into_iter().collect(), gaps }
+    }
+
+    pub fn resolve(&self, reader: &'r dyn ClusterReader, read: ReadRelease<'_>) -> Resolved<'r> {
+        let (mut input, mut gaps) = self.read_deployers(reader, read);
+        let ScanPlan { declared, unobserved, gaps: unlisted } = input.plan(reader.discovery());
+        gaps.extend(unlisted);
+        // A mistyped namespace must not pass for a clean one.
+        if let Some(namespace) = self.within.only().filter(|_| declared.is_empty())
+            && matches!(read_one(reader, &ObjectRef::new("", "Namespace", "", namespace)), Lookup::Absent)
+        {
+            gaps.push(Gap::new(
+                &GroupKind::default(),
+                namespace,
+                Reason::NotCollected,
+                format!("there is no namespace {namespace}"),
+            ));
+        }
+        let releases = input.releases.into_iter().map(|release| release.report).collect();
+        let queried = vec![releases::query(self.within, helm::RECORD_LABELS)];
+        Resolved { objects: declared, findings: Findings { objects: unobserved, releases, gaps, queried } }
+    }
+
+    /// Reads the releases that the markers point to, and the objects of Flux and Argo CD.
+    fn read_deployers(&self, reader: &dyn ClusterReader, read: ReadRelease<'_>) -> (ScanInput<'_>, Vec<Gap>) {
+        let mut gaps = self.gaps.clone();
+        let is_storage = |gap: &&Gap| helm::storage_kinds().iter().any(|kind| kind.is(&gap.group, &gap.kind));
+        let mut hidden_storage: Vec<Gap> = gaps.iter().filter(is_storage).cloned().collect();
+        let (mut revisions, mut deployed) = (Vec::new(), Vec::new());
+        for (object, marker) in &self.by_object {
+            match marker {
+                DeployMarker::HelmRevision(revision) => revisions.push(revision.clone()),
+                DeployMarker::Deployed(object) => deployed.push(object),
+                DeployMarker::Unreadable => gaps.push(Gap::malformed(object)),
+            }
+        }
+        let mut histories = helm::histories(revisions);
+        histories.retain(|history| !history.is_uninstalled());
+        let elsewhere: BTreeSet<_> =
+            deployed.iter().filter_map(|it| it.release()).filter(|it| !self.within.holds(it)).collect();
+        for found in at_once(&Vec::from_iter(elsewhere), |release| releases::find_claimed(reader, release)) {
+            match found {
+                Lookup::Present(history) => histories.push(history),
+                Lookup::Unavailable(gap) => hidden_storage.push(gap),
+                Lookup::Absent => {}
+            }
+        }
+        let releases = at_once(&histories, read);
+
+        let (managers, unlisted) = managers(reader, self.within);
+        gaps.extend(unlisted.into_iter().chain(reader.discovery().gaps()));
+        (ScanInput { namespaces: self.within, releases, hidden_storage, managers, deployed }, gaps)
+    }
+}
+
+/// The Kustomizations, HelmReleases and Applications of every namespace, since any may deploy to the scanned one.
+fn managers(reader: &dyn ClusterReader, scanned: Namespaces<'_>) -> (Vec<Object>, Vec<Gap>) {
+    let (resources, unknown) = served(reader, tenure_core::deployers::inventory_kinds());
+    let search = Search { reader, within: Namespaces::All, labels: "", form: Form::Whole };
+    let (mut managers, mut gaps) =
+        search.run(&resources, |kind, item| Object::from_json(kind, item.json.get()).ok());
+    managers.sort_by(|a, b| a.id().cmp(b.id()));
+    // A snapshot of one namespace is complete for a scan of that namespace.
+    gaps.retain(|gap| scanned == Namespaces::All || !is_refusal(gap) || reader.about().taken.is_none());
+    (managers, [gaps, unknown].concat())
+}

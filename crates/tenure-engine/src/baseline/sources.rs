@@ -1,0 +1,104 @@
+//! From what the user pointed at to the objects that it declares.
+
+use std::collections::BTreeSet;
+
+use tenure_cluster::{ClusterReader, at_once};
+use tenure_core::declaration::{self};
+use tenure_core::deployers::helm::ReleaseName;
+use tenure_core::drift::{Findings, ObjectDiff};
+use tenure_core::manifest::Manifest;
+use tenure_core::selector::Selector;
+use tenure_core::{Lookup, Namespaces, ObjectRef};
+use tenure_declare::Chart;
+
+use super::{Resolved, charts};
+use crate::{Error, releases};
+
+#[derive(Clone)]
+pub enum Declared {
+    Manifests(Vec<Manifest>, Charts),
+    Releases(Vec<ReleaseName>),
+}
+
+/// Charts to render. That is done only once the cluster has said under which names they are installed.
+#[derive(Clone, Default)]
+pub struct Charts {
+    pub charts: Vec<Chart>,
+    /// Where their releases are. `None` for anywhere.
+    pub namespace: Option<String>,
+    pub selector: Selector,
+}
+
+impl Declared {
+    /// The user's own manifests, of which a release has none, and what was learnt of the charts' releases.
+    pub fn manifests(self, reader: Option<&dyn ClusterReader>) -> Result<(Vec<Manifest>, Findings), Error> {
+        let mut findings = Findings::default();
+        let Self::Manifests(mut manifests, Charts { charts, namespace, selector }) = self else {
+            return Ok((Vec::new(), findings));
+        };
+        for chart in &charts {
+            let rendered = charts::render(chart, reader, namespace.as_deref().into(), &mut findings)?;
+            manifests.extend(rendered.into_iter().filter(|manifest| manifest.is_selected_by(&selector)));
+        }
+        Ok((manifests, findings))
+    }
+
+    /// The objects of its manifests, as they are written. Charts are not rendered for this.
+    pub fn names(&self) -> BTreeSet<ObjectRef> {
+        let Self::Manifests(manifests, _) = self else { return BTreeSet::new() };
+        manifests.iter().map(|it| ObjectRef::new(&it.api.group, &it.kind, &it.namespace, &it.name)).collect()
+    }
+
+    /// Says where releases are looked for, as `-n` does.
+    pub fn confined_to(self, within: Namespaces<'_>) -> Self {
+        match self {
+            Self::Releases(names) => {
+                Self::Releases(names.into_iter().map(|name| name.or_in(within)).collect())
+            }
+            Self::Manifests(manifests, charts) => {
+                Self::Manifests(manifests, Charts { namespace: within.only().map(str::to_owned), ..charts })
+            }
+        }
+    }
+
+    /// Whether what it declares depends on Helm's records.
+    pub(crate) fn has_releases(&self) -> bool {
+        !matches!(self, Self::Manifests(_, Charts { charts, .. }) if charts.is_empty())
+    }
+
+    pub(crate) fn resolve(self, reader: &dyn ClusterReader) -> Result<Resolved<'_>, Error> {
+        let Self::Releases(names) = self else {
+            let (manifests, findings) = self.manifests(Some(reader))?;
+            return Ok(Resolved {
+                objects: declaration::place_all(manifests, reader.discovery(), &reader.about().namespace)?,
+                findings,
+            });
+        };
+        let mut findings = Findings::default();
+        let found = at_once(&names, |name| {
+            releases::find(reader, name).map(|history| releases::read(reader, &history))
+        });
+        let mut releases = Vec::new();
+        for (name, found) in names.iter().zip(found) {
+            findings.queried.push(releases::query(name.within(), &name.labels()));
+            match found {
+                Lookup::Present(release) => releases.push(release),
+                Lookup::Absent => findings.objects.push(ObjectDiff::of_release(&name.id(), None)),
+                Lookup::Unavailable(gap) => {
+                    findings.objects.push(ObjectDiff::of_release(&name.id(), Some(gap)))
+                }
+            }
+        }
+        releases.sort_by(|a, b| a.report.release.cmp(&b.report.release));
+        releases.dedup_by(|a, b| a.report.release == b.report.release);
+        let mut objects = Vec::new();
+        for release in &mut releases {
+            match release.take_declared(reader.discovery()) {
+                Ok(declared) => objects.extend(declared),
+                Err(gap) => findings.objects.push(ObjectDiff::of_release(&release.report.release, Some(gap))),
+            }
+        }
+        findings.releases = releases.into_iter().map(|release| release.report).collect();
+        Ok(Resolved { objects: declaration::first_of_each(objects), findings })
+    }
+}

@@ -1,0 +1,148 @@
+//! The one way from a baseline to findings, for `diff`, `scan`, `accept`, `serve` and the guard.
+//!
+//! 1. The baseline is resolved to declared objects.
+//! 2. Each live object is read and judged (`judging`, which `apply` uses too).
+//! 3. Members of the set that are no longer declared are added as extras.
+//! 4. The guard's records add the users who made the edits.
+//!
+//! [`compare`] runs these once. `current` keeps the [`Comparison`], and repeats a step for the objects that change.
+
+use std::collections::{HashMap, HashSet};
+
+use tenure_cluster::ClusterReader;
+use tenure_core::ObjectRef;
+use tenure_core::declaration::DeclaredObject;
+use tenure_core::deployers::apply_set::ApplySet;
+use tenure_core::drift::{DriftReport, Findings, ObjectDiff, Policy};
+
+use crate::baseline::Resolved;
+use crate::baseline::records::DeployMarkers;
+use crate::judging::Judge;
+use crate::target::observed;
+use crate::{Baseline, DiffOptions, Error, Progress, apply_sets, edits, releases};
+
+/// What differs, not yet labelled by the policy's rules.
+pub fn compare(
+    reader: &dyn ClusterReader,
+    baseline: Baseline,
+    policy: &Policy,
+    progress: Progress<'_>,
+) -> Result<Findings, Error> {
+    let (resolved, options) = match baseline {
+        Baseline::Records { all_namespaces } => {
+            let markers = DeployMarkers::sweep(reader, all_namespaces, &policy.classes);
+            (markers.resolve(reader, &|history| releases::read(reader, history)), DiffOptions::default())
+        }
+        Baseline::Sources(declared, options) => (declared.resolve(reader)?, options),
+    };
+    Ok(Comparison::run(reader, resolved, options, policy, progress)?.into_findings())
+}
+
+/// The answer of `diff` or `scan`.
+pub fn drift_report(
+    reader: &dyn ClusterReader,
+    baseline: Baseline,
+    policy: &Policy,
+    progress: Progress<'_>,
+) -> Result<DriftReport, Error> {
+    Ok(DriftReport::new(observed(reader), compare(reader, baseline, policy, progress)?, policy))
+}
+
+pub(crate) struct Comparison<'r> {
+    reader: &'r dyn ClusterReader,
+    policy: &'r Policy,
+    options: DiffOptions,
+    pub resolved: Resolved<'r>,
+    pub judged: Vec<ObjectDiff>,
+    pub extras: Findings,
+}
+
+impl<'r> Comparison<'r> {
+    pub fn run(
+        reader: &'r dyn ClusterReader,
+        resolved: Resolved<'r>,
+        options: DiffOptions,
+        policy: &'r Policy,
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        let mut comparison =
+            Self { reader, policy, options, resolved, judged: Vec::new(), extras: Findings::default() };
+        comparison.find_extras()?;
+        comparison.judged = comparison.judge(&comparison.resolved.objects, progress);
+        Ok(comparison)
+    }
+
+    pub fn into_findings(self) -> Findings {
+        combine(self.reader, self.policy, self.resolved.findings, self.extras, self.judged)
+    }
+
+    pub fn findings(&self) -> Findings {
+        combine(
+            self.reader,
+            self.policy,
+            self.resolved.findings.clone(),
+            self.extras.clone(),
+            self.judged.clone(),
+        )
+    }
+
+    /// The set, if all of it is declared.
+    pub fn whole_set(&self) -> Option<ApplySet> {
+        self.options.apply_set(self.reader).filter(|_| !self.options.subset.is_partial())
+    }
+
+    /// Takes new declarations. Returns the objects whose declaration came, went or changed.
+    pub fn replace(&mut self, resolved: Resolved<'r>) -> HashSet<ObjectRef> {
+        let before = std::mem::replace(&mut self.resolved, resolved);
+        let mut before: HashMap<_, _> =
+            before.objects.iter().map(|it| (&it.object, &it.declaration)).collect();
+        let is_new = |it: &&DeclaredObject<'_>| {
+            before.remove(&it.object).is_none_or(|old| !old.is_like(&it.declaration))
+        };
+        let mut stale: HashSet<ObjectRef> =
+            self.resolved.objects.iter().filter(is_new).map(|it| it.object.clone()).collect();
+        stale.extend(before.into_keys().cloned());
+        stale
+    }
+
+    /// Replaces the verdicts on these objects. One that is no longer declared gets no new one.
+    pub fn judge_again(&mut self, stale: &HashSet<ObjectRef>) {
+        let again =
+            Vec::from_iter(self.resolved.objects.iter().filter(|it| stale.contains(&it.object)).cloned());
+        self.judged.retain(|diff| !stale.contains(&diff.object));
+        self.judged.extend(self.judge(&again, &|_, _| {}));
+    }
+
+    pub fn find_extras(&mut self) -> Result<(), Error> {
+        // If a chart could not be rendered, any member might be one of its objects.
+        let set = self.whole_set().filter(|_| self.resolved.findings.objects.is_empty());
+        let extras = set.map(|set| apply_sets::extras(self.reader, &set, &self.resolved.objects));
+        self.extras = extras.transpose()?.unwrap_or_default();
+        Ok(())
+    }
+
+    fn judge(&self, objects: &[DeclaredObject<'_>], progress: Progress<'_>) -> Vec<ObjectDiff> {
+        let set = self.options.apply_set(self.reader).filter(|_| self.options.owned);
+        let judge = Judge {
+            dry_runs: self.options.dry_runs.as_deref(),
+            only_of_set: set.as_ref(),
+            ..Judge::new(self.reader, &self.policy.classes)
+        };
+        judge.all(objects, progress)
+    }
+}
+
+fn combine(
+    reader: &dyn ClusterReader,
+    policy: &Policy,
+    mut findings: Findings,
+    extras: Findings,
+    judged: Vec<ObjectDiff>,
+) -> Findings {
+    findings.objects.extend(extras.objects.into_iter().chain(judged));
+    findings.gaps.extend(extras.gaps);
+    // The records only add names, so doing without them matters only where `--by` selects by name.
+    let unread = edits::add_users(reader, &mut findings.objects).err();
+    findings.gaps.extend(unread.filter(|_| !policy.by.is_empty()));
+    findings
+}

@@ -1,0 +1,81 @@
+//! From what the user typed to the objects that are meant.
+
+use tenure_cluster::{ClusterReader, Form, List, at_once};
+use tenure_core::naming::{self, Named, NamingError};
+use tenure_core::questions::{Presence, Subject};
+use tenure_core::{Gap, Lookup, Namespaces, ObjectRef};
+
+use crate::reads::{Search, chosen_namespaces};
+
+/// Which objects a type without a name stands for.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub all_namespaces: bool,
+    /// A label selector, or empty.
+    pub labels: String,
+}
+
+impl Selection {
+    /// Refuses to go with names, which it could not narrow.
+    pub fn check(&self, named: &[Named]) -> Result<(), NamingError> {
+        let is_given = self.all_namespaces || !self.labels.is_empty();
+        if is_given && named.iter().any(|named| named.name.is_some()) {
+            Err(NamingError::SelectedAndNamed)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub(crate) fn locate(reader: &dyn ClusterReader, named: &Named) -> Result<ObjectRef, NamingError> {
+    let kind = named.kind(reader.discovery())?;
+    let home = reader.about().namespace.as_str();
+    let namespace =
+        reader.discovery().preferred(&kind).present().map_or(home, |resource| resource.scope(home));
+    Ok(ObjectRef::new(kind.group, kind.kind, namespace, named.name.clone().unwrap_or_default()))
+}
+
+/// Each object once, in the order in which it was named, and the types that could not be listed.
+pub(crate) fn expand(
+    reader: &dyn ClusterReader,
+    named: &[Named],
+    selection: &Selection,
+) -> Result<(Vec<ObjectRef>, Vec<Gap>), NamingError> {
+    let (mut objects, mut gaps) = (Vec::new(), Vec::new());
+    for named in named {
+        let id = locate(reader, named)?;
+        match reader.discovery().preferred(&id.group_kind()) {
+            _ if named.name.is_some() => objects.push(id),
+            Lookup::Present(resource) => {
+                let within = chosen_namespaces(reader, selection.all_namespaces);
+                let search = Search { reader, within, labels: &selection.labels, form: Form::Metadata };
+                let (mut listed, unlisted) = search.run(&[resource], |kind, item| {
+                    Some(ObjectRef::new(&kind.group, &kind.kind, item.namespace, item.name))
+                });
+                listed.sort();
+                objects.extend(listed);
+                gaps.extend(unlisted);
+            }
+            Lookup::Unavailable(gap) => gaps.push(gap),
+            Lookup::Absent => {}
+        }
+    }
+    let mut seen = std::collections::HashSet::new();
+    objects.retain(|object| seen.insert(object.clone()));
+    Ok((objects, gaps))
+}
+
+/// Gives an absent subject the object that may have been meant. A hint is worth one page of each list.
+pub(crate) fn suggest(reader: &dyn ClusterReader, subject: &mut Subject) {
+    let id = &subject.object;
+    let resource = reader.discovery().preferred(&id.group_kind()).present();
+    let Some(resource) = resource.filter(|_| subject.read == Presence::Absent) else { return };
+    let mut namespaces = vec![Namespaces::around(id), Namespaces::All];
+    namespaces.dedup();
+    let pages =
+        at_once(&namespaces, |within| reader.page(&List::new(resource, *within, Form::Metadata), None));
+    let items = pages.into_iter().flatten().flat_map(|page| page.items);
+    let existing: Vec<ObjectRef> =
+        items.map(|item| ObjectRef::new(&id.group, &id.kind, item.namespace, item.name)).collect();
+    subject.suggestion = naming::suggest(id, &existing);
+}

@@ -1,0 +1,80 @@
+//! Small reads that several questions share.
+
+use std::sync::OnceLock;
+
+use serde_json::value::RawValue;
+use tenure_cluster::{ClusterReader, Form, Item, List, Want, gather, list_all, search};
+use tenure_core::discovery::Resource;
+use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
+
+/// A [`search`] that keeps something of each object.
+pub(crate) struct Search<'s> {
+    pub reader: &'s dyn ClusterReader,
+    pub within: Namespaces<'s>,
+    pub labels: &'s str,
+    pub form: Form,
+}
+
+impl Search<'_> {
+    /// What `keep` makes of each object of these kinds, and where it could not look. A list that was cut short
+    /// gives nothing, since the part that is lacking could hold a release's newest revision.
+    pub(crate) fn run<T: Send>(
+        &self,
+        resources: &[&Resource],
+        keep: impl Fn(&GroupKind, Item) -> Option<T> + Sync,
+    ) -> (Vec<T>, Vec<Gap>) {
+        let (found, gaps) = search(self.reader, resources, self.within, |resource, within| {
+            let (kind, mut kept) = (resource.group_kind(), Vec::new());
+            let list = List::new(resource, within, self.form).with_labels(self.labels);
+            list_all(self.reader, &list, &mut |items| {
+                kept.extend(items.into_iter().filter_map(|item| keep(&kind, item)))
+            })?;
+            Ok(kept)
+        });
+        (found.into_iter().flatten().collect(), gaps)
+    }
+}
+
+/// The whole cluster for `-A`, and else the reader's own namespace.
+pub(crate) fn chosen_namespaces(reader: &dyn ClusterReader, all_namespaces: bool) -> Namespaces<'_> {
+    if all_namespaces { Namespaces::All } else { Namespaces::Only(&reader.about().namespace) }
+}
+
+/// Those of the kinds that the cluster serves, and the gaps of those that it cannot tell about.
+pub(crate) fn served<'s>(
+    reader: &'s dyn ClusterReader,
+    kinds: &[GroupKind],
+) -> (Vec<&'s Resource>, Vec<Gap>) {
+    let (mut resources, mut gaps) = (Vec::new(), Vec::new());
+    for kind in kinds {
+        match reader.discovery().preferred(kind) {
+            Lookup::Present(resource) => resources.push(resource),
+            Lookup::Unavailable(gap) => gaps.push(gap),
+            Lookup::Absent => {}
+        }
+    }
+    (resources, gaps)
+}
+
+/// One whole object in its preferred version, by a get or, failing that right, a list.
+pub(crate) fn read_one(reader: &dyn ClusterReader, object: &ObjectRef) -> Lookup<Box<RawValue>> {
+    let resource = match reader.discovery().preferred(&object.group_kind()) {
+        Lookup::Present(resource) => resource,
+        Lookup::Absent => return Lookup::Absent,
+        Lookup::Unavailable(gap) => return Lookup::Unavailable(gap),
+    };
+    let read = OnceLock::new();
+    gather(reader, &[Want { resource, namespace: &object.namespace, name: &object.name }], &|_, found| {
+        _ = read.set(found.map(ToOwned::to_owned))
+    });
+    read.into_inner().unwrap_or_else(|| Lookup::Unavailable(Gap::malformed(object)))
+}
+
+/// One object in its preferred version, by a get alone.
+pub(crate) fn read_as(reader: &dyn ClusterReader, object: &ObjectRef, form: Form) -> Lookup<Box<RawValue>> {
+    match reader.discovery().preferred(&object.group_kind()) {
+        Lookup::Present(resource) => reader.get(resource, &object.namespace, &object.name, form),
+        Lookup::Absent => Lookup::Absent,
+        Lookup::Unavailable(gap) => Lookup::Unavailable(gap),
+    }
+}
