@@ -45,6 +45,14 @@ impl Lab {
         })
     }
 
+    /// A lab with no controllers, which the tests of this process share. An object in it changes only when a test
+    /// changes it.
+    pub fn shared_bare() -> &'static Self {
+        static BARE: LazyLock<Lab> =
+            LazyLock::new(|| Lab::private(Options { bare: true, ..Options::default() }));
+        &BARE
+    }
+
     /// A lab for one test that needs a pristine cluster or breaks it. Takes some seconds.
     pub fn private(options: Options) -> Self {
         Self::private_serving(options, &[])

@@ -128,7 +128,7 @@ fn a_leader_that_stops_hands_on_its_lease() {
 }
 
 #[test]
-fn nothing_is_lost_while_the_api_server_is_away_for_a_minute() {
+fn nothing_is_lost_while_the_api_server_is_away_for_longer_than_the_lease() {
     let lab = Lab::private(Options { bare: true, ..Options::default() });
     let (stage, heard) = (Stage::new(&lab, "outage"), Heard::default());
     let mut work = watching(&stage, &heard);
@@ -144,7 +144,9 @@ fn nothing_is_lost_while_the_api_server_is_away_for_a_minute() {
         report.push(format!("finished {}", line(map, phase)));
         Ok(())
     });
-    let replica = stage.run(stage.module(work));
+    let module = stage.module(work);
+    let metrics = module.metrics().clone();
+    let replica = stage.run(module);
     let [a, b] = ["a", "b"].map(|name| stage.admin.create(&map(name, "1")));
     heard.wait_for("Added b=1");
     stage.admin.delete(&a);
@@ -153,7 +155,8 @@ fn nothing_is_lost_while_the_api_server_is_away_for_a_minute() {
     lab.stop_api_server();
     heard.push("away");
     assert_eq!(replica.wait(store.set("during", "the outage")), Err(StoreError::Unconfirmed));
-    std::thread::sleep(Duration::from_secs(45));
+    let is_paused = || metrics.text().lines().any(|line| line.contains("_leader") && line.ends_with(" 0.0"));
+    eventually("the end of the Lease", || is_paused().then_some(()));
     lab.start_api_server();
     stage.admin.delete(&b);
     stage.admin.create(&map("c", "1"));

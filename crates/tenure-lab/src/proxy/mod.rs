@@ -6,10 +6,11 @@ mod request;
 
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use serde_json::json;
 
 use crate::{Api, Session};
@@ -35,6 +36,7 @@ struct Shared {
 struct State {
     rules: Vec<Rule>,
     requests: Vec<Passing>,
+    failed: usize,
     clients: Vec<Arc<Client>>,
     /// Those of `clients` that asked for a watch.
     watches: Vec<Arc<Client>>,
@@ -75,39 +77,44 @@ impl Proxy {
         fault: Fault,
         times: usize,
     ) {
-        self.shared.state().rules.push(Rule { matching: Box::new(matching), fault, times });
+        self.shared.state.lock().rules.push(Rule { matching: Box::new(matching), fault, times });
     }
 
     /// No page of a list then has more items, as a server may decide.
     pub fn shorten_pages(&self, items: usize) {
-        self.shared.state().page_size = Some(items);
+        self.shared.state.lock().page_size = Some(items);
     }
 
     /// Removes every rule. A connection that is stalled or silenced stays so.
     pub fn heal(&self) {
-        self.shared.state().rules.clear();
+        self.shared.state.lock().rules.clear();
     }
 
     /// Every request so far, failed or not, in order of arrival.
     pub fn requests(&self) -> Vec<Passing> {
-        self.shared.state().requests.clone()
+        self.shared.state.lock().requests.clone()
+    }
+
+    /// Whether any request has got a fault.
+    pub fn has_failed_any(&self) -> bool {
+        self.shared.state.lock().failed > 0
     }
 
     /// Every watch that is open now passes no more bytes, and stays open even when the server ends it,
     /// as behind a firewall that has forgotten the connection. Later watches work.
     pub fn silence_watches(&self) {
-        self.shared.state().watches.iter().for_each(|watch| watch.silence());
+        self.shared.state.lock().watches.iter().for_each(|watch| watch.silence());
     }
 
     /// Closes every open watch, stalled and silenced ones too.
     pub fn cut_watches(&self) {
-        self.shared.state().watches.drain(..).for_each(|watch| watch.close());
+        self.shared.state.lock().watches.drain(..).for_each(|watch| watch.close());
     }
 }
 
 impl Drop for Proxy {
     fn drop(&mut self) {
-        let mut state = self.shared.state();
+        let mut state = self.shared.state.lock();
         state.stopped = true;
         state.clients.iter().for_each(|client| client.close());
         drop(state);
@@ -119,14 +126,9 @@ impl Drop for Proxy {
 }
 
 impl Shared {
-    /// A test's `matching` may have panicked, which must not keep the proxy from stopping.
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn accept(self: Arc<Self>, listener: &TcpListener) {
         for stream in listener.incoming() {
-            let mut state = self.state();
+            let mut state = self.state.lock();
             if state.stopped {
                 return;
             }
@@ -137,7 +139,7 @@ impl Shared {
                 // Whichever side failed, all that the client learns is that its connection closed.
                 let _ = shared.serve(&client);
                 client.finish();
-                let mut state = shared.state();
+                let mut state = shared.state.lock();
                 state.clients.retain(|other| !Arc::ptr_eq(other, &client));
                 state.watches.retain(|other| !Arc::ptr_eq(other, &client));
             });
@@ -146,10 +148,10 @@ impl Shared {
 
     fn serve(&self, client: &Arc<Client>) -> Result<()> {
         let mut request = request::read(client.reader())?;
-        if let Some(items) = self.state().page_size {
+        if let Some(items) = self.state.lock().page_size {
             request::set_limit(&mut request, items)?;
         }
-        let fault = self.state().admit(Passing::of(&request), client);
+        let fault = self.state.lock().admit(Passing::of(&request), client);
         match fault {
             Some(fault) => fault.inflict(client, || self.api.forward(request)),
             None => client.relay(self.api.forward(request)?),
@@ -166,6 +168,7 @@ impl State {
         self.requests.push(passing.clone());
         let rule = self.rules.iter_mut().find(|rule| rule.times > 0 && (rule.matching)(&passing))?;
         rule.times -= 1;
+        self.failed += 1;
         Some(rule.fault)
     }
 }

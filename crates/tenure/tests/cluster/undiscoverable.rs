@@ -1,5 +1,7 @@
 //! An aggregated API that is down hides its own kinds and nothing else.
 
+use std::sync::LazyLock;
+
 use serde_json::json;
 use tenure_lab::{Lab, Options, eventually};
 
@@ -10,7 +12,7 @@ const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;
 pub const DEAD_GROUP: &str = "dead.example.com";
 
 /// Returns once discovery lists it.
-pub fn add_dead_api(lab: &Lab) {
+fn add_dead_api(lab: &Lab) {
     lab.admin().create(&json!({
         "apiVersion": "apiregistration.k8s.io/v1",
         "kind": "APIService",
@@ -33,11 +35,19 @@ pub fn add_dead_api(lab: &Lab) {
     });
 }
 
+/// A shared lab without controllers, in which the API of [`DEAD_GROUP`] is registered and does not answer.
+pub fn lab_with_dead_api() -> &'static Lab {
+    static LAB: LazyLock<Lab> = LazyLock::new(|| {
+        let lab = Lab::private(Options { bare: true, ..Options::default() });
+        add_dead_api(&lab);
+        lab
+    });
+    &LAB
+}
+
 #[test]
 fn a_kind_of_a_dead_api_is_unobserved_and_not_missing() {
-    let lab = Lab::private(Options { bare: true, ..Options::default() });
-    let admin = lab.namespace("dead");
-    add_dead_api(&lab);
+    let admin = lab_with_dead_api().namespace("dead");
     admin.apply("settings.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}");
     admin.write("widget.yaml", "apiVersion: dead.example.com/v1\nkind: Widget\nmetadata: {name: one}");
 

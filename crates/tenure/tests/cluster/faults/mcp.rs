@@ -1,7 +1,7 @@
 //! The MCP tools under each fault.
 
 use serde_json::Value;
-use tenure_lab::{Lab, Options, eventually, in_parallel, in_parallel_on};
+use tenure_lab::{Lab, eventually, in_parallel, in_parallel_on};
 
 use super::claims::claims;
 use super::stage::{ask, staged};
@@ -38,8 +38,7 @@ fn call(client: &Client, (tool, arguments, _): (&'static str, &str, &str)) -> Ru
 
 #[test]
 fn a_tool_gives_the_right_answer_or_a_named_gap_and_the_session_outlives_the_fault() {
-    let lab = Lab::private(Options { bare: true, ..Options::default() });
-    let reader = staged(&lab).reader();
+    let reader = staged(Lab::shared_bare()).reader();
     let start = |way: &Faulty| Client::start(&reader, &format!("-f app.json -f new.json {}", way.flags));
     let right = in_parallel(&CALLS, |&asked| {
         let way = Faulty::new(&reader, None);
@@ -54,10 +53,10 @@ fn a_tool_gives_the_right_answer_or_a_named_gap_and_the_session_outlives_the_fau
             let struck =
                 right.iter().filter(|(_, _, requests)| requests.iter().any(|it| trial.place.has(it)));
             let (asked, right, _) = struck.cycle().nth(turn).unwrap();
-            let way = Faulty::new(&reader, Some(trial));
-            let client = start(&way);
-            let run = call(&client, *asked);
-            trial.assert_struck(&way.proxy.requests());
+            let (way, (run, client)) = trial.struck(&reader, |way| {
+                let client = start(way);
+                (call(&client, *asked), client)
+            });
             way.proxy.heal();
             // Under the short deadline of a stall, a busy machine may need more than one call.
             let is_whole = |run: &Run| run.code == right.code && run.json()["complete"] == true;

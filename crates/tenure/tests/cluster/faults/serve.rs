@@ -1,6 +1,6 @@
 //! The routes of `serve` under each fault: one that is there from the start, and one that breaks its watches.
 
-use tenure_lab::{Fault, Grant, Lab, Options, Passing, Served, Session, eventually, in_parallel_on};
+use tenure_lab::{Fault, Grant, Lab, Passing, Served, Session, eventually, in_parallel_on};
 
 use super::claims::{claims, objection};
 use super::stage::{ask, staged};
@@ -44,8 +44,8 @@ fn objections(served: &Served, right: &Answers, judge: impl Fn(&Run, &Run) -> Op
 }
 
 fn objections_at_start(user: &Session, right: &Answers, trial: Trial) -> Vec<String> {
-    let way = Faulty::new(user, Some(trial));
     if matches!(trial.place, Place::Discovery) {
+        let way = Faulty::new(user, Some(trial));
         // It must refuse to start, as a command does. If it starts, `timeout` ends it.
         let serve =
             format!("timeout 170 {} serve --listen=127.0.0.1:0 {}", env!("CARGO_BIN_EXE_tenure"), way.flags);
@@ -54,8 +54,12 @@ fn objections_at_start(user: &Session, right: &Answers, trial: Trial) -> Vec<Str
             said.lines().count() == 2 && said.contains("context lab") && said.ends_with("exit 2\n");
         return Vec::from_iter((!is_clear).then(|| format!("{trial:?}: an unclear refusal: {said}")));
     }
-    let objections = objections(&start(user, &way), right, |run, right| trial.objection(run, right));
-    trial.assert_struck(&way.proxy.requests());
+    let (way, (objections, served)) = trial.struck(user, |way| {
+        let served = start(user, way);
+        (objections(&served, right, |run, right| trial.objection(run, right)), served)
+    });
+    way.proxy.heal();
+    eventually(&format!("the right answers after {trial:?}"), || are_right(&served, right).then_some(()));
     objections
 }
 
@@ -66,6 +70,7 @@ fn objections_to_broken_watches(user: &Session, right: &Answers, fault: Fault) -
     way.proxy.fail(Passing::is_watch, fault, usize::MAX);
     way.proxy.cut_watches();
     eventually("the gap", || (served.get("/api/v1/scan").json()["complete"] == false).then_some(()));
+    assert_eq!(served.get("/api/v1/overview").json()["complete"], false, "{fault:?}");
     let objections =
         objections(&served, right, |run, right| Some(format!("{fault:?}: {}", objection(run, right)?)));
     assert_eq!(served.get("/healthz").status, 200);
@@ -76,8 +81,7 @@ fn objections_to_broken_watches(user: &Session, right: &Answers, fault: Fault) -
 
 #[test]
 fn a_route_gives_the_right_answer_or_a_named_gap() {
-    let lab = Lab::private(Options { bare: true, ..Options::default() });
-    let admin = staged(&lab);
+    let admin = staged(Lab::shared_bare());
     let user = admin.user_with(&[Grant::new(&["get", "list", "watch"], &["*"])]);
     let right = answers(&user.served(&format!("-n {}", user.namespace)));
     for (run, (route, command)) in right.iter().zip(ROUTES) {

@@ -1,25 +1,21 @@
 //! Each command under each fault.
 
 use serde_json::json;
-use tenure_lab::{Lab, Options, Passing, Session, in_parallel_on};
+use tenure_lab::{Lab, in_parallel_on};
 
 use super::claims::{claims, objection};
 use super::stage::{COMMANDS, ask, staged};
 use super::trials::{AT_ONCE, Faulty, Trial, trials};
 use crate::cli::{Run, assert_no_faults};
-use crate::undiscoverable::add_dead_api;
-
-/// The run, and the requests that it sent.
-fn through_proxy(user: &Session, command: &str, trial: Option<Trial>) -> (Run, Vec<Passing>) {
-    let way = Faulty::new(user, trial);
-    (ask(user, command, &way.flags), way.proxy.requests())
-}
+use crate::undiscoverable::lab_with_dead_api;
 
 #[test]
 fn each_run_gives_the_right_answer_or_a_named_gap() {
-    let lab = Lab::private(Options { bare: true, ..Options::default() });
-    let reader = staged(&lab).reader();
-    let right = COMMANDS.map(|command| through_proxy(&reader, command, None));
+    let reader = staged(Lab::shared_bare()).reader();
+    let right = COMMANDS.map(|command| {
+        let way = Faulty::new(&reader, None);
+        (ask(&reader, command, &way.flags), way.proxy.requests())
+    });
     for (command, (run, _)) in COMMANDS.iter().zip(&right) {
         assert!(run.json()["complete"] == true && !claims(&run.json()).is_empty(), "{command}: {run:?}");
     }
@@ -30,13 +26,12 @@ fn each_run_gives_the_right_answer_or_a_named_gap() {
         runs.extend(trials().into_iter().filter(strikes).map(|trial| (command, right, trial)));
     }
     let objections = in_parallel_on(AT_ONCE, &runs, |&(command, right, trial)| {
-        let (run, requests) = through_proxy(&reader, command, Some(trial));
-        trial.assert_struck(&requests);
+        let (_, run) = trial.struck(&reader, |way| ask(&reader, command, &way.flags));
         trial.objection(&run, right).map(|objection| format!("{command}, {objection}"))
     });
     assert_no_faults(&Vec::from_iter(objections.into_iter().flatten()));
 
-    add_dead_api(&lab);
+    let reader = staged(lab_with_dead_api()).reader();
     for (command, (right, _)) in COMMANDS.iter().zip(&right) {
         let run = ask(&reader, command, "");
         assert_eq!(objection(&run, right), None, "{command}");

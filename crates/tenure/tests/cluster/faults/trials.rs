@@ -18,6 +18,8 @@ const FAULTS: [Fault; 6] = [
 /// The runs mostly wait, for a retry or a deadline.
 pub const AT_ONCE: usize = 12;
 
+const STALL_ATTEMPTS: usize = 10;
+
 /// Which requests fail.
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
@@ -86,11 +88,18 @@ impl Faulty {
 }
 
 impl Trial {
-    /// On a busy machine the short deadline can pass before a stall is reached.
+    /// Runs `attempt` with this fault in place, and returns its result once a request has got the fault.
+    ///
+    /// On a busy machine the short deadline of a stall can pass before the stalled request is even sent. Such an attempt
+    /// shows nothing, so it is made again.
     #[track_caller]
-    pub fn assert_struck(self, requests: &[Passing]) {
-        let has_struck = self.fault == Fault::Stall || requests.iter().any(|request| self.place.has(request));
-        assert!(has_struck, "{self:?}: no request failed");
+    pub fn struck<T>(self, user: &Session, attempt: impl Fn(&Faulty) -> T) -> (Faulty, T) {
+        let attempts = if self.fault == Fault::Stall { STALL_ATTEMPTS } else { 1 };
+        let tried = (0..attempts).map(|_| Faulty::new(user, Some(self))).find_map(|way| {
+            let result = attempt(&way);
+            way.proxy.has_failed_any().then_some((way, result))
+        });
+        tried.unwrap_or_else(|| panic!("{self:?}: no request failed"))
     }
 
     /// What is wrong with an answer that was given under this fault.

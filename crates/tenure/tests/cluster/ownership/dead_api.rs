@@ -1,18 +1,15 @@
 //! An aggregated API that is down makes an answer partial, and no more than that.
 
 use serde_json::{Value, json};
-use tenure_lab::{Lab, Options};
 
 use super::objects::{Manifest, config_map, controller, object, owner, workload};
 use super::reports::{items, labels};
 use crate::cli::Tenure;
-use crate::undiscoverable::{DEAD_GROUP as GROUP, add_dead_api};
+use crate::undiscoverable::{DEAD_GROUP as GROUP, lab_with_dead_api};
 
 #[test]
 fn every_question_is_answered_as_far_as_the_living_apis_allow() {
-    let lab = Lab::private(Options { bare: true, ..Options::default() });
-    let admin = lab.namespace("dead");
-    add_dead_api(&lab);
+    let admin = lab_with_dead_api().namespace("dead");
     let web = admin.create(&workload("Deployment", "web"));
     admin.create(&config_map("of-web").under(controller(&web)));
     let widget = object(&format!("{GROUP}/v1"), "Widget", "one").with(json!({"metadata": {"uid": "1"}}));

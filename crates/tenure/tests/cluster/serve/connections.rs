@@ -2,9 +2,10 @@
 
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::TcpStream;
-use std::sync::{Mutex, PoisonError};
+
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tenure_lab::{Lab, Served};
 
 use super::WEB;
@@ -34,7 +35,7 @@ fn get(served: &Served, path: &str) -> TcpStream {
 
 #[test]
 fn a_crowd_of_stalled_connections_gives_way_to_other_callers() {
-    let _turn = ONE_CROWD.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = ONE_CROWD.lock();
     let served = Lab::shared().admin().serve(env!("CARGO_BIN_EXE_tenure"), "demo --serve");
     let stalls: [fn(&Served) -> TcpStream; 4] = [
         |served| get(served, "/api/v1/changes"),
@@ -54,7 +55,7 @@ fn a_crowd_of_stalled_connections_gives_way_to_other_callers() {
 
 #[test]
 fn a_change_reaches_more_streams_than_requests_may_wait() {
-    let _turn = ONE_CROWD.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = ONE_CROWD.lock();
     let admin = Lab::shared().namespace("crowd");
     admin.apply("web.yaml", WEB);
     let served = admin.served(&format!("-f web.yaml -n {}", admin.namespace));

@@ -153,10 +153,15 @@ fn an_idle_server_only_watches_and_follows_definitions_and_a_restart() {
     let others =
         || user.requests().into_iter().filter(|request| request.verb != "watch").map(|request| request.uri);
     let before = others().count();
+    // Leases change all the time in any cluster, and must cost no request either.
+    let lease = admin.create(
+        &json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": {"name": "busy"}}),
+    );
+    for holder in ["a", "b", "c"] {
+        admin.patch(&lease, &json!({"spec": {"holderIdentity": holder}}));
+    }
     admin.kubectl("scale deploy/web --replicas=0");
     wait_for(&served, &["Deployment/web drifted", "Secret/db in-sync"]);
-    // The API server renews its own Lease in this time.
-    std::thread::sleep(Duration::from_secs(11));
     assert_eq!(Vec::from_iter(others().skip(before)), [""; 0]);
 
     let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"size": {"type": "integer"}}}});
