@@ -107,6 +107,7 @@ impl Object {
 pub struct Field {
     pub path: String,
     pub change: String,
+    pub origin: String,
     #[serde(default)]
     by: Vec<Writer>,
 }

@@ -62,7 +62,25 @@ struct Expected {
 struct ExpectedField {
     at: String,
     change: String,
+    origin: ExpectedOrigin,
     by: Option<String>,
+}
+
+/// A client-side apply keeps a copy of what it sent, so it can tell which side moved where a server-side one cannot.
+#[derive(Deserialize)]
+#[serde(untagged, deny_unknown_fields)]
+enum ExpectedOrigin {
+    Always(String),
+    ByWay { client: String, server: String },
+}
+
+impl ExpectedOrigin {
+    fn after(&self, way: Way) -> &str {
+        match (self, way) {
+            (Self::Always(origin), _) | (Self::ByWay { client: origin, .. }, Way::Client) => origin,
+            (Self::ByWay { server, .. }, _) => server,
+        }
+    }
 }
 
 #[test]
@@ -87,6 +105,7 @@ fn every_case_gets_its_expected_answer_live_from_a_snapshot_and_from_watches() {
 struct Staged {
     title: String,
     case: Case,
+    way: Way,
     admin: Session<'static>,
     reader: Session<'static>,
 }
@@ -108,23 +127,24 @@ impl Staged {
         if let Err(error) = admin.try_bash(&[&case.setup, apply, &case.then].join("\n")) {
             panic!("{title} could not be staged: {error}");
         }
-        Self { title, case, reader: admin.reader(), admin }
+        Self { title, case, way, reader: admin.reader(), admin }
     }
 
     fn faults(&self, source: &str, run: Run) -> Vec<String> {
-        let faults = if run.code == 2 { vec![run.stderr] } else { self.case.faults(&run) };
+        let faults = if run.code == 2 { vec![run.stderr] } else { self.case.faults(&run, self.way) };
         faults.iter().map(|fault| format!("{} {source}: {fault} ({})", self.title, self.case.about)).collect()
     }
 }
 
 impl Case {
-    fn faults(&self, run: &Run) -> Vec<String> {
+    fn faults(&self, run: &Run, way: Way) -> Vec<String> {
         let mut reported: BTreeMap<_, _> =
             run.objects().into_iter().map(|object| (object.label(), object)).collect();
         let mut faults = Vec::new();
         for (label, expected) in &self.expect {
-            let found =
-                reported.remove(label).map_or(vec!["left out".into()], |object| expected.faults(&object));
+            let found = reported
+                .remove(label)
+                .map_or(vec!["left out".into()], |object| expected.faults(&object, way));
             faults.extend(found.iter().map(|fault| format!("{label}: {fault}")));
         }
         faults.extend(reported.keys().map(|label| format!("{label}: reported, but not expected")));
@@ -145,12 +165,12 @@ impl Case {
 }
 
 impl Expected {
-    fn faults(&self, object: &Object) -> Vec<String> {
+    fn faults(&self, object: &Object, way: Way) -> Vec<String> {
         let mut faults = Vec::new();
         if object.verdict != self.verdict {
             faults.push(format!("{}, should be {}", object.verdict, self.verdict));
         }
-        faults.extend(self.fields.iter().filter_map(|expected| expected.fault(object)));
+        faults.extend(self.fields.iter().filter_map(|expected| expected.fault(object, way)));
         let allowed = || self.fields.iter().map(|expected| &expected.at).chain(&self.may);
         let unexpected = object.fields.iter().filter(|field| !allowed().any(|path| field.is_under(path)));
         faults.extend(unexpected.map(|field| format!("false drift at {}", field.path)));
@@ -159,8 +179,8 @@ impl Expected {
 }
 
 impl ExpectedField {
-    fn fault(&self, object: &Object) -> Option<String> {
-        let Self { at, change, by } = self;
+    fn fault(&self, object: &Object, way: Way) -> Option<String> {
+        let Self { at, change, origin, by } = self;
         let found: Vec<_> = object.fields.iter().filter(|field| field.is_under(at)).collect();
         let exact: Vec<_> =
             found.iter().filter(|field| field.path == *at).map(|field| &field.change).collect();
@@ -169,6 +189,10 @@ impl ExpectedField {
         }
         if !exact.is_empty() && !exact.contains(&change) {
             return Some(format!("{at} is {}, should be {change}", exact[0]));
+        }
+        let origin = origin.after(way);
+        if let Some(field) = found.iter().find(|field| field.origin != origin) {
+            return Some(format!("{} has the origin {}, should be {origin}", field.path, field.origin));
         }
         let uncredited = by.as_ref().filter(|manager| !found.iter().any(|field| field.is_by(manager)));
         uncredited.map(|manager| format!("{at} should be by {manager}: {found:?}"))
