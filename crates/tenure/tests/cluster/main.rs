@@ -23,4 +23,5 @@ mod scan;
 mod secrets;
 mod serve;
 mod tables;
+mod tutorial;
 mod undiscoverable;
