@@ -13,6 +13,8 @@ mod environment;
 mod error;
 mod files;
 mod kustomize;
+#[doc(hidden)]
+pub mod locate;
 mod omissions;
 mod parallel;
 mod process;

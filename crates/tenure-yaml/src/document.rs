@@ -2,14 +2,16 @@
 
 use serde_json::Value;
 
-use crate::position::Outline;
-use crate::{Cause, Error, Position, RepeatedKey, Step, events, json, limits, simple, tree};
+use crate::outline::Node;
+use crate::{Cause, Error, Outline, Position, RepeatedKey, Step, events, json, limits, simple, tree};
 
 /// A document that has not been parsed yet.
 #[derive(Clone, Copy)]
 pub struct Document<'a> {
     pub(crate) text: &'a str,
     pub(crate) start: Position,
+    /// The byte offset of `text` in the stream.
+    pub(crate) offset: usize,
     pub(crate) form: Form,
 }
 
@@ -96,29 +98,29 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Where each path is written: at its key, or at its list item. A path that is not written out, being
-    /// absent or behind an alias, gives its nearest ancestor that is.
-    ///
-    /// Each call parses the document again, so ask for all paths at once.
+    /// Parses the document and finds where each of its values is written.
+    pub fn outline(&self) -> Result<Outline<'a>, Error> {
+        Outline::new(*self)
+    }
+
+    /// The [`Outline::position`] of each path. This builds no values and reads only as deep as the paths go, so it
+    /// is cheaper than an outline. Each call parses the document again, so ask for all paths at once.
     pub fn positions<'p>(&self, paths: &[impl AsRef<[Step<'p>]>]) -> Vec<Position> {
         let depth = paths.iter().map(|path| path.as_ref().len()).max().unwrap_or(0).min(limits::DEPTH);
-        let outline = self.outline(depth);
-        let find = |path| outline.as_ref().map_or(self.start, |outline| outline.find(path));
-        paths.iter().map(|path| find(path.as_ref())).collect()
+        let root = Node::of(self, depth);
+        paths
+            .iter()
+            .map(|path| root.as_ref().map_or(self.start, |root| root.position(path.as_ref())))
+            .collect()
     }
 
     /// Each key that is written a second time in one mapping, in the order of the text. This parses the document again.
     pub fn repeated_keys(&self) -> Vec<RepeatedKey> {
-        let mut repeated = self.outline(limits::DEPTH).map(Outline::into_repeated_keys).unwrap_or_default();
+        let mut repeated = Vec::new();
+        if let Ok(root) = Node::of(self, limits::DEPTH) {
+            root.collect_repeated_keys(true, &mut repeated);
+        }
         repeated.sort_by_key(|repeat| (repeat.at.line, repeat.at.column));
         repeated
-    }
-
-    fn outline(&self, depth: usize) -> Option<Outline> {
-        match self.form {
-            Form::Yaml => events::read(self, |events, root| Outline::of_yaml(events, root, depth)).ok(),
-            Form::Json => Some(Outline::of_json(self.text, self.start, depth)),
-            Form::BadSeparator | Form::OneTooMany => None,
-        }
     }
 }

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::io::{Chain, Read};
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
@@ -14,6 +15,8 @@ use crate::{Cause, Document, Error, Position};
 
 pub(crate) struct Event {
     pub at: Position,
+    /// Offsets into the document's text. For a list or mapping, they cover only what opens it.
+    pub bytes: Range<usize>,
     pub anchor: Option<String>,
     pub kind: Kind,
 }
@@ -31,6 +34,24 @@ pub(crate) enum Kind {
 /// backslash is swapped for the escape of a noncharacter, which is undone in each scalar.
 const STAND_IN_ESCAPE: &str = r"\uFDD0";
 const STAND_IN: char = '\u{FDD0}';
+/// How many more bytes, and columns, the escape takes than the backslash that it replaces.
+const STAND_IN_GROWTH: usize = STAND_IN_ESCAPE.len() - 1;
+
+/// Where one stand-in is in the text that the parser reads.
+struct StandIn {
+    offset: usize,
+    /// Counted from 0, as the parser does.
+    line: usize,
+}
+
+fn find_stand_ins(text: &str) -> Vec<StandIn> {
+    let (mut line, mut previous) = (0, 0);
+    let place = |(offset, _)| {
+        line += text[std::mem::replace(&mut previous, offset)..offset].matches('\n').count();
+        StandIn { offset, line }
+    };
+    text.match_indices(STAND_IN_ESCAPE).map(place).collect()
+}
 
 /// Hands the first event of a document's content to `consume`.
 pub(crate) fn read<T>(
@@ -38,6 +59,7 @@ pub(crate) fn read<T>(
     consume: impl FnOnce(&mut Events<'_>, Event) -> Result<T, Error>,
 ) -> Result<T, Error> {
     let mut text = Cow::from(document.text.strip_prefix('\u{FEFF}').unwrap_or(document.text));
+    let content = document.text.len() - text.len()..document.text.len();
     let has_stand_ins = text.contains(r"\'") && !text.contains(STAND_IN_ESCAPE) && !text.contains(STAND_IN);
     if has_stand_ins {
         text = text.replace(r"\'", &format!("{STAND_IN_ESCAPE}'")).into();
@@ -47,7 +69,9 @@ pub(crate) fn read<T>(
     // kubectl ends the last line, which a closing `|` block keeps.
     parser.set_input(text.as_bytes().chain(if text.ends_with('\n') { "" } else { "\n" }.as_bytes()));
     let first_line = document.start.line;
-    let mut events = Events { parser, text: &text, first_line, line: first_line, brackets: 0, has_stand_ins };
+    let stand_ins = if has_stand_ins { find_stand_ins(&text) } else { Vec::new() };
+    let mut events =
+        Events { parser, text: &text, content, first_line, line: first_line, brackets: 0, stand_ins };
     let outcome = catch_quietly(|| {
         let root = events.next()?;
         let empty = matches!(root.kind, Kind::End);
@@ -62,13 +86,16 @@ pub(crate) fn read<T>(
 
 pub(crate) struct Events<'a> {
     parser: Parser<Chain<&'a [u8], &'a [u8]>>,
+    /// What the parser reads: the document without its byte order mark, and with stand-ins.
     text: &'a str,
+    /// The part of the document's own text that `text` was made from.
+    content: Range<usize>,
     first_line: usize,
     /// Of the latest event.
     line: usize,
     /// How many `[` and `{` are open.
     brackets: usize,
-    has_stand_ins: bool,
+    stand_ins: Vec<StandIn>,
 }
 
 impl Events<'_> {
@@ -76,12 +103,17 @@ impl Events<'_> {
         let event = self.parser.parse().map_err(|error| self.explain(&error))?;
         let at = self.position(event.start_mark);
         self.line = at.line;
+        let (start, mut end) = (event.start_mark.index as usize, event.end_mark.index as usize);
         let (anchor, kind) = match event.data {
             EventData::StreamStart { .. } | EventData::DocumentStart { .. } => return self.next(),
             EventData::Alias { anchor } => (None, Kind::Alias(anchor)),
             EventData::Scalar { anchor, tag, mut value, style, .. } => {
                 self.check_scalar(&value, style, event.start_mark, event.end_mark)?;
-                if self.has_stand_ins {
+                if matches!(style, ScalarStyle::Literal | ScalarStyle::Folded) {
+                    let written = self.text.get(start..end.min(self.text.len())).unwrap_or_default();
+                    end = start + block_scalar_length(written, &value);
+                }
+                if !self.stand_ins.is_empty() {
                     value = value.replace(STAND_IN, "").replace(STAND_IN_ESCAPE, r"\");
                 }
                 let scalar = Scalar::resolve(value, tag.as_deref(), style == ScalarStyle::Plain);
@@ -101,7 +133,7 @@ impl Events<'_> {
             }
             EventData::DocumentEnd { .. } | EventData::StreamEnd => (None, Kind::End),
         };
-        Ok(Event { at, anchor, kind })
+        Ok(Event { at, bytes: self.offset_in_document(start)..self.offset_in_document(end), anchor, kind })
     }
 
     /// The next member of the list or mapping that is open.
@@ -138,7 +170,20 @@ impl Events<'_> {
     }
 
     fn position(&self, mark: Mark) -> Position {
-        Position { line: self.first_line + mark.line as usize, column: mark.column as usize + 1 }
+        let on_earlier_lines = self.stand_ins.partition_point(|it| it.line < mark.line as usize);
+        let on_this_line = self.stand_ins_before(mark.index as usize).saturating_sub(on_earlier_lines);
+        let column = (mark.column as usize).saturating_sub(on_this_line * STAND_IN_GROWTH);
+        Position { line: self.first_line + mark.line as usize, column: column + 1 }
+    }
+
+    /// Undoes what [`read`] changed in the text: the byte order mark, the stand-ins and the added last line break.
+    fn offset_in_document(&self, offset: usize) -> usize {
+        let offset = offset.saturating_sub(self.stand_ins_before(offset) * STAND_IN_GROWTH);
+        (self.content.start + offset).min(self.content.end)
+    }
+
+    fn stand_ins_before(&self, offset: usize) -> usize {
+        self.stand_ins.partition_point(|it| it.offset < offset)
     }
 
     fn line_within_text(&self, mark: Mark) -> usize {
@@ -174,6 +219,18 @@ impl Events<'_> {
         }
         .at(line)
     }
+}
+
+/// The length of a `|` or `>` scalar up to the end of the last line of its value. The parser also counts the blank
+/// lines that follow, though they belong to the value only under `|+`, or if they are indented further than its text.
+fn block_scalar_length(written: &str, value: &str) -> usize {
+    const BLANK: [char; 4] = [' ', '\t', '\r', '\n'];
+    let (text_end, value_text) = (written.trim_end_matches(BLANK).len(), value.trim_end_matches(BLANK));
+    // The rest of the last line that has text, and then each blank line of the value.
+    let lines = value[value_text.len()..].lines().count() + usize::from(value_text.is_empty());
+    let kept: usize = written[text_end..].split_inclusive('\n').take(lines).map(str::len).sum();
+    let scalar = &written[..text_end + kept];
+    scalar.strip_suffix('\n').map_or(scalar, |line| line.strip_suffix('\r').unwrap_or(line)).len()
 }
 
 /// The parser panics on some broken input, such as `[!,`. That is the input's fault, so the panic is

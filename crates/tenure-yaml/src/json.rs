@@ -4,7 +4,6 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::document::{ITEMS, Item};
-use crate::position::JsonMembers;
 use crate::{Cause, Error, Position, limits, scalar};
 
 /// `depth` is how many mappings and lists the text stands in.
@@ -24,7 +23,7 @@ pub(crate) fn parse_list(text: &str, start: Position) -> Result<(Value, Vec<Item
     if !may_be_list || serde_json::from_str::<&RawValue>(text).is_err() {
         return Ok((parse(text, start.line, 0)?, Vec::new()));
     }
-    let (mut members, mut rest, mut items) = (JsonMembers::of(text, start), Map::new(), Vec::new());
+    let (mut members, mut rest, mut items) = (Members::of(text, start), Map::new(), Vec::new());
     let mut values = 0;
     while let (Some((key_at, key)), Some((at, value))) = (members.next(), members.next()) {
         let key = parse(key, key_at.line, 1)?.as_str().unwrap_or_default().to_owned();
@@ -33,13 +32,13 @@ pub(crate) fn parse_list(text: &str, start: Position) -> Result<(Value, Vec<Item
             items.clear();
         }
         let is_list = key == ITEMS && value.starts_with('[');
-        values += 1 + if is_list { JsonMembers::of(value, at).count() } else { separators(value) };
+        values += 1 + if is_list { Members::of(value, at).count() } else { separators(value) };
         if values > limits::VALUES {
             return Err(Cause::TooManyValues.at(at.line));
         }
         if is_list {
             let item = |(at, item): (Position, &str)| Ok(Item::new(at.line, &parse(item, at.line, 2)?));
-            items = JsonMembers::of(value, at).map(item).collect::<Result<_, _>>()?;
+            items = Members::of(value, at).map(item).collect::<Result<_, _>>()?;
         }
         rest.insert(key, parse(if is_list { "[]" } else { value }, at.line, 1)?);
     }
@@ -93,5 +92,35 @@ fn settle(value: &mut Value, depth: usize) -> Result<(), Cause> {
             Ok(())
         }
         _ => Ok(()),
+    }
+}
+
+/// The items of a JSON array, or the keys and values of an object in turn, each with its position and its text.
+pub(crate) struct Members<'a> {
+    rest: &'a str,
+    at: Position,
+}
+
+impl<'a> Members<'a> {
+    pub(crate) fn of(text: &'a str, at: Position) -> Self {
+        Self { rest: text, at }
+    }
+
+    /// How much of the text follows the member that was read last.
+    pub(crate) fn bytes_left(&self) -> usize {
+        self.rest.len()
+    }
+}
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (Position, &'a str);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let from_member = self.rest.trim_start().strip_prefix(['{', '[', ',', ':'])?.trim_start();
+        let mut values = serde_json::Deserializer::from_str(from_member).into_iter::<&RawValue>();
+        let member = values.next()?.ok()?.get();
+        let at = self.at.after(&self.rest[..self.rest.len() - from_member.len()]);
+        *self = Self { rest: &from_member[member.len()..], at: at.after(member) };
+        Some((at, member))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! [`decode`] turns bytes into text, [`split`] cuts the text into documents without building them, and
 //! [`Document::parse`] builds one. So a caller can parse on all cores and drop each tree after use.
+//! [`Document::outline`] also finds where each value is written, which costs a second pass over the text.
 //!
 //! This crate is internal to Tenure and may change in any release.
 
@@ -11,6 +12,8 @@ mod error;
 mod events;
 mod json;
 pub mod limits;
+mod outline;
+mod path;
 mod position;
 mod scalar;
 mod simple;
@@ -22,7 +25,9 @@ use std::borrow::Cow;
 pub use document::{Document, Item, Parsed};
 pub use emit::{is_plain, to_yaml};
 pub use error::{Cause, Error};
-pub use position::{Position, RepeatedKey, Step};
+pub use outline::Outline;
+pub use path::{OwnedPath, Step, follow};
+pub use position::{NoSpan, Position, RepeatedKey, Span, Spans};
 pub use split::split;
 
 /// Reads UTF-8, or UTF-16 with a byte order mark. Invalid bytes become U+FFFD.

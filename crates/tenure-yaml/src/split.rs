@@ -7,7 +7,8 @@ use crate::{Position, limits};
 
 /// The documents of a stream, empty ones included. A fault shows when its document is parsed.
 pub fn split(text: &str) -> Vec<Document<'_>> {
-    let mut stream = Stream { rest: text, at: Position { line: 1, column: 1 }, documents: Vec::new() };
+    let mut stream =
+        Stream { rest: text, at: Position { line: 1, column: 1 }, offset: 0, documents: Vec::new() };
     if text.trim_start().starts_with('{') {
         stream.take_json();
     }
@@ -18,6 +19,7 @@ pub fn split(text: &str) -> Vec<Document<'_>> {
 struct Stream<'a> {
     rest: &'a str,
     at: Position,
+    offset: usize,
     documents: Vec<Document<'a>>,
 }
 
@@ -58,7 +60,12 @@ impl Stream<'_> {
     fn take(&mut self, length: usize, form: Form) {
         if length > 0 && self.documents.len() <= limits::DOCUMENTS {
             let form = if self.documents.len() == limits::DOCUMENTS { Form::OneTooMany } else { form };
-            self.documents.push(Document { text: &self.rest[..length], start: self.at, form });
+            self.documents.push(Document {
+                text: &self.rest[..length],
+                start: self.at,
+                offset: self.offset,
+                form,
+            });
         }
         self.skip(length);
     }
@@ -66,6 +73,7 @@ impl Stream<'_> {
     fn skip(&mut self, length: usize) {
         let (skipped, rest) = self.rest.split_at(length);
         self.at = self.at.after(skipped);
+        self.offset += length;
         self.rest = rest;
     }
 }

@@ -61,7 +61,7 @@ impl Builder<'_, '_> {
         if self.values > limits::VALUES { Err(Cause::TooManyValues.at(line)) } else { Ok(()) }
     }
 
-    fn node(&mut self, Event { at, anchor, kind }: Event, depth: usize) -> Result<Node, Error> {
+    fn node(&mut self, Event { at, anchor, kind, .. }: Event, depth: usize) -> Result<Node, Error> {
         if let Some(name) = &anchor {
             // An alias inside this node means this node, not an earlier one of the same name.
             self.anchors.remove(name);

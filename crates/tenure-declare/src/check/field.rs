@@ -1,7 +1,7 @@
 //! A value that knows the way to itself, so that a rule can point at what it reads.
 
 use serde_json::Value;
-use tenure_yaml::Step;
+use tenure_yaml::{Step, follow};
 
 /// A place in an object. Where nothing is written its value is null, so rules read on without checking.
 #[derive(Clone)]
@@ -42,13 +42,6 @@ impl<'v> Field<'v> {
     fn child(&self, step: Step<'v>, value: &'v Value) -> Self {
         Self { value, path: [self.path.as_slice(), &[step]].concat() }
     }
-}
-
-pub(super) fn follow<'v>(root: &'v Value, path: &[Step<'_>]) -> &'v Value {
-    path.iter().fold(root, |value, step| match *step {
-        Step::Key(key) => &value[key],
-        Step::Index(index) => &value[index],
-    })
 }
 
 /// The path as reports spell it. A list item goes by its name if it has one.

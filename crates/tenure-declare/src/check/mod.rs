@@ -1,12 +1,12 @@
 //! Finds mistakes in manifests before a cluster sees them.
 //!
 //! `catalog` finds each kind's schema and `shape` holds an object against it. `rules` has every other check.
-//! Both flag paths, and `locate` turns those into lines and columns.
+//! Both flag paths, and `findings` turns those into lines and columns.
 
 mod catalog;
 mod declared;
 mod field;
-mod locate;
+mod findings;
 mod object;
 mod repeated;
 mod report;
@@ -105,7 +105,7 @@ fn check(manifests: &[Manifest], context: &Context<'_>, rules: &[Rule]) -> Check
         encrypted.iter().map(|manifest| format!("the object at {}, which is encrypted", manifest.at)),
     );
     let (suppressed, flags): (Vec<usize>, Vec<_>) = judged.into_iter().flatten().unzip();
-    let mut findings = locate::findings(flags.into_iter().flatten().collect(), context.text_of);
+    let mut findings = findings::locate(flags.into_iter().flatten().collect(), context.text_of);
     findings.sort_by(|a, b| a.order().cmp(&b.order()));
     CheckReport { coverage, objects: legible.len(), suppressed: suppressed.iter().sum(), left_out, findings }
 }

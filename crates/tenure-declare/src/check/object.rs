@@ -3,10 +3,10 @@
 use serde_json::Value;
 use tenure_core::manifest::Manifest;
 use tenure_core::{Gap, ObjectRef};
-use tenure_yaml::Step;
+use tenure_yaml::{OwnedPath, Step, follow};
 
 use super::Severity;
-use super::field::{Field, follow, spell};
+use super::field::{Field, spell};
 
 pub(super) struct Object<'m> {
     pub manifest: &'m Manifest,
@@ -21,16 +21,11 @@ pub(super) struct Flag<'m> {
     pub manifest: &'m Manifest,
     pub object: ObjectRef,
     pub path: String,
-    steps: Vec<OwnedStep>,
+    pub steps: OwnedPath,
     /// What is flagged, to recognise it in the source.
     pub value: Value,
     pub message: String,
     pub hint: String,
-}
-
-enum OwnedStep {
-    Key(String),
-    Index(usize),
 }
 
 impl<'m> Object<'m> {
@@ -48,17 +43,13 @@ impl<'m> Object<'m> {
     }
 
     pub fn error(&self, rule: &'static str, path: &[Step<'_>], message: String, hint: String) -> Flag<'m> {
-        let own = |step: &Step<'_>| match *step {
-            Step::Key(key) => OwnedStep::Key(key.to_owned()),
-            Step::Index(index) => OwnedStep::Index(index),
-        };
         Flag {
             rule,
             severity: Severity::Error,
             manifest: self.manifest,
             object: self.id.clone(),
             path: spell(&self.value, path),
-            steps: path.iter().map(own).collect(),
+            steps: OwnedPath::new(path),
             value: follow(&self.value, path).clone(),
             message,
             hint,
@@ -69,12 +60,5 @@ impl<'m> Object<'m> {
 impl Flag<'_> {
     pub fn with_severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
-    }
-
-    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
-        self.steps.iter().map(|step| match step {
-            OwnedStep::Key(key) => Step::Key(key),
-            OwnedStep::Index(index) => Step::Index(*index),
-        })
     }
 }

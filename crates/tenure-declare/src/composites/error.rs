@@ -3,29 +3,19 @@
 use std::fmt;
 
 use tenure_core::naming::nearest;
-use tenure_yaml::Step;
+use tenure_yaml::{OwnedPath, Step};
 
 /// An input that is wrong or missing. The message names the input and never quotes its value.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("`{}` {problem}", Dotted(path))]
 pub struct Error {
-    path: Vec<Segment>,
+    path: OwnedPath,
     problem: String,
-}
-
-#[derive(Clone, Debug)]
-enum Segment {
-    Key(String),
-    Index(usize),
 }
 
 impl Error {
     pub(super) fn new(path: &[Step<'_>], problem: impl Into<String>) -> Self {
-        let own = |step: &Step<'_>| match *step {
-            Step::Key(key) => Segment::Key(key.to_owned()),
-            Step::Index(index) => Segment::Index(index),
-        };
-        Self { path: path.iter().map(own).collect(), problem: problem.into() }
+        Self { path: OwnedPath::new(path), problem: problem.into() }
     }
 
     pub(super) fn at(keys: &[&str], problem: impl Into<String>) -> Self {
@@ -34,10 +24,7 @@ impl Error {
 
     /// The way to the input in the composite's document.
     pub(super) fn path(&self) -> impl Iterator<Item = Step<'_>> {
-        self.path.iter().map(|segment| match segment {
-            Segment::Key(key) => Step::Key(key),
-            Segment::Index(index) => Step::Index(*index),
-        })
+        self.path.steps()
     }
 }
 
@@ -49,13 +36,13 @@ pub(super) fn suggestion(written: &str, known: &[&str]) -> String {
     }
 }
 
-struct Dotted<'a>(&'a [Segment]);
+struct Dotted<'a>(&'a OwnedPath);
 
 impl fmt::Display for Dotted<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(depth, segment)| match segment {
-            Segment::Key(key) => write!(out, "{}{}", if depth == 0 { "" } else { "." }, key.escape_debug()),
-            Segment::Index(index) => write!(out, "[{index}]"),
+        self.0.steps().enumerate().try_for_each(|(depth, step)| match step {
+            Step::Key(key) => write!(out, "{}{}", if depth == 0 { "" } else { "." }, key.escape_debug()),
+            Step::Index(index) => write!(out, "[{index}]"),
         })
     }
 }

@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+mod spans;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
