@@ -57,9 +57,7 @@ impl Chart {
             .map(str::to_owned)
             .to_vec();
         let mut flag = |name: &str, value: &str| words.push(format!("--{name}={value}"));
-        Some(&release.namespace)
-            .filter(|it| !it.is_empty())
-            .inspect(|namespace| flag("namespace", namespace));
+        release.in_namespace().into_iter().for_each(|namespace| flag("namespace", namespace));
         self.version.iter().for_each(|version| flag("version", version));
         self.repo.iter().for_each(|repo| flag("repo", repo));
         self.values.iter().for_each(|file| flag("values", file));

@@ -1,5 +1,24 @@
 //! Loads declared objects from files, folders, standard input and kustomizations, as kubectl finds them.
 //!
+//! # Adding a source of declarations
+//!
+//! A source is anything that yields manifests: files, a pipe, a kustomization, a program's output. To add one:
+//!
+//! 1. Write a module with a `load` function. `command.rs` is the smallest example. Run a tool with `process::output`
+//!    and hand its bytes to `stream::load`, which enforces the limits and expands composites.
+//! 2. Add a variant to `Input`. The compiler then asks how to load it (`load`), how to name it (`Display`), how to
+//!    tell that it changed (`fingerprint`) and how to tell that it is incomplete (`Omission::in_sources`).
+//! 3. Let users name it: a key of `tenure.toml` in `environment.rs`, or a flag in the CLI's `args/sources.rs`.
+//!
+//! A Helm chart (`chart.rs`) is not an `Input`, because rendering it needs facts about the cluster, so
+//! `tenure_engine` renders it later. Declarations that the cluster itself stores, such as Helm's release records,
+//! belong to their deployer's module in `tenure_core::deployers`.
+//!
+//! # The other modules
+//!
+//! `check` finds mistakes in manifests, `locate` finds where a declared value is written, `bundle` writes and verifies
+//! the output of `tenure build`, and `settings` reads `tenure.toml`.
+//!
 //! Apart from [`composites`], this crate is internal to Tenure and may change in any release.
 
 #[doc(hidden)]
@@ -104,7 +123,7 @@ pub fn fingerprint(inputs: &Inputs) -> u64 {
         let files = match input {
             Input::Path(path) => files::find(path, inputs.recursive),
             Input::Kustomize(folder) => files::find(folder, true),
-            _ => continue,
+            Input::Stdin | Input::Command { .. } | Input::Bytes { .. } => continue,
         };
         for file in files.unwrap_or_default() {
             (std::fs::metadata(&file).ok().map(|about| (about.len(), about.modified().ok())), file)
@@ -125,7 +144,18 @@ impl Input {
     }
 }
 
-/// The text of an input, if it is a file that can be read again.
+impl Inputs {
+    /// The text of the input that a manifest's location names, if it was buffered or can be read again.
+    pub fn text_of(&self, file: &str) -> Option<String> {
+        let buffered = self.inputs.iter().find_map(|input| match input {
+            Input::Bytes { name, bytes } if name == file => Some(tenure_yaml::decode(bytes).into_owned()),
+            _ => None,
+        });
+        buffered.or_else(|| text_of_file(file))
+    }
+}
+
+/// The text of a regular file. A pipe gives `None`, since it cannot be read a second time.
 #[doc(hidden)]
 pub fn text_of_file(name: &str) -> Option<String> {
     let path = Some(Path::new(name)).filter(|path| path.is_file())?;

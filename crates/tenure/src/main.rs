@@ -1,18 +1,19 @@
 //! The `tenure` command: arguments in, rendered reports out.
+//!
+//! [`args`] has the shared flags, [`commands`] has a file for each command, and [`output`] has every output format.
+//! A command calls `tenure_engine` and prints the report. Rules about Kubernetes belong in `tenure_core`.
 
 mod args;
 mod commands;
-mod drifting;
-mod graph;
-mod markdown;
 mod output;
 mod progress;
-mod text;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use tenure_core::report::Outcome;
+
+use crate::output::text::style;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -27,8 +28,8 @@ fn main() -> ExitCode {
         Ok(Outcome::Incomplete) => 3,
         Err(error) => {
             let message = error.to_string();
-            let label = text::style::paint(text::style::BAD, "error:");
-            _ = writeln!(anstream::stderr(), "{label} {}", text::style::plain(&message));
+            let label = style::paint(style::BAD, "error:");
+            _ = writeln!(anstream::stderr(), "{label} {}", style::plain(&message));
             2
         }
     })

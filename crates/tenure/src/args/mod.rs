@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+mod drift_filter;
 pub mod installing;
 pub mod serving;
 mod sources;
@@ -19,6 +20,7 @@ use tenure_declare::Environment;
 use tenure_declare::settings::Settings;
 use tenure_engine::{Opening, Selection, Target};
 
+pub use self::drift_filter::DriftFilter;
 pub use self::sources::{AllowEmpty, InSet, Manifests, Sources};
 use crate::output::Format;
 

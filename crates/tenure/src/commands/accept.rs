@@ -10,7 +10,7 @@ use tenure_declare::settings;
 use tenure_engine::Baseline;
 
 use crate::args::{Global, Sources};
-use crate::text::{self, style, words};
+use crate::output::text::{self, style, words};
 use crate::{output, progress};
 
 const EXAMPLES: &str = "\

@@ -13,9 +13,8 @@ use tenure_engine::Declared;
 use tenure_engine::apply::{self, ApplyOptions};
 
 use crate::args::{self, AllowEmpty, Global, InSet, Manifests};
-use crate::output::{self, Format};
+use crate::output::{self, Format, text};
 use crate::progress;
-use crate::text;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -9,8 +9,8 @@ use tenure_core::report::{Coverage, Outcome};
 use tenure_declare::bundle;
 
 use crate::args::{AllowEmpty, Global, Manifests};
+use crate::output::text::{style, words};
 use crate::output::{self, Format};
-use crate::text::{style, words};
 
 /// Print the manifests that the sources and composites come to. It asks no cluster
 #[derive(Args, Debug)]

@@ -4,7 +4,7 @@ use tenure_declare::Input;
 use tenure_declare::check::Context;
 
 use crate::args::{Global, Manifests};
-use crate::{output, text};
+use crate::output::{self, text};
 
 /// Find mistakes in manifests: unknown fields, wrong types, and what would fail or leak once applied
 #[derive(Args, Debug)]
@@ -34,15 +34,7 @@ impl Check {
             Err(error) if error.is_no_cluster() && !self.server => (None, Some(error)),
             opened => (opened?, None),
         };
-        let text_of = |wanted: &str| {
-            let buffered = manifest_sources.inputs.inputs.iter().find_map(|input| match input {
-                Input::Bytes { name, bytes } if name == wanted => {
-                    Some(tenure_yaml::decode(bytes).into_owned())
-                }
-                _ => None,
-            });
-            buffered.or_else(|| tenure_declare::text_of_file(wanted))
-        };
+        let text_of = |name: &str| manifest_sources.inputs.text_of(name);
         let namespace = global.namespace().unwrap_or("default");
         let context = Context {
             cluster: None,

@@ -13,7 +13,7 @@ use tenure_server::{Cluster, Declarations, Listen, Server, Service};
 use crate::args::Global;
 use crate::args::serving::DEFAULT_ADDRESS;
 use crate::output;
-use crate::text::{self, style};
+use crate::output::text::{self, style};
 
 /// Made by `cargo xtask demo`, on a real API server.
 const RECORDING: &[u8] = include_bytes!("../../demo/shop.snapshot");

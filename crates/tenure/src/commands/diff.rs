@@ -4,8 +4,8 @@ use parking_lot::Mutex;
 use tenure_core::report::Outcome;
 use tenure_engine::{Baseline, DiffOptions};
 
-use crate::args::{Global, InSet, Sources};
-use crate::drifting::{self, Narrowing};
+use super::drift_report;
+use crate::args::{DriftFilter, Global, InSet, Sources};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,7 +23,7 @@ pub struct Diff {
     sources: Sources,
 
     #[command(flatten)]
-    narrowing: Narrowing,
+    filter: DriftFilter,
 
     /// Let a server-side dry run settle declared fields, where webhooks rewrite them. Needs the right to patch
     #[arg(long, conflicts_with = "from")]
@@ -46,11 +46,11 @@ impl Diff {
         let openings = global.open_all(self.sources.takes_stdin());
         // One cluster takes the manifests as they are, which spares a copy of them all.
         let copies = Mutex::new(vec![self.sources.load(global)?; openings.len()]);
-        drifting::report(global, openings, |cluster, progress| {
+        drift_report::run(global, openings, |cluster, progress| {
             let declared = copies.lock().pop().context("a cluster was asked twice")?;
             let options =
                 DiffOptions { dry_runs: cluster.writer().filter(|_| self.exact), ..options.clone() };
-            let policy = self.narrowing.narrow(&global.settings.policy, &**cluster);
+            let policy = self.filter.add_to(&global.settings.policy, &**cluster);
             Ok(tenure_engine::drift_report(
                 &**cluster,
                 Baseline::Sources(declared, options),

@@ -10,7 +10,7 @@ use tenure_server::guard::{self, BreakGlass, ExemptUsers, Mode, Settings};
 use crate::args::installing::{self, Installing};
 use crate::args::serving::{self, Following, Listening};
 use crate::args::{self, Global};
-use crate::{output, text};
+use crate::output::{self, text};
 
 const EXAMPLES: &str = "\
 Examples:

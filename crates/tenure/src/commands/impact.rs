@@ -2,7 +2,8 @@ use clap::Args;
 use tenure_core::report::Outcome;
 
 use crate::args::{Global, OneObject};
-use crate::{output, progress, text};
+use crate::output::{self, text};
+use crate::progress;
 
 /// Show what deleting an object would delete. It deletes nothing
 #[derive(Args, Debug)]

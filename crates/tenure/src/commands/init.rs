@@ -13,7 +13,7 @@ use tenure_declare::settings::CONFIG;
 
 use crate::args::Global;
 use crate::output;
-use crate::text::style::plain;
+use crate::output::text::style::plain;
 
 const STARTER: &str = include_str!("starter.toml");
 /// No kubeconfig has it, so the file reads no cluster until somebody has chosen one.

@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod demo;
 mod diff;
+mod drift_report;
 mod guard;
 mod impact;
 mod init;
@@ -29,7 +30,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tenure_core::report::Outcome;
 
 use crate::args::Global;
-use crate::output::Format;
+use crate::output::ReportKind;
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -84,13 +85,14 @@ impl Cli {
 }
 
 pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
-    let is_graph = matches!(global.output, Format::Mermaid | Format::Dot);
-    anyhow::ensure!(!is_graph || matches!(command, Command::Tree(_)), "only `tree` prints Mermaid or DOT");
-    let is_drift = matches!(command, Command::Diff(_) | Command::Scan(_));
-    anyhow::ensure!(global.output != Format::Markdown || is_drift, "only `diff` and `scan` print Markdown");
+    global.output.check(match command {
+        Command::Diff(_) | Command::Scan(_) => ReportKind::Drift,
+        Command::Tree(_) => ReportKind::Tree,
+        _ => ReportKind::Other,
+    })?;
     global.check_repeats(&Vec::from_iter(std::env::args_os()))?;
     // A broken tenure.toml must not stop the commands that have no use for it.
-    let has_no_use = matches!(
+    let ignores_settings = matches!(
         command,
         Command::Init(_)
             | Command::Demo(_)
@@ -98,7 +100,7 @@ pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
             | Command::Skills(_)
             | Command::Completions(_)
     );
-    let global = &if has_no_use { global } else { global.configured()? };
+    let global = &if ignores_settings { global } else { global.configured()? };
     match command {
         Command::Diff(command) => command.run(global),
         Command::Scan(command) => command.run(global),

@@ -2,7 +2,8 @@ use clap::Args;
 use tenure_core::report::Outcome;
 
 use crate::args::Global;
-use crate::{output, progress, text};
+use crate::output::{self, text};
+use crate::progress;
 
 /// Find the objects that have lost their owner or their deployer
 #[derive(Args, Debug)]

@@ -2,8 +2,8 @@ use clap::Args;
 use tenure_core::report::Outcome;
 use tenure_engine::Baseline;
 
-use crate::args::Global;
-use crate::drifting::{self, Narrowing};
+use super::drift_report;
+use crate::args::{DriftFilter, Global};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -16,15 +16,15 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Scan {
     #[command(flatten)]
-    narrowing: Narrowing,
+    filter: DriftFilter,
 }
 
 impl Scan {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         global.refuse_selector("scan")?;
-        drifting::report(global, global.open_all(false), |cluster, progress| {
+        drift_report::run(global, global.open_all(false), |cluster, progress| {
             let baseline = Baseline::Records { all_namespaces: global.all_namespaces };
-            let policy = self.narrowing.narrow(&global.settings.policy, &**cluster);
+            let policy = self.filter.add_to(&global.settings.policy, &**cluster);
             Ok(tenure_engine::drift_report(&**cluster, baseline, &policy, progress)?)
         })
     }

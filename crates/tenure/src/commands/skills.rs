@@ -9,7 +9,7 @@ use tenure_core::report::{Coverage, Outcome};
 
 use crate::args::Global;
 use crate::output;
-use crate::text::style::plain;
+use crate::output::text::style::plain;
 
 const SKILLS: [(&str, &str); 5] = [
     ("tenure-change", include_str!("../../skills/tenure-change.md")),

@@ -7,7 +7,7 @@ use tenure_cluster::Recording;
 use tenure_core::report::{Coverage, Outcome};
 
 use crate::args::Global;
-use crate::text::{self, style, words};
+use crate::output::text::{self, style, words};
 use crate::{output, progress};
 
 /// Record the cluster in a file, to ask about it later with --from

@@ -8,7 +8,8 @@ use tenure_core::questions::StatusReport;
 use tenure_core::report::Outcome;
 
 use crate::args::{self, Global, InSet, Sources};
-use crate::{output, progress, text};
+use crate::output::{self, text};
+use crate::progress;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -2,8 +2,7 @@ use clap::Args;
 use tenure_core::report::Outcome;
 
 use crate::args::{Global, OneObject};
-use crate::output::{self, Format};
-use crate::{graph, progress, text};
+use crate::{output, progress};
 
 /// Show all that an object owns or manages, with the health of each
 #[derive(Args, Debug)]
@@ -20,11 +19,7 @@ impl Tree {
         let named = self.object.named(global, "tree")?;
         let cluster = global.target(false)?.open()?;
         let report = progress::during("Searching", "", |_| tenure_engine::tree(&*cluster, &named))?;
-        output::report(global.output, &report, |report| match global.output {
-            Format::Mermaid => graph::mermaid(report),
-            Format::Dot => graph::dot(report),
-            _ => text::tree::render(report),
-        })?;
+        output::tree(global.output, &report)?;
         Ok(report.heading.outcome())
     }
 }

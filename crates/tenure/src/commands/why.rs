@@ -2,7 +2,7 @@ use clap::Args;
 use tenure_core::report::Outcome;
 
 use crate::args::{Global, OneObject};
-use crate::{output, text};
+use crate::output::{self, text};
 
 /// Show what controls an object, and what deployed that
 #[derive(Args, Debug)]

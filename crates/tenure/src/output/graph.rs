@@ -7,8 +7,8 @@ use tenure_core::ObjectRef;
 use tenure_core::health::{Health, State};
 use tenure_core::questions::{TreeReport, Via};
 
-use crate::text::health::word;
-use crate::text::style::plain;
+use super::text::health::word;
+use super::text::style::plain;
 
 struct Vertex {
     lines: Vec<String>,

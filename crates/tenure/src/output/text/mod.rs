@@ -21,7 +21,7 @@ use std::collections::BTreeMap;
 
 use anstyle::Style;
 use tenure_core::report::Observed;
-use tenure_core::{Gap, ObjectRef, Reason};
+use tenure_core::{Gap, Namespaces, ObjectRef, Reason};
 
 use self::style::{CAUTION, STRONG, paint, plain, width};
 
@@ -78,15 +78,18 @@ fn in_columns(rows: &[(String, String)]) -> String {
 /// A line for each thing that could not be observed.
 pub fn gaps(gaps: &[Gap]) -> String {
     let label = paint(CAUTION, "not observed:");
-    let mut denied: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    let mut denied: BTreeMap<Namespaces<'_>, Vec<String>> = BTreeMap::new();
     for gap in gaps.iter().filter(|gap| gap.reason == Reason::Denied) {
-        denied.entry(&gap.namespace).or_default().push(gap.kind.clone());
+        denied.entry(gap.namespaces()).or_default().push(gap.kind.clone());
     }
     // Somebody with few rights would otherwise get a line for every kind.
-    let describe = |gap: &Gap| match denied.get(gap.namespace.as_str()) {
+    let describe = |gap: &Gap| match denied.get(&gap.namespaces()) {
         Some(kinds) if gap.reason == Reason::Denied && kinds.len() > 2 => {
-            let place = if gap.namespace.is_empty() { "across the cluster" } else { "in " };
-            format!("you may not read {} {place}{}", words::some_of(kinds), gap.namespace)
+            let place = match gap.namespaces() {
+                Namespaces::All => "across the cluster".to_owned(),
+                Namespaces::Only(namespace) => format!("in {namespace}"),
+            };
+            format!("you may not read {} {place}", words::some_of(kinds))
         }
         _ => gap.detail.clone(),
     };

@@ -1,5 +1,6 @@
 //! One differing field as text.
 
+use anstyle::Style;
 use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::deployers::helm::OnUpgrade;
@@ -23,7 +24,7 @@ pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
         (
             (
                 format!("  {sign} {}  {values}", plain(&field.path.to_string())).trim_end().to_owned(),
-                cause(field, now),
+                painted_cause(field, now),
             ),
             below,
         )
@@ -81,28 +82,33 @@ fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
     (field.declared.as_ref().map(bare), field.live.as_ref().map(bare))
 }
 
-pub fn cause(field: &Field, now: Timestamp) -> String {
+fn painted_cause(field: &Field, now: Timestamp) -> String {
+    Vec::from_iter(cause(field, now).iter().map(|(style, phrase)| paint(*style, phrase))).join("; ")
+}
+
+/// Phrases that say who caused the difference and what a Helm upgrade does to it, each with its colour.
+pub fn cause(field: &Field, now: Timestamp) -> Vec<(Style, String)> {
     let who = match (field.origin, field.by.as_slice(), field.change) {
         (_, [], _) if field.note.is_some() => None,
         (Origin::Source, by, change) => {
             let what = if change == Change::Added { "no longer declared" } else { "not applied yet" };
             // A hand-edited copy that was applied looks the same, so who applied last is worth showing.
             let last = if by.is_empty() { String::new() } else { format!(" ({})", writers(by, now)) };
-            Some(paint(QUIET, &format!("{what}{last}")))
+            Some((QUIET, format!("{what}{last}")))
         }
-        (Origin::Cluster, [], Change::Removed) => Some(paint(WRITER, "removed in the cluster")),
-        (Origin::Cluster, [], _) => Some(paint(WRITER, "changed in the cluster")),
-        (Origin::Unknown, [], Change::Removed) => Some(paint(QUIET, "removed, or not applied yet")),
-        (Origin::Unknown, [], _) => Some(paint(QUIET, "no writer on record")),
-        (_, by, _) => Some(paint(WRITER, &writers(by, now))),
+        (Origin::Cluster, [], Change::Removed) => Some((WRITER, "removed in the cluster".to_owned())),
+        (Origin::Cluster, [], _) => Some((WRITER, "changed in the cluster".to_owned())),
+        (Origin::Unknown, [], Change::Removed) => Some((QUIET, "removed, or not applied yet".to_owned())),
+        (Origin::Unknown, [], _) => Some((QUIET, "no writer on record".to_owned())),
+        (_, by, _) => Some((WRITER, writers(by, now))),
     };
-    let note = field.note.map(|note| paint(QUIET, note));
+    let note = field.note.map(|note| (QUIET, note.to_owned()));
     let next = field.on_upgrade.map(|next| match next {
-        OnUpgrade::Revert => paint(QUIET, "an upgrade reverts it"),
-        OnUpgrade::Keep => paint(QUIET, "an upgrade keeps it"),
-        OnUpgrade::Conflict => paint(BAD, "an upgrade fails on it"),
+        OnUpgrade::Revert => (QUIET, "an upgrade reverts it".to_owned()),
+        OnUpgrade::Keep => (QUIET, "an upgrade keeps it".to_owned()),
+        OnUpgrade::Conflict => (BAD, "an upgrade fails on it".to_owned()),
     });
-    note.into_iter().chain(who).chain(next).collect::<Vec<_>>().join("; ")
+    note.into_iter().chain(who).chain(next).collect()
 }
 
 pub fn writers(writers: &[Writer], now: Timestamp) -> String {

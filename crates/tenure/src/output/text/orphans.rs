@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use tenure_core::Namespaces;
 use tenure_core::questions::{Orphan, OrphanReason, OrphansReport};
 
 use super::style::{CAUTION, GOOD, QUIET, paint, plain};
@@ -20,10 +21,9 @@ pub fn render(report: &OrphansReport) -> String {
         .map(|(reason, rows)| format!("{}\n{}\n", paint(CAUTION, title(*reason)), in_columns(rows)))
         .collect();
     text += &super::gaps(&report.coverage.gaps);
-    let place = if report.namespace.is_empty() {
-        String::new()
-    } else {
-        format!("namespace {} of ", plain(&report.namespace))
+    let place = match Namespaces::from_api(&report.namespace) {
+        Namespaces::All => String::new(),
+        Namespaces::Only(namespace) => format!("namespace {} of ", plain(namespace)),
     };
     let found = match report.objects.len() {
         0 => paint(GOOD, "no orphans"),

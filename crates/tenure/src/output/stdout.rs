@@ -3,35 +3,6 @@
 use std::io::{self, BufWriter, Write};
 
 use anstream::AutoStream;
-use clap::ValueEnum;
-use serde::Serialize;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    /// For `diff` and `scan`
-    Markdown,
-    /// For `tree`
-    Mermaid,
-    /// For `tree`
-    Dot,
-}
-
-/// Prints the report as JSON, or what `text` makes of it.
-pub fn report<R: Serialize>(
-    format: Format,
-    report: &R,
-    text: impl FnOnce(&R) -> String,
-) -> anyhow::Result<()> {
-    match format {
-        Format::Json => raw(|out| {
-            serde_json::to_writer_pretty(&mut *out, report)?;
-            writeln!(out)
-        }),
-        _ => styled(&text(report)),
-    }
-}
 
 /// Colours survive only where they are wanted.
 pub fn styled(text: &str) -> anyhow::Result<()> {

@@ -45,7 +45,7 @@ pub fn owner(link: &OwnerLink) -> String {
         None => return plain(&beside(&link.owner, &link.of)).into_owned(),
         Some(End::Absent) => "which no longer exists".to_owned(),
         Some(End::Replaced) => "which was deleted and made again".to_owned(),
-        Some(End::Invalid) if link.of.namespace.is_empty() => {
+        Some(End::Invalid) if link.of.in_namespace().is_none() => {
             "which a cluster-scoped object cannot refer to".to_owned()
         }
         Some(End::Invalid) => "by a malformed reference".to_owned(),

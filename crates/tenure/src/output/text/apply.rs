@@ -102,11 +102,13 @@ fn planned(step: &Step, now: Timestamp) -> String {
 /// One line for each kind.
 fn also_deleted(step: &Step) -> String {
     let line = |objects: &[ObjectRef]| {
-        let names = Vec::from_iter(objects.iter().map(|object| match object.namespace.as_str() {
-            namespace if [step.object.namespace.as_str(), &step.object.name, ""].contains(&namespace) => {
-                object.name.clone()
+        let names = Vec::from_iter(objects.iter().map(|object| match object.in_namespace() {
+            Some(namespace)
+                if Some(namespace) != step.object.in_namespace() && namespace != step.object.name =>
+            {
+                format!("{namespace}/{}", object.name)
             }
-            namespace => format!("{namespace}/{}", object.name),
+            _ => object.name.clone(),
         }));
         let kind = objects.first().map_or("", |object| &object.kind);
         format!("  {} also deletes {} {}\n", paint(BAD, "-"), plain(kind), plain(&words::some_of(&names)))

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::drift::{Change, DriftReport, Field, ObjectReport, Verdict};
 
-use crate::text::style::plain;
-use crate::text::{drift, field, words};
+use super::text::style::plain;
+use super::text::{drift, field, words};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const LONGEST_COMMENT: usize = 60_000;
@@ -72,7 +72,7 @@ fn rows(object: &ObjectReport, now: Timestamp) -> Vec<String> {
             Some(value) => code(&words::shorten(&value.to_string(), LONGEST_VALUE)),
             None => String::new(),
         };
-        let cause = anstream::adapter::strip_str(&field::cause(field, now)).to_string();
+        let cause = Vec::from_iter(field::cause(field, now).into_iter().map(|(_, phrase)| phrase)).join("; ");
         format!(
             "| {name} | {} | {change} | {} | {} | {} |\n",
             code(&field.path.to_string()),
