@@ -1,4 +1,5 @@
-//! A folder of built manifests with the digest of each, so that what was reviewed is what is applied.
+//! A bundle is the folder that `tenure build --out` writes: a file for each object, and `integrity.json` with the
+//! digest of each file. `apply` verifies the digests, so that what was reviewed is what is applied.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -21,7 +22,7 @@ struct Integrity {
     /// The digest of each file, by its path.
     artifacts: BTreeMap<String, String>,
     composite: String,
-    /// Signs that the sources were incomplete, in words. With any, the build is not fit for pruning.
+    /// The message of each [`Omission`] in the sources. If there is any, `apply` refuses to prune with this bundle.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     omissions: Vec<String>,
 }
@@ -44,7 +45,7 @@ fn digest(bytes: &[u8]) -> String {
     Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn composite(artifacts: &BTreeMap<String, String>) -> String {
+fn composite_digest(artifacts: &BTreeMap<String, String>) -> String {
     digest(
         artifacts
             .iter()
@@ -55,7 +56,7 @@ fn composite(artifacts: &BTreeMap<String, String>) -> String {
     )
 }
 
-/// Stays the same from build to build, so that a review shows what changed.
+/// The name of an object's file. It stays the same from build to build, so that a review shows what changed.
 fn file_name(object: &ObjectRef, taken: &BTreeMap<String, String>) -> String {
     let is_safe = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '.';
     let parts = [&object.namespace, &object.kind, &object.name].into_iter().filter(|part| !part.is_empty());
@@ -67,7 +68,8 @@ fn file_name(object: &ObjectRef, taken: &BTreeMap<String, String>) -> String {
     names.find(|name| !taken.contains_key(name)).unwrap_or_default()
 }
 
-/// Replaces the folder's earlier build, and gives the composite digest. Each object comes with its text.
+/// Writes each object's text to the folder, replacing any earlier bundle there. Returns the composite digest, which is
+/// the digest of all the files' digests.
 pub fn write(
     folder: &Path,
     objects: &[(ObjectRef, String)],
@@ -75,14 +77,14 @@ pub fn write(
 ) -> Result<String, BundleError> {
     let failed = |cause| BundleError::Io(folder.to_owned(), cause);
     fs::create_dir_all(folder).map_err(failed)?;
-    let _turn = saving::take_turn(&folder.join(INTEGRITY));
+    let _lock = saving::lock_folder(&folder.join(INTEGRITY));
     let earlier = if folder.join(INTEGRITY).exists() { read(folder)?.artifacts } else { BTreeMap::new() };
     let present = manifests_in(folder)?;
     if let Some(foreign) = present.iter().find(|name| !earlier.contains_key(*name)) {
         return Err(BundleError::Occupied(folder.to_owned(), foreign.clone()));
     }
-    // All is written before anything is replaced, so a full disk leaves the earlier build whole. A draft has no
-    // extension, so that one which is left behind is no manifest.
+    // Every file is written as a draft before any is replaced, so a full disk leaves the earlier bundle whole. A draft
+    // has no extension, so one that is left behind is never read as a manifest.
     let drafts = tempfile::tempdir_in(folder).map_err(failed)?;
     let (mut artifacts, mut named) = (BTreeMap::new(), Vec::new());
     for (number, (object, text)) in objects.iter().enumerate() {
@@ -99,7 +101,7 @@ pub fn write(
     let integrity = Integrity {
         version: VERSION,
         algorithm: "sha256".to_owned(),
-        composite: composite(&artifacts),
+        composite: composite_digest(&artifacts),
         artifacts,
         omissions: omissions.iter().map(Omission::to_string).collect(),
     };
@@ -110,7 +112,8 @@ pub fn write(
     for stale in present.iter().filter(|name| !integrity.artifacts.contains_key(*name)) {
         fs::remove_file(folder.join(stale)).map_err(failed)?;
     }
-    // In place first, the list makes a build that was cut short fail to verify, and lets the next one replace it.
+    // `integrity.json` is moved into place first. If the run is then cut short, the bundle fails to verify, and the
+    // next build may replace its files.
     for (draft, file) in iter::once((list, folder.join(INTEGRITY))).chain(named) {
         fs::rename(draft, file).map_err(failed)?;
     }
@@ -125,7 +128,7 @@ fn read(folder: &Path) -> Result<Integrity, BundleError> {
         .ok_or(BundleError::Unreadable(path))
 }
 
-/// What was amiss with the sources when the folder was built.
+/// The omissions that were found in the sources when the bundle was built.
 pub fn omissions(folder: &Path) -> Result<Vec<Omission>, BundleError> {
     Ok(read(folder)?
         .omissions
@@ -134,7 +137,7 @@ pub fn omissions(folder: &Path) -> Result<Vec<Omission>, BundleError> {
         .collect())
 }
 
-/// Relative to the folder.
+/// The manifest files in the folder and below it, as paths relative to the folder.
 fn manifests_in(folder: &Path) -> Result<BTreeSet<String>, LoadError> {
     let found = files::find(&Path::new(".").join(folder), true)?.into_iter();
     let base = Path::new(".").join(folder);
@@ -142,11 +145,11 @@ fn manifests_in(folder: &Path) -> Result<BTreeSet<String>, LoadError> {
 }
 
 pub struct Verified {
-    /// Each with its composite digest.
+    /// The folder and the composite digest of each bundle.
     pub bundles: Vec<(PathBuf, String)>,
-    /// The inputs take only some files of one.
+    /// Whether the inputs name only some of a bundle's files.
     pub is_partial: bool,
-    /// Some of the inputs are of no bundle.
+    /// Whether any input lies outside the bundles.
     has_others: bool,
 }
 
@@ -157,7 +160,8 @@ impl Verified {
     }
 }
 
-/// Verifies every bundle that the inputs reach into. The inputs then hold the very bytes that were verified.
+/// Verifies every bundle that the inputs name, in whole or in part. The bundles' files in `inputs` are replaced by the
+/// bytes that were verified, so that a later change on disk cannot be applied.
 pub fn verify(inputs: &mut Inputs) -> Result<Verified, BundleError> {
     let (mut bundles, mut contents) = (Vec::<(PathBuf, String)>::new(), BTreeMap::new());
     let (mut verified, mut taken) = (Vec::new(), BTreeSet::new());
@@ -209,7 +213,7 @@ fn verify_one(folder: &Path, contents: &mut BTreeMap<PathBuf, Vec<u8>>) -> Resul
             Some(_) => _ = contents.insert(folder.join(name), bytes),
         }
     }
-    if composite(&integrity.artifacts) != integrity.composite {
+    if composite_digest(&integrity.artifacts) != integrity.composite {
         faults.push(format!("{INTEGRITY} has changed"));
     }
     if faults.is_empty() {

@@ -45,8 +45,8 @@ impl Chart {
         })
     }
 
-    /// The objects that the chart gives as this release. Helm installs `crds/` only once, and never upgrades
-    /// them.
+    /// Renders the chart as this release. Helm installs `crds/` only once and never upgrades them, so they are left out
+    /// if the release is installed.
     pub fn render(
         &self,
         release: &ObjectRef,

@@ -8,7 +8,8 @@ use tenure_core::manifest::Manifest;
 
 use crate::{LoadError, process, stream};
 
-/// `name` stands for the output in messages. The program's own could quote a Secret, so they are not shown.
+/// `name` is what messages call the program's output. The program's own messages could quote a Secret, so they are not
+/// shown.
 pub(crate) fn load(name: &str, words: &[String], folder: &Path) -> Result<Vec<Manifest>, LoadError> {
     let unrunnable = |cause| LoadError::Unreadable { input: name.to_owned(), cause };
     let (program, arguments) =
@@ -25,7 +26,8 @@ pub(crate) fn load(name: &str, words: &[String], folder: &Path) -> Result<Vec<Ma
     if !status.success() {
         return Err(LoadError::CommandFailed { input: name.to_owned(), status });
     }
-    // One that prints nothing has failed too, and an apply would prune all that it should have printed.
+    // A program that prints nothing has also failed. Otherwise an apply would prune every object that it should have
+    // printed.
     let manifests = stream::load(name, stdout.as_slice())?;
     if manifests.is_empty() { Err(LoadError::NoObjects { inputs: name.to_owned() }) } else { Ok(manifests) }
 }

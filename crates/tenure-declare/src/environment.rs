@@ -22,14 +22,14 @@ pub struct Environment {
     kustomize: Vec<PathBuf>,
     #[serde(default)]
     pub charts: Vec<Chart>,
-    /// Each is a program and its arguments.
+    /// Commands that print manifests, each a program and its arguments.
     #[serde(default)]
     commands: Vec<Vec<String>>,
     #[serde(skip)]
     folder: PathBuf,
 }
 
-/// An empty one would stand for the current context.
+/// The name of a kubeconfig context. It may not be empty, because an empty name would select the current context.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct ContextName(pub String);
@@ -43,12 +43,12 @@ impl TryFrom<String> for ContextName {
 }
 
 impl Environment {
-    pub(crate) fn anchor(&mut self, folder: &Path) {
+    pub(crate) fn set_folder(&mut self, folder: &Path) {
         self.folder = folder.to_owned();
         self.charts.iter_mut().for_each(|chart| chart.folder = folder.to_owned());
     }
 
-    /// All its sources but the charts.
+    /// The environment's sources, except its charts.
     pub fn inputs(&self) -> Vec<Input> {
         let files = self.files.iter().map(|path| Input::Path(self.folder.join(path)));
         let kustomizations = self.kustomize.iter().map(|path| Input::Kustomize(self.folder.join(path)));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use tenure_core::manifest::{Location, ManifestError};
 use tenure_yaml::limits;
 
-/// Each message is complete and on one line, so none has a `source`.
+/// Each message is complete and on one line, so no variant has an `Error::source`.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum LoadError {

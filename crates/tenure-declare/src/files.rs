@@ -43,7 +43,7 @@ pub(crate) fn is_url(path: &Path) -> bool {
     path.to_string_lossy().contains("://")
 }
 
-/// A path is a pattern only if nothing has that very name.
+/// The paths that `path` names. It is read as a glob only if no file or folder has exactly that name.
 fn expand(path: &Path) -> Result<Vec<PathBuf>, LoadError> {
     let text = path.to_string_lossy();
     match fs::metadata(path) {

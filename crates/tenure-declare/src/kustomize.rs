@@ -1,4 +1,5 @@
-//! `-k`: asks the user's own kustomize, so that the objects are those that it would apply.
+//! Loads a kustomization (`-k`) by running the user's own kustomize, so that the objects are the ones that the user
+//! would apply.
 
 mod empty;
 mod failure;
@@ -28,7 +29,8 @@ pub(crate) fn load(folder: &Path) -> Result<Vec<Manifest>, LoadError> {
         });
     };
     let kustomization = Location { file: Arc::from(file.to_string_lossy()), line: 1 };
-    // A thread of its own lets both builds run at once, however busy the parsers are.
+    // The build that finds each object's file gets its own thread, so that both builds run at once even when the thread
+    // pool is busy parsing.
     let (built, origins) = thread::scope(|scope| {
         let origins = scope.spawn(|| origin::build_annotated(folder));
         (build(folder), origins.join().ok().flatten())

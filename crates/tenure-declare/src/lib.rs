@@ -113,8 +113,8 @@ pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
     Ok(manifests)
 }
 
-/// Changes whenever a file of the inputs does, at the cost of one `stat` for each. It does not see a kustomization's
-/// bases in other folders, or what a command would print.
+/// A hash that changes whenever a file of the inputs does, at the cost of one `stat` for each file. It does not cover a
+/// kustomization's bases in other folders, or what a command would print.
 #[doc(hidden)]
 pub fn fingerprint(inputs: &Inputs) -> u64 {
     use std::hash::{DefaultHasher, Hash, Hasher};
@@ -134,7 +134,8 @@ pub fn fingerprint(inputs: &Inputs) -> u64 {
 }
 
 impl Input {
-    /// Reads a pipe now, so that its text can be looked at again.
+    /// Reads standard input into memory, so that its text can be read a second time. Other inputs are returned as they
+    /// are.
     pub fn buffered(self) -> Result<Self, LoadError> {
         let Self::Stdin = self else { return Ok(self) };
         Ok(Self::Bytes {

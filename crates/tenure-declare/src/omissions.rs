@@ -1,5 +1,6 @@
-//! Signs that the sources declare less than their author meant. To `apply --prune`, an object that was left out by
-//! accident looks just like one that was removed on purpose, so it refuses to delete while one of these stands.
+//! An omission is evidence that the sources declare less than their author meant, such as an empty file. To `apply
+//! --prune`, an object that was left out by accident looks just like one that was removed on purpose, so it refuses to
+//! delete while there is any omission.
 
 use std::collections::HashSet;
 use std::fmt;
@@ -19,7 +20,7 @@ pub enum Omission {
     LinkedFolder(PathBuf),
     /// Two objects were read as one, so the first is lost.
     RepeatedKey { at: Location, key: String },
-    /// One of the others, which `build` found in the sources of this folder.
+    /// An omission that `build` found in the sources of the bundle in this folder.
     InBuild { folder: PathBuf, cause: String },
 }
 
@@ -44,7 +45,8 @@ impl Omission {
                 Input::Stdin | Input::Bytes { .. } => omissions.push(Self::Empty("-".into())),
             }
         }
-        // Another source may well name what this one skips, and a build is made from the sources.
+        // A skipped folder is no omission if another source reads its files, or if it is a bundle, which is built from
+        // the sources.
         let read: HashSet<PathBuf> =
             yielding.iter().filter_map(|file| Path::new(file).canonicalize().ok()).collect();
         let is_read_otherwise = |folder: &Path| {
@@ -52,7 +54,7 @@ impl Omission {
                 || inputs
                     .inputs
                     .iter()
-                    .any(|input| matches!(input, Input::Kustomize(it) if same_place(it, folder)))
+                    .any(|input| matches!(input, Input::Kustomize(it) if is_same_path(it, folder)))
         };
         for folder in skipped
             .into_iter()
@@ -76,20 +78,21 @@ impl Omission {
         })
     }
 
-    /// Whether `--allow-empty PATH` says that this one is meant.
+    /// Whether `--allow-empty PATH` says that this omission is intended.
     pub fn is_allowed_by(&self, path: &Path) -> bool {
         match self {
-            Self::Empty(own) | Self::Subfolder(own) | Self::LinkedFolder(own) => same_place(own, path),
+            Self::Empty(own) | Self::Subfolder(own) | Self::LinkedFolder(own) => is_same_path(own, path),
             Self::RepeatedKey { .. } | Self::InBuild { .. } => false,
         }
     }
 }
 
-fn same_place(a: &Path, b: &Path) -> bool {
+fn is_same_path(a: &Path, b: &Path) -> bool {
     a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
-/// Other YAML, such as a chart's values or a CI workflow, does not count.
+/// Whether the folder has manifests outside `read`. Other YAML, such as a chart's values or a CI workflow, does not
+/// count.
 fn has_unread_manifests(folder: &Path, read: &HashSet<PathBuf>) -> bool {
     let is_unread = |file: &&PathBuf| file.canonicalize().is_ok_and(|file| !read.contains(&file));
     files::find(folder, true)
@@ -98,7 +101,7 @@ fn has_unread_manifests(folder: &Path, read: &HashSet<PathBuf>) -> bool {
 
 impl fmt::Display for Omission {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (path, problem, mend) = match self {
+        let (path, problem, advice) = match self {
             Self::RepeatedKey { at, key } => {
                 return write!(
                     out,
@@ -126,6 +129,6 @@ impl fmt::Display for Omission {
                 "name it as a source; to leave them out,",
             ),
         };
-        write!(out, "{path} {problem}; {mend} add `--allow-empty {path}`")
+        write!(out, "{path} {problem}; {advice} add `--allow-empty {path}`")
     }
 }

@@ -6,10 +6,10 @@ use std::thread;
 
 use crate::{LoadError, stream};
 
-/// Past this, the pipe of standard error is closed, which ends a program that writes to it without end.
+/// After this many bytes, the pipe of standard error is closed, which ends a program that writes to it without end.
 const STDERR_BYTES: u64 = 16 << 20;
 
-/// `name` stands for the program in messages.
+/// `name` is what messages call the program.
 pub(crate) fn output(name: &str, command: &mut Command) -> Result<Output, LoadError> {
     let unrunnable = |cause| LoadError::Unreadable { input: name.to_owned(), cause };
     let mut child = command
@@ -19,7 +19,8 @@ pub(crate) fn output(name: &str, command: &mut Command) -> Result<Output, LoadEr
         .spawn()
         .map_err(unrunnable)?;
     let pipe = child.stderr.take();
-    // Not scoped, as the children of a killed program can keep the pipe open.
+    // The thread is not scoped, because the children of a killed program can keep the pipe open, and joining it would
+    // then hang.
     let stderr = thread::spawn(move || {
         let mut bytes = Vec::new();
         _ = pipe.map(|pipe| pipe.take(STDERR_BYTES).read_to_end(&mut bytes));

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
-/// Puts the text in the place of whatever the file held.
+/// Replaces the file's content with the text, or creates the file.
 pub fn replace(file: &Path, text: &str) -> io::Result<()> {
     Ok(filled(ordinary_draft(file)?, text)?.persist(file).map(drop)?)
 }
@@ -25,11 +25,11 @@ pub fn create(file: &Path, text: &str) -> io::Result<()> {
     Ok(filled(ordinary_draft(file)?, text)?.persist_noclobber(file).map(drop)?)
 }
 
-/// Waits until no other run is changing the file's folder, and keeps the others waiting until it is dropped.
+/// Locks the file's folder against other runs of Tenure, until the result is dropped.
 ///
-/// The write goes ahead without a turn where a folder cannot be locked, as on Windows, or stays locked, as under
+/// The caller goes ahead without the lock if the folder cannot be locked, as on Windows, or stays locked, as under
 /// `flock FOLDER tenure …`.
-pub(crate) fn take_turn(file: &Path) -> Option<File> {
+pub(crate) fn lock_folder(file: &Path) -> Option<File> {
     let (folder, start) = (File::open(folder_of(file)).ok()?, Instant::now());
     while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && start.elapsed() < LONGEST_WAIT {
         thread::sleep(Duration::from_millis(10));
@@ -41,13 +41,13 @@ fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// It has a plain file's mode, where a temporary one would be private.
+/// A temporary file beside `file`, with the usual permissions. By default a temporary file is private to its owner.
 fn ordinary_draft(file: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder_of(file), |path| File::create_new(path))
 }
 
 fn filled(draft: NamedTempFile, text: &str) -> io::Result<NamedTempFile> {
-    // Through the plain file, an error does not name the draft.
+    // Writing through `as_file` keeps the draft's random name out of error messages.
     draft.as_file().write_all(text.as_bytes())?;
     draft.as_file().sync_all()?;
     Ok(draft)

@@ -47,7 +47,7 @@ fn parse(name: &str, bytes: &[u8]) -> Result<Vec<Manifest>, LoadError> {
     })
 }
 
-/// Leaves composites as they are written, which is how kustomize knows them.
+/// As [`load`], but does not expand composites, so that the objects match those that kustomize sees.
 pub(crate) fn load_unexpanded(name: &str, reader: impl Read) -> Result<Vec<Manifest>, LoadError> {
     let (file, bytes) = (Arc::from(name), read(name, reader)?);
     parallel::try_flat_map(&tenure_yaml::split(&tenure_yaml::decode(&bytes)), |document| {

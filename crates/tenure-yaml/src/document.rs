@@ -21,7 +21,7 @@ pub(crate) enum Form {
     Json,
     /// A `---` line with content on it.
     BadSeparator,
-    /// It stands for all that are past the limit.
+    /// Stands for all the documents past [`limits::DOCUMENTS`]. Parsing it reports that limit.
     OneTooMany,
 }
 
@@ -70,8 +70,8 @@ impl<'a> Document<'a> {
         self.build(false).map(|(parsed, _)| parsed)
     }
 
-    /// As [`Self::parse`], but what is written out under a top-level `items` comes apart, and that list is left empty.
-    /// So a long list is never one tree.
+    /// As [`Self::parse`], but returns the items written under a top-level `items` separately and leaves that list
+    /// empty, so that a long `kind: List` is never in memory as one tree.
     pub fn parse_list(&self) -> Result<(Parsed, Vec<Item>), Error> {
         self.build(true)
     }

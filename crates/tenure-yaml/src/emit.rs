@@ -14,12 +14,12 @@ pub fn to_yaml(value: &Value) -> String {
     text
 }
 
-/// Whether the text stays the same text without quotes.
+/// Whether the text can be written without quotes and still be read as the same string. `on` and `1.0` cannot.
 pub fn is_plain(text: &str) -> bool {
     let safe = |c: char| c.is_alphanumeric() || " ./_-+=:@$()*~^%;<>,".contains(c);
     let starts_safely = text.starts_with(|c: char| c.is_alphanumeric() || "/_$(".contains(c))
         || text.strip_prefix("--").is_some_and(|flag| flag.starts_with(char::is_alphanumeric));
-    // Other readers take these for dates and base-60 numbers.
+    // Other YAML parsers read `2024-01-02` as a date and `12:30` as a base-60 number.
     let numeric =
         text.starts_with(|c: char| c.is_ascii_digit()) && (text.contains(':') || text.get(4..5) == Some("-"));
     starts_safely
@@ -30,7 +30,7 @@ pub fn is_plain(text: &str) -> bool {
         && matches!(Scalar::resolve(text.to_owned(), None, true), Ok(Scalar::Text(_)))
 }
 
-/// Continues the current line. Further lines start at `indent`.
+/// Writes the value, starting on the current line. Further lines are indented by `indent`.
 fn write(out: &mut String, value: &Value, indent: usize) {
     let start_line = |out: &mut String, indent| {
         if out.ends_with('\n') {

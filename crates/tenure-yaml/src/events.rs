@@ -26,7 +26,7 @@ pub(crate) enum Kind {
     Alias(String),
     List,
     Mapping,
-    /// Of a list, a mapping or the document.
+    /// The end of a list, a mapping or the document.
     End,
 }
 
@@ -53,7 +53,7 @@ fn find_stand_ins(text: &str) -> Vec<StandIn> {
     text.match_indices(STAND_IN_ESCAPE).map(place).collect()
 }
 
-/// Hands the first event of a document's content to `consume`.
+/// Parses a document, calling `consume` with the first event of its content and the source of the later events.
 pub(crate) fn read<T>(
     document: &Document<'_>,
     consume: impl FnOnce(&mut Events<'_>, Event) -> Result<T, Error>,
@@ -66,7 +66,7 @@ pub(crate) fn read<T>(
     }
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
-    // kubectl ends the last line, which a closing `|` block keeps.
+    // kubectl adds a line break to the last line, and a `|` block at the end of the file keeps it in its value.
     parser.set_input(text.as_bytes().chain(if text.ends_with('\n') { "" } else { "\n" }.as_bytes()));
     let first_line = document.start.line;
     let stand_ins = if has_stand_ins { find_stand_ins(&text) } else { Vec::new() };
@@ -91,7 +91,7 @@ pub(crate) struct Events<'a> {
     /// The part of the document's own text that `text` was made from.
     content: Range<usize>,
     first_line: usize,
-    /// Of the latest event.
+    /// The line of the latest event.
     line: usize,
     /// How many `[` and `{` are open.
     brackets: usize,
@@ -141,8 +141,8 @@ impl Events<'_> {
         self.next().map(|event| Some(event).filter(|event| !matches!(event.kind, Kind::End)))
     }
 
-    /// kubectl silently drops whatever follows the content. After `...` that is meant. Otherwise it is an
-    /// accident, which would hide objects from the comparison.
+    /// Checks that nothing follows the content, since kubectl would silently drop it. After `...` the author means
+    /// that. Otherwise it is an accident, which would hide objects from the comparison.
     fn finish(&mut self) -> Result<(), Error> {
         let end = self.parser.parse().map_err(|error| self.explain(&error))?;
         let unmarked = matches!(end.data, EventData::DocumentEnd { implicit: true });
@@ -152,7 +152,8 @@ impl Events<'_> {
         Ok(())
     }
 
-    /// Refuses what only this parser takes: a file that cannot be applied must not pass as in sync.
+    /// Refuses scalars that this parser accepts and kubectl's does not. A file that cannot be applied must not pass as
+    /// in sync.
     fn check_scalar(&self, value: &str, style: ScalarStyle, start: Mark, end: Mark) -> Result<(), Error> {
         let written = || self.text.get(start.index as usize..end.index as usize).unwrap_or_default();
         let problem = match style {
@@ -199,7 +200,7 @@ impl Events<'_> {
             return Cause::Yaml(problem).at(self.first_line + index.unwrap_or(0));
         };
         let line = self.line_within_text(mark);
-        // These two cannot be seen in an editor, and the parser's words do not name them.
+        // A tab or a no-break space cannot be seen in an editor, and the parser's message names neither.
         if self.text.as_bytes().get(mark.index as usize) == Some(&b'\t') {
             return Cause::Yaml("a tab is not allowed here; use spaces").at(line);
         }

@@ -1,4 +1,4 @@
-//! JSON documents, held to the same limits and the same numbers as YAML ones.
+//! Parses JSON documents, with the same limits and the same treatment of numbers as YAML documents.
 
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -6,14 +6,14 @@ use serde_json::{Map, Value};
 use crate::document::{ITEMS, Item};
 use crate::{Cause, Error, Position, limits, scalar};
 
-/// `depth` is how many mappings and lists the text stands in.
+/// `depth` is how many mappings and lists enclose the text.
 pub(crate) fn parse(text: &str, first_line: usize, depth: usize) -> Result<Value, Error> {
     if text.len() > limits::VALUES && separators(text) > limits::VALUES {
         return Err(Cause::TooManyValues.at(first_line));
     }
     let mut value = serde_json::from_str(text)
         .map_err(|error| cause(&error).at(first_line + error.line().saturating_sub(1)))?;
-    settle(&mut value, depth).map_err(|cause| cause.at(first_line))?;
+    normalize(&mut value, depth).map_err(|cause| cause.at(first_line))?;
     Ok(value)
 }
 
@@ -45,7 +45,8 @@ pub(crate) fn parse_list(text: &str, start: Position) -> Result<(Value, Vec<Item
     Ok((rest.into(), items))
 }
 
-/// Each value follows one of these, so they bound a tree before it is built.
+/// Counts `,`, `[` and `{`. Each nested value follows one of them, so the count bounds a tree's size before it is
+/// built.
 fn separators(text: &str) -> usize {
     text.bytes().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count()
 }
@@ -82,11 +83,11 @@ fn cause(error: &serde_json::Error) -> Cause {
     }
 }
 
-fn settle(value: &mut Value, depth: usize) -> Result<(), Cause> {
+fn normalize(value: &mut Value, depth: usize) -> Result<(), Cause> {
     match value {
         Value::Array(_) | Value::Object(_) if depth >= limits::DEPTH => Err(Cause::TooDeep),
-        Value::Array(items) => items.iter_mut().try_for_each(|item| settle(item, depth + 1)),
-        Value::Object(fields) => fields.values_mut().try_for_each(|field| settle(field, depth + 1)),
+        Value::Array(items) => items.iter_mut().try_for_each(|item| normalize(item, depth + 1)),
+        Value::Object(fields) => fields.values_mut().try_for_each(|field| normalize(field, depth + 1)),
         Value::Number(number) if !number.is_i64() => {
             *number = number.as_f64().and_then(scalar::number).ok_or(Cause::NotFinite)?;
             Ok(())

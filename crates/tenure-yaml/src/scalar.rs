@@ -69,7 +69,7 @@ impl Scalar {
     }
 }
 
-/// A float as it reads after Go has printed it: a whole one has lost its fraction.
+/// The number that a float becomes once Go has printed it as JSON: `1.0` becomes the integer `1`.
 pub(crate) fn number(float: f64) -> Option<Number> {
     if float.fract() == 0.0 && float.abs() < 1e21 {
         let printed = float.to_string().parse().ok();
@@ -80,7 +80,7 @@ pub(crate) fn number(float: f64) -> Option<Number> {
     Number::from_f64(float)
 }
 
-/// What unquoted text stands for, unless it is just text.
+/// The null, boolean or number that unquoted text stands for. `None` if it is a string.
 fn infer(text: &str) -> Option<Scalar> {
     Some(match text {
         "" | "~" | "null" | "Null" | "NULL" => Scalar::Null,
@@ -135,7 +135,7 @@ fn float(text: &str) -> Option<Scalar> {
     text.parse().ok().filter(|float: &f64| float.is_finite()).map(Scalar::Float)
 }
 
-/// Go's shortest `%g`.
+/// Prints a float that is used as a key, as Go's shortest `%g` does.
 fn float_key(float: f32) -> String {
     let scientific = format!("{float:e}");
     let parts = scientific.split_once('e').and_then(|(digits, power)| Some((digits, power.parse().ok()?)));

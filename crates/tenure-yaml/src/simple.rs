@@ -1,7 +1,8 @@
 //! Reads the plain YAML that most manifests are, several times faster than the full parser.
 //!
 //! It knows block mappings and lists, `|` blocks, and scalars and brackets that stay on one line. At anything else it
-//! gives up, and the full parser decides. So it reports no error, and the fuzz target `yaml` holds it to that parser.
+//! gives up, and the full parser decides. So it never reports an error. The fuzz target `yaml` checks that the two
+//! agree.
 
 use serde_json::{Map, Value};
 
@@ -29,7 +30,7 @@ struct Reader<'t> {
     text: &'t str,
     at: usize,
     line_start: usize,
-    /// Of the line whose content is next. `None` at the end.
+    /// The indentation of the next line that has content. `None` at the end of the text.
     indent: Option<usize>,
 }
 
@@ -43,14 +44,14 @@ impl<'t> Reader<'t> {
     fn mapping(&mut self, indent: usize, depth: usize) -> Option<Value> {
         let mut fields = Map::new();
         while self.indent == Some(indent) {
-            // A list's items are kept apart, which only the full parser does.
+            // A top-level `items` must be split from the tree, which only the full parser does.
             let key = self.key(Within::Block).filter(|key| depth > 0 || key != ITEMS)?;
             let value = if matches!(self.peek(0), b'\n' | b'#') {
                 self.below(indent, depth)?
             } else {
                 self.inline(indent, depth)?
             };
-            // The full parser notes a repeated key.
+            // Give up at a repeated key, because only the full parser records it.
             if fields.insert(key, value).is_some() {
                 return None;
             }
@@ -142,7 +143,7 @@ impl<'t> Reader<'t> {
         for line in lines.split_inclusive('\n') {
             match spaces_before(line) {
                 _ if line == "\n" => text.push('\n'),
-                // Whether such a line is text depends on what is around it.
+                // Whether a line of only spaces is part of the value depends on the lines around it.
                 spaces if matches!(&line[spaces..], "" | "\n") => return None,
                 spaces if spaces < indent => break,
                 _ => text.push_str(&line[indent..]),
@@ -155,7 +156,7 @@ impl<'t> Reader<'t> {
         Some(text.into())
     }
 
-    /// Also takes the colon, and the spaces after it.
+    /// Reads a key, its colon and the spaces after the colon.
     fn key(&mut self, within: Within) -> Option<String> {
         let start = self.at;
         let key = self

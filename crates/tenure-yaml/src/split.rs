@@ -5,7 +5,7 @@ use serde_json::value::RawValue;
 use crate::document::{Document, Form};
 use crate::{Position, limits};
 
-/// The documents of a stream, empty ones included. A fault shows when its document is parsed.
+/// The documents of a stream, empty ones included. Splitting never fails: an error appears when its document is parsed.
 pub fn split(text: &str) -> Vec<Document<'_>> {
     let mut stream =
         Stream { rest: text, at: Position { line: 1, column: 1 }, offset: 0, documents: Vec::new() };
@@ -24,7 +24,8 @@ struct Stream<'a> {
 }
 
 impl Stream<'_> {
-    /// kubectl settles on JSON after two values. Until then, what is not JSON is left for YAML.
+    /// Takes consecutive JSON values. After two values kubectl treats the whole stream as JSON. Before that, text that
+    /// is not JSON is left to be read as YAML.
     fn take_json(&mut self) {
         loop {
             let mut values = serde_json::Deserializer::from_str(self.rest).into_iter::<&RawValue>();

@@ -32,7 +32,7 @@ struct Builder<'a, 'text> {
     events: &'a mut Events<'text>,
     anchors: HashMap<String, Node>,
     budget: Budget,
-    /// How many the tree has so far.
+    /// How many values the tree has so far.
     values: usize,
     /// The top-level items, if they are to stay out of the tree.
     apart: Option<Vec<Item>>,
@@ -117,7 +117,8 @@ impl Builder<'_, '_> {
         Ok(fields)
     }
 
-    /// Whether this key's items are to stay out of the tree. Any that an equal key brought are dropped.
+    /// Whether this is the top-level `items`, whose items are to stay out of the tree. If so, drops the items of an
+    /// earlier `items` key, since the later key wins.
     fn claim_items(&mut self, key: &str, depth: usize) -> bool {
         self.apart.as_mut().filter(|_| depth == 1 && key == ITEMS).map(Vec::clear).is_some()
     }
@@ -166,7 +167,7 @@ impl Budget {
         match node {
             Node::Collection(value) => self.copied.add(value, depth)?,
             Node::Scalar(Scalar::Text(text)) => self.copied.bytes += text.len(),
-            // No larger than the alias itself.
+            // Any other scalar is no larger than the alias itself, so it is not counted.
             Node::Scalar(_) => {}
         }
         if self.copied.values > self.values {

@@ -20,7 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let outcome = commands::run(commands::Cli::from_environment());
-    // Ending now could lose the only valid refresh token.
+    // Exiting during an OIDC refresh could lose the only valid refresh token.
     tenure_cluster::wait_for_token_refresh();
     ExitCode::from(match outcome {
         Ok(Outcome::Clean) => 0,

@@ -7,8 +7,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use tenure_engine::Progress;
 
-/// A quicker run should not flicker.
-const PATIENCE: Duration = Duration::from_millis(400);
+/// Nothing is shown before this delay, so that a quick run does not flicker.
+const DELAY: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
 
 /// Runs `work`, showing for instance "Comparing 120/4000 objects" if it takes long. Work that cannot
@@ -20,7 +20,7 @@ pub fn during<T>(doing: &str, unit: &str, work: impl FnOnce(Progress<'_>) -> T) 
     let (finished, running) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
-            if running.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            if running.recv_timeout(DELAY) == Err(RecvTimeoutError::Timeout) {
                 bar.set_draw_target(ProgressDrawTarget::stderr());
                 while running.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                     bar.tick();

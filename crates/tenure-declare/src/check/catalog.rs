@@ -1,4 +1,4 @@
-//! What is known of each declared kind: from a CRD in the input, or else from the cluster.
+//! Finds the schema and scope of each declared kind, in a CRD in the input or else in the cluster.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use super::{Cluster, shape};
 
 pub(super) const UNKNOWN_KIND: &str = "unknown-kind";
 
-/// Used only to name objects when there is no cluster to ask.
+/// The built-in kinds that have no namespace. Used only to name objects when there is no cluster to ask.
 const CLUSTER_SCOPED: &str = "APIService CSIDriver ClusterRole ClusterRoleBinding CustomResourceDefinition \
     FlowSchema IngressClass MutatingWebhookConfiguration Namespace Node PersistentVolume PriorityClass \
     PriorityLevelConfiguration RuntimeClass StorageClass ValidatingAdmissionPolicy \
@@ -27,18 +27,18 @@ pub(super) struct Catalog<'c> {
     discovery: Option<&'c Discovery>,
     /// The `spec` of each CRD in the input.
     crds: HashMap<GroupKind, Value>,
-    kinds: HashMap<(&'c ApiVersion, &'c str), Known>,
+    kinds: HashMap<(&'c ApiVersion, &'c str), KindSchema>,
 }
 
-enum Known {
-    Schema(Arc<Schemas>),
+enum KindSchema {
+    Found(Arc<Schemas>),
     NotServed {
         key: &'static str,
         message: String,
         hint: String,
     },
     Unavailable(Gap),
-    /// There is nobody to ask, for this reason.
+    /// The kind is not checked, for this reason. That is not a gap, since no read failed.
     LeftOut(&'static str),
 }
 
@@ -58,14 +58,14 @@ impl<'c> Catalog<'c> {
             let mut fetched = None;
             let mut know = |kind| match (crds.get(&GroupKind::new(&api.group, kind)), cluster) {
                 (Some(crd), _) => from_crd(crd, api, kind),
-                (None, None) => Known::LeftOut("there is no cluster or snapshot to give their schemas"),
+                (None, None) => KindSchema::LeftOut("there is no cluster or snapshot to give their schemas"),
                 (None, Some(cluster)) => match cluster.discovery.exact(api, kind) {
                     Lookup::Present(_) => {
                         from_cluster(fetched.get_or_insert_with(|| (cluster.schemas)(api)), api, kind)
                     }
-                    Lookup::Unavailable(gap) => Known::Unavailable(gap),
+                    Lookup::Unavailable(gap) => KindSchema::Unavailable(gap),
                     Lookup::Absent if aggregated.contains(api) => {
-                        Known::LeftOut("their APIService is not installed yet")
+                        KindSchema::LeftOut("their APIService is not installed yet")
                     }
                     Lookup::Absent => not_served(cluster.discovery, &crds, api, kind),
                 },
@@ -93,26 +93,26 @@ impl<'c> Catalog<'c> {
     pub fn check<'m>(&self, object: &Object<'m>) -> Vec<Flag<'m>> {
         let Manifest { api, kind, .. } = object.manifest;
         match self.kinds.get(&(api, kind.as_str())) {
-            Some(Known::Schema(schemas)) => {
+            Some(KindSchema::Found(schemas)) => {
                 schemas.kind(kind).map(|root| shape::check(object, root)).unwrap_or_default()
             }
-            Some(Known::NotServed { key, message, hint }) => {
+            Some(KindSchema::NotServed { key, message, hint }) => {
                 vec![object.error(UNKNOWN_KIND, &[Step::Key(key)], message.clone(), hint.clone())]
             }
-            Some(Known::Unavailable(_) | Known::LeftOut(_)) | None => Vec::new(),
+            Some(KindSchema::Unavailable(_) | KindSchema::LeftOut(_)) | None => Vec::new(),
         }
     }
 
     pub fn gaps(&self) -> impl Iterator<Item = Gap> {
         self.kinds.values().filter_map(|known| match known {
-            Known::Unavailable(gap) => Some(gap.clone()),
+            KindSchema::Unavailable(gap) => Some(gap.clone()),
             _ => None,
         })
     }
 
     pub fn left_out(&self, manifests: &[&Manifest]) -> Vec<String> {
         let reason = |manifest: &&Manifest| match self.kinds.get(&(&manifest.api, manifest.kind.as_str())) {
-            Some(Known::LeftOut(reason)) => Some(*reason),
+            Some(KindSchema::LeftOut(reason)) => Some(*reason),
             _ => None,
         };
         let reasons: Vec<&str> = manifests.iter().filter_map(reason).collect();
@@ -138,11 +138,11 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-fn from_crd(crd: &Value, api: &ApiVersion, kind: &str) -> Known {
+fn from_crd(crd: &Value, api: &ApiVersion, kind: &str) -> KindSchema {
     let served = || crd["versions"].as_array().into_iter().flatten().filter(|it| it["served"] != false);
     let Some(version) = served().find(|version| version["name"] == api.version) else {
         let names: Vec<&str> = served().map(|version| text(&version["name"])).collect();
-        return Known::NotServed {
+        return KindSchema::NotServed {
             key: "apiVersion",
             message: format!("the CRD in the input does not serve {kind} in {api}"),
             hint: format!("use a version that it serves: {}", names.join(", ")),
@@ -151,20 +151,25 @@ fn from_crd(crd: &Value, api: &ApiVersion, kind: &str) -> Known {
     let schema = &version["schema"]["openAPIV3Schema"];
     match Schemas::of_custom_resource(kind, schema) {
         Ok(schemas) if schema.is_object() && crd["preserveUnknownFields"] != true => {
-            Known::Schema(Arc::new(schemas))
+            KindSchema::Found(Arc::new(schemas))
         }
-        _ => Known::LeftOut("their CRD has no usable schema"),
+        _ => KindSchema::LeftOut("their CRD has no usable schema"),
     }
 }
 
-fn from_cluster(fetched: &Result<Arc<Schemas>, Gap>, api: &ApiVersion, kind: &str) -> Known {
+fn from_cluster(fetched: &Result<Arc<Schemas>, Gap>, api: &ApiVersion, kind: &str) -> KindSchema {
     match fetched {
-        Ok(schemas) if schemas.kind(kind).is_some() => Known::Schema(Arc::clone(schemas)),
+        Ok(schemas) if schemas.kind(kind).is_some() => KindSchema::Found(Arc::clone(schemas)),
         Ok(_) => {
             let detail = format!("the cluster publishes no schema for {kind} in {api}");
-            Known::Unavailable(Gap::new(&GroupKind::new(&api.group, kind), "", Reason::KindUnknown, detail))
+            KindSchema::Unavailable(Gap::new(
+                &GroupKind::new(&api.group, kind),
+                "",
+                Reason::KindUnknown,
+                detail,
+            ))
         }
-        Err(gap) => Known::Unavailable(gap.clone()),
+        Err(gap) => KindSchema::Unavailable(gap.clone()),
     }
 }
 
@@ -173,7 +178,7 @@ fn not_served(
     crds: &HashMap<GroupKind, Value>,
     api: &ApiVersion,
     kind: &str,
-) -> Known {
+) -> KindSchema {
     let resources = || discovery.resources.iter();
     // Kinds have moved between built-in groups, but two vendors' kinds of one name are unrelated.
     let moved = || resources().find(|it| it.kind == kind && it.is_built_in() && !api.group.contains('.'));
@@ -185,5 +190,5 @@ fn not_served(
         (None, Some(near)) => ("kind", format!("did you mean `{near}`?")),
         (None, None) => ("kind", "install its CRD first, or add the CRD to the input".to_owned()),
     };
-    Known::NotServed { key, message: format!("the cluster does not serve {kind} in {api}"), hint }
+    KindSchema::NotServed { key, message: format!("the cluster does not serve {kind} in {api}"), hint }
 }

@@ -14,7 +14,8 @@ const ARGO_SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
 #[derive(Default)]
 pub(super) struct Declared {
     pub objects: HashSet<ObjectRef>,
-    /// By name alone, as an Application need not be in its project's namespace.
+    /// The names of Argo CD's AppProjects, without namespaces, as an Application need not be in its project's
+    /// namespace.
     pub argo_projects: HashSet<String>,
     /// The names and the addresses of Argo CD's clusters.
     pub argo_clusters: HashSet<String>,

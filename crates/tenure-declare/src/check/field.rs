@@ -1,9 +1,10 @@
-//! A value that knows the way to itself, so that a rule can point at what it reads.
+//! A value together with its path, so that a rule can report the place of what it has read.
 
 use serde_json::Value;
 use tenure_yaml::{Step, follow};
 
-/// A place in an object. Where nothing is written its value is null, so rules read on without checking.
+/// A place in an object. Where nothing is written the value is null, so a rule can go deeper without checking each
+/// step.
 #[derive(Clone)]
 pub(super) struct Field<'v> {
     pub value: &'v Value,
@@ -11,7 +12,7 @@ pub(super) struct Field<'v> {
 }
 
 impl<'v> Field<'v> {
-    /// The field below this one, by keys with dots between them.
+    /// The field at a dotted path below this field, such as `spec.replicas`.
     pub fn get(&self, keys: &'static str) -> Self {
         keys.split('.').fold(self.clone(), |mut field, key| {
             field.value = &field.value[key];
@@ -30,7 +31,7 @@ impl<'v> Field<'v> {
         entries.map(move |(key, value)| (key.as_str(), mapping.child(Step::Key(key), value)))
     }
 
-    /// Empty for anything but text.
+    /// The value as a string, or the empty string if it is of another type.
     pub fn text(&self) -> &'v str {
         self.value.as_str().unwrap_or_default()
     }
@@ -44,7 +45,8 @@ impl<'v> Field<'v> {
     }
 }
 
-/// The path as reports spell it. A list item goes by its name if it has one.
+/// The path as findings show it. A list item is shown by its name if it has a simple one, as in `env[name=A]`, and
+/// otherwise by its index, which a `FieldPath` cannot hold.
 pub(super) fn spell(root: &Value, path: &[Step<'_>]) -> String {
     let is_word = |text: &str| {
         !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')

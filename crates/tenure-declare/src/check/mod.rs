@@ -1,7 +1,7 @@
 //! Finds mistakes in manifests before a cluster sees them.
 //!
-//! `catalog` finds each kind's schema and `shape` holds an object against it. `rules` has every other check.
-//! Both flag paths, and `findings` turns those into lines and columns.
+//! `catalog` finds each kind's schema and `shape` validates an object against it. `rules` has every other check. Both
+//! raise flags on paths, and `findings` gives each flag a line and a column.
 
 mod catalog;
 mod declared;
@@ -30,16 +30,16 @@ use self::object::{Flag, Object};
 pub use self::report::{CheckReport, Finding, Severity};
 use self::rules::{RULES, Rule};
 
-/// The id of what a dry run refused.
+/// The rule id of a finding that the server reported by refusing a dry run.
 const SERVER: &str = "server";
 
 /// Lists the rules that one object is exempt from.
 const SKIP_ANNOTATION: &str = "tenure.dev/skip-checks";
 
 pub struct Context<'c> {
-    /// None with no cluster or snapshot.
+    /// `None` if there is neither a cluster nor a snapshot.
     pub cluster: Option<Cluster<'c>>,
-    /// For objects that name none.
+    /// The namespace of objects that name none.
     pub namespace: &'c str,
     /// Rule ids that tenure.toml turns off.
     pub disabled: &'c [String],
@@ -68,7 +68,7 @@ pub fn run(manifests: &[Manifest], context: &Context<'_>) -> CheckReport {
     report
 }
 
-/// Only unknown fields, wrong types and unknown kinds.
+/// Runs only the checks for unknown fields, wrong types and unknown kinds.
 pub fn against_schemas(manifests: &[Manifest], context: &Context<'_>) -> CheckReport {
     check(manifests, context, &[])
 }
@@ -83,9 +83,9 @@ pub fn rule_ids() -> Vec<&'static str> {
 }
 
 fn check(manifests: &[Manifest], context: &Context<'_>, rules: &[Rule]) -> CheckReport {
-    let (encrypted, legible): (Vec<_>, Vec<_>) =
+    let (encrypted, unencrypted): (Vec<_>, Vec<_>) =
         manifests.iter().partition(|manifest| manifest.obstacle == Some(Obstacle::Encrypted));
-    let catalog = Catalog::new(&legible, context.cluster);
+    let catalog = Catalog::new(&unencrypted, context.cluster);
     let Context { namespace, disabled, .. } = *context;
     let declared = Declared::new(manifests, namespace);
     let judge = |manifest| {
@@ -96,18 +96,25 @@ fn check(manifests: &[Manifest], context: &Context<'_>, rules: &[Rule]) -> Check
         flags.retain(|flag| !is_suppressed(flag.rule));
         Ok((found - flags.len(), flags))
     };
-    let judged: Vec<Result<(usize, Vec<Flag<'_>>), Gap>> = legible.par_iter().copied().map(judge).collect();
+    let judged: Vec<Result<(usize, Vec<Flag<'_>>), Gap>> =
+        unencrypted.par_iter().copied().map(judge).collect();
 
     let unreadable = judged.iter().filter_map(|flags| flags.as_ref().err().cloned());
     let coverage = Coverage::new(catalog.gaps().chain(unreadable));
-    let mut left_out = catalog.left_out(&legible);
+    let mut left_out = catalog.left_out(&unencrypted);
     left_out.extend(
         encrypted.iter().map(|manifest| format!("the object at {}, which is encrypted", manifest.at)),
     );
     let (suppressed, flags): (Vec<usize>, Vec<_>) = judged.into_iter().flatten().unzip();
     let mut findings = findings::locate(flags.into_iter().flatten().collect(), context.text_of);
     findings.sort_by(|a, b| a.order().cmp(&b.order()));
-    CheckReport { coverage, objects: legible.len(), suppressed: suppressed.iter().sum(), left_out, findings }
+    CheckReport {
+        coverage,
+        objects: unencrypted.len(),
+        suppressed: suppressed.iter().sum(),
+        left_out,
+        findings,
+    }
 }
 
 /// Tells whether a rule is turned off for this object.

@@ -1,4 +1,4 @@
-//! An object under check, and the flags that are raised on it.
+//! An object that is being checked, and the flags that checks raise on it.
 
 use serde_json::Value;
 use tenure_core::manifest::Manifest;
@@ -22,7 +22,7 @@ pub(super) struct Flag<'m> {
     pub object: ObjectRef,
     pub path: String,
     pub steps: OwnedPath,
-    /// What is flagged, to recognise it in the source.
+    /// The flagged value. The flag is placed at its path only if the file holds this same value there.
     pub value: Value,
     pub message: String,
     pub hint: String,

@@ -1,4 +1,4 @@
-//! What `check` answers.
+//! The report of `tenure check`.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! Holds an object against its schema. Messages name types and never values, which may be secret.
+//! Validates an object against its schema. Messages name types and never values, which may be secret.
 
 use serde_json::Value;
 use tenure_core::drift::Quantity;
@@ -13,7 +13,8 @@ use super::object::{Flag, Object};
 pub(super) const UNKNOWN_FIELD: &str = "unknown-field";
 pub(super) const WRONG_TYPE: &str = "wrong-type";
 
-/// In a CRD these hold a schema or something else, and the server does not look inside them for strays.
+/// In a CRD these keywords hold either a schema or something else, and the server does not look for unknown fields
+/// inside them.
 const LOOSE_SCHEMA_KEYWORDS: [&str; 4] = ["additionalItems", "additionalProperties", "dependencies", "items"];
 
 pub(super) fn check<'m>(object: &Object<'m>, root: Type<'_>) -> Vec<Flag<'m>> {
@@ -30,7 +31,7 @@ struct Walk<'o, 'm> {
 
 impl<'o> Walk<'o, '_> {
     fn value(&mut self, value: &'o Value, r#type: Type<'_>) {
-        if let Some(expected) = unmet(value, r#type) {
+        if let Some(expected) = expected_instead(value, r#type) {
             return self.wrong_type(value, r#type, expected);
         }
         for (key, inner) in value.as_object().into_iter().flatten() {
@@ -81,8 +82,8 @@ fn is_loose(parent: Type<'_>, key: &str) -> bool {
     parent.name().ends_with(".JSONSchemaProps") && LOOSE_SCHEMA_KEYWORDS.contains(&key)
 }
 
-/// What the server would have wanted in the place of `value`, if it would refuse it.
-fn unmet(value: &Value, r#type: Type<'_>) -> Option<&'static str> {
+/// The type that the server expects here, in words, if it would refuse `value`.
+fn expected_instead(value: &Value, r#type: Type<'_>) -> Option<&'static str> {
     let is_whole = value.as_f64().is_some_and(|number| number.fract() == 0.0);
     let is_built_in = !r#type.name().is_empty();
     let (fits, expected) = match r#type.scalar() {

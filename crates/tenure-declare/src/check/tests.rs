@@ -19,7 +19,7 @@ fn summary(report: &CheckReport) -> Vec<String> {
     report.findings.iter().map(|finding| format!("{} {}", finding.rule, finding.path)).collect()
 }
 
-/// `text` draws exactly this finding, and none once `from` is replaced by any of `near_misses`.
+/// Asserts that `text` has exactly this finding, and none once `from` is replaced by any of `near_misses`.
 #[track_caller]
 fn fires(expected: &str, text: &str, from: &str, near_misses: &[&str]) {
     assert_eq!(summary(&with(text, None, run)), [expected]);
@@ -343,8 +343,8 @@ items:
     - name: app
       image: app
 ";
-    let position = |source: String| {
-        let text_of = |_: &str| Some(source.clone());
+    let position = |file: String| {
+        let text_of = |_: &str| Some(file.clone());
         let report = run(
             &manifests(text),
             &Context { cluster: None, namespace: "", disabled: &[], text_of: &text_of },

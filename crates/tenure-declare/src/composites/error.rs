@@ -22,13 +22,13 @@ impl Error {
         Self::new(&keys.iter().copied().map(Step::Key).collect::<Vec<_>>(), problem)
     }
 
-    /// The way to the input in the composite's document.
+    /// The path of the input in the composite's document.
     pub(super) fn path(&self) -> impl Iterator<Item = Step<'_>> {
         self.path.steps()
     }
 }
 
-/// The nearest of the known words, or else all of them.
+/// A hint that names the known word nearest to `written`, or lists them all if none is near.
 pub(super) fn suggestion(written: &str, known: &[&str]) -> String {
     match nearest(written, known.iter().copied()) {
         Some(meant) => format!("did you mean `{meant}`?"),

@@ -1,9 +1,9 @@
-//! The one shape of every struct of inputs, so that none can forget to be strict or to leave room to grow.
+//! The macro that declares every struct of inputs, so that each refuses unknown keys and is `non_exhaustive`.
 
 /// Declares a struct with public fields, and a `new` that takes the `required` ones in order.
 ///
-/// A `shared` part is a field in Rust, while in YAML its inputs stand beside the others. serde stays strict
-/// only while such a part has no shared part of its own.
+/// A `shared` part is a field in Rust, while in YAML its inputs are flattened among the others. serde refuses unknown
+/// keys only as long as a shared part has no shared part of its own.
 macro_rules! inputs {
     (
         $(#[$about:meta])*

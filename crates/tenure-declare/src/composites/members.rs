@@ -61,7 +61,8 @@ impl<'a> Members<'a> {
     }
 }
 
-/// An empty mapping can mean something, as in `emptyDir: {}`, so it is dropped only where this says so.
+/// Makes an empty map `None`, so that `add` drops it. `add` itself keeps empty mappings, which can mean something, as
+/// in `emptyDir: {}`.
 pub(super) fn unless_empty<V>(entries: &BTreeMap<String, V>) -> Option<&BTreeMap<String, V>> {
     Some(entries).filter(|entries| !entries.is_empty())
 }

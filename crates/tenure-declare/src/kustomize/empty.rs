@@ -1,4 +1,4 @@
-//! Finds the parts of a kustomization that yield nothing. kustomize passes over them without a word.
+//! Finds the parts of a kustomization that yield no object. kustomize skips them silently.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -13,11 +13,11 @@ const INCLUDES: [&str; 3] = ["bases", "components", "resources"];
 const GENERATORS: [&str; 5] =
     ["configMapGenerator", "generators", "helmChartInflationGenerator", "helmCharts", "secretGenerator"];
 
-/// The local files with no object, and the kustomizations with no entry, from this one down.
+/// The local files with no object and the kustomizations with no entry, in this kustomization and all that it includes.
 pub(crate) fn empty_parts(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let (mut empty, mut queue, mut seen) = (Vec::new(), vec![folder.to_owned()], HashSet::new());
     while let Some(path) = queue.pop() {
-        // What does not exist here is remote.
+        // Skip a path that was seen before, or that does not exist locally and so is a remote resource.
         if !path.canonicalize().is_ok_and(|real| seen.insert(real)) {
             continue;
         }
@@ -46,7 +46,7 @@ pub(crate) fn empty_parts(folder: &Path) -> impl Iterator<Item = PathBuf> + use<
     empty.into_iter()
 }
 
-/// The documents that are not empty. One that only kustomize can read stands as null.
+/// The file's documents, except empty ones. A document that only kustomize can parse is returned as null.
 fn documents(file: &Path) -> Vec<Value> {
     let text = crate::text_of_file(&file.to_string_lossy()).unwrap_or_default();
     let parsed = tenure_yaml::split(&text).into_iter().map(|document| document.parse().map(|it| it.value));

@@ -1,7 +1,8 @@
 //! Says why kustomize failed. Its own message can quote a Secret's values, and ends up in CI logs, so
 //! only a recognised cause and a plain path are passed on.
 
-/// What kustomize prints, and our words for it. Its messages nest, so the order matters.
+/// Phrases of kustomize's errors, each with Tenure's explanation. One message can hold several phrases, and the first
+/// in this list wins.
 const CAUSES: [(&str, &str); 12] = [
     ("must specify --enable-helm", "it needs --enable-helm, so pipe its output into `-f -`"),
     ("external plugins disabled", "it needs plugins, so pipe its output into `-f -`"),
@@ -19,17 +20,18 @@ const CAUSES: [(&str, &str); 12] = [
 
 pub(super) fn explain(stderr: &str) -> String {
     let mut explanation = "kustomize failed".to_owned();
-    if let Some(path) = culprit(stderr) {
+    if let Some(path) = failing_path(stderr) {
         explanation += &format!(" on {path}");
     }
-    if let Some((_, cause)) = CAUSES.iter().find(|(sign, _)| stderr.contains(sign)) {
+    if let Some((_, cause)) = CAUSES.iter().find(|(phrase, _)| stderr.contains(phrase)) {
         explanation += &format!(": {cause}");
     }
     explanation
 }
 
-/// An inline patch or a URL with a token can stand where a path should, so only a plain path counts.
-fn culprit(stderr: &str) -> Option<&str> {
+/// The file that kustomize's message blames. An inline patch or a URL with a token can appear in its place, so only a
+/// plain path is returned.
+fn failing_path(stderr: &str) -> Option<&str> {
     let (_, rest) = ["evalsymlink failure on '", "resources from '"]
         .iter()
         .find_map(|introduction| stderr.rsplit_once(introduction))?;

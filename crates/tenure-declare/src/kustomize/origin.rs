@@ -1,8 +1,8 @@
 //! Finds the source file of each object that kustomize builds.
 //!
-//! kustomize tells only if the topmost kustomization asks, so a temporary one is put above the user's. That
-//! can change the objects: a replacement may copy the annotation, and the user's own `buildMetadata` is
-//! overridden. So this second build gives locations only, and may fail without harm.
+//! kustomize records origins only if the topmost kustomization asks for them, so a temporary kustomization is wrapped
+//! around the user's. That can change the objects: a replacement may copy the annotation, and the user's own
+//! `buildMetadata` is overridden. So this second build is used only for locations, and may fail without harm.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
@@ -38,7 +38,7 @@ pub(super) struct Origins {
     sources: HashMap<PathBuf, SourceFile>,
 }
 
-/// The objects of one file: by kind, then by the length of the name and the name, each namespace with its line.
+/// The lines of one file's objects, indexed by kind, then length of name, then name, then namespace.
 #[derive(Default)]
 struct SourceFile(HashMap<String, BTreeMap<usize, HashMap<String, Lines>>>);
 
@@ -54,7 +54,8 @@ impl SourceFile {
         source
     }
 
-    /// The name may have gained a prefix and a suffix, and the namespace may have changed.
+    /// The line of the object that `built` was made from. kustomize may have added a prefix and a suffix to the name
+    /// and changed the namespace, so the longest name that `built`'s name contains is chosen.
     fn line_of(&self, built: &Manifest) -> Option<usize> {
         let lines = self.0.get(&built.kind)?.iter().rev().find_map(|(length, names)| {
             (0..built.name.len()).find_map(|start| names.get(built.name.get(start..start + length)?))
@@ -95,7 +96,7 @@ fn identity(manifest: &Manifest) -> ObjectRef {
     ObjectRef::new(&manifest.api.group, &manifest.kind, &manifest.namespace, &manifest.name)
 }
 
-/// The way from one canonical path to another.
+/// The relative path from one canonical path to another.
 fn relative(to: &Path, from: &Path) -> PathBuf {
     let shared = to.components().zip(from.components()).take_while(|(to, from)| to == from).count();
     from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()

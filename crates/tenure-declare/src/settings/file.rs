@@ -30,7 +30,7 @@ impl<'p> File<'p> {
         }
     }
 
-    /// The version comes first: a newer file's keys would only look misspelt.
+    /// Checks the version before the rest, because the keys of a newer format would otherwise be reported as misspelt.
     pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T, SettingsError> {
         #[derive(Deserialize)]
         struct Versioned {

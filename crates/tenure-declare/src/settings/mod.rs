@@ -16,7 +16,7 @@ use crate::{Environment, saving};
 
 pub const CONFIG: &str = "tenure.toml";
 const ACCEPTED: &str = "tenure-accepted.toml";
-/// Of both formats.
+/// The newest version of both files' formats.
 const VERSION: u32 = 1;
 const SIZE_LIMIT: u64 = 16 << 20;
 const USUAL_PLUGINS: [&str; 5] =
@@ -27,7 +27,7 @@ const ACCEPTED_HEADER: &str =
 #[derive(Debug, Default)]
 pub struct Settings {
     pub policy: Policy,
-    /// It need not exist yet.
+    /// The path of `tenure-accepted.toml`, which need not exist yet.
     pub accepted_file: PathBuf,
     /// The programs that a kubeconfig may run. `None` with no `tenure.toml`, which allows any.
     pub exec_plugins: Option<Vec<String>>,
@@ -80,8 +80,8 @@ struct AcceptedFile {
 }
 
 impl Settings {
-    /// Reads the nearest `tenure.toml` from the working folder upwards, and the accepted drift beside it.
-    /// With none, the nearest accepted drift.
+    /// Reads the nearest `tenure.toml` from the working folder upwards, and the `tenure-accepted.toml` beside it. If
+    /// there is no `tenure.toml`, reads the nearest `tenure-accepted.toml` alone.
     pub fn find(working_folder: &Path) -> Result<Self, SettingsError> {
         // Messages name a file as the user would type it.
         let nearest = |name: &str| {
@@ -111,7 +111,7 @@ impl Settings {
         }
         environments
             .values_mut()
-            .for_each(|environment| environment.anchor(config.parent().unwrap_or(config)));
+            .for_each(|environment| environment.set_folder(config.parent().unwrap_or(config)));
         let ignore = ignore.into_iter().map(|rule| (file.at(rule.span().start), rule.into_inner())).collect();
         let settings = Self {
             policy: Policy { classes: managers, ignore, ..Policy::default() },
@@ -143,13 +143,14 @@ fn read_accepted(file: &Path) -> Result<Accepted, SettingsError> {
     Ok(File::read(file)?.parse::<AcceptedFile>()?.accepted.into_iter().collect())
 }
 
-/// Lets `change` work on the file as it is now, since another run may have added to it.
+/// Locks and rereads the file of accepted drift, since another run may have added to it, and saves what `change` makes
+/// of it.
 pub fn change_accepted(
     file: &Path,
     change: impl FnOnce(&mut Accepted) -> Changes,
 ) -> Result<Changes, SettingsError> {
     let failed = |cause| SettingsError::Io { file: file.to_owned(), cause };
-    let _turn = saving::take_turn(file);
+    let _lock = saving::lock_folder(file);
     let mut accepted = read_accepted(file)?;
     let changes = change(&mut accepted);
     if changes != Changes::default() {

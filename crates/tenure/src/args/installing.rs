@@ -35,7 +35,7 @@ impl Installing {
     }
 }
 
-/// As YAML documents, or with `-o json` as one List.
+/// Prints the objects as YAML documents, or with `-o json` as one List.
 pub fn print(global: &Global, objects: &[Value]) -> anyhow::Result<Outcome> {
     let list = serde_json::json!({"apiVersion": "v1", "kind": "List", "items": objects});
     output::report(global.output, &list, |_| {

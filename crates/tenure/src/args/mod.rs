@@ -96,7 +96,8 @@ impl Global {
         Ok(self.target_in(self.context.first(), stdin_is_taken))
     }
 
-    /// Starts to connect to each context, once. Several plugins must not prompt at the same time.
+    /// Starts to connect to each distinct context. With several contexts, credential plugins get no standard input,
+    /// since they would prompt at the same time.
     pub fn open_all(&self, stdin_is_taken: bool) -> Vec<Opening> {
         let mut seen = HashSet::new();
         let mut contexts: Vec<Option<&String>> =
@@ -108,7 +109,8 @@ impl Global {
         contexts.iter().map(open).collect()
     }
 
-    /// The parser keeps only the values on one side of the command, which would drop or swap a cluster unseen.
+    /// Refuses `--context` on both sides of the command, and a second `-e`. clap keeps only the values on one side,
+    /// which would silently drop or swap a cluster.
     pub fn check_repeats(&self, arguments: &[OsString]) -> anyhow::Result<()> {
         let times = |flags: &[&str]| {
             arguments
@@ -139,7 +141,7 @@ impl Global {
         Ok(self)
     }
 
-    /// The one that the user chose, where otherwise the context's counts.
+    /// The namespace from `-n` or the environment. If this is `None`, the context's namespace applies.
     pub fn namespace(&self) -> Option<&str> {
         self.namespace.as_deref().or_else(|| Some(&self.environment.as_ref()?.namespace.as_ref()?.0))
     }
@@ -177,7 +179,7 @@ impl Global {
         Selection { all_namespaces: self.all_namespaces, labels: self.selector.clone().unwrap_or_default().0 }
     }
 
-    /// For a command that would otherwise ignore `-l` and seem to have obeyed it.
+    /// Fails if `-l` was given. A command that does not support it calls this, so that it does not seem to have obeyed.
     pub fn refuse_selector(&self, command: &str) -> anyhow::Result<()> {
         anyhow::ensure!(self.selector.is_none(), "`{command}` takes no label selector");
         Ok(())
@@ -205,7 +207,7 @@ impl OneObject {
     }
 }
 
-/// The text is what a server is sent.
+/// Keeps the text, which is sent to the server, beside the parsed selector, which filters manifests.
 fn selector(text: &str) -> Result<(String, Selector), SelectorError> {
     Ok((text.to_owned(), text.parse()?))
 }

@@ -124,7 +124,7 @@ pub struct AllowEmpty {
 }
 
 impl AllowEmpty {
-    /// The signs that the sources are incomplete, less those that are meant.
+    /// The omissions in the sources, except those that `--allow-empty` names.
     pub fn omissions(&self, inputs: &Inputs, declared: &Declared) -> anyhow::Result<Vec<Omission>> {
         let Declared::Manifests(manifests, _) = declared else { return Ok(Vec::new()) };
         let mut omissions = Omission::in_sources(inputs, manifests)?;

@@ -49,7 +49,7 @@ pub struct Apply {
 
     /// Also prune these, which take more with them
     #[arg(long, value_name = "KINDS", value_delimiter = ',', requires = "prune")]
-    allow_prune: Vec<Consent>,
+    allow_prune: Vec<AllowPrune>,
 
     #[command(flatten)]
     allow_empty: AllowEmpty,
@@ -68,7 +68,7 @@ pub struct Apply {
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
-enum Consent {
+enum AllowPrune {
     Namespaces,
     Crds,
     /// PersistentVolumeClaims and PersistentVolumes
@@ -79,7 +79,7 @@ impl Apply {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let name = self.set.required_for(global, "`apply`")?;
         let mut manifest_sources = self.manifests.manifest_sources(global)?;
-        let named = manifest_sources.inputs.clone();
+        let unverified_inputs = manifest_sources.inputs.clone();
         let verified = bundle::verify(&mut manifest_sources.inputs)?;
         if let Some(digest) = &self.digest {
             ensure!(
@@ -90,14 +90,15 @@ impl Apply {
         let mut options = self.options(global, verified.is_partial)?;
         let declared = manifest_sources.load()?;
         if self.prune {
-            options.omissions = self.allow_empty.omissions(&named, &declared)?;
+            options.omissions = self.allow_empty.omissions(&unverified_inputs, &declared)?;
             for (folder, _) in &verified.bundles {
                 options.omissions.extend(bundle::omissions(folder)?);
             }
         }
-        // An apply that changes nothing leaves no trace on the parent, so a reverted edit shows only in the files.
-        let can_look_again = self.prune && !self.yes && !manifest_sources.has_stream();
-        let names_before = can_look_again.then(|| declared.names());
+        // The sources may change while the user reads the plan. An apply that changes nothing leaves no mark on the
+        // ApplySet parent, so a reverted edit shows only in the files. They are loaded again after the question.
+        let can_reload = self.prune && !self.yes && !manifest_sources.has_stream();
+        let names_before = can_reload.then(|| declared.names());
         let target = global.target(self.manifests.takes_stdin())?;
         let cluster = target.open()?;
         let writer = cluster.writer().context("`apply` needs a cluster, not a snapshot")?;
@@ -128,7 +129,7 @@ impl Apply {
         let applied =
             Declared::Manifests(if self.wait { plan.manifests() } else { Vec::new() }, Default::default());
         let has_writes = plan.report.has(StepState::Planned);
-        // Each write is told as it lands, so that a run which is killed has said how far it got.
+        // Each write is printed as it finishes, so that a run which is killed has said how far it got.
         let mut report = plan.execute(&|step| {
             let line = text::apply::ended(step);
             _ = if is_text {
@@ -159,15 +160,15 @@ impl Apply {
     }
 
     fn options(&self, global: &Global, is_part_of_build: bool) -> anyhow::Result<ApplyOptions> {
-        let guarded = |consent: &Consent| match consent {
-            Consent::Namespaces => ProtectedKind::Namespaces,
-            Consent::Crds => ProtectedKind::Definitions,
-            Consent::Volumes => ProtectedKind::Volumes,
+        let protected = |consent: &AllowPrune| match consent {
+            AllowPrune::Namespaces => ProtectedKind::Namespaces,
+            AllowPrune::Crds => ProtectedKind::Definitions,
+            AllowPrune::Volumes => ProtectedKind::Volumes,
         };
         let options = ApplyOptions {
             force: self.force_conflicts,
             prune: self.prune,
-            consent: self.allow_prune.iter().map(guarded).collect(),
+            consent: self.allow_prune.iter().map(protected).collect(),
             subset: Subset { is_part_of_build, ..self.manifests.subset(global, &self.set) },
             omissions: Vec::new(),
         };

@@ -27,7 +27,7 @@ pub struct Build {
     allow_empty: AllowEmpty,
 }
 
-/// kubectl takes it for a List.
+/// The JSON output, shaped so that kubectl reads it as a List.
 #[derive(Serialize)]
 struct Built<'b> {
     #[serde(flatten)]
@@ -43,7 +43,7 @@ impl Build {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let manifest_sources = self.manifests.manifest_sources(global)?;
         let declared = manifest_sources.load()?;
-        // A selector can leave out all of a file.
+        // A selector can leave out every object of a file, which would then look empty.
         let mut omissions = if global.has_selector() {
             Vec::new()
         } else {

@@ -44,7 +44,7 @@ impl Diff {
         }
         let options = DiffOptions { owned: self.owned, ..self.sources.diff_options(global, &self.set) };
         let openings = global.open_all(self.sources.takes_stdin());
-        // One cluster takes the manifests as they are, which spares a copy of them all.
+        // Each cluster consumes a copy of the manifests. With one cluster, `vec!` moves them and copies nothing.
         let copies = Mutex::new(vec![self.sources.load(global)?; openings.len()]);
         drift_report::run(global, openings, |cluster, progress| {
             let declared = copies.lock().pop().context("a cluster was asked twice")?;

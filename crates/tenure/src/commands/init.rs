@@ -16,7 +16,7 @@ use crate::output;
 use crate::output::text::style::plain;
 
 const STARTER: &str = include_str!("starter.toml");
-/// No kubeconfig has it, so the file reads no cluster until somebody has chosen one.
+/// A placeholder that no kubeconfig has, so that the new file reads no cluster until somebody names a context.
 const NO_CONTEXT: &str = "name-your-context-here";
 
 /// Write a starter tenure.toml, bound to the current context or to --context

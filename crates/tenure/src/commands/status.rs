@@ -51,7 +51,7 @@ impl Status {
             !named.is_empty() || self.sources.is_given(global),
             "name objects, as in `status deploy/web`, or give -f, -k, -e or --release"
         );
-        let owner = self.owned.then(|| self.set.required_for(global, "--owned")).transpose()?;
+        let owned_by_set = self.owned.then(|| self.set.required_for(global, "--owned")).transpose()?;
         let selection = global.selection();
         selection.check(&named)?;
         let target = global.target(self.sources.takes_stdin())?;
@@ -61,7 +61,7 @@ impl Status {
         let ask = |cluster: &dyn ClusterReader| -> anyhow::Result<StatusReport> {
             Ok(match &declared {
                 Some(declared) => {
-                    tenure_engine::status_of_declared(cluster, declared.clone(), owner.as_ref())?
+                    tenure_engine::status_of_declared(cluster, declared.clone(), owned_by_set.as_ref())?
                 }
                 None => tenure_engine::status(cluster, &named, &selection)?,
             })

@@ -13,7 +13,7 @@ use super::text::style::plain;
 struct Vertex {
     lines: Vec<String>,
     colour: &'static str,
-    /// The parent's number.
+    /// The number of the parent's vertex, and how this object belongs to that parent.
     edge: Option<(usize, Via)>,
 }
 

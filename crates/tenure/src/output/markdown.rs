@@ -1,4 +1,4 @@
-//! Drift as a comment for a pull request. Text from a cluster is only ever code, so it cannot link, mention
+//! Drift as a comment for a pull request. Text from a cluster is always formatted as code, so it cannot link, mention
 //! anybody, or break out of its table.
 
 use jiff::Timestamp;
@@ -59,7 +59,7 @@ fn cluster(report: &DriftReport, room: usize, now: Timestamp) -> String {
     }
     let cut = (left_out > 0)
         .then(|| format!("{} did not fit; `-o json` has them all", words::count(left_out, "line")));
-    text.extend(cut.into_iter().chain(drift::set_aside(report)).map(|remark| remark + "\n\n"));
+    text.extend(cut.into_iter().chain(drift::uncounted(report)).map(|remark| remark + "\n\n"));
     text
 }
 
@@ -94,7 +94,8 @@ fn rows(object: &ObjectReport, now: Timestamp) -> Vec<String> {
     if rows.is_empty() { vec![format!("| {name} | | **{verdict}** | | | |\n")] } else { rows }
 }
 
-/// A code span where that is safe in a table, and otherwise the same with every sign as an entity.
+/// Formats text as code: in backticks where that is safe in a table, and otherwise in `<code>` with all punctuation as
+/// HTML entities.
 fn code(text: &str) -> String {
     let text = plain(text);
     if text.trim().is_empty() {

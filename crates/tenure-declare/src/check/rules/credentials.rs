@@ -1,4 +1,4 @@
-//! Rules about credentials outside Secrets. A finding here fails a build, so in doubt there is none.
+//! Rules about credentials outside Secrets. A finding here fails a build, so a doubtful case is not reported.
 
 use super::Hits;
 use super::pods::containers;
@@ -7,7 +7,7 @@ use crate::check::field::Field;
 use crate::check::object::Object;
 use crate::check::shape::decode_text;
 
-/// How a key starts, the least that follows, and what it is.
+/// For each known kind of key: its prefix, the least number of characters after the prefix, and its name in messages.
 const KEY_PATTERNS: [(&str, usize, &str); 11] = [
     ("AKIA", 16, "an AWS access key"),
     ("ghp_", 36, "a GitHub token"),
@@ -24,7 +24,8 @@ const KEY_PATTERNS: [(&str, usize, &str); 11] = [
 
 const PASSWORD_ENDINGS: [&str; 3] = ["PASSWORD", "PASSWD", "PASSPHRASE"];
 
-/// As often as not, a variable that ends so holds the name of a Secret or of one of its keys.
+/// A variable with one of these endings often holds only the name of a Secret or of a Secret's key, so it is reported
+/// only if its value looks generated.
 const TOKEN_ENDINGS: [&str; 8] =
     ["SECRET", "TOKEN", "APIKEY", "API_KEY", "ACCESS_KEY", "SECRET_KEY", "PRIVATE_KEY", "_PASS"];
 
@@ -77,7 +78,8 @@ fn is_secret(name: &str, value: &str) -> bool {
     !is_harmless && (is_password || (ends_in(&TOKEN_ENDINGS) && looks_generated(value)))
 }
 
-/// A path, a placeholder, or an address that an injector resolves, such as `vault:secret/data/db#password`.
+/// Whether the value only refers to a secret: it is a path, a placeholder, or an address that an injector resolves,
+/// such as `vault:secret/data/db#password`.
 fn is_reference(value: &str) -> bool {
     ["/", "./", "../", "~/", "$", "<", "@", "%", "__"].iter().any(|start| value.starts_with(start))
         || ["$(", "${", "{{", "ENC[", "@azurekeyvault", "/secrets/"].iter().any(|mark| value.contains(mark))
@@ -109,7 +111,7 @@ fn known_key(value: &str) -> Option<&'static str> {
     words.find_map(recognise).or_else(|| has_private_key(value).then_some("a private key"))
 }
 
-/// The header alone is no key: scripts and documentation mention it.
+/// Looks for a whole PEM block. The header alone does not count, since scripts and documentation mention it.
 fn has_private_key(text: &str) -> bool {
     text.split("-----BEGIN ").skip(1).any(|block| {
         let mut parts = block.split("-----");

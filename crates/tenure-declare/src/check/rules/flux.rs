@@ -11,7 +11,7 @@ const SOURCE: &str = "source.toolkit.fluxcd.io";
 const KUSTOMIZE: &str = "kustomize.toolkit.fluxcd.io";
 const HELM: &str = "helm.toolkit.fluxcd.io";
 
-/// The source that `flux bootstrap` makes.
+/// The name of the GitRepository that `flux bootstrap` makes.
 const BOOTSTRAPPED: &str = "flux-system";
 
 pub(super) fn git_without_ref<'o>(object: &'o Object<'_>, _: &Declared) -> Hits<'o> {

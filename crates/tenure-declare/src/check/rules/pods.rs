@@ -1,9 +1,9 @@
-//! Where objects keep their Pods.
+//! Finds the Pod templates and containers in each kind of workload.
 
 use crate::check::field::Field;
 use crate::check::object::Object;
 
-/// Each has a Pod's `metadata` and `spec`.
+/// The object's Pod templates, each with a Pod's `metadata` and `spec`. A Pod is its own template.
 pub(super) fn templates<'o>(object: &'o Object<'_>) -> Vec<Field<'o>> {
     match object.kind() {
         ("", "Pod") => vec![Field { value: &object.value, path: Vec::new() }],

@@ -18,11 +18,11 @@ use crate::LoadError;
 const GROUP: &str = "tenure.dev";
 const API_VERSION: &str = "tenure.dev/v1";
 
-/// Replaces each composite with its objects. `source` is the document that the manifests were read from.
-/// Without one, a mistake is looked for in the file that the composite's location names.
+/// Replaces each composite with its objects. `document` is the one that the manifests were read from, and gives the
+/// line of a mistake. Without it, the line is looked for in the file that the composite's location names.
 pub(crate) fn expand(
     manifests: Vec<Manifest>,
-    source: Option<&Document<'_>>,
+    document: Option<&Document<'_>>,
 ) -> Result<Vec<Manifest>, LoadError> {
     let mut expanded = Vec::with_capacity(manifests.len());
     for mut manifest in manifests {
@@ -31,10 +31,10 @@ pub(crate) fn expand(
             expanded.push(manifest);
             continue;
         }
-        // They go to its first object, so that each is reported once.
+        // The composite's repeated keys are attached to its first object only, so that each is reported once.
         let mut repeated_keys = std::mem::take(&mut manifest.repeated_keys);
         let refuse = |cause: Error| {
-            let line = match source {
+            let line = match document {
                 Some(document) => line_in_document(document, manifest.at.line, &cause),
                 None => line_in_file(&manifest.at, &cause),
             };
@@ -70,7 +70,7 @@ fn objects(composite: &Manifest) -> Result<Vec<Value>, Error> {
     (kind.objects)(&document)
 }
 
-/// Holds inputs that a program has built to the rules for those in a document.
+/// Validates inputs that a Rust program has built, by the same schema as the inputs in a document.
 pub(super) fn check_inputs<T: JsonSchema + Serialize>(inputs: &T) -> Result<(), Error> {
     let kind = KINDS.iter().find(|kind| kind.name == T::schema_name());
     let schema = kind.map_or(&Value::Null, |kind| &kind.schema["properties"]["spec"]);

@@ -24,7 +24,7 @@ pub fn json_schema() -> Value {
     })
 }
 
-/// It has no references, so that `validate` need not follow any.
+/// The schema of one kind of composite. It has no `$ref`, so that `validate` need not follow any.
 pub(super) fn document_schema<Spec: JsonSchema>(kind: &str) -> Value {
     let mut generator =
         SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();

@@ -39,7 +39,7 @@ fn check_fields(fields: &Map<String, Value>, schema: &Value, path: &[Step<'_>]) 
     }
 }
 
-/// What is wrong with the value itself, whatever it holds.
+/// What is wrong with the value itself, without looking at its fields or items.
 fn problem(value: &Value, schema: &Value) -> Option<String> {
     let (types, found) = (words(&schema["type"]), type_of(value));
     if !(types.is_empty() || types.contains(&found) || found == "integer" && types.contains(&"number")) {

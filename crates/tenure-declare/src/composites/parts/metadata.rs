@@ -37,7 +37,8 @@ impl Metadata {
         namespace.ok_or_else(|| Error::at(&["metadata", "namespace"], problem))
     }
 
-    /// One label only: a workload's selector cannot change, and the user's labels can.
+    /// The selector for the composite's Pods. It has only the name label, because a workload's selector cannot change
+    /// and the user's labels can.
     pub(crate) fn selector(&self) -> Value {
         json!({"app.kubernetes.io/name": self.name})
     }
@@ -48,7 +49,7 @@ impl Metadata {
     }
 
     pub(crate) fn object_labels(&self, component: &str) -> Value {
-        let standard = merged(self.selector(), json!({"app.kubernetes.io/managed-by": "tenure"}));
-        merged(merged(standard, json!(self.labels)), json!({"app.kubernetes.io/component": component}))
+        let common = merged(self.selector(), json!({"app.kubernetes.io/managed-by": "tenure"}));
+        merged(merged(common, json!(self.labels)), json!({"app.kubernetes.io/component": component}))
     }
 }

@@ -1,4 +1,4 @@
-//! Workloads, and the objects that stand beside them.
+//! Workloads, and the PodDisruptionBudgets and ConfigMaps that go with them.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub(crate) fn workload(metadata: &Metadata, kind: &str, spec: Value, pod: Value)
 }
 
 impl Members<'_> {
-    /// A budget on all the composite's Pods, if one is asked for.
+    /// Adds a PodDisruptionBudget for all the composite's Pods, if `min_available` is set.
     pub(crate) fn add_budget(&mut self, min_available: &Option<IntOrString>) {
         if let Some(min_available) = min_available {
             self.add_budget_on(&self.metadata.name, self.metadata.selector(), min_available);
@@ -34,7 +34,7 @@ impl Members<'_> {
         self.add("pdb", "disruption-budget", budget);
     }
 
-    /// Gives the ConfigMap's name, if there is one.
+    /// Adds a ConfigMap if there is `data`, and returns its name.
     pub(crate) fn add_config(&mut self, data: &Option<BTreeMap<String, String>>) -> Option<String> {
         let (name, data) = (self.metadata.suffixed("config"), data.as_ref()?);
         let config =

@@ -26,7 +26,7 @@ pub(super) fn head_load_balancer(metadata: &Metadata, name: &str, port: u16) -> 
     merged(service(spec, name, port, port), json!({"metadata": {"name": metadata.suffixed(name)}}))
 }
 
-/// What one kind of composite opens, beyond what every cluster needs.
+/// The traffic that one kind of composite lets in, beyond what every Ray cluster needs.
 #[derive(Default)]
 pub(super) struct Openings {
     /// A port that anyone may reach.

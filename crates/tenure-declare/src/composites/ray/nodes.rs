@@ -151,11 +151,11 @@ impl RayNodes {
             "num-cpus": cpus.ceil().to_string(),
             "num-gpus": group.resources.gpus(),
         });
-        let patience = json!([{"name": "RAY_gcs_rpc_server_reconnect_timeout_s", "value": "600"}]);
+        let reconnect_timeout = json!([{"name": "RAY_gcs_rpc_server_reconnect_timeout_s", "value": "600"}]);
         let container = json!({
             "name": "ray-worker",
             "resources": group.resources.requirements(),
-            "env": merged(patience, json!(group.env)),
+            "env": merged(reconnect_timeout, json!(group.env)),
         });
         let template = self.template(container, SHARED_MEMORY, metadata, options);
         let toleration = json!({"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"});

@@ -1,4 +1,4 @@
-//! The objects that stand beside every Ray cluster.
+//! The objects that go with every Ray cluster: its ServiceAccount, NetworkPolicies, storage and access rules.
 
 use serde_json::{Value, json};
 

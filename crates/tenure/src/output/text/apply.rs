@@ -10,7 +10,7 @@ use tenure_core::apply::{Action, ApplyReport, Step, StepState};
 use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, paint, plain};
 use super::{field, words};
 
-/// As it is planned, as it is done, and its colour.
+/// The action's label in a plan, its label once it is done, and its colour.
 fn wording(action: Action) -> (&'static str, &'static str, Style) {
     match action {
         Action::Create => ("to create", "created", GOOD),
@@ -99,7 +99,7 @@ fn planned(step: &Step, now: Timestamp) -> String {
         + &also_deleted(step)
 }
 
-/// One line for each kind.
+/// The objects that a prune would also delete, with one line for each kind.
 fn also_deleted(step: &Step) -> String {
     let line = |objects: &[ObjectRef]| {
         let names = Vec::from_iter(objects.iter().map(|object| match object.in_namespace() {

@@ -34,9 +34,9 @@ pub fn render(report: &DriftReport, now: Timestamp) -> String {
         .map(|release| stuck(release, now))
         .collect();
     let findings = findings(report);
-    let groups = findings.chunk_by(|a, b| group(a) == group(b)).map(|objects| {
+    let groups = findings.chunk_by(|a, b| heading_of(a) == heading_of(b)).map(|objects| {
         let text: String = objects.iter().map(|object| finding(object, report, now)).collect();
-        match objects.first().and_then(|object| group(object)) {
+        match objects.first().and_then(|object| heading_of(object)) {
             Some(deployer) => text
                 .lines()
                 .fold(paint(STRONG.underline(), &deployer) + "\n", |text, line| text + "  " + line + "\n"),
@@ -44,7 +44,7 @@ pub fn render(report: &DriftReport, now: Timestamp) -> String {
         }
     });
     let mut parts: Vec<String> = [stuck].into_iter().chain(groups).collect();
-    match parts.last_mut().filter(|_| findings.iter().all(|object| group(object).is_none())) {
+    match parts.last_mut().filter(|_| findings.iter().all(|object| heading_of(object).is_none())) {
         Some(last) => *last += &unobserved(report),
         None => parts.push(unobserved(report)),
     }
@@ -53,14 +53,14 @@ pub fn render(report: &DriftReport, now: Timestamp) -> String {
     parts.join("\n")
 }
 
-/// The objects worth showing, in the order in which they are.
+/// The objects that have something to show, sorted by deployer, verdict and namespace.
 pub fn findings(report: &DriftReport) -> Vec<&ObjectReport> {
     let is_finding = |object: &&ObjectReport| {
         matches!(object.verdict, Verdict::Drifted | Verdict::Missing | Verdict::Extra)
             || !object.unclassed.is_empty()
     };
     let mut findings: Vec<&ObjectReport> = report.objects.iter().filter(is_finding).collect();
-    findings.sort_by_cached_key(|object| (group(object), object.verdict, &object.object.namespace));
+    findings.sort_by_cached_key(|object| (heading_of(object), object.verdict, &object.object.namespace));
     findings
 }
 
@@ -72,8 +72,9 @@ pub fn declarer(declarer: &Declarer) -> String {
     }
 }
 
-/// A file is named beside its object instead, and a missing release is its own heading.
-fn group(object: &ObjectReport) -> Option<String> {
+/// The heading under which the object is listed, which is its deployer. An object from a file has none, since the file
+/// is named beside it. Nor has a missing release, which is itself the deployer.
+fn heading_of(object: &ObjectReport) -> Option<String> {
     (!matches!(object.declared_by, Declarer::File(_)) && !helm::is_release(&object.object))
         .then(|| declarer(&object.declared_by))
 }
@@ -127,7 +128,7 @@ fn unobserved(report: &DriftReport) -> String {
     for (object, gap) in report.objects.iter().filter_map(|object| Some((object, object.gap.as_ref()?))) {
         by_cause.entry(&gap.detail).or_default().push(object);
     }
-    let told: HashSet<_> = report
+    let shown: HashSet<_> = report
         .objects
         .iter()
         .filter_map(|object| object.gap.as_deref())
@@ -137,7 +138,7 @@ fn unobserved(report: &DriftReport) -> String {
         .coverage
         .gaps
         .iter()
-        .filter(|gap| !told.contains(&(&gap.kind, &gap.namespace, gap.reason)))
+        .filter(|gap| !shown.contains(&(&gap.kind, &gap.namespace, gap.reason)))
         .cloned()
         .collect();
     let mut text = String::new();
@@ -175,8 +176,8 @@ pub fn counts(summary: &Summary) -> [(usize, &'static str, Style); 6] {
     ]
 }
 
-/// What was found and is not counted as drift.
-pub fn set_aside(report: &DriftReport) -> Vec<String> {
+/// Remarks on the differences that were found but do not count as drift, such as ignored and accepted ones.
+pub fn uncounted(report: &DriftReport) -> Vec<String> {
     let Summary { unclassed, ignored, accepted, filtered, .. } = report.summary;
     let excused = [(ignored, "ignored"), (accepted, "accepted"), (filtered, "left out by --since or --by")];
     let excused = excused.into_iter().filter(|(count, _)| *count > 0);
@@ -196,5 +197,5 @@ pub fn set_aside(report: &DriftReport) -> Vec<String> {
 fn summary(report: &DriftReport) -> String {
     let tally =
         super::tally(report.summary.objects, &super::cluster(&report.cluster), counts(&report.summary));
-    set_aside(report).iter().fold(tally, |text, remark| text + &paint(QUIET, remark) + "\n")
+    uncounted(report).iter().fold(tally, |text, remark| text + &paint(QUIET, remark) + "\n")
 }

@@ -12,37 +12,37 @@ use super::{values, words};
 
 /// The fields of one object, with their writers in a column. `unclassed` ones are marked with `?`.
 pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
-    let sign = |field: &Field| match field.change {
+    let symbol = |field: &Field| match field.change {
         Change::Changed => paint(CAUTION, "~"),
         Change::Edited => paint(CAUTION, "*"),
         Change::Removed => paint(ONLY_DECLARED, "-"),
         Change::Added => paint(ONLY_LIVE, "+"),
     };
-    let signed = fields.iter().map(|field| (sign(field), field));
-    let row = |(sign, field): (String, &Field)| {
+    let marked = fields.iter().map(|field| (symbol(field), field));
+    let row = |(symbol, field): (String, &Field)| {
         let (values, below) = values(field);
         (
             (
-                format!("  {sign} {}  {values}", plain(&field.path.to_string())).trim_end().to_owned(),
+                format!("  {symbol} {}  {values}", plain(&field.path.to_string())).trim_end().to_owned(),
                 painted_cause(field, now),
             ),
             below,
         )
     };
     let (rows, below): (Vec<_>, Vec<_>) =
-        signed.chain(unclassed.iter().map(|field| (paint(QUIET, "?"), field))).map(row).unzip();
+        marked.chain(unclassed.iter().map(|field| (paint(QUIET, "?"), field))).map(row).unzip();
     let with_lines_below = |(row, below): (String, Vec<String>)| {
         below.iter().fold(row, |text, line| text + "      " + line + "\n")
     };
     super::aligned(&rows).zip(below).map(with_lines_below).collect()
 }
 
-/// What follows the path, and the lines below it.
+/// The field's values: the text that follows its path, and the lines below it for values that do not fit there.
 fn values(field: &Field) -> (String, Vec<String>) {
     if field.masked {
         return (paint(QUIET, "(secret)"), Vec::new());
     }
-    let (declared, live) = essentials(field);
+    let (declared, live) = shortened_values(field);
     let inline = |value: &Option<Value>| value.as_ref().map(values::inline);
     let beside = match (inline(&declared), inline(&live)) {
         (Some(Some(declared)), Some(Some(live))) => {
@@ -55,8 +55,9 @@ fn values(field: &Field) -> (String, Vec<String>) {
     (beside, Vec::new())
 }
 
-/// The two values, less what the path or the other value already says.
-fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
+/// The declared and live values without what is redundant. Two images of one repository are cut to their tags, and an
+/// item such as `{name: A, value: b}` is cut to `b`, since the path has the name.
+fn shortened_values(field: &Field) -> (Option<Value>, Option<Value>) {
     let steps = field.path.steps();
     let is_item_named =
         |name: &str| steps.last() == Some(&Step::Item(vec![Key { name: "name", value: &name.into() }]));

@@ -1,4 +1,4 @@
-//! What a deletion would take with it.
+//! The report of `impact`: what a deletion would also delete.
 
 use tenure_core::ObjectRef;
 use tenure_core::questions::{Awaited, Cause, ImpactReport, Victim};

@@ -25,10 +25,10 @@ use tenure_core::{Gap, Namespaces, ObjectRef, Reason};
 
 use self::style::{CAUTION, STRONG, paint, plain, width};
 
-/// More would bury the answer.
+/// Further gaps are only counted, so that they do not bury the report.
 const GAPS_SHOWN: usize = 8;
 
-/// Longer lines do not push the others' second column further right.
+/// A first column wider than this does not push the second column of other rows further right.
 const WIDEST_COLUMN: usize = 84;
 
 fn name(object: &ObjectRef) -> String {
@@ -54,8 +54,8 @@ fn tally<'l>(total: usize, place: &str, counts: impl IntoIterator<Item = (usize,
     )
 }
 
-/// A line for each pair of painted texts, with the second ones aligned. One that a terminal would break goes
-/// on a line of its own.
+/// A line for each pair of painted texts, with the second texts aligned in a column. A second text that the terminal
+/// would wrap goes on a line of its own.
 fn aligned(rows: &[(String, String)]) -> impl Iterator<Item = String> {
     let column =
         rows.iter().map(|(left, _)| width(left)).filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);

@@ -1,4 +1,4 @@
-//! Orphans, grouped by what they have lost.
+//! Orphans, grouped by the reason that they are orphans.
 
 use std::collections::BTreeMap;
 
@@ -14,7 +14,7 @@ pub fn render(report: &OrphansReport) -> String {
         groups
             .entry(orphan.reason)
             .or_default()
-            .push((format!("  {}", super::name(&orphan.object)), loss(orphan)));
+            .push((format!("  {}", super::name(&orphan.object)), what_is_lost(orphan)));
     }
     let mut text: String = groups
         .iter()
@@ -55,7 +55,7 @@ fn title(reason: OrphanReason) -> &'static str {
     }
 }
 
-fn loss(orphan: &Orphan) -> String {
+fn what_is_lost(orphan: &Orphan) -> String {
     let manager = orphan.manager.iter().map(|manager| plain(&manager.to_string()).into_owned());
     let mut parts: Vec<String> = orphan.owners.iter().map(subject::owner).chain(manager).collect();
     if orphan.reason == OrphanReason::OwnerGone {

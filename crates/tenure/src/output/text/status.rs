@@ -11,23 +11,25 @@ use super::subject::{self, beside};
 use super::{health, words};
 
 /// With more objects than this, the healthy ones are only counted.
-const FEW: usize = 12;
+const HEALTHY_SHOWN_UP_TO: usize = 12;
 const CHILDREN_SHOWN: usize = 6;
 
 pub fn render(report: &StatusReport) -> String {
     let mut children: HashMap<&ObjectRef, Vec<&StatusEntry>> = HashMap::new();
-    let mut strangers = 0;
+    let mut other_pods = 0;
     for entry in &report.objects {
         match entry.child.as_ref().map(|child| &child.of) {
             Some(Some(of)) => children.entry(of).or_default().push(entry),
-            Some(None) => strangers += 1,
+            Some(None) => other_pods += 1,
             None => {}
         }
     }
     let mut asked: Vec<&StatusEntry> = report.asked().collect();
     asked.sort_by_key(|entry| entry.health.state);
     let is_shown = |entry: &&&StatusEntry| {
-        asked.len() <= FEW || entry.health.state != State::Healthy || !entry.health.conditions.is_empty()
+        asked.len() <= HEALTHY_SHOWN_UP_TO
+            || entry.health.state != State::Healthy
+            || !entry.health.conditions.is_empty()
     };
     let shown = asked.iter().filter(is_shown);
     let mut text: String = shown
@@ -42,8 +44,8 @@ pub fn render(report: &StatusReport) -> String {
         text += if text.is_empty() { "" } else { "\n" };
         text += &summary(report, &asked);
     }
-    if strangers > 0 {
-        let pods = words::count(strangers, "other Pod");
+    if other_pods > 0 {
+        let pods = words::count(other_pods, "other Pod");
         text +=
             &format!("{}\n", paint(QUIET, &format!("{pods} in the same namespaces, which -o json lists")));
     }
@@ -67,7 +69,7 @@ fn describe(entry: &StatusEntry, mut children: Vec<&StatusEntry>) -> String {
     }
     text.extend(health.conditions.iter().map(|condition| format!("  {}\n", paint(QUIET, condition))));
 
-    // What only passes on a failure from further down adds nothing.
+    // A child that only inherits its state from a descendant is left out, since that descendant is shown.
     children.retain(|child| child.health.state != State::Healthy && child.health.from.is_none());
     children.sort_by_key(|child| child.health.state);
     for child in children.iter().take(CHILDREN_SHOWN) {

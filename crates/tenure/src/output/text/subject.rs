@@ -1,4 +1,4 @@
-//! What the answers about one object have in common.
+//! Text that `why`, `tree`, `impact` and `status` share about their subject, the object that they were asked about.
 
 use tenure_core::ObjectRef;
 use tenure_core::ownership::End;
@@ -6,7 +6,7 @@ use tenure_core::questions::{Heading, OwnerLink, Presence, Subject};
 
 use super::style::{BAD, CAUTION, paint, plain};
 
-/// The answer, or why there is none, and then what could not be observed.
+/// The answer if the subject exists, or else why there is no answer. Any gaps follow.
 pub fn framed(heading: &Heading, answer: impl FnOnce() -> String) -> String {
     let Heading { subject, coverage, .. } = heading;
     let name = super::name(&subject.object);
@@ -30,7 +30,7 @@ pub fn not_found(subject: &Subject) -> String {
     paint(BAD, "not found") + &hint.unwrap_or_default()
 }
 
-/// An object, without the namespace if it is that of the object it is shown under.
+/// Names `object`, leaving out its namespace if `other`, under which it is shown, has the same one.
 pub fn beside(object: &ObjectRef, other: &ObjectRef) -> String {
     if object.namespace == other.namespace {
         format!("{} {}", object.kind, object.name)

@@ -18,11 +18,11 @@ pub fn render(report: &TreeReport) -> String {
     subject::framed(&report.heading, || {
         let last_child: HashMap<&ObjectRef, &ObjectRef> =
             report.nodes.iter().map(|node| (&node.parent, &node.object)).collect();
-        let mut said = HashSet::new();
+        let mut shown = HashSet::new();
         let top = super::name(&report.heading.subject.object);
         let mut rows = vec![(
             top,
-            report.health.as_ref().map(|health| remarks(health, report.list, &mut said)).unwrap_or_default(),
+            report.health.as_ref().map(|health| remarks(health, report.list, &mut shown)).unwrap_or_default(),
         )];
         let mut trunk: Vec<&str> = Vec::new();
         for node in &report.nodes {
@@ -37,20 +37,20 @@ pub fn render(report: &TreeReport) -> String {
             trunk.push(if is_last { "   " } else { "│  " });
             rows.push((
                 paint(QUIET, &branch) + &plain(&beside(&node.object, &node.parent)),
-                remarks(&node.health, node.list, &mut said),
+                remarks(&node.health, node.list, &mut shown),
             ));
         }
         in_columns(&rows)
     })
 }
 
-fn remarks<'r>(health: &'r Health, list: Option<ListSummary>, said: &mut HashSet<&'r str>) -> String {
+fn remarks<'r>(health: &'r Health, list: Option<ListSummary>, shown: &mut HashSet<&'r str>) -> String {
     let mut parts = vec![health::verdict(health)];
     // A message is shown once, on the first object that it comes from.
     if health.from.is_none()
         && health.state != State::Healthy
         && !health.message.is_empty()
-        && said.insert(&health.message)
+        && shown.insert(&health.message)
     {
         parts.push(paint(QUIET, &super::words::shorten(&health.message, 120)));
     }

@@ -12,10 +12,10 @@ const INLINE_WIDTH: usize = 60;
 const LINE_WIDTH: usize = 200;
 const LINES_SHOWN: usize = 40;
 const CONTEXT_LINES: usize = 2;
-/// Past this, the diff is coarser but still right.
+/// After this time the diff algorithm settles for a coarser result, which is still correct.
 const DIFF_DEADLINE: Duration = Duration::from_millis(500);
 
-/// `None` if the value needs lines of its own.
+/// The value on one line, or `None` if it needs lines of its own.
 pub fn inline(value: &Value) -> Option<String> {
     let multiline = value.as_str().is_some_and(|text| text.trim_end().contains('\n'));
     Some(flow(value)).filter(|text| !multiline && text.chars().count() <= INLINE_WIDTH)
@@ -53,7 +53,7 @@ pub fn line_diff(declared: Option<&Value>, live: Option<&Value>) -> Vec<String> 
             lines.push(paint(QUIET, "  …"));
         }
         for change in hunk.iter().flat_map(|operation| diff.iter_changes(operation)) {
-            let (sign, style) = match change.tag() {
+            let (symbol, style) = match change.tag() {
                 ChangeTag::Delete => ('-', ONLY_DECLARED),
                 ChangeTag::Insert => ('+', ONLY_LIVE),
                 ChangeTag::Equal => (' ', QUIET),
@@ -62,7 +62,7 @@ pub fn line_diff(declared: Option<&Value>, live: Option<&Value>) -> Vec<String> 
             let remark = if ends_differ && change.missing_newline() { "  (no final line break)" } else { "" };
             lines.push(paint(
                 style,
-                &format!("{sign} {}{remark}", shorten(&line.replace('\t', "    "), LINE_WIDTH)),
+                &format!("{symbol} {}{remark}", shorten(&line.replace('\t', "    "), LINE_WIDTH)),
             ));
         }
     }
