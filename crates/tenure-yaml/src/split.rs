@@ -5,9 +5,10 @@ use serde_json::value::RawValue;
 use crate::document::{Document, Form};
 use crate::{Position, limits};
 
-/// The documents of a stream, empty ones included. A fault shows when its document is parsed.
+/// The documents of a stream, empty ones included. Splitting never fails: an error appears when its document is parsed.
 pub fn split(text: &str) -> Vec<Document<'_>> {
-    let mut stream = Stream { rest: text, at: Position { line: 1, column: 1 }, documents: Vec::new() };
+    let mut stream =
+        Stream { rest: text, at: Position { line: 1, column: 1 }, offset: 0, documents: Vec::new() };
     if text.trim_start().starts_with('{') {
         stream.take_json();
     }
@@ -18,11 +19,13 @@ pub fn split(text: &str) -> Vec<Document<'_>> {
 struct Stream<'a> {
     rest: &'a str,
     at: Position,
+    offset: usize,
     documents: Vec<Document<'a>>,
 }
 
 impl Stream<'_> {
-    /// kubectl settles on JSON after two values. Until then, what is not JSON is left for YAML.
+    /// Takes consecutive JSON values. After two values kubectl treats the whole stream as JSON. Before that, text that
+    /// is not JSON is left to be read as YAML.
     fn take_json(&mut self) {
         loop {
             let mut values = serde_json::Deserializer::from_str(self.rest).into_iter::<&RawValue>();
@@ -58,7 +61,12 @@ impl Stream<'_> {
     fn take(&mut self, length: usize, form: Form) {
         if length > 0 && self.documents.len() <= limits::DOCUMENTS {
             let form = if self.documents.len() == limits::DOCUMENTS { Form::OneTooMany } else { form };
-            self.documents.push(Document { text: &self.rest[..length], start: self.at, form });
+            self.documents.push(Document {
+                text: &self.rest[..length],
+                start: self.at,
+                offset: self.offset,
+                form,
+            });
         }
         self.skip(length);
     }
@@ -66,6 +74,7 @@ impl Stream<'_> {
     fn skip(&mut self, length: usize) {
         let (skipped, rest) = self.rest.split_at(length);
         self.at = self.at.after(skipped);
+        self.offset += length;
         self.rest = rest;
     }
 }

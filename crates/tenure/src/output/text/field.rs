@@ -1,5 +1,6 @@
 //! One differing field as text.
 
+use anstyle::Style;
 use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::deployers::helm::OnUpgrade;
@@ -11,37 +12,37 @@ use super::{values, words};
 
 /// The fields of one object, with their writers in a column. `unclassed` ones are marked with `?`.
 pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
-    let sign = |field: &Field| match field.change {
+    let symbol = |field: &Field| match field.change {
         Change::Changed => paint(CAUTION, "~"),
         Change::Edited => paint(CAUTION, "*"),
         Change::Removed => paint(ONLY_DECLARED, "-"),
         Change::Added => paint(ONLY_LIVE, "+"),
     };
-    let signed = fields.iter().map(|field| (sign(field), field));
-    let row = |(sign, field): (String, &Field)| {
+    let marked = fields.iter().map(|field| (symbol(field), field));
+    let row = |(symbol, field): (String, &Field)| {
         let (values, below) = values(field);
         (
             (
-                format!("  {sign} {}  {values}", plain(&field.path.to_string())).trim_end().to_owned(),
-                cause(field, now),
+                format!("  {symbol} {}  {values}", plain(&field.path.to_string())).trim_end().to_owned(),
+                painted_cause(field, now),
             ),
             below,
         )
     };
     let (rows, below): (Vec<_>, Vec<_>) =
-        signed.chain(unclassed.iter().map(|field| (paint(QUIET, "?"), field))).map(row).unzip();
+        marked.chain(unclassed.iter().map(|field| (paint(QUIET, "?"), field))).map(row).unzip();
     let with_lines_below = |(row, below): (String, Vec<String>)| {
         below.iter().fold(row, |text, line| text + "      " + line + "\n")
     };
     super::aligned(&rows).zip(below).map(with_lines_below).collect()
 }
 
-/// What follows the path, and the lines below it.
+/// The field's values: the text that follows its path, and the lines below it for values that do not fit there.
 fn values(field: &Field) -> (String, Vec<String>) {
     if field.masked {
         return (paint(QUIET, "(secret)"), Vec::new());
     }
-    let (declared, live) = essentials(field);
+    let (declared, live) = shortened_values(field);
     let inline = |value: &Option<Value>| value.as_ref().map(values::inline);
     let beside = match (inline(&declared), inline(&live)) {
         (Some(Some(declared)), Some(Some(live))) => {
@@ -54,8 +55,9 @@ fn values(field: &Field) -> (String, Vec<String>) {
     (beside, Vec::new())
 }
 
-/// The two values, less what the path or the other value already says.
-fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
+/// The declared and live values without what is redundant. Two images of one repository are cut to their tags, and an
+/// item such as `{name: A, value: b}` is cut to `b`, since the path has the name.
+fn shortened_values(field: &Field) -> (Option<Value>, Option<Value>) {
     let steps = field.path.steps();
     let is_item_named =
         |name: &str| steps.last() == Some(&Step::Item(vec![Key { name: "name", value: &name.into() }]));
@@ -81,28 +83,33 @@ fn essentials(field: &Field) -> (Option<Value>, Option<Value>) {
     (field.declared.as_ref().map(bare), field.live.as_ref().map(bare))
 }
 
-pub fn cause(field: &Field, now: Timestamp) -> String {
+fn painted_cause(field: &Field, now: Timestamp) -> String {
+    Vec::from_iter(cause(field, now).iter().map(|(style, phrase)| paint(*style, phrase))).join("; ")
+}
+
+/// Phrases that say who caused the difference and what a Helm upgrade does to it, each with its colour.
+pub fn cause(field: &Field, now: Timestamp) -> Vec<(Style, String)> {
     let who = match (field.origin, field.by.as_slice(), field.change) {
         (_, [], _) if field.note.is_some() => None,
         (Origin::Source, by, change) => {
             let what = if change == Change::Added { "no longer declared" } else { "not applied yet" };
             // A hand-edited copy that was applied looks the same, so who applied last is worth showing.
             let last = if by.is_empty() { String::new() } else { format!(" ({})", writers(by, now)) };
-            Some(paint(QUIET, &format!("{what}{last}")))
+            Some((QUIET, format!("{what}{last}")))
         }
-        (Origin::Cluster, [], Change::Removed) => Some(paint(WRITER, "removed in the cluster")),
-        (Origin::Cluster, [], _) => Some(paint(WRITER, "changed in the cluster")),
-        (Origin::Unknown, [], Change::Removed) => Some(paint(QUIET, "removed, or not applied yet")),
-        (Origin::Unknown, [], _) => Some(paint(QUIET, "no writer on record")),
-        (_, by, _) => Some(paint(WRITER, &writers(by, now))),
+        (Origin::Cluster, [], Change::Removed) => Some((WRITER, "removed in the cluster".to_owned())),
+        (Origin::Cluster, [], _) => Some((WRITER, "changed in the cluster".to_owned())),
+        (Origin::Unknown, [], Change::Removed) => Some((QUIET, "removed, or not applied yet".to_owned())),
+        (Origin::Unknown, [], _) => Some((QUIET, "no writer on record".to_owned())),
+        (_, by, _) => Some((WRITER, writers(by, now))),
     };
-    let note = field.note.map(|note| paint(QUIET, note));
+    let note = field.note.map(|note| (QUIET, note.to_owned()));
     let next = field.on_upgrade.map(|next| match next {
-        OnUpgrade::Revert => paint(QUIET, "an upgrade reverts it"),
-        OnUpgrade::Keep => paint(QUIET, "an upgrade keeps it"),
-        OnUpgrade::Conflict => paint(BAD, "an upgrade fails on it"),
+        OnUpgrade::Revert => (QUIET, "an upgrade reverts it".to_owned()),
+        OnUpgrade::Keep => (QUIET, "an upgrade keeps it".to_owned()),
+        OnUpgrade::Conflict => (BAD, "an upgrade fails on it".to_owned()),
     });
-    note.into_iter().chain(who).chain(next).collect::<Vec<_>>().join("; ")
+    note.into_iter().chain(who).chain(next).collect()
 }
 
 pub fn writers(writers: &[Writer], now: Timestamp) -> String {

@@ -21,14 +21,14 @@ use std::collections::BTreeMap;
 
 use anstyle::Style;
 use tenure_core::report::Observed;
-use tenure_core::{Gap, ObjectRef, Reason};
+use tenure_core::{Gap, Namespaces, ObjectRef, Reason};
 
 use self::style::{CAUTION, STRONG, paint, plain, width};
 
-/// More would bury the answer.
+/// Further gaps are only counted, so that they do not bury the report.
 const GAPS_SHOWN: usize = 8;
 
-/// Longer lines do not push the others' second column further right.
+/// A first column wider than this does not push the second column of other rows further right.
 const WIDEST_COLUMN: usize = 84;
 
 fn name(object: &ObjectRef) -> String {
@@ -54,8 +54,8 @@ fn tally<'l>(total: usize, place: &str, counts: impl IntoIterator<Item = (usize,
     )
 }
 
-/// A line for each pair of painted texts, with the second ones aligned. One that a terminal would break goes
-/// on a line of its own.
+/// A line for each pair of painted texts, with the second texts aligned in a column. A second text that the terminal
+/// would wrap goes on a line of its own.
 fn aligned(rows: &[(String, String)]) -> impl Iterator<Item = String> {
     let column =
         rows.iter().map(|(left, _)| width(left)).filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);
@@ -78,15 +78,18 @@ fn in_columns(rows: &[(String, String)]) -> String {
 /// A line for each thing that could not be observed.
 pub fn gaps(gaps: &[Gap]) -> String {
     let label = paint(CAUTION, "not observed:");
-    let mut denied: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    let mut denied: BTreeMap<Namespaces<'_>, Vec<String>> = BTreeMap::new();
     for gap in gaps.iter().filter(|gap| gap.reason == Reason::Denied) {
-        denied.entry(&gap.namespace).or_default().push(gap.kind.clone());
+        denied.entry(gap.namespaces()).or_default().push(gap.kind.clone());
     }
     // Somebody with few rights would otherwise get a line for every kind.
-    let describe = |gap: &Gap| match denied.get(gap.namespace.as_str()) {
+    let describe = |gap: &Gap| match denied.get(&gap.namespaces()) {
         Some(kinds) if gap.reason == Reason::Denied && kinds.len() > 2 => {
-            let place = if gap.namespace.is_empty() { "across the cluster" } else { "in " };
-            format!("you may not read {} {place}{}", words::some_of(kinds), gap.namespace)
+            let place = match gap.namespaces() {
+                Namespaces::All => "across the cluster".to_owned(),
+                Namespaces::Only(namespace) => format!("in {namespace}"),
+            };
+            format!("you may not read {} {place}", words::some_of(kinds))
         }
         _ => gap.detail.clone(),
     };

@@ -1,7 +1,8 @@
-//! Orphans, grouped by what they have lost.
+//! Orphans, grouped by the reason that they are orphans.
 
 use std::collections::BTreeMap;
 
+use tenure_core::Namespaces;
 use tenure_core::questions::{Orphan, OrphanReason, OrphansReport};
 
 use super::style::{CAUTION, GOOD, QUIET, paint, plain};
@@ -13,17 +14,16 @@ pub fn render(report: &OrphansReport) -> String {
         groups
             .entry(orphan.reason)
             .or_default()
-            .push((format!("  {}", super::name(&orphan.object)), loss(orphan)));
+            .push((format!("  {}", super::name(&orphan.object)), what_is_lost(orphan)));
     }
     let mut text: String = groups
         .iter()
         .map(|(reason, rows)| format!("{}\n{}\n", paint(CAUTION, title(*reason)), in_columns(rows)))
         .collect();
     text += &super::gaps(&report.coverage.gaps);
-    let place = if report.namespace.is_empty() {
-        String::new()
-    } else {
-        format!("namespace {} of ", plain(&report.namespace))
+    let place = match Namespaces::from_api(&report.namespace) {
+        Namespaces::All => String::new(),
+        Namespaces::Only(namespace) => format!("namespace {} of ", plain(namespace)),
     };
     let found = match report.objects.len() {
         0 => paint(GOOD, "no orphans"),
@@ -55,7 +55,7 @@ fn title(reason: OrphanReason) -> &'static str {
     }
 }
 
-fn loss(orphan: &Orphan) -> String {
+fn what_is_lost(orphan: &Orphan) -> String {
     let manager = orphan.manager.iter().map(|manager| plain(&manager.to_string()).into_owned());
     let mut parts: Vec<String> = orphan.owners.iter().map(subject::owner).chain(manager).collect();
     if orphan.reason == OrphanReason::OwnerGone {
