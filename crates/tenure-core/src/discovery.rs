@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
 
-/// Less `.k8s.io`.
+/// The built-in API groups that end in `.k8s.io`, without that suffix.
 const BUILT_IN_GROUPS: [&str; 18] = [
     "admissionregistration",
     "apiextensions",
@@ -52,7 +52,7 @@ impl Resource {
         format!("{}.{}", self.plural, self.api.group)
     }
 
-    /// Such as `pods in shop`. An empty namespace is the whole cluster.
+    /// Describes a list for a message, such as `pods in shop` or `pods across all namespaces`.
     pub fn collection_in(&self, namespace: &str) -> String {
         match namespace {
             "" if self.namespaced => format!("{} across all namespaces", self.plural),
@@ -76,7 +76,8 @@ impl Resource {
         self.subresources.iter().any(|subresource| subresource == "status")
     }
 
-    /// The namespace that an object of this kind is in when `namespace` is written on it.
+    /// The namespace that an object of this kind ends up in if its manifest says `namespace`. A
+    /// cluster-scoped kind ignores it, and gets the empty string, as in an [`crate::ObjectRef`].
     pub fn scope<'a>(&self, namespace: &'a str) -> &'a str {
         if self.namespaced { namespace } else { "" }
     }
@@ -87,7 +88,8 @@ impl Resource {
 pub struct Discovery {
     /// In the server's order of preference: the core group first, and a group's preferred version first.
     pub resources: Vec<Resource>,
-    /// Registered, but not answering, as a dead aggregated API is. Their kinds are unknown, not absent.
+    /// The API versions that are registered but do not answer, such as a broken aggregated API. Their kinds
+    /// are unknown, not absent.
     pub unanswered: Vec<ApiVersion>,
 }
 
@@ -108,7 +110,8 @@ impl Discovery {
         }
     }
 
-    /// The kinds that can own and be owned, each in its preferred version.
+    /// The kinds that the garbage collector handles, which can own and be owned. Each is in its preferred
+    /// version.
     pub fn collectable(&self) -> impl Iterator<Item = &Resource> {
         let mut seen = HashSet::new();
         self.resources.iter().filter(move |resource| {

@@ -1,4 +1,5 @@
-//! Not knowing is a value: a read that failed can never pass for an object that is gone.
+//! The outcome of a read, and what could not be read. A failure is an explicit value, so that it can never be
+//! mistaken for an object that does not exist.
 
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +67,8 @@ impl Gap {
         Self { group, kind, namespace: namespace.to_owned(), reason, detail: detail.into() }
     }
 
-    /// The parser's own message could quote a Secret's value.
+    /// The gap for an object that does not parse. The parser's own message is left out, as it could quote a
+    /// Secret's value.
     #[doc(hidden)]
     pub fn malformed(object: &ObjectRef) -> Self {
         let detail = format!("{object} is malformed or nested too deeply");
@@ -74,7 +76,7 @@ impl Gap {
     }
 }
 
-/// Sorts gaps and keeps one for each place and reason.
+/// Sorts gaps, and keeps one for each kind, namespace and reason.
 pub fn distinct_gaps(gaps: impl IntoIterator<Item = Gap>) -> Vec<Gap> {
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
     gaps.sort();
@@ -115,7 +117,7 @@ pub enum Reason {
 
 impl Reason {
     /// Whether asking again later could help.
-    pub(crate) fn may_pass(self) -> bool {
+    pub(crate) fn is_transient(self) -> bool {
         matches!(self, Self::AccessUndecided | Self::NotSynced | Self::ReadFailed | Self::Unreachable)
     }
 }

@@ -1,4 +1,4 @@
-//! What names a kind or an object. An identity has no API version, but a read has one.
+//! The identities of kinds and objects. They have no API version, since one object can be read in several.
 
 use std::fmt;
 
@@ -103,8 +103,9 @@ impl fmt::Display for ObjectRef {
     }
 }
 
-/// Whether an object or a namespace can have this name. The server decodes a path before it routes it, so any other
-/// would address something else, however it is escaped.
+/// Whether the name can be one segment of a URL path, as the name of an object or a namespace must. The
+/// server decodes a path before routing it, so any other name would address something else, however it is
+/// escaped.
 pub fn is_path_segment(name: &str) -> bool {
     !matches!(name, "" | "." | "..") && !name.contains(['/', '%'])
 }

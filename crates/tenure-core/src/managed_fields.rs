@@ -9,28 +9,30 @@ use serde_json::value::RawValue;
 
 use crate::path::{self, Key, Step};
 
-/// One entry of `managedFields`. `F` is how far its paths are parsed.
+/// One entry of `managedFields`. `F` is the type of its paths: a parsed [`FieldSet`], or raw JSON.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound = "F: Deserialize<'de> + Default")]
 pub struct Entry<F = FieldSet> {
     pub manager: String,
     operation: String,
     pub subresource: String,
-    /// Of the manager's latest write to any field.
+    /// The time of the field manager's latest write to any field.
     pub time: Option<Timestamp>,
     #[serde(rename = "fieldsV1")]
     fields: F,
 }
 
 impl Entry<Option<&RawValue>> {
-    /// Whether it owns a label, an annotation or any other field of this name. This only searches the text.
+    /// Whether the entry owns a label, an annotation or any other field of this name. This only searches the
+    /// text.
     pub(crate) fn mentions(&self, key: &str) -> bool {
         self.fields.is_some_and(|fields| fields.get().contains(&format!("\"f:{key}\"")))
     }
 }
 
 impl<F> Entry<F> {
-    /// A server-side apply owns what it sent. Any other write also owns the defaults that came with it.
+    /// Whether the write was a server-side apply, which owns only what it sent. Any other write also owns the
+    /// defaults that the server filled in.
     pub(crate) fn is_apply(&self) -> bool {
         self.operation == "Apply"
     }
@@ -47,19 +49,22 @@ impl Entry {
         self.fields.share_of(manifest, &[])
     }
 
-    /// Whether this entry brought the value into being, where it may only have edited inside it.
+    /// Whether this entry created the value at `path`, as opposed to only editing something inside it.
     pub(crate) fn added(&self, path: &[Step<'_>]) -> bool {
         self.fields.at(path).is_some_and(|set| set.is_member)
     }
 
-    /// How many values it owns.
+    /// How many values the entry owns.
     pub(crate) fn size(&self) -> usize {
         self.fields.size()
     }
 }
 
-/// A server-side apply of a Secret records its keys under `stringData`, though they are stored in `data`. It
-/// keeps them there even after somebody has overwritten the value.
+/// Moves a Secret's `stringData` paths to `data` in each entry.
+///
+/// A server-side apply records its keys under `stringData`, though they are stored in `data`. They stay
+/// recorded there even after somebody has overwritten the value, so a key that any entry owns under `data` is
+/// not moved.
 pub(crate) fn fold_string_data(entries: &mut [Entry]) {
     let written = entries.iter().filter_map(|entry| entry.fields.children.get("f:data"));
     let written: BTreeSet<String> = written.flat_map(|data| data.children.keys().cloned()).collect();
@@ -93,7 +98,8 @@ impl<'de> Deserialize<'de> for FieldSet {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut children = BTreeMap::<String, Self>::deserialize(deserializer)?;
         let is_member = children.is_empty() || children.remove(".").is_some();
-        // Go escapes more characters than we do.
+        // Go escapes more characters in JSON than serde does, such as `<`. Respell those steps so that they
+        // compare equal.
         let respell = |step: String| match step.split_at_checked(2) {
             Some((prefix @ ("k:" | "v:"), json)) if json.contains('\\') => {
                 serde_json::from_str::<Value>(json)
@@ -117,7 +123,8 @@ impl FieldSet {
         self.children.values().map(Self::size).sum::<usize>().max(1)
     }
 
-    /// `keys` are those of the list item that `declared` is. They only address it, so they do not count.
+    /// Counts the non-empty values of `declared` that are in this set. If `declared` is a list item, `keys`
+    /// are its key fields. They only address the item, so they do not count.
     fn share_of(&self, declared: &Value, keys: &[Key<'_>]) -> usize {
         if self.children.is_empty() {
             return usize::from(match declared {

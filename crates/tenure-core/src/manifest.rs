@@ -1,4 +1,4 @@
-//! A declared object, and where it was declared.
+//! Reads manifests: the objects that YAML or JSON text declares, each with its file and line.
 
 mod error;
 mod list;
@@ -53,7 +53,7 @@ pub fn parse_document(file: &Arc<str>, document: &Document<'_>) -> Vec<Result<Ma
         add(line, &[], value);
     }
 
-    // Only a second pass can tell where the items of an inner list are.
+    // The first pass gives no lines for the items of a nested list, so a second pass finds them.
     let (indices, paths): (Vec<_>, Vec<list::Path>) = nested.into_iter().unzip();
     let positions = if paths.is_empty() { Vec::new() } else { document.positions(&paths) };
     for (index, position) in indices.into_iter().zip(positions) {
@@ -90,16 +90,16 @@ impl fmt::Display for Location {
 pub struct Manifest {
     pub api: ApiVersion,
     pub kind: String,
-    /// As written, so possibly empty.
+    /// The namespace as written, which is empty if the manifest names none.
     pub namespace: String,
     /// The name, or the `generateName` prefix if there is no name.
     pub name: String,
     pub at: Location,
-    /// A Helm or Argo CD hook, which a healthy install may lack.
+    /// Whether the object is a Helm or Argo CD hook, which a healthy install may lack.
     pub hook: bool,
     /// Why no live object can be compared with this one.
     pub obstacle: Option<Obstacle>,
-    /// The keys that its text has twice. Only the later value of each is in `json`.
+    /// The keys that appear twice in the manifest's text. Only the later value of each is in `json`.
     pub repeated_keys: Vec<RepeatedKey>,
     /// The whole object. It is kept as text because a parsed tree is many times larger.
     pub json: Box<RawValue>,
@@ -111,7 +111,7 @@ pub fn hides_an_object(repeat: &RepeatedKey) -> bool {
 }
 
 impl Manifest {
-    /// Whether the object's labels match. Encrypted labels might, so their object is kept.
+    /// Whether the object's labels match. An object with encrypted labels might match, so it is selected.
     pub fn is_selected_by(&self, selector: &Selector) -> bool {
         if selector.is_empty() {
             return true;
@@ -129,6 +129,7 @@ impl Manifest {
     }
 }
 
+/// Why a manifest cannot be compared with a live object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     /// SOPS has not decrypted the document.

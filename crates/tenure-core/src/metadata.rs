@@ -82,7 +82,7 @@ impl<'j> Metadata<'j> {
         serde_json::from_str(self.creation_timestamp?.get()).ok()
     }
 
-    /// Whether it has been deleted, and waits for its finalizers.
+    /// Whether the object has been deleted, and is waiting for its finalizers.
     pub fn is_terminating(&self) -> bool {
         self.deletion_timestamp.is_some()
     }
@@ -107,7 +107,7 @@ impl<'j> Metadata<'j> {
         list(self.finalizers)
     }
 
-    /// Each `T` is as much of an owner reference as the caller needs.
+    /// The owner references. `T` needs only the fields that the caller uses.
     pub fn owner_references<T: Deserialize<'j>>(&self) -> serde_json::Result<Vec<T>> {
         list(self.owner_references)
     }

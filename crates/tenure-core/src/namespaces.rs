@@ -1,4 +1,4 @@
-//! Where a search looks.
+//! The namespaces that a search covers, as a type, so that no code has to know what an empty string means.
 
 use crate::{Gap, ObjectRef};
 
@@ -24,7 +24,7 @@ impl<'n> Namespaces<'n> {
         self.only().unwrap_or_default()
     }
 
-    /// Where the dependents of an object can be: beside it or, if it is cluster-scoped, anywhere.
+    /// Where the dependents of an object can be: in its namespace or, if it is cluster-scoped, anywhere.
     pub fn around(object: &'n ObjectRef) -> Self {
         object.in_namespace().map_or(Self::All, Self::Only)
     }

@@ -60,7 +60,7 @@ impl Named {
         }
     }
 
-    /// Those of the objects that any of the names stands for. Without a `namespace`, any will do.
+    /// The `objects` that any of the names matches. `namespace` is the one to look in, or `None` for all.
     pub fn choose<'o>(
         named: &[Self],
         discovery: &Discovery,
@@ -80,7 +80,8 @@ impl Named {
         Ok(objects.filter(is_named).collect())
     }
 
-    /// The kind that the type names. In a group that does not answer, it is taken as written.
+    /// The kind that the type names. If its API group does not answer, the type is taken as the kind, as
+    /// written.
     pub fn kind(&self, discovery: &Discovery) -> Result<GroupKind, NamingError> {
         let written = self.r#type.to_lowercase();
         let (word, qualifier) = written.split_once('.').unwrap_or((&written, ""));
@@ -90,7 +91,7 @@ impl Named {
                 .strip_prefix(&api.version)
                 .and_then(|rest| rest.strip_prefix('.'))
                 .unwrap_or(qualifier);
-            // As for kubectl, the start of a group will do.
+            // As in kubectl, a prefix of the group is enough.
             qualifier == api.version || api.group.starts_with(group)
         };
         let mut in_group: Vec<&Resource> = discovery.resources.iter().filter(is_in_group).collect();
@@ -123,7 +124,7 @@ impl Named {
     }
 }
 
-/// A name that no namespace can have would make every object look missing.
+/// A validated namespace name. With an invalid one, every object would look missing.
 #[derive(Clone, Debug, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub struct NamespaceName(pub String);
@@ -140,7 +141,7 @@ impl TryFrom<String> for NamespaceName {
     }
 }
 
-/// The candidate that a slip of the fingers could have turned into `written`.
+/// The candidate of which `written` is most likely a typo, if any is close enough.
 pub fn nearest<'c>(written: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
     let tolerance = written.len().div_ceil(4).min(3);
     let distances =
@@ -151,7 +152,8 @@ pub fn nearest<'c>(written: &str, candidates: impl IntoIterator<Item = &'c str>)
         .map(|(_, candidate)| candidate)
 }
 
-/// What may have been meant by an absent object: a similar name beside it, or the same name elsewhere.
+/// What the user may have meant by an absent object: the same name in another namespace, or a similar name in
+/// the same one.
 pub fn suggest(absent: &ObjectRef, existing: &[ObjectRef]) -> Option<ObjectRef> {
     let beside =
         || existing.iter().filter(|object| object.namespace == absent.namespace && *object != absent);

@@ -1,8 +1,8 @@
-//! The way from an object's root to one of its values, such as `spec.containers[name=app].image`.
+//! The path from an object's root to one of its values, such as `spec.containers[name=app].image`.
 //!
-//! A path is a sequence of [`Step`]s. While the comparison walks an object, the steps borrow from it. A path that
-//! outlives the walk is a [`FieldPath`], which owns the same steps. It becomes text only for display and for stored
-//! files, and that text is never parsed.
+//! A path is a sequence of [`Step`]s. While the comparison walks an object, the steps borrow from it. A path
+//! that outlives the walk is a [`FieldPath`], which owns the same steps. It becomes text only for display and
+//! for stored files, and that text is never parsed.
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -17,7 +17,7 @@ pub enum Step<'a> {
     Field(&'a str),
     /// The list item with these keys.
     Item(Vec<Key<'a>>),
-    /// A member of a set. A report gives it as the value, not in the path.
+    /// A member of a set-like list, such as `finalizers`. A report shows it as the value, not in the path.
     Member(&'a Value),
 }
 
@@ -163,7 +163,7 @@ pub fn find_item<'v>(
     items.clone().find(|item| keys.iter().all(|key| has(item, key))).or_else(|| items.find(fits))
 }
 
-/// A list in which many items will be looked for.
+/// An index of a list's items, for when many will be looked up by key.
 pub(crate) struct Items<'v> {
     by_field: HashMap<Key<'v>, Vec<&'v Value>>,
     list: &'v Value,
@@ -171,7 +171,7 @@ pub(crate) struct Items<'v> {
 }
 
 impl<'v> Items<'v> {
-    /// What is no list has no items.
+    /// A value that is not a list has no items.
     pub(crate) fn of(list: &'v Value) -> Self {
         let mut by_field = HashMap::<_, Vec<_>>::new();
         for item in list.as_array().into_iter().flatten() {

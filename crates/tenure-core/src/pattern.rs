@@ -1,4 +1,5 @@
-//! Text in which `*` stands for any text and `?` for one character. Brackets are plain, as paths are full of them.
+//! A wildcard pattern, in which `*` matches any text and `?` one character. Brackets have no special meaning,
+//! since paths are full of them.
 
 use serde::Deserialize;
 use wildmatch::WildMatch;

@@ -1,7 +1,8 @@
-//! What a cluster's own records declare: each object once, under its deployer.
+//! Plans `tenure scan`, which has no manifests: finds what the cluster itself says each object should be, and
+//! who deploys it.
 //!
-//! An object is compared with its manifest if a Helm release deploys it, and else with its last-applied annotation.
-//! With neither, only what people wrote to it is reported.
+//! An object is compared with its manifest if a Helm release deploys it, and otherwise with its last-applied
+//! annotation. With neither, only what people wrote to it is reported.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,21 +14,22 @@ use crate::drift::{DeployedObject, ObjectDiff};
 use crate::ownership::Object;
 use crate::{ApiVersion, Gap, Namespaces, ObjectRef};
 
-/// What the lists of a scan brought.
+/// What a scan has listed from the cluster.
 pub struct ScanInput<'s> {
     pub namespaces: Namespaces<'s>,
     pub releases: Vec<Release>,
-    /// Where Helm's records could not be listed.
+    /// Where Helm's release records could not be listed.
     pub hidden_storage: Vec<Gap>,
     /// The Kustomizations, HelmReleases and Applications, sorted.
     pub managers: Vec<Object>,
     pub deployed: Vec<&'s DeployedObject>,
 }
 
+/// What a scan compares. Each object appears once, under its deployer.
 #[derive(Default)]
 pub struct ScanPlan<'d> {
     pub declared: Vec<DeclaredObject<'d>>,
-    /// Objects and releases that no read can settle.
+    /// The objects and releases whose declarations could not be read.
     pub unobserved: Vec<ObjectDiff>,
     pub gaps: Vec<Gap>,
 }
@@ -40,11 +42,11 @@ impl ScanInput<'_> {
         let mut listed = self.in_releases(discovery, &mut plan.unobserved);
         listed.extend(self.in_inventories(discovery, &deployed, &mut plan.gaps));
         listed.sort_by(|a, b| a.object.cmp(&b.object));
-        let chosen = listed.chunk_by(|a, b| a.object == b.object).flat_map(|rivals| {
+        let chosen = listed.chunk_by(|a, b| a.object == b.object).flat_map(|candidates| {
             let claims =
-                rivals.first().and_then(|it| deployed.get(&it.object)).map_or(&[][..], |it| &it.claims);
-            let winner = choose(rivals, claims);
-            (0..rivals.len()).map(move |index| Some(index) == winner)
+                candidates.first().and_then(|it| deployed.get(&it.object)).map_or(&[][..], |it| &it.claims);
+            let winner = choose(candidates, claims);
+            (0..candidates.len()).map(move |index| Some(index) == winner)
         });
         let mut chosen = Vec::from_iter(chosen).into_iter();
         listed.retain(|_| chosen.next() == Some(true));
@@ -79,7 +81,7 @@ impl ScanInput<'_> {
     ) -> Vec<DeclaredObject<'d>> {
         let mut declared = Vec::new();
         for release in &mut self.releases {
-            // A release of another namespace is here only for what it has in this one.
+            // Of a release in another namespace, only its objects in the scanned namespace count.
             let is_here = self.namespaces.holds(&release.report.release);
             match release.take_declared(discovery) {
                 Ok(objects) => declared
@@ -100,27 +102,29 @@ impl ScanInput<'_> {
         for manager in &self.managers {
             let Some(list) = manager.inventory.as_deref().filter(|list| !list.is_remote) else { continue };
             let (is_here, by) = (self.namespaces.holds(manager.id()), Declarer::from(manager.id()));
-            // A HelmRelease's objects are in Helm's own record.
+            // A HelmRelease needs no inventory, since Helm's release record lists its objects.
             if is_here && !list.is_whole && !runs_helm(manager.id()) {
                 gaps.push(no_current_list(manager.id()));
             }
             for member in kinds.members_of(list).into_iter().filter(|it| is_here || self.namespaces.holds(it))
             {
-                let (marks, is_hook) = (deployed.get(&member).copied(), list.is_hook(&member));
-                declared.push(without_manifest(member, marks, by.clone(), is_hook, discovery));
+                let (deployed, is_hook) = (deployed.get(&member).copied(), list.is_hook(&member));
+                declared.push(without_manifest(member, deployed, by.clone(), is_hook, discovery));
             }
         }
         declared
     }
 }
 
-/// Which of several declarations of one object counts. If its deployer runs Helm, the release has the manifest.
-fn choose(rivals: &[DeclaredObject<'_>], claims: &[Claim]) -> Option<usize> {
+/// The index of the declaration that counts, among several of one object. If the best deployer runs Helm, as
+/// a HelmRelease does, the Helm release is chosen, since it has the manifest.
+fn choose(candidates: &[DeclaredObject<'_>], claims: &[Claim]) -> Option<usize> {
     let best = |is_eligible: fn(&ObjectRef) -> bool| {
-        let deployers = rivals.iter().enumerate().filter_map(|(index, rival)| match &rival.declaration.by {
-            Declarer::Object(deployer) if is_eligible(deployer) => Some((index, &**deployer)),
-            _ => None,
-        });
+        let deployers =
+            candidates.iter().enumerate().filter_map(|(index, candidate)| match &candidate.declaration.by {
+                Declarer::Object(deployer) if is_eligible(deployer) => Some((index, &**deployer)),
+                _ => None,
+            });
         deployers.min_by_key(|(_, deployer)| precedence(deployer, true, claims))
     };
     let (index, deployer) = best(|_| true)?;
@@ -129,12 +133,12 @@ fn choose(rivals: &[DeclaredObject<'_>], claims: &[Claim]) -> Option<usize> {
 
 fn without_manifest<'d>(
     object: ObjectRef,
-    marks: Option<&DeployedObject>,
+    deployed: Option<&DeployedObject>,
     by: Declarer,
     is_hook: bool,
     discovery: &'d Discovery,
 ) -> DeclaredObject<'d> {
-    let applied = marks.and_then(|marks| marks.applied.as_ref());
+    let applied = deployed.and_then(|deployed| deployed.applied.as_ref());
     let preferred = || Some(discovery.preferred(&object.group_kind()).present()?.api.clone());
     let api = applied.and_then(|applied| applied.api.clone()).or_else(preferred);
     let api = api.unwrap_or_else(|| ApiVersion::new(&object.group, ""));

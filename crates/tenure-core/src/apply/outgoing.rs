@@ -10,9 +10,12 @@ use crate::manifest::Manifest;
 use crate::secrets::fold_string_data;
 use crate::{ApiVersion, Lookup, ObjectRef};
 
+/// How many waves an apply has. See [`wave`].
 pub const WAVES: usize = 5;
 
-/// An object may need those of earlier waves. Webhooks come last, or they could refuse their own server.
+/// The wave in which an object is applied, from 0. An object can depend on those of earlier waves, as a Pod
+/// does on its Namespace and ServiceAccount. Webhooks come last, since they could otherwise reject the Pods
+/// that serve them.
 pub fn wave(object: &ObjectRef) -> usize {
     match (object.group.as_str(), object.kind.as_str()) {
         ("", "Namespace") | ("apiextensions.k8s.io", _) => 0,
@@ -28,22 +31,24 @@ pub fn wave(object: &ObjectRef) -> usize {
 
 /// The object as `build` prints it.
 pub fn built(manifest: &Manifest) -> Value {
-    marked(manifest, true)
+    with_namespace_and_label(manifest, true)
 }
 
-/// The object as a dry run sends it to ask what the server would make of the manifest.
+/// The body of a dry run that asks what the server would store for the manifest.
 pub fn for_dry_run(manifest: &Manifest) -> String {
     without_server_metadata(serde_json::from_str(manifest.json.get()).unwrap_or_default())
 }
 
-fn marked(manifest: &Manifest, adds_marker: bool) -> Value {
+/// The manifest with its namespace filled in and, if `adds_label` is set, a `managed-by` label where it has
+/// none.
+fn with_namespace_and_label(manifest: &Manifest, adds_label: bool) -> Value {
     let mut object: Value = serde_json::from_str(manifest.json.get()).unwrap_or_default();
-    // A changed document would no longer pass SOPS's check.
+    // Changing an encrypted document would break SOPS's integrity check.
     if object["sops"].is_null() && object["metadata"].is_object() {
         if !manifest.namespace.is_empty() {
             object["metadata"]["namespace"] = manifest.namespace.as_str().into();
         }
-        if adds_marker {
+        if adds_label {
             label(&mut object, MANAGED_BY, |old| old.unwrap_or(TOOL).to_owned());
         }
     }
@@ -63,18 +68,21 @@ fn label(object: &mut Value, key: &str, value: impl FnOnce(Option<&str>) -> Stri
 impl ApplySet {
     /// The object as `apply` sends it.
     pub fn outgoing(&self, manifest: &Manifest, membership: &Membership) -> String {
-        // A conflict over a label that the user never declared would help nobody.
-        let mut object = marked(manifest, !membership.is_marked_by_another);
+        // If another tool has set `managed-by`, leave it. A conflict over a label that the user never
+        // declared would help nobody.
+        let mut object = with_namespace_and_label(manifest, !membership.is_marked_by_another);
         label(&mut object, PART_OF, |_| self.id.clone());
         if manifest.api.group.is_empty() && manifest.kind == "Secret" {
-            // A key that was applied as `stringData` would outlive its declaration.
+            // The server does not remove a key that was applied as `stringData` when a later manifest drops
+            // it.
             fold_string_data(&mut object);
         }
         without_server_metadata(object)
     }
 }
 
-/// What the cluster will serve once the definitions among these manifests are applied.
+/// The kinds that the cluster will serve once the CustomResourceDefinitions among these manifests are
+/// applied.
 pub fn with_definitions(discovery: &Discovery, manifests: &[Manifest]) -> Discovery {
     let mut discovery = discovery.clone();
     for manifest in manifests

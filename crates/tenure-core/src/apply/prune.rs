@@ -1,23 +1,25 @@
-//! Which of the objects that a set no longer declares may be deleted.
+//! Decides which of the objects that a set no longer declares may be deleted.
 //!
-//! An object is pruned only if nothing else that matters goes with it. All are judged together, since a claim with two
-//! owners survives either and not both.
+//! An object is pruned only if deleting it deletes nothing else that matters. All candidates are judged
+//! together, since a PersistentVolumeClaim with two owners survives the deletion of either one, but not of
+//! both.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::adoption::OtherDeployer;
+use super::other_deployers::OtherDeployer;
 use super::{Action, PruneCandidate, Step, StepState};
 use crate::deployers::apply_set::ApplySet;
 use crate::ownership::{Object, View};
 use crate::questions::Inquiry;
-use crate::questions::cascade::{Cascade, Loss, cascade};
+use crate::questions::cascade::{Cascade, CascadedDeletion, cascade};
 use crate::{Gap, Namespaces, ObjectRef};
 
-/// Deleting these takes more with it than the object, so each needs consent of its own.
+/// Kinds whose deletion destroys more than the object itself. Each needs its own `--allow-prune`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ProtectedKind {
     Namespaces,
+    /// CustomResourceDefinitions.
     Definitions,
     /// PersistentVolumeClaims and PersistentVolumes.
     Volumes,
@@ -42,30 +44,34 @@ impl ProtectedKind {
     }
 }
 
+/// Everything that decides about pruning, besides the state of the cluster.
 pub struct PruneRules<'r> {
     pub set: &'r ApplySet,
     /// Whether `--prune` was given.
     pub is_asked: bool,
+    /// The kinds that `--allow-prune` names.
     pub consent: &'r [ProtectedKind],
-    /// The declared objects, which may not exist yet, and the set's parent.
+    /// The objects that must survive: the declared ones, which may not exist yet, and the set's parent.
     pub needed: HashSet<&'r ObjectRef>,
-    /// By uid, the owners that declared objects name. The apply may be about to write these references.
+    /// Maps the uid of each owner that a declared object names to that declared object. The apply may be
+    /// about to write these owner references, so the cluster cannot show them yet.
     pub declared_owners: HashMap<String, &'r ObjectRef>,
-    /// For the second look, just before deleting: what the user agreed to.
+    /// The plan that the user agreed to. It is set for the second check, just before deleting, which may do
+    /// no more than the plan showed.
     pub reviewed: Option<Reviewed<'r>>,
 }
 
-/// What a plan showed.
+/// The pruning that a plan showed to the user.
 pub struct Reviewed<'r> {
-    /// The uids of the objects that it would prune or let go of.
+    /// The uids of the objects that the plan would prune, or take out of the set.
     pub uids: HashSet<&'r str>,
-    /// The steps for those, by object.
+    /// The plan's step for each of those objects.
     pub steps: BTreeMap<&'r ObjectRef, &'r Step>,
 }
 
 #[derive(Default)]
 pub struct PruneDecision {
-    /// One for each candidate, sorted by object.
+    /// One step for each candidate, sorted by object.
     pub steps: Vec<Step>,
     /// The failed reads that kept an object from being pruned.
     pub gaps: Vec<Gap>,
@@ -77,7 +83,7 @@ impl Step {
         Self::new(object.clone(), Action::Keep).ending(StepState::Done, reason)
     }
 
-    /// For an object that is not as the plan showed it.
+    /// The step for an object that is kept because it has changed since the plan was shown.
     pub fn kept_as_changed(object: &ObjectRef) -> Self {
         Self::kept(object, "it has changed hands or gone since the plan")
     }
@@ -85,29 +91,32 @@ impl Step {
 
 impl PruneRules<'_> {
     pub fn decide(&self, inquiry: &mut Inquiry<'_>, candidates: &[PruneCandidate]) -> PruneDecision {
-        let mut steps: BTreeMap<&ObjectRef, Step> =
-            candidates.iter().map(|candidate| (candidate.id(), self.by_itself(inquiry, candidate))).collect();
+        let mut steps: BTreeMap<&ObjectRef, Step> = candidates
+            .iter()
+            .map(|candidate| (candidate.id(), self.initial_step(inquiry, candidate)))
+            .collect();
         let pruned = |steps: &BTreeMap<&ObjectRef, Step>| {
             Vec::from_iter(
                 steps.values().filter(|step| step.action == Action::Prune).map(|step| step.object.clone()),
             )
         };
         candidates.iter().for_each(|candidate| inquiry.view.supply(candidate.object.clone()));
-        inquiry.view.expect(pruned(&steps));
+        inquiry.view.prefetch(pruned(&steps));
 
         let mut decision = PruneDecision::default();
-        // An object that is kept must not go with another, so each round can keep more.
+        // A candidate that is kept must not be deleted along with another one. So keeping one can force
+        // others to be kept, and the check repeats until nothing changes.
         loop {
-            let subjects = Vec::from_iter(
+            let to_prune = Vec::from_iter(
                 pruned(&steps).iter().filter_map(|id| inquiry.view.read(id).object().cloned()),
             );
-            let cascade = cascade(inquiry, &subjects);
-            let objections = self.objections(inquiry, &subjects, &cascade, &steps, &mut decision.gaps);
+            let cascade = cascade(inquiry, &to_prune);
+            let objections = self.objections(inquiry, &to_prune, &cascade, &steps, &mut decision.gaps);
             if objections.is_empty() {
                 decision.warnings.extend(self.unlisted_claims(&cascade).next().map(|gap| {
                     format!("{}, so a claim that is owned by a pruned object would go unnoticed", gap.detail)
                 }));
-                for Loss { object, root } in cascade.losses {
+                for CascadedDeletion { object, root } in cascade.deletions {
                     steps
                         .get_mut(root.id())
                         .into_iter()
@@ -121,8 +130,8 @@ impl PruneRules<'_> {
         }
     }
 
-    /// The step for one object, before asking what goes with it.
-    fn by_itself(&self, inquiry: &mut Inquiry<'_>, candidate: &PruneCandidate) -> Step {
+    /// The step for one candidate, before checking what its deletion would cascade to.
+    fn initial_step(&self, inquiry: &mut Inquiry<'_>, candidate: &PruneCandidate) -> Step {
         let id = candidate.id();
         let step = match OtherDeployer::of_member(&mut inquiry.view, &candidate.object, &candidate.membership)
         {
@@ -131,9 +140,11 @@ impl PruneRules<'_> {
                 format!("it has the marks of {name}, which may deploy it; that could not be checked"),
             ),
             Some(other) if self.is_asked => {
-                Step::new(id.clone(), Action::LetGo).ending(StepState::Planned, other.adoption())
+                Step::new(id.clone(), Action::LetGo).ending(StepState::Planned, other.keep_reason())
             }
-            Some(other) => Step::kept(id, format!("{}; --prune takes it out of the set", other.adoption())),
+            Some(other) => {
+                Step::kept(id, format!("{}; --prune takes it out of the set", other.keep_reason()))
+            }
             None if !self.is_asked => Step::kept(id, "pruning it needs --prune"),
             None if candidate.object.spared_by.includes(&self.set.id_ref()) => {
                 Step::kept(id, "its `helm.sh/resource-policy` is `keep`")
@@ -143,7 +154,7 @@ impl PruneRules<'_> {
                 self.lacks_consent(id),
             ) {
                 (Some(needed), _) => Step::kept(id, format!("{needed} would go with it")),
-                (None, Some(guarded)) => Step::kept(id, format!("pruning it needs {}", guarded.flag())),
+                (None, Some(protected)) => Step::kept(id, format!("pruning it needs {}", protected.flag())),
                 (None, None) => Step::new(id.clone(), Action::Prune),
             },
         };
@@ -170,38 +181,42 @@ impl PruneRules<'_> {
         }
     }
 
+    /// The object's protected kind, if it has one that `--allow-prune` does not name.
     fn lacks_consent(&self, object: &ObjectRef) -> Option<ProtectedKind> {
-        ProtectedKind::of(&object.group, &object.kind).filter(|guarded| !self.consent.contains(guarded))
+        ProtectedKind::of(&object.group, &object.kind).filter(|protected| !self.consent.contains(protected))
     }
 
+    /// The failed lists of PersistentVolumeClaims. They do not matter if the user allows pruning volumes.
     fn unlisted_claims<'c>(&self, cascade: &'c Cascade) -> impl Iterator<Item = &'c Gap> {
         let matters = !self.consent.contains(&ProtectedKind::Volumes);
         cascade.gaps.iter().filter(move |gap| matters && gap.kind == "PersistentVolumeClaim")
     }
 
-    /// The subjects that must stay because of what would go with them, each with the first reason.
+    /// The objects among `to_prune` that must stay because of what would be deleted with them, each with the
+    /// first reason that was found.
     fn objections(
         &self,
         inquiry: &mut Inquiry<'_>,
-        subjects: &[Arc<Object>],
+        to_prune: &[Arc<Object>],
         cascade: &Cascade,
         steps: &BTreeMap<&ObjectRef, Step>,
         gaps: &mut Vec<Gap>,
     ) -> BTreeMap<ObjectRef, String> {
         let mut objections = BTreeMap::new();
-        let going: HashSet<String> = (subjects.iter().chain(cascade.losses.iter().map(|loss| &loss.object)))
-            .filter(|object| object.inventory.is_some())
-            .map(|object| object.id().to_string())
-            .collect();
+        let deleted_managers: HashSet<String> =
+            (to_prune.iter().chain(cascade.deletions.iter().map(|deletion| &deletion.object)))
+                .filter(|object| object.inventory.is_some())
+                .map(|object| object.id().to_string())
+                .collect();
         let shown: Option<HashSet<&ObjectRef>> = self.reviewed.as_ref().map(|reviewed| {
             reviewed.steps.values().flat_map(|step| step.also_deletes.iter().chain([&step.object])).collect()
         });
-        for Loss { object, root } in &cascade.losses {
+        for CascadedDeletion { object, root } in &cascade.deletions {
             let id = object.id();
             if objections.contains_key(root.id()) {
                 continue;
             }
-            // A controller's children come and go, and no plan could name them all.
+            // Objects with a controller, such as Pods, come and go, so no plan could name them all.
             let is_new = shown.as_ref().is_some_and(|shown| !shown.contains(id))
                 && (object.controller().is_none() || ProtectedKind::of(&id.group, &id.kind).is_some());
             let reason = match self.lacks_consent(id) {
@@ -211,9 +226,11 @@ impl PruneRules<'_> {
                 {
                     String::new()
                 }
-                Some(guarded) => format!(", which needs {}", guarded.flag()),
+                Some(protected) => format!(", which needs {}", protected.flag()),
                 None => {
-                    match self.other_deployer(&mut inquiry.view, object).filter(|name| !going.contains(name))
+                    match self
+                        .other_deployer(&mut inquiry.view, object)
+                        .filter(|name| !deleted_managers.contains(name))
                     {
                         Some(name) => format!(", and {name} deploys that"),
                         None if is_new => ", which the plan did not show".to_owned(),
@@ -225,8 +242,8 @@ impl PruneRules<'_> {
         }
 
         let needs_volumes = format!("which needs {}", ProtectedKind::Volumes.flag());
-        for Loss { object, root } in
-            cascade.unseen_members.iter().filter(|_| !self.consent.contains(&ProtectedKind::Volumes))
+        for CascadedDeletion { object, root } in
+            cascade.with_unread_members.iter().filter(|_| !self.consent.contains(&ProtectedKind::Volumes))
         {
             let reason = format!(
                 "{} deletes what it deployed, which could not be seen and may hold claims, {needs_volumes}",
@@ -237,11 +254,11 @@ impl PruneRules<'_> {
         let is_needed_kind = |gap: &Gap| {
             self.needed.iter().copied().chain(steps.keys().copied()).any(|it| it.is(&gap.group, &gap.kind))
         };
-        let failed = cascade.gaps.iter().filter(|gap| gap.reason.may_pass());
+        let failed = cascade.gaps.iter().filter(|gap| gap.reason.is_transient());
         let failed = Vec::from_iter(
             failed.filter(|gap| ProtectedKind::of(&gap.group, &gap.kind).is_some() || is_needed_kind(gap)),
         );
-        for id in subjects.iter().map(|subject| subject.id()) {
+        for id in to_prune.iter().map(|object| object.id()) {
             let covers = |gap: &Gap| gap.namespaces().overlaps(Namespaces::around(id));
             if let Some(gap) = failed.iter().find(|gap| covers(gap)) {
                 objections
@@ -262,14 +279,15 @@ impl PruneRules<'_> {
             return Some("another set".to_owned());
         }
         match OtherDeployer::of(view, object)? {
-            // Controllers copy their owner's marks.
+            // Controllers copy the labels and annotations of an owner to its dependents.
             OtherDeployer::Unverified(_) if object.controller().is_some() => None,
             other => Some(other.name().to_owned()),
         }
     }
 }
 
-/// Somebody who may not list claims can still prune what has none in practice, such as a ConfigMap.
+/// Whether objects of this kind are likely to own PersistentVolumeClaims. A user who may not list claims can
+/// still prune the other kinds, such as ConfigMaps.
 fn usually_holds_claims(inquiry: &Inquiry<'_>, object: &ObjectRef) -> bool {
     inquiry.discovery.preferred(&object.group_kind()).present().is_some_and(|it| !it.is_built_in())
         || matches!(object.kind.as_str(), "CustomResourceDefinition" | "Namespace" | "StatefulSet")

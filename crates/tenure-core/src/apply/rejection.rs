@@ -1,4 +1,4 @@
-//! Why the server did not take a write.
+//! Interprets the API server's refusal of a write, and words it without revealing Secret values.
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -9,15 +9,16 @@ use crate::{Lookup, Reason};
 #[derive(Clone, Debug)]
 pub struct Rejection {
     pub reason: Reason,
-    /// None if no answer came.
+    /// The HTTP status, or `None` if no answer came.
     pub code: Option<u16>,
-    /// In Tenure's words, which quote nothing.
+    /// The failure in Tenure's own words. It quotes nothing, so it is always safe to show.
     pub summary: String,
-    /// In the server's, which can quote the object.
+    /// The server's message. It can quote the object, Secret values included.
     pub message: String,
     pub causes: Vec<Cause>,
 }
 
+/// One entry of `details.causes` in the server's `Status`.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Cause {
@@ -26,11 +27,11 @@ pub struct Cause {
     field: String,
 }
 
-/// A field to which another manager has given another value.
+/// A field that another field manager owns with a different value, so that a server-side apply fails.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Conflict {
     pub manager: String,
-    /// As the server spells it.
+    /// The path as the server spells it. It is only displayed.
     pub path: String,
 }
 
@@ -43,7 +44,8 @@ impl Rejection {
         self.causes.iter().filter(|cause| cause.reason == "FieldManagerConflict").map(conflict).collect()
     }
 
-    /// Whether something else that is being applied could mend it, as a Namespace or a ServiceAccount would.
+    /// Whether the write failed for lack of something that the same apply may yet create, such as a
+    /// Namespace, a ServiceAccount or a webhook's server.
     pub fn lacks_something(&self) -> bool {
         let is_lacking =
             ["not found", "was found", "does not exist"].iter().any(|words| self.message.contains(words));
@@ -52,7 +54,7 @@ impl Rejection {
             || self.message.contains("failed calling webhook")
     }
 
-    /// Whether the object's own fields are at fault, in whichever namespace it is.
+    /// Whether validation refused the object's own fields. It would then be refused in any namespace.
     pub fn is_about_fields(&self) -> bool {
         self.code == Some(422) && self.causes.iter().any(|cause| !cause.field.is_empty())
     }
@@ -68,8 +70,8 @@ impl Rejection {
             && reason.contains("\" cannot ")
     }
 
-    /// The denial of a webhook or an admission policy, split into the server's words, which name who denied, and
-    /// the reason, which can quote anything.
+    /// Splits the denial of a webhook or an admission policy in two. The first part is the server's own text,
+    /// which names who denied. The second is the denier's reason, which can quote anything.
     fn denial(&self) -> Option<(&str, &str)> {
         let (start, end) = match self.message.starts_with("admission webhook \"") {
             true => (0, ["\" denied the request: ", "\" denied the request without explanation"]),
@@ -83,12 +85,12 @@ impl Rejection {
         Some((message.get(..denier.len() + 1)?, reason))
     }
 
-    /// Whether the server would give the same answer to the same write, so that only trying again cannot help.
+    /// Whether the server would refuse the same write again, so that a retry cannot help.
     pub fn is_final(&self) -> bool {
         !self.lacks_something() && (self.denial().is_some() || matches!(self.code, Some(400 | 403 | 422)))
     }
 
-    /// Who refused, in words that quote nothing.
+    /// Says who refused the write, without quoting anything from the object.
     pub fn headline(&self) -> String {
         self.denial()
             .map_or_else(|| self.summary.clone(), |(denier, _)| format!("{denier} denied the request"))
@@ -106,7 +108,8 @@ impl Rejection {
         if !self.message.is_empty() && (self.is_about_rights() || !could_quote_secret) {
             return self.message.clone();
         }
-        // Validation spells values in ways of its own, so of its errors only the fields are shown.
+        // Validation errors reformat the values that they quote, so scrubbing could miss one. Only the names
+        // of the fields are shown.
         let reason = match self.denial() {
             Some((_, reason)) => reason,
             None if self.code == Some(403) => &self.message,

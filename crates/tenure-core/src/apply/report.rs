@@ -15,16 +15,17 @@ pub struct ApplyReport {
     #[serde(flatten)]
     pub cluster: Observed,
     pub set: ObjectRef,
-    /// In the order in which they are written.
+    /// The steps, in the order in which they are written.
     pub objects: Vec<Step>,
     /// What the user should know before agreeing, in words.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// After a wait.
+    /// The health of the objects, if the apply waited for them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<StatusReport>,
 }
 
+/// What an apply does to one object, and how that went.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Step {
@@ -36,13 +37,13 @@ pub struct Step {
     pub message: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conflicts: Vec<Conflict>,
-    /// What goes with a pruned object.
+    /// The objects that are deleted along with a pruned object.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub also_deletes: Vec<ObjectRef>,
-    /// It failed in a way that running again cannot mend.
+    /// Whether the step failed in a way that running the apply again cannot fix.
     #[serde(skip)]
     pub is_refused: bool,
-    /// As `diff` reports them.
+    /// The differences from the live object, as `diff` reports them.
     pub fields: Vec<Field>,
 }
 
@@ -55,7 +56,8 @@ pub enum Action {
     Unchanged,
     /// No longer declared, and not pruned.
     Keep,
-    /// No longer declared, and another deployer has it: it stays, and only leaves the set.
+    /// No longer declared, and another deployer has adopted it. The object stays, and is only taken out of
+    /// the set.
     #[serde(rename = "keep")]
     LetGo,
     /// A hook, which only Helm or Argo CD knows when to run.
@@ -67,7 +69,7 @@ pub enum Action {
 pub enum StepState {
     /// Not attempted, or not yet.
     Planned,
-    /// It cannot succeed, so nothing is written.
+    /// The step cannot succeed, so the apply writes nothing.
     Blocked,
     Done,
     Failed,

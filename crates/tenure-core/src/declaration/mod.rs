@@ -10,6 +10,7 @@ pub use self::place::{DeclaredObject, DeclaredTwice, first_of_each, place_all};
 use crate::manifest::{Location, Manifest};
 use crate::{ApiVersion, ObjectRef};
 
+/// The desired state of one object, with where it comes from.
 #[derive(Clone)]
 pub struct Declaration {
     pub by: Declarer,
@@ -20,7 +21,8 @@ pub struct Declaration {
 #[derive(Clone)]
 enum Values {
     Manifest(Manifest),
-    /// There is no manifest. What is known of the declared values is on the live object itself.
+    /// There is no manifest. The declared values, as far as they are known, come from the live object's own
+    /// last-applied annotation or managed fields.
     OnLiveObject {
         api: ApiVersion,
         is_hook: bool,
@@ -32,15 +34,17 @@ enum Values {
 pub enum Basis {
     /// A manifest of the user's, which may not have been applied yet.
     Manifest,
-    /// Its manifest in a Helm release. `server_side` is how Helm applied it.
+    /// The object's manifest in a Helm release. `server_side` says whether Helm used server-side apply.
     Release { server_side: bool },
     /// A hook's manifest in a Helm release. `should_remain` is false if Helm or a TTL deletes it after it has run.
     Hook { should_remain: bool },
-    /// Its own last-applied annotation.
+    /// The object's own last-applied annotation.
     LastApplied,
-    /// Nothing. The declared values are not in the cluster, as with Flux, so only what people wrote is reported.
+    /// Nothing, because the cluster does not hold the declared values, as with Flux. Only the fields that
+    /// people wrote, according to the managed fields, are reported.
     Writers,
-    /// As `Writers`, but its managed fields have already shown that no person wrote it, so it need not be read.
+    /// As `Writers`, but the object's managed fields have already shown that no person wrote to it. It is in
+    /// sync without being read in full.
     Untouched,
 }
 
@@ -49,7 +53,7 @@ impl Declaration {
         Self { by, basis, values: Values::Manifest(manifest) }
     }
 
-    /// For a basis that the live object itself supplies.
+    /// A declaration whose values come from the live object, as with [`Basis::LastApplied`].
     pub(crate) fn without_manifest(api: ApiVersion, by: Declarer, basis: Basis, is_hook: bool) -> Self {
         Self { by, basis, values: Values::OnLiveObject { api, is_hook } }
     }
@@ -68,20 +72,20 @@ impl Declaration {
         }
     }
 
-    /// The version in which the object is declared, and so is read.
+    /// The API version in which the object is declared. The live object is read in the same version.
     pub fn api(&self) -> &ApiVersion {
         let (Values::Manifest(Manifest { api, .. }) | Values::OnLiveObject { api, .. }) = &self.values;
         api
     }
 
-    /// A hook of Helm or Argo CD comes and goes, so a healthy install may lack it.
+    /// Whether the object is a hook of Helm or Argo CD. Hooks come and go, so a healthy install may lack one.
     pub fn is_hook(&self) -> bool {
         let (Values::Manifest(Manifest { hook: is_hook, .. }) | Values::OnLiveObject { is_hook, .. }) =
             &self.values;
         *is_hook
     }
 
-    /// Whether an object would get the same verdict against both.
+    /// Whether a live object would get the same verdict against both declarations.
     pub fn is_like(&self, other: &Self) -> bool {
         let [own, theirs] = [self, other].map(|it| {
             (&it.by, it.basis, it.api(), it.is_hook(), it.manifest().map(|manifest| manifest.json.get()))
@@ -103,7 +107,7 @@ pub enum Declarer {
     File(Location),
     /// A Helm release, or a Flux or Argo CD object.
     Object(Arc<ObjectRef>),
-    /// Whoever applied it, where nothing else is known.
+    /// The field manager that applied the object, when nothing else is known of its deployer.
     FieldManager(Arc<str>),
 }
 

@@ -15,12 +15,13 @@ use crate::{ApiVersion, Gap, GroupKind, Lookup, ObjectRef, Reason};
 pub struct DeclaredObject<'d> {
     pub object: ObjectRef,
     pub declaration: Declaration,
-    /// Where to read it: absent if the cluster does not serve the kind, unavailable if no read would help.
+    /// The API resource from which to read the object. It is absent if the cluster does not serve the kind,
+    /// and unavailable if no read could give a verdict, as for an encrypted manifest.
     pub resource: Lookup<&'d Resource>,
 }
 
 impl<'d> DeclaredObject<'d> {
-    /// `default_namespace` is for a manifest that needs one and names none.
+    /// `default_namespace` is used if the kind is namespaced and the manifest names no namespace.
     pub(crate) fn of_manifest(
         manifest: Manifest,
         by: Declarer,
@@ -47,7 +48,7 @@ impl<'d> DeclaredObject<'d> {
         Self { object, declaration: Declaration::with_manifest(manifest, by, basis), resource }
     }
 
-    /// For an object that the cluster has named already.
+    /// Places an object that was found in the cluster, so that its namespace is known already.
     pub(crate) fn of_object(object: ObjectRef, declaration: Declaration, discovery: &'d Discovery) -> Self {
         Self {
             resource: resource_for(declaration.api(), &object.group_kind(), discovery),
@@ -65,7 +66,8 @@ pub struct DeclaredTwice {
     second: Location,
 }
 
-/// Places the user's manifests, and gives each object once. `namespace` is for those that need one and name none.
+/// Places the user's manifests, and drops repeated declarations of an object. Two declarations that differ
+/// are an error, unless one is a hook. `namespace` is the default for manifests that name none.
 pub fn place_all<'d>(
     manifests: impl IntoIterator<Item = Manifest>,
     discovery: &'d Discovery,
@@ -85,7 +87,8 @@ pub fn place_all<'d>(
         };
         match kept.entry(&declared.object) {
             Entry::Vacant(slot) => _ = slot.insert((index, second)),
-            // Charts often declare an object once as a hook, so that it exists early, and once for good.
+            // Charts often declare an object twice: as a hook, so that it exists early, and as a regular
+            // object. The regular one counts.
             Entry::Occupied(mut slot) if slot.get().1.hook => repeats[slot.insert((index, second)).0] = true,
             Entry::Occupied(slot) if second.hook || same_content(slot.get().1, second) => {
                 repeats[index] = true
@@ -101,7 +104,8 @@ pub fn place_all<'d>(
     Ok(placed)
 }
 
-/// For records, in which an object that is declared twice is no error: the first declaration counts.
+/// Keeps the first declaration of each object. This is for Helm's release records, in which declaring an
+/// object twice is no error.
 pub fn first_of_each(mut placed: Vec<DeclaredObject<'_>>) -> Vec<DeclaredObject<'_>> {
     let mut seen = HashSet::new();
     placed.retain(|declared| seen.insert(declared.object.clone()));
@@ -129,7 +133,7 @@ fn resource_for<'d>(api: &ApiVersion, kind: &GroupKind, discovery: &'d Discovery
     }
 }
 
-/// One may spell out the namespace that the other gets by default.
+/// Ignores the namespace, since one manifest may spell out the namespace that the other gets by default.
 fn same_content(first: &Manifest, second: &Manifest) -> bool {
     let content = |manifest: &Manifest| {
         let mut object: Value = serde_json::from_str(manifest.json.get()).ok()?;

@@ -11,7 +11,7 @@ pub(crate) const APPLICATION: (&str, &str) = ("argoproj.io", "Application");
 
 const INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
-/// Argo CD cuts a longer name to fit a label.
+/// Argo CD truncates an Application's name to this length to fit it into a label.
 const LABEL_LENGTH: usize = 63;
 
 pub(super) struct ArgoCd;
@@ -40,7 +40,7 @@ impl Deployer for ArgoCd {
             metadata.annotation(TRACKING_ID).and_then(|id| Some(application(tracked_by(&id, object)?)));
         tracked.map(Claim::exact).or_else(|| {
             let instance = metadata.label(INSTANCE_LABEL).filter(|value| !value.is_empty())?;
-            Some(Claim { manager: application(&instance), maybe_cut: instance.len() >= LABEL_LENGTH })
+            Some(Claim { manager: application(&instance), may_be_truncated: instance.len() >= LABEL_LENGTH })
         })
     }
 
@@ -58,7 +58,8 @@ impl Deployer for ArgoCd {
                 ["group", "kind", "namespace", "name"].map(|key| text(&entry[key]));
             (!name.is_empty() && !kind.is_empty()).then(|| ObjectRef::new(group, kind, namespace, name))
         };
-        // An empty list is omitted, so only a reconciled Application is known to have none.
+        // Argo CD omits an empty list, so a missing list means "no resources" only once the Application has
+        // been reconciled.
         let entries = items(&status["resources"])
             .filter(|entries| !entries.is_empty() || status["reconciledAt"].is_string());
         let entries = entries.and_then(|entries| entries.iter().map(entry).collect());
@@ -84,7 +85,8 @@ fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-/// The application in `APP:group/Kind:namespace/name`. An id that describes another object was copied.
+/// The Application that a tracking id names. The id is `APP:group/Kind:namespace/name`. `None` if the id
+/// describes another object than this one, which means that it was copied.
 fn tracked_by<'i>(id: &'i str, object: &ObjectRef) -> Option<&'i str> {
     let (application, rest) = id.split_once(':')?;
     let (kind, place) = rest.split_once(':')?;
@@ -93,6 +95,7 @@ fn tracked_by<'i>(id: &'i str, object: &ObjectRef) -> Option<&'i str> {
     (object.is(group, kind) && here && object.name == name && !application.is_empty()).then_some(application)
 }
 
+/// Reads `NAME` or `NAMESPACE_NAME`. A bare name is in Argo CD's own namespace, which is not known here.
 fn application(instance: &str) -> ObjectRef {
     let (namespace, name) = instance.split_once('_').unwrap_or(("", instance));
     ObjectRef::new(APPLICATION.0, APPLICATION.1, namespace, name)

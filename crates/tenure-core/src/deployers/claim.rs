@@ -1,34 +1,40 @@
-//! An object's own word on who deployed it, in a label or an annotation. Controllers copy these marks and nobody
-//! removes them, so a claim is weaker evidence than the deployer's own list.
+//! A label or annotation by which an object names its deployer, such as `meta.helm.sh/release-name`.
+//!
+//! Controllers copy these and nobody removes them, so a claim is weaker evidence than the deployer's own
+//! inventory.
 
 use super::helm;
 use crate::ObjectRef;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Claim {
-    /// An Argo CD Application's namespace is empty when it is in Argo CD's own.
+    /// The deployment that is named. An Argo CD Application has no namespace here if it is in Argo CD's own.
     pub manager: ObjectRef,
-    /// The name may have been cut to fit a label.
-    pub(super) maybe_cut: bool,
+    /// Whether the name may have been truncated to fit a label.
+    pub(super) may_be_truncated: bool,
 }
 
 impl Claim {
     pub(super) fn exact(manager: ObjectRef) -> Self {
-        Self { manager, maybe_cut: false }
+        Self { manager, may_be_truncated: false }
     }
 
+    /// Whether the claim could mean this manager.
     pub(crate) fn names(&self, manager: &ObjectRef) -> bool {
         let claimed = &self.manager;
         manager.is(&claimed.group, &claimed.kind)
             && (claimed.namespace.is_empty() || claimed.namespace == manager.namespace)
-            && (claimed.name == manager.name || (self.maybe_cut && manager.name.starts_with(&claimed.name)))
+            && (claimed.name == manager.name
+                || (self.may_be_truncated && manager.name.starts_with(&claimed.name)))
     }
 
-    /// Whether the manager can be read directly, where otherwise it must be searched for.
+    /// Whether the claim gives the manager's full identity, so that a get can find it. Otherwise a list is
+    /// needed.
     pub(crate) fn is_exact(&self) -> bool {
-        !self.manager.namespace.is_empty() && !self.maybe_cut
+        !self.manager.namespace.is_empty() && !self.may_be_truncated
     }
 
+    /// Whether the claim names a Helm release, as opposed to a Flux HelmRelease or any other deployment.
     pub(crate) fn is_plain_helm(&self) -> bool {
         helm::is_release(&self.manager)
     }

@@ -93,7 +93,8 @@ impl Deployer for HelmRelease {
     }
 }
 
-/// Flux labels an object with the name and the namespace of what deployed it.
+/// Flux labels each object with the name and the namespace of the Kustomization or HelmRelease that deployed
+/// it.
 fn claim(facts: &Facts, metadata: &Metadata<'_>) -> Option<Claim> {
     let ((group, kind), [name, namespace]) = (facts.kind?, facts.labels) else { return None };
     let label = |key| metadata.label(key).filter(|value| !value.is_empty());

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::{Gap, GroupKind, ObjectRef, Reason};
 
+/// The gap for a manager whose inventory is missing, malformed or out of date.
 pub(crate) fn no_current_list(manager: &ObjectRef) -> Gap {
     let detail = format!("{manager} has no current list of what it deployed");
     Gap::new(&manager.group_kind(), &manager.namespace, Reason::NotSynced, detail)
@@ -15,11 +16,11 @@ pub(crate) struct Inventory {
     entries: Vec<ObjectRef>,
     /// The entries that are Argo CD's hooks, which come and go.
     pub(super) hooks: Vec<ObjectRef>,
-    /// Of a namespaced entry that names none.
+    /// The namespace of an entry that needs one and names none.
     default_namespace: String,
     /// Whether the entries are all that the manager deployed.
     pub is_whole: bool,
-    /// It deploys to a cluster that is not known to be this one.
+    /// Whether the manager deploys to a cluster that is not known to be this one.
     pub is_remote: bool,
 }
 
@@ -33,17 +34,18 @@ impl Inventory {
         Self { entries, default_namespace: default_namespace.to_owned(), is_whole: true, ..Self::default() }
     }
 
+    /// Whether an entry has the object's identity, in whichever cluster the manager deploys to.
     pub(crate) fn lists(&self, object: &ObjectRef) -> bool {
         let start = self.entries.partition_point(|entry| key(entry) < key(object));
-        let mut namesakes = self.entries.iter().skip(start).take_while(|entry| key(entry) == key(object));
-        namesakes.any(|entry| object.in_namespace().is_none_or(|it| it == self.namespace_of(entry)))
+        let mut same_name = self.entries.iter().skip(start).take_while(|entry| key(entry) == key(object));
+        same_name.any(|entry| object.in_namespace().is_none_or(|it| it == self.namespace_of(entry)))
     }
 
     pub(crate) fn is_hook(&self, member: &ObjectRef) -> bool {
         self.hooks.iter().any(|hook| key(hook) == key(member))
     }
 
-    /// Whether it says that this cluster's object is its own.
+    /// Whether the manager deployed this very object: it lists the object, and deploys to this cluster.
     pub(crate) fn records(&self, object: &ObjectRef) -> bool {
         !self.is_remote && self.lists(object)
     }
@@ -70,7 +72,7 @@ impl Inventory {
     }
 }
 
-/// An absent list is an empty one.
+/// The items of a JSON list. A missing list is empty, and any other type gives `None`.
 pub(super) fn items(list: &Value) -> Option<&[Value]> {
     if list.is_null() { Some(&[]) } else { list.as_array().map(Vec::as_slice) }
 }

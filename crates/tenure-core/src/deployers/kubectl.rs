@@ -9,14 +9,14 @@ use crate::{ApiVersion, ObjectRef};
 /// `kubectl rollout restart` puts this on a Pod template.
 pub(crate) const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 
-/// A server-side `kubectl apply`, and any command of kubectl before 1.18.
+/// The field manager of a server-side `kubectl apply`, and of any kubectl command before 1.18.
 pub(crate) const PLAIN: &str = "kubectl";
 pub(crate) const CLIENT_SIDE_APPLY: &str = "kubectl-client-side-apply";
-/// Holds the last-applied annotation once an object has moved to server-side apply.
+/// The field manager that owns the last-applied annotation once an object has moved to server-side apply.
 pub(crate) const ANNOTATION_KEEPER: &str = "kubectl-last-applied";
 pub(crate) const CREATE: &str = "kubectl-create";
 
-/// A person runs kubectl too, so its names alone never make a field manager a deployer.
+/// People also use kubectl for hand edits, so its field manager names alone never identify a deployer.
 pub(super) struct Kubectl;
 
 impl Deployer for Kubectl {
@@ -29,12 +29,13 @@ pub(crate) fn is_kubectl(manager: &str) -> bool {
     manager.starts_with(PLAIN)
 }
 
-/// Whether this command only ever makes an object, so that what it owns was there before any deployer.
+/// Whether this field manager is a kubectl command that only creates objects. The fields that it owns were
+/// then there before any deployer.
 pub(crate) fn only_creates(manager: &str) -> bool {
     [CREATE, "kubectl-expose", "kubectl-run"].contains(&manager)
 }
 
-/// Whether a field manager is a `kubectl apply` of either kind.
+/// Whether a field manager is `kubectl apply`, client-side or server-side.
 pub(crate) fn is_apply(manager: &str, is_server_side: bool, wrote_last_applied: bool) -> bool {
     match manager {
         CLIENT_SIDE_APPLY | ANNOTATION_KEEPER => true,

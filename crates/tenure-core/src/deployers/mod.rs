@@ -27,7 +27,8 @@ use crate::{GroupKind, ObjectRef};
 /// The label in which a tool leaves its name.
 pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 
-/// In the order in which an object's claims count. A HelmRelease's objects also bear Helm's own marks.
+/// Every deployer. If an object has the labels of several, the earlier one counts. HelmRelease comes before
+/// Helm, since its objects have Helm's annotations too.
 const ALL: [&dyn Deployer; 6] = [
     &flux::HelmRelease,
     &flux::Kustomization,
@@ -39,7 +40,7 @@ const ALL: [&dyn Deployer; 6] = [
 
 /// A tool that deploys. Every method but the first has a default that means "it does no such thing".
 pub(crate) trait Deployer: Sync {
-    /// What never changes about it.
+    /// The deployer's constant properties, such as its kind and the labels that it adds.
     fn facts(&self) -> &'static Facts;
 
     /// Whether it deploys under this field manager name.
@@ -52,12 +53,14 @@ pub(crate) trait Deployer: Sync {
         None
     }
 
-    /// What one of its API objects, such as a Kustomization, lists as deployed.
+    /// Reads the inventory from one of the deployer's API objects, such as a Kustomization.
     fn inventory(&self, _deployment: &Value) -> Inventory {
         Inventory::default()
     }
 
-    /// If deleting one of its API objects deletes what that deployed: a sentence that says so of `members`.
+    /// What happens when one of the deployer's API objects is deleted. If the deployer then deletes what it
+    /// deployed, this is a sentence that says so, in which `members` names those objects. Otherwise it is
+    /// `None`.
     fn on_delete(&self, _finalizers: &[String], _spec: &Value, _members: &str) -> Option<String> {
         None
     }
@@ -67,27 +70,32 @@ pub(crate) trait Deployer: Sync {
         false
     }
 
-    /// Whether the `live` value of the [`MANAGED_BY`] label is its own doing, and so no drift from the `declared` one.
+    /// Whether the deployer itself set the `live` value of the [`MANAGED_BY`] label, so that a difference
+    /// from the `declared` value is no drift.
     fn sets_managed_by(&self, _declared: &Value, _live: &Value) -> bool {
         false
     }
 }
 
+/// The constant properties of a [`Deployer`].
 pub(crate) struct Facts {
     /// The group and kind by which reports name one deployment, such as a Kustomization or a Helm release.
     pub kind: Option<(&'static str, &'static str)>,
     /// Whether that kind is served by the API, and its objects list what they deployed.
     pub has_inventory: bool,
-    /// The labels and annotations that it adds for its own use. They are never drift.
+    /// The labels that the deployer adds for its own use. They are never drift.
     pub labels: &'static [&'static str],
+    /// The annotations that the deployer adds for its own use. They are never drift.
     pub annotations: &'static [&'static str],
-    /// Those of them that name the deployment. Whoever wrote one has adopted the object.
+    /// The labels and annotations that name the deployment. A field manager that wrote one has adopted the
+    /// object.
     pub naming_keys: &'static [&'static str],
     /// The annotation that makes an object a hook.
     pub hook_annotation: Option<&'static str>,
-    /// A label that it overwrites whatever is declared. It is no drift while its field manager owns it.
+    /// A label that the deployer overwrites, whatever is declared. It is no drift while the deployer's field
+    /// manager owns it.
     pub overwritten_label: Option<&'static str>,
-    /// Its word for deploying again.
+    /// The deployer's own word for deploying again, such as `sync` or `upgrade`.
     pub redeploy: &'static str,
     /// Whether it deploys through Helm, so that a release holds its manifests.
     pub runs_helm: bool,
@@ -114,7 +122,7 @@ fn position(group: &str, kind: &str) -> Option<usize> {
     ALL.iter().position(|deployer| deployer.facts().kind == Some((group, kind)))
 }
 
-/// The deployer of which this is one deployment.
+/// The tool behind a deployment, such as Flux for a Kustomization.
 pub(crate) fn of(deployment: &ObjectRef) -> Option<&'static dyn Deployer> {
     ALL.get(position(&deployment.group, &deployment.kind)?).copied()
 }
@@ -149,17 +157,19 @@ pub(crate) fn runs_helm(deployment: &ObjectRef) -> bool {
     of(deployment).is_some_and(|deployer| deployer.facts().runs_helm)
 }
 
+/// Whether an object has the hook annotation of any deployer.
 pub(crate) fn is_hook(has_annotation: impl Fn(&str) -> bool) -> bool {
     ALL.iter().filter_map(|deployer| deployer.facts().hook_annotation).any(has_annotation)
 }
 
+/// Whether any deployer set the `live` value of the [`MANAGED_BY`] label. See [`Deployer::sets_managed_by`].
 pub(crate) fn set_managed_by(declared: &Value, live: &Value) -> bool {
     !live.is_null() && ALL.iter().any(|deployer| deployer.sets_managed_by(declared, live))
 }
 
-/// The keys of one sort, of all deployers.
-pub(crate) fn keys(sort: fn(&Facts) -> &'static [&'static str]) -> impl Iterator<Item = &'static str> {
-    ALL.into_iter().flat_map(move |deployer| sort(deployer.facts())).copied()
+/// The label or annotation keys that `select` picks from the facts of each deployer.
+pub(crate) fn keys(select: fn(&Facts) -> &'static [&'static str]) -> impl Iterator<Item = &'static str> {
+    ALL.into_iter().flat_map(move |deployer| select(deployer.facts())).copied()
 }
 
 /// The deployers that an object asks never to delete it, as one bit for each of [`ALL`].

@@ -6,18 +6,25 @@ use crate::ObjectRef;
 /// How good the evidence for one deployment is, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Precedence {
-    /// A Flux or Argo CD object lists it. They keep their lists current, whereas a Helm release that they have
-    /// replaced stays on record.
+    /// The inventory of a Flux or Argo CD object lists the object. This beats a Helm release, since Flux and
+    /// Argo CD keep their inventories current, whereas the record of a release that they have replaced stays
+    /// in the cluster.
     Listed,
-    /// It names a HelmRelease, whose list is the Helm release below.
+    /// The object's labels name a Flux HelmRelease. This beats the Helm release, which the HelmRelease only
+    /// runs.
     ClaimedThroughHelm,
+    /// The manifest of a Helm release has the object.
     ListedByHelm,
-    /// Only its own marks name the deployment. Controllers copy marks, and nobody removes them.
+    /// Only the object's own labels or annotations name a Flux or Argo CD object. Controllers copy those, and
+    /// nobody removes them.
     Claimed,
+    /// Only the object's own annotations name a Helm release.
     ClaimedByHelm,
 }
 
-/// The key by which candidates sort, best first. Between two of one rank, the one that the object names wins.
+/// The sort key of one candidate for the deployer of an object, best first. `lists_it` says whether the
+/// candidate's inventory lists the object. Between two candidates of one rank, the one that the object's
+/// `claims` name wins.
 pub(crate) fn precedence(deployment: &ObjectRef, lists_it: bool, claims: &[Claim]) -> (Precedence, bool) {
     let rank = match (lists_it, helm::is_release(deployment)) {
         (true, false) => Precedence::Listed,
@@ -30,7 +37,7 @@ pub(crate) fn precedence(deployment: &ObjectRef, lists_it: bool, claims: &[Claim
 }
 
 impl Precedence {
-    /// Whether a Helm release need not be read, since it could not win.
+    /// Whether this rank beats any Helm release, so that no release record needs to be read.
     pub(crate) fn outranks_helm(self) -> bool {
         self < Self::ListedByHelm
     }

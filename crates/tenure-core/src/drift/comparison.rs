@@ -33,19 +33,20 @@ impl Comparison<'_> {
         let last_applied = last_applied.as_ref().and_then(Value::as_str);
         let mut declared: Value = match self.declaration.manifest() {
             Some(manifest) => serde_json::from_str(manifest.json.get())?,
-            // Taken from the object itself, it cannot be older than what it is compared with.
+            // The annotation is taken from this same read of the object, so it cannot be older than the
+            // values that it is compared with.
             None if basis == Basis::LastApplied => serde_json::from_str(last_applied.unwrap_or_default())?,
             None => json!({"metadata": {}}),
         };
-        let mut blamed = terminating(&live);
+        let mut attributed = terminating(&live);
         let version = ObjectVersion::of(&live);
         let upgrade = self.normalize(&mut declared, &mut live);
 
-        let stored = self.stored(&live)?;
+        let stored = self.dry_run_result(&live)?;
         let whole = Sides { object, declared: &declared, live: &live };
         let mut differences = compare::differences(whole, self.root, basis == Basis::Writers);
         if let Some(stored) = &stored {
-            settle(
+            use_dry_run_differences(
                 &mut differences,
                 &declared,
                 compare::differences(Sides { declared: stored, ..whole }, self.root, false),
@@ -55,17 +56,17 @@ impl Comparison<'_> {
             let mut owners = self.owners(json)?;
             if basis == Basis::Writers {
                 field_managers::mark_appliers_without_record(&mut owners);
-                Attributor::new(whole, owners, None, true, None).blame_edits(differences, &mut blamed);
+                Attributor::new(whole, owners, None, true, None).blame_edits(differences, &mut attributed);
             } else {
                 field_managers::mark_appliers(&mut owners, &declared, &differences);
                 Attributor::new(whole, owners, last_applied, basis != Basis::Manifest, upgrade)
-                    .blame(differences, &mut blamed);
+                    .blame(differences, &mut attributed);
             }
         }
-        Ok((blamed, version))
+        Ok((attributed, version))
     }
 
-    /// None of them is the applier yet.
+    /// The object's field managers. None is marked as the applier yet.
     pub(crate) fn owners(&self, object: &RawValue) -> serde_json::Result<Vec<FieldManager>> {
         let mut entries = Metadata::of(object.get())?.managed_fields()?;
         if self.object.is("", "Secret") {
@@ -74,6 +75,8 @@ impl Comparison<'_> {
         Ok(field_managers::classify(entries, self.classes))
     }
 
+    /// Normalizes both sides. For an object of a Helm release, it also returns how Helm would upgrade the
+    /// object.
     pub(crate) fn normalize(&self, declared: &mut Value, live: &mut Value) -> Option<Upgrade> {
         let kind = self.object.group_kind();
         let (Basis::Release { server_side }, Declarer::Object(release)) =
@@ -87,8 +90,8 @@ impl Comparison<'_> {
         Some(upgrade)
     }
 
-    /// What an apply would leave behind, after admission.
-    fn stored(&self, live: &Value) -> serde_json::Result<Option<Value>> {
+    /// The normalized result of the dry run, if there was one: what an apply would store, after admission.
+    fn dry_run_result(&self, live: &Value) -> serde_json::Result<Option<Value>> {
         let Some(dry_run) = self.dry_run else { return Ok(None) };
         let mut stored = live::parse(dry_run)?;
         normalize(&self.object.group_kind(), &mut stored, &mut live.clone());
@@ -96,6 +99,7 @@ impl Comparison<'_> {
     }
 }
 
+/// Reports a pending deletion as drift.
 fn terminating(live: &Value) -> Attributed {
     let deleted =
         Some(&live["metadata"]["deletionTimestamp"]).filter(|time| time.is_string()).map(|deleted| {
@@ -109,13 +113,17 @@ fn terminating(live: &Value) -> Attributed {
     Attributed { drift: Vec::from_iter(deleted), ..Attributed::default() }
 }
 
-/// Replaces what was found of declared fields with what the server would change in them. A dry run keeps all
-/// that others added, so additions are still found the read-only way.
-fn settle<'a>(differences: &mut Vec<Difference<'a>>, declared: &Value, mut by_server: Vec<Difference<'a>>) {
+/// Replaces the differences in declared fields with those that a dry run shows, which are exact. A dry run
+/// keeps everything that others added, so additions still come from the ordinary comparison.
+fn use_dry_run_differences<'a>(
+    differences: &mut Vec<Difference<'a>>,
+    declared: &Value,
+    mut by_server: Vec<Difference<'a>>,
+) {
     let is_addition = |difference: &Difference<'_>| {
         matches!(difference.mismatch, Mismatch::Added { .. } | Mismatch::Pruned { .. })
     };
-    // A webhook may stamp something new on every write.
+    // Only declared fields count, since a webhook may add a new value on every write.
     by_server.retain(|difference| {
         !is_addition(difference) && path::find(declared, difference.owned_path()).is_some()
     });

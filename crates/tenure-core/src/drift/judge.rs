@@ -15,17 +15,18 @@ use crate::{ApiVersion, Gap, Lookup, Reason};
 /// What judging needs besides the live object.
 #[derive(Clone, Copy)]
 pub struct JudgeInputs<'e> {
-    /// It is called only if there is something to compare.
+    /// Gives the schemas of an API version. It is called only if there is something to compare.
     pub schemas: &'e dyn Fn(&ApiVersion) -> Result<Arc<Schemas>, Gap>,
     pub classes: &'e Classes,
     /// What the server made of the manifest in a dry run, if it was asked.
     pub dry_run: Option<&'e Result<Box<RawValue>, Gap>>,
-    /// Leave out the objects that this set has not marked.
+    /// If set, an object without this set's label is reported as unobserved instead of being compared.
     pub only_of_set: Option<&'e ApplySet>,
 }
 
 impl DeclaredObject<'_> {
-    /// `None` for an object that is rightly absent.
+    /// Compares the declaration with one read of the live object. `None` for an object whose absence is no
+    /// drift, such as a hook.
     pub fn judge(&self, read: Lookup<&RawValue>, inputs: JudgeInputs<'_>) -> Option<ObjectDiff> {
         let live = match (read, &self.declaration.basis) {
             (Lookup::Present(live), _) => {
@@ -39,7 +40,7 @@ impl DeclaredObject<'_> {
                 let note = Some("a hook that ran, and was deleted since");
                 return Some(ObjectDiff { note, ..self.diff(Verdict::InSync) });
             }
-            // The declaration went with the object.
+            // The annotation was the only declaration, and it was deleted with the object.
             (Lookup::Absent, Basis::LastApplied) => return None,
             (Lookup::Absent, _) if self.declaration.is_hook() => return None,
             (Lookup::Absent, _) => {
@@ -48,7 +49,7 @@ impl DeclaredObject<'_> {
             }
         };
         let (Attributed { mut drift, unclassed, withheld }, version) = match self.compare_with(live, inputs) {
-            Ok(blamed) => blamed,
+            Ok(attributed) => attributed,
             Err(gap) => return Some(self.unobserved(gap)),
         };
         let verdict = match (drift.is_empty(), withheld) {
@@ -64,12 +65,13 @@ impl DeclaredObject<'_> {
         Some(ObjectDiff { gap, fields: drift, version, ..self.diff(verdict) })
     }
 
-    /// Whether metadata that was already read has given the verdict.
+    /// Whether the metadata that was already read shows the object to be in sync, so that it need not be read
+    /// in full.
     pub fn is_settled(&self) -> bool {
         self.declaration.basis == Basis::Untouched
     }
 
-    /// That verdict.
+    /// The in-sync result for an object that [is settled](Self::is_settled), and `None` for any other.
     pub fn settled(&self) -> Option<ObjectDiff> {
         self.is_settled().then(|| self.diff(Verdict::InSync))
     }

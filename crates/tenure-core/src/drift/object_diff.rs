@@ -15,7 +15,7 @@ pub struct ObjectDiff {
     pub object: ObjectRef,
     /// What the comparison found. The user's policy never changes it, and only sets labels.
     pub verdict: Verdict,
-    /// For a missing or extra object as a whole.
+    /// The label of a whole object that is missing or extra. Each field has a label of its own.
     pub label: Label,
     pub fields: Vec<Field>,
     /// What could not be observed. A drifted object has one too when only some of its values could be.
@@ -24,7 +24,7 @@ pub struct ObjectDiff {
     pub declared_by: Declarer,
     /// Who deleted a missing object, where the drift guard recorded that.
     pub deleted_by: Vec<Writer>,
-    /// The version that was compared, if it has drifted.
+    /// The version of the object that was compared. It is kept only if the object has drifted.
     pub(crate) version: Option<Box<ObjectVersion>>,
 }
 
@@ -32,7 +32,8 @@ pub struct ObjectDiff {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Label {
     Drift,
-    /// An addition by a field manager that could be a person or a controller. A rule or a filter may hide it.
+    /// An addition by a field manager that could be a person or a controller. `is_hidden` is set if an ignore
+    /// rule or a filter covers it.
     Unclassed {
         is_hidden: bool,
     },
@@ -64,7 +65,8 @@ impl ObjectDiff {
         Self { gap: Some(Box::new(gap)), ..Self::new(object, Verdict::Unobserved, declared_by) }
     }
 
-    /// A write to an object that holds declarations, such as a Helm release's Secret.
+    /// The result for an edit or a deletion of an object that holds declarations, such as Helm's release
+    /// record.
     pub fn of_record(object: ObjectRef, declared_by: Declarer, is_deleted: bool) -> Self {
         let changed = Field::new(FieldPath::of_fields(&["data"]), Change::Changed, Origin::Cluster);
         match is_deleted {
@@ -73,7 +75,8 @@ impl ObjectDiff {
         }
     }
 
-    /// Stands for all the objects of a release that could not be read or, without a gap, does not exist.
+    /// One result that stands for all the objects of a release. With a gap, the release could not be read.
+    /// Without one, it does not exist.
     pub fn of_release(release: &ObjectRef, gap: Option<Gap>) -> Self {
         match gap {
             Some(gap) => Self::unobserved(release.clone(), release.into(), gap),
@@ -102,7 +105,7 @@ impl ObjectDiff {
 pub struct Findings {
     pub objects: Vec<ObjectDiff>,
     pub releases: Vec<ReleaseReport>,
-    /// Those that belong to no one object.
+    /// The gaps that concern no single object, such as a list that was refused.
     pub gaps: Vec<Gap>,
     /// Where releases were looked for, in words.
     pub queried: Vec<String>,
@@ -114,7 +117,7 @@ impl Findings {
     }
 }
 
-/// One state of one object.
+/// Identifies one state of one object.
 #[derive(Clone, Debug)]
 pub(crate) struct ObjectVersion {
     pub uid: String,
@@ -129,7 +132,7 @@ impl ObjectVersion {
     }
 }
 
-/// In the order in which reports list them.
+/// What comparing one object found. The variants are in the order in which reports list them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
@@ -165,7 +168,7 @@ pub struct Field {
     pub declared: Option<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub live: Option<Value>,
-    /// The values are a Secret's, and are left out.
+    /// Whether the values are left out because they are a Secret's.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
     pub origin: Origin,
@@ -192,7 +195,8 @@ impl Field {
         }
     }
 
-    /// The only way for values into a report.
+    /// Sets the declared and the live value, with any Secret values masked. Values must reach a report only
+    /// through this function.
     pub(crate) fn between(self, declared: Option<&Value>, live: Option<&Value>) -> Self {
         // An edit can break one side so that it no longer reads as a Secret, and leave the values in it.
         let is_secret_text = |value: &Value| value.as_str().is_some_and(secrets::holds_secret);
@@ -210,39 +214,40 @@ impl Field {
     }
 }
 
-/// Seen from the declaration.
+/// How the live value differs from the declared one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Change {
     Changed,
     Removed,
     Added,
-    /// A person wrote it, and no record says what was declared.
+    /// A person wrote the value, and what was declared is not known.
     Edited,
 }
 
-/// Which side moved.
+/// Which side changed since the last deploy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Origin {
-    /// Edited out of band.
+    /// The live object was edited outside the deployer.
     Cluster,
-    /// Declared, and not applied yet.
+    /// The declaration has changed, and has not been applied yet.
     Source,
     Unknown,
 }
 
-/// A manager that owns the live value.
+/// A field manager that wrote the live value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Writer {
     pub manager: String,
     pub actor: Actor,
-    /// Of the manager's latest write to any field of the object.
+    /// The time of the field manager's latest write to any field of the object, not necessarily to this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timestamp>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub subresource: String,
-    /// Who the API server says it was, where the drift guard recorded the write. The manager is then empty if no field is left to name it.
+    /// The authenticated user, if the drift guard recorded the write. `manager` is then empty if the write
+    /// left no field that could name it, as a removal does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
 }

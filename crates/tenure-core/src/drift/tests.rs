@@ -1,4 +1,4 @@
-//! Rules of the comparison that need no server. The tests on a real one hold it to what servers store.
+//! Tests of the comparison that need no server. Other tests check it against what a real API server stores.
 
 use std::sync::Arc;
 
@@ -66,14 +66,14 @@ fn discovery() -> Discovery {
     Discovery { resources, unanswered: vec![ApiVersion::new("dead.example.com", "v1")] }
 }
 
-fn subjects<'d>(text: &str, discovery: &'d Discovery) -> Result<Vec<DeclaredObject<'d>>, DeclaredTwice> {
+fn placed<'d>(text: &str, discovery: &'d Discovery) -> Result<Vec<DeclaredObject<'d>>, DeclaredTwice> {
     place_all(parse_stream(&"a.yaml".into(), text).map(|manifest| manifest.unwrap()), discovery, "shop")
 }
 
 fn judge(declared: &str, live: &Value) -> ObjectReport {
     let discovery = discovery();
     let live = to_raw_value(live).unwrap();
-    subjects(declared, &discovery).unwrap()[0]
+    placed(declared, &discovery).unwrap()[0]
         .judge(
             Lookup::Present(&live),
             JudgeInputs {
@@ -87,7 +87,7 @@ fn judge(declared: &str, live: &Value) -> ObjectReport {
         .into()
 }
 
-/// A Widget, and the managers of its spec.
+/// A declared and a live Widget, with the field managers of its spec.
 struct Case {
     declared: Value,
     live: Value,
@@ -318,7 +318,7 @@ fn a_kind_is_absent_only_if_its_group_answered() {
     let discovery = discovery();
     let resource = |api: &str| {
         let text = format!("{{apiVersion: {api}, kind: Gadget, metadata: {{name: g}}}}");
-        subjects(&text, &discovery).unwrap().remove(0).resource
+        placed(&text, &discovery).unwrap().remove(0).resource
     };
     assert_eq!(resource("example.com/v1"), Lookup::Absent);
     assert!(
@@ -330,7 +330,7 @@ fn a_kind_is_absent_only_if_its_group_answered() {
 fn an_object_may_be_declared_twice_only_with_the_same_content() {
     let discovery = discovery();
     let first = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n---\napiVersion: v1\nkind: Secret\n";
-    let twice = |rest: &str| subjects(&format!("{first}{rest}"), &discovery).map(|subjects| subjects.len());
+    let twice = |rest: &str| placed(&format!("{first}{rest}"), &discovery).map(|placed| placed.len());
     assert_eq!(twice("metadata: {name: s, namespace: shop}").unwrap(), 1);
     assert_eq!(twice("metadata: {name: s, annotations: {helm.sh/hook: pre-install}}").unwrap(), 1);
     assert_eq!(twice("metadata: {name: s, namespace: other}\ntype: x").unwrap(), 2);
@@ -383,10 +383,8 @@ fn a_secret_inside_a_custom_resource_is_masked() {
 #[test]
 fn a_kind_in_the_wrong_case_is_not_called_missing() {
     let discovery = discovery();
-    let resource = subjects("{apiVersion: v1, kind: secret, metadata: {name: s}}", &discovery)
-        .unwrap()
-        .remove(0)
-        .resource;
+    let resource =
+        placed("{apiVersion: v1, kind: secret, metadata: {name: s}}", &discovery).unwrap().remove(0).resource;
     assert!(matches!(resource, Lookup::Unavailable(gap) if gap.detail == "the kind is spelled Secret"));
 }
 

@@ -1,4 +1,4 @@
-//! `status.conditions`, and which of them are bad news.
+//! Reads `status.conditions`, and tells which of them report a problem.
 
 use serde_json::Value;
 
@@ -40,7 +40,8 @@ impl Condition<'_> {
         self.status == "True"
     }
 
-    /// Such a condition is good when False.
+    /// Whether the condition's type names a fault, such as `DiskPressure`. Such a condition is good when it
+    /// is False.
     pub(super) fn names_a_fault(&self) -> bool {
         ["Pressure", "Unavailable", "Failure", "Error", "Deadlock"].iter().any(|end| self.kind.ends_with(end))
             || self.kind.to_ascii_lowercase().contains("failed")
@@ -49,10 +50,10 @@ impl Condition<'_> {
 
     fn is_unhappy(&self, is_deployment: bool) -> bool {
         match self.status {
-            // Argo CD writes its complaints without one.
+            // Argo CD's conditions have no status, and exist only to report a problem.
             "" => !self.message.is_empty(),
             _ if self.names_a_fault() => self.status != "False",
-            // The resting state of many operators.
+            // Many operators leave these False when they have nothing to do.
             "False"
                 if matches!(self.kind, "Dangling" | "Reconciling")
                     || (self.kind == "Progressing" && !is_deployment) =>

@@ -1,4 +1,6 @@
-//! Raises the deepest failure to all that own it. A Deployment whose new Pod cannot pull its image looks
+//! Propagates the deepest failure up to every object that owns the failing one.
+//!
+//! An owner's own status often hides the problem. A Deployment whose new Pod cannot pull its image looks
 //! available, and a StatefulSet has no condition for failure at all.
 
 use std::cell::LazyCell;
@@ -10,12 +12,13 @@ use jiff::Timestamp;
 use super::{Health, State};
 use crate::ObjectRef;
 
-/// Objects with their own verdicts, and who owns or lists whom.
+/// The health of each object by its own status, with edges from owners and managers to the objects below
+/// them.
 #[derive(Default)]
 pub struct Graph {
     own: BTreeMap<ObjectRef, Health>,
-    above: BTreeMap<ObjectRef, BTreeSet<ObjectRef>>,
-    below: BTreeMap<ObjectRef, BTreeSet<ObjectRef>>,
+    parents: BTreeMap<ObjectRef, BTreeSet<ObjectRef>>,
+    children: BTreeMap<ObjectRef, BTreeSet<ObjectRef>>,
 }
 
 impl Graph {
@@ -24,44 +27,50 @@ impl Graph {
     }
 
     pub(crate) fn link(&mut self, parent: &ObjectRef, child: &ObjectRef) {
-        self.above.entry(child.clone()).or_default().insert(parent.clone());
-        self.below.entry(parent.clone()).or_default().insert(child.clone());
+        self.parents.entry(child.clone()).or_default().insert(parent.clone());
+        self.children.entry(parent.clone()).or_default().insert(child.clone());
     }
 
-    /// Each object's verdict, with what lies below it taken into account.
-    pub(crate) fn raised(mut self, roots: &[ObjectRef]) -> BTreeMap<ObjectRef, Health> {
+    /// The health of each object, with the failures of its descendants taken into account.
+    pub(crate) fn propagated(mut self, roots: &[ObjectRef]) -> BTreeMap<ObjectRef, Health> {
         let depths = self.depths(roots);
         let mut failing: Vec<(&ObjectRef, &Health)> =
             self.own.iter().filter(|(_, own)| own.state == State::Failing).collect();
-        failing.sort_by_key(|(id, own)| (Reverse(depths.get(id)), !own.course.lasting));
+        failing.sort_by_key(|(id, own)| (Reverse(depths.get(id)), !own.lifecycle.permanent));
 
-        let latest = LazyCell::new(|| self.latest_below());
-        let mut raised: BTreeMap<ObjectRef, Health> = BTreeMap::new();
+        let latest = LazyCell::new(|| self.latest_children());
+        let mut propagated: BTreeMap<ObjectRef, Health> = BTreeMap::new();
         for (origin, cause) in failing {
-            if raised.contains_key(origin) {
+            if propagated.contains_key(origin) {
                 continue;
             }
-            raised.insert(origin.clone(), cause.clone());
-            // A failed Pod or Job is tried again by its owner.
-            let mut climbing = vec![(origin, cause, cause.course.lasting && !cause.course.finished)];
-            while let Some((child, below, lasting)) = climbing.pop() {
-                for (parent, own) in self.neighbours(&self.above, child) {
+            propagated.insert(origin.clone(), cause.clone());
+            // A failed Pod or Job is retried by its owner, so its failure is not permanent for the owner.
+            let mut climbing = vec![(origin, cause, cause.lifecycle.permanent && !cause.lifecycle.finished)];
+            while let Some((child, child_health, permanent)) = climbing.pop() {
+                for (parent, own) in self.neighbours(&self.parents, child) {
                     let latest = latest.get(parent).copied().unwrap_or_default();
-                    if raised.contains_key(parent) || !passes_up((child, below), (parent, own), latest) {
+                    if propagated.contains_key(parent)
+                        || !propagates((child, child_health), (parent, own), latest)
+                    {
                         continue;
                     }
-                    // Any other owner may be about to change what failed, with no new generation to show it.
-                    let lasting = lasting
+                    // An owner outside `apps` and `batch`, such as an operator, may be about to fix the
+                    // failure without a new generation to show it.
+                    let permanent = permanent
                         && matches!(parent.group.as_str(), "apps" | "batch")
-                        && !own.course.stale
-                        && below.course.revision.is_none_or(|it| Some(it) >= own.course.revision);
-                    raised.insert(parent.clone(), take_over(own, origin, cause, lasting));
-                    climbing.push((parent, own, lasting));
+                        && !own.lifecycle.stale
+                        && child_health
+                            .lifecycle
+                            .revision
+                            .is_none_or(|it| Some(it) >= own.lifecycle.revision);
+                    propagated.insert(parent.clone(), with_failure_of(own, origin, cause, permanent));
+                    climbing.push((parent, own, permanent));
                 }
             }
         }
         drop(latest);
-        self.own.extend(raised);
+        self.own.extend(propagated);
         self.own
     }
 
@@ -73,35 +82,38 @@ impl Graph {
         edges.get(id).into_iter().flatten().filter_map(|neighbour| self.own.get_key_value(neighbour))
     }
 
-    /// Counted from the roots that nothing here owns, where there are any.
+    /// The depth of each object, counted from the roots that have no parent in the graph, and then from the
+    /// other roots.
     fn depths<'g>(&'g self, roots: &'g [ObjectRef]) -> HashMap<&'g ObjectRef, usize> {
-        let (tops, inner): (Vec<_>, Vec<_>) = roots.iter().partition(|root| !self.above.contains_key(*root));
+        let (tops, inner): (Vec<_>, Vec<_>) =
+            roots.iter().partition(|root| !self.parents.contains_key(*root));
         let mut depths = HashMap::new();
         for start in [tops, inner] {
             let mut queue: VecDeque<(&ObjectRef, usize)> = start.into_iter().map(|root| (root, 0)).collect();
             while let Some((id, depth)) = queue.pop_front() {
                 if !depths.contains_key(id) {
                     depths.insert(id, depth);
-                    queue.extend(self.below.get(id).into_iter().flatten().map(|child| (child, depth + 1)));
+                    queue.extend(self.children.get(id).into_iter().flatten().map(|child| (child, depth + 1)));
                 }
             }
         }
         depths
     }
 
-    /// For each object, when the latest of its children that still runs was made, and the latest that succeeded.
-    fn latest_below(&self) -> HashMap<&ObjectRef, Latest> {
+    /// For each object, the creation times of its newest child that still runs and of its newest that
+    /// succeeded.
+    fn latest_children(&self) -> HashMap<&ObjectRef, Latest> {
         let of = |parent| {
             let made = |is_meant: fn(&Health) -> bool| {
-                let children = self.neighbours(&self.below, parent).filter(|(_, child)| is_meant(child));
-                children.filter_map(|(_, child)| child.course.created).max()
+                let children = self.neighbours(&self.children, parent).filter(|(_, child)| is_meant(child));
+                children.filter_map(|(_, child)| child.lifecycle.created).max()
             };
             Latest {
-                running: made(|child| !child.course.finished),
-                succeeded: made(|child| child.course.finished && child.state == State::Healthy),
+                running: made(|child| !child.lifecycle.finished),
+                succeeded: made(|child| child.lifecycle.finished && child.state == State::Healthy),
             }
         };
-        self.below.keys().map(|parent| (parent, of(parent))).collect()
+        self.children.keys().map(|parent| (parent, of(parent))).collect()
     }
 }
 
@@ -111,23 +123,26 @@ struct Latest {
     succeeded: Option<Timestamp>,
 }
 
-fn passes_up(
-    (child, below): (&ObjectRef, &Health),
+/// Whether a child's failure makes its parent fail too.
+fn propagates(
+    (child, child_health): (&ObjectRef, &Health),
     (parent, own): (&ObjectRef, &Health),
     latest: Latest,
 ) -> bool {
-    if own.course.finished || matches!(own.state, State::Terminating | State::Suspended) {
+    if own.lifecycle.finished || matches!(own.state, State::Terminating | State::Suspended) {
         return false;
     }
-    // An evicted Pod and a failed run stay for inspection long after they have been made good.
+    // An evicted Pod or a failed Job stays for inspection long after it has been replaced, or a later run has
+    // succeeded.
     let replaced = child.is("", "Pod")
         && parent.group == "apps"
-        && (own.state == State::Healthy || latest.running > below.course.created);
-    let succeeded_since = parent.is("batch", "CronJob") && latest.succeeded > below.course.created;
-    !(below.course.finished && (replaced || succeeded_since))
+        && (own.state == State::Healthy || latest.running > child_health.lifecycle.created);
+    let succeeded_since = parent.is("batch", "CronJob") && latest.succeeded > child_health.lifecycle.created;
+    !(child_health.lifecycle.finished && (replaced || succeeded_since))
 }
 
-fn take_over(own: &Health, origin: &ObjectRef, cause: &Health, lasting: bool) -> Health {
+/// The parent's health, with the state and the reason of the descendant `origin`.
+fn with_failure_of(own: &Health, origin: &ObjectRef, cause: &Health, permanent: bool) -> Health {
     let mut health = Health {
         state: cause.state,
         reason: cause.reason.clone(),
@@ -136,6 +151,6 @@ fn take_over(own: &Health, origin: &ObjectRef, cause: &Health, lasting: bool) ->
         container: cause.container.clone(),
         ..own.clone()
     };
-    health.course.lasting = lasting || (own.course.lasting && own.state == State::Failing);
+    health.lifecycle.permanent = permanent || (own.lifecycle.permanent && own.state == State::Failing);
     health
 }

@@ -1,6 +1,7 @@
 //! Whether an object is healthy, and if not, the most specific reason.
 //!
-//! [`assess`] judges one object by its own status, and [`Graph`] raises failures from what it owns.
+//! [`assess`] judges one object by its own status, and [`Graph`] propagates failures from dependents to their
+//! owners.
 
 mod conditions;
 mod graph;
@@ -20,7 +21,7 @@ use crate::deployers::helm::ReleaseReport;
 use crate::report::Severity;
 use crate::{Gap, ObjectRef};
 
-/// Ordered from the worst.
+/// The health of an object in one word. The variants are ordered from the worst to the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
@@ -47,7 +48,7 @@ impl State {
 #[derive(Clone, Debug, Serialize)]
 pub struct Health {
     pub state: State,
-    /// In the cluster's own word, such as `CrashLoopBackOff`. It may be empty.
+    /// The reason as the cluster gives it, such as `CrashLoopBackOff`. It may be empty.
     pub reason: String,
     pub message: String,
     /// The descendant that the state and reason come from.
@@ -62,19 +63,19 @@ pub struct Health {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<String>,
     #[serde(skip)]
-    pub(crate) course: Course,
+    pub(crate) lifecycle: Lifecycle,
 }
 
-/// How the verdict bears on others, and on what will happen next.
+/// Where an object is in its life. This decides whether its failure propagates, and whether a wait can end.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Course {
-    /// A Job or Pod that has run to its end.
+pub(crate) struct Lifecycle {
+    /// Whether the object is a Job or Pod that has run to its end.
     pub finished: bool,
-    /// Waiting will not change the verdict.
-    pub lasting: bool,
-    /// The controller has not seen the current spec.
+    /// Whether the state is final, so that waiting will not change it.
+    pub permanent: bool,
+    /// Whether the controller has yet to see the current spec.
     pub stale: bool,
-    /// Of a Deployment or ReplicaSet.
+    /// The rollout revision of a Deployment or ReplicaSet.
     pub revision: Option<u64>,
     pub created: Option<Timestamp>,
 }
@@ -89,20 +90,20 @@ impl Health {
             container: None,
             conditions: Vec::new(),
             facts: Vec::new(),
-            course: Course::default(),
+            lifecycle: Lifecycle::default(),
         }
     }
 
     /// An object that could not be read is never healthy, and never absent.
     pub(crate) fn unobserved(gap: &Gap) -> Self {
-        Self::new(State::Unknown, "NotObserved", &gap.detail).lasting(!gap.reason.may_pass())
+        Self::new(State::Unknown, "NotObserved", &gap.detail).permanent(!gap.reason.is_transient())
     }
 
     pub(crate) fn absent() -> Self {
         Self::new(State::Unknown, "NotFound", "the object does not exist")
     }
 
-    /// By Helm's own word. Its objects have verdicts of their own.
+    /// The health of a release, by Helm's own status. The objects of the release are judged separately.
     pub fn of_release(release: &ReleaseReport) -> Self {
         let state = match release.status.as_str() {
             "deployed" => State::Healthy,
@@ -112,27 +113,28 @@ impl Health {
         let facts = vec![format!("revision {}", release.revision), release.chart.clone()];
         Self {
             facts,
-            ..Self::new(state, &release.status, &release.description).lasting(state == State::Failing)
+            ..Self::new(state, &release.status, &release.description).permanent(state == State::Failing)
         }
     }
 
+    /// The health of an object that is healthy just by existing, such as a ConfigMap.
     pub fn by_existing() -> Self {
         Self::new(State::Healthy, "", "")
     }
 
-    fn lasting(mut self, lasting: bool) -> Self {
-        self.course.lasting = lasting;
+    fn permanent(mut self, permanent: bool) -> Self {
+        self.lifecycle.permanent = permanent;
         self
     }
 
     fn finished(mut self) -> Self {
-        self.course.finished = true;
-        self.lasting(true)
+        self.lifecycle.finished = true;
+        self.permanent(true)
     }
 
     /// Whether there is nothing more to wait for.
     pub fn is_settled(&self) -> bool {
-        matches!(self.state, State::Healthy | State::Suspended) || self.course.lasting
+        matches!(self.state, State::Healthy | State::Suspended) || self.lifecycle.permanent
     }
 }
 

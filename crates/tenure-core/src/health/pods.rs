@@ -5,8 +5,8 @@ use serde_json::Value;
 use super::{Health, State, conditions, items, text};
 
 const STARTING: [&str; 3] = ["", "ContainerCreating", "PodInitializing"];
-/// Only a new spec mends these.
-const HOPELESS: [&str; 2] = ["ErrImageNeverPull", "InvalidImageName"];
+/// The waiting reasons that only a change to the spec can fix.
+const NEEDS_NEW_SPEC: [&str; 2] = ["ErrImageNeverPull", "InvalidImageName"];
 
 pub(super) fn assess(pod: &Value) -> Health {
     let status = &pod["status"];
@@ -26,7 +26,7 @@ pub(super) fn assess(pod: &Value) -> Health {
         ];
         let message = said.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ");
         return in_container(Health::new(State::Failing, reason, message), container)
-            .lasting(HOPELESS.contains(&reason));
+            .permanent(NEEDS_NEW_SPEC.contains(&reason));
     }
     if let Some(refusal) =
         conditions::find(pod, "PodScheduled").filter(|scheduled| scheduled.status == "False")
@@ -57,7 +57,7 @@ pub(super) fn assess(pod: &Value) -> Health {
             let starting = containers().map(waiting_for).find(|reason| !reason.is_empty());
             let unready = ready.map(|ready| ready.reason).filter(|reason| !reason.is_empty());
             let reason = starting.or(unready).unwrap_or(phase);
-            // Between two back-offs, a crash loop is only a container that has ended.
+            // Between two back-offs, a crash loop shows only as a terminated container.
             match containers().find_map(|container| Some((container, exit(&container["state"])?))) {
                 Some((container, exit)) => {
                     in_container(Health::new(State::Progressing, reason, exit), container)

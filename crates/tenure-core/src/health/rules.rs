@@ -1,4 +1,4 @@
-//! One object's own verdict: that of the first rule which applies.
+//! Judges one object by its own status. The first rule in [`assess`] that applies decides.
 
 use serde_json::Value;
 
@@ -24,14 +24,15 @@ pub fn assess(resource: &Resource, id: &ObjectRef, object: &Value) -> Health {
         .or_else(|| by_kind(id, object))
         .or_else(|| readiness(id, object))
         .unwrap_or_else(|| without_signal(resource, object));
-    // A Pod that has finished is never ready, which is no complaint.
-    if !(health.course.finished && health.state == State::Healthy) {
+    // A Pod that has succeeded is never ready, which is not a problem.
+    if !(health.lifecycle.finished && health.state == State::Healthy) {
         health.conditions = conditions::unhappy(object, id.is("apps", "Deployment"));
     }
     health.facts = facts(id, object);
     let metadata = &object["metadata"];
-    health.course.revision = text(&metadata["annotations"]["deployment.kubernetes.io/revision"]).parse().ok();
-    health.course.created = text(&metadata["creationTimestamp"]).parse().ok();
+    health.lifecycle.revision =
+        text(&metadata["annotations"]["deployment.kubernetes.io/revision"]).parse().ok();
+    health.lifecycle.created = text(&metadata["creationTimestamp"]).parse().ok();
     health
 }
 
@@ -58,20 +59,21 @@ fn finished_job(id: &ObjectRef, object: &Value) -> Option<Health> {
     complete.or_else(|| Some(reached("Failed")?.verdict(State::Failing))).map(Health::finished)
 }
 
-/// It comes before the test for staleness, as a controller may never look at what is suspended.
+/// This rule comes before [`stale`], since a controller may never look at a suspended object.
 fn suspended(id: &ObjectRef, object: &Value) -> Option<Health> {
     let (field, reason) =
         if id.is("apps", "Deployment") { ("paused", "Paused") } else { ("suspend", "Suspended") };
     (object["spec"][field] == true).then(|| Health::new(State::Suspended, reason, ""))
 }
 
-/// An old verdict, good or bad, says nothing of a spec that the controller has not seen.
+/// Progressing, if the controller has not seen the current generation. An older status, good or bad, says
+/// nothing of the current spec.
 fn stale(object: &Value, observed: Option<i64>) -> Option<Health> {
     let generation = object["metadata"]["generation"].as_i64()?;
     (observed? < generation).then(|| {
         let message = format!("the controller has not seen generation {generation}");
         let mut health = Health::new(State::Progressing, "NotObservedYet", message);
-        health.course.stale = true;
+        health.lifecycle.stale = true;
         health
     })
 }
@@ -87,10 +89,10 @@ fn fault(id: &ObjectRef, object: &Value) -> Option<Health> {
     let faults: Vec<Condition<'_>> =
         conditions::all(object).filter(|it| (it.names_a_fault() && it.is_true()) || overdue(it)).collect();
     let given_up = faults.iter().any(|fault| overdue(fault) || fault.kind == "Stalled");
-    // That time ran out says less than why.
+    // Prefer any other fault to an exceeded deadline, which does not say what went wrong.
     let health = decided_by(object, *faults.iter().min_by_key(|fault| overdue(fault))?, State::Failing);
-    let lasting = given_up && health.state == State::Failing;
-    Some(health.lasting(lasting))
+    let permanent = given_up && health.state == State::Failing;
+    Some(health.permanent(permanent))
 }
 
 fn by_kind(id: &ObjectRef, object: &Value) -> Option<Health> {
@@ -100,7 +102,7 @@ fn by_kind(id: &ObjectRef, object: &Value) -> Option<Health> {
         ("batch", "Job", _) => Health::new(State::Progressing, "Running", ""),
         ("", "PersistentVolumeClaim", "Bound") => Health::new(State::Healthy, phase, ""),
         ("", "PersistentVolumeClaim", "Lost") => {
-            Health::new(State::Failing, phase, "its volume is gone").lasting(true)
+            Health::new(State::Failing, phase, "its volume is gone").permanent(true)
         }
         ("", "PersistentVolumeClaim", _) => Health::new(State::Progressing, phase, ""),
         ("", "PersistentVolume", "Failed") => Health::new(State::Failing, phase, text(&status["message"])),
@@ -142,13 +144,14 @@ fn readiness(id: &ObjectRef, object: &Value) -> Option<Health> {
     Some(decided_by(object, ready, state))
 }
 
+/// The last resort, for an object whose status matches no other rule.
 fn without_signal(resource: &Resource, object: &Value) -> Health {
     let phase = text(&object["status"]["phase"]);
     let is_written = object["status"].as_object().is_some_and(|status| !status.is_empty());
     if resource.is_built_in() || !(resource.has_status() || is_written) {
         Health::new(State::Healthy, phase, "")
     } else if is_written {
-        Health::new(State::Unknown, phase, "its status has no condition that tells its health").lasting(
+        Health::new(State::Unknown, phase, "its status has no condition that tells its health").permanent(
             conditions::all(object).next().is_some() && conditions::unhappy(object, false).is_empty(),
         )
     } else {

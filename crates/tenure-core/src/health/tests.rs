@@ -134,8 +134,9 @@ fn a_crash_loop_tells_how_the_container_last_ended() {
     );
 }
 
-/// The verdict of the first of these objects. Each of the others names the index of its owner.
-fn raised(top: (&str, Health), below: Vec<(usize, &str, Health)>) -> Health {
+/// The health of `top` after propagation. Each entry of `below` starts with the index of its owner, where
+/// `top` is 0.
+fn propagated(top: (&str, Health), below: Vec<(usize, &str, Health)>) -> Health {
     let (mut graph, mut ids) = (Graph::default(), vec![id(top.0, "0")]);
     graph.insert(ids[0].clone(), top.1);
     for (owner, kind, health) in below {
@@ -143,34 +144,34 @@ fn raised(top: (&str, Health), below: Vec<(usize, &str, Health)>) -> Health {
         graph.link(&ids[owner], &ids[ids.len() - 1]);
         graph.insert(ids[ids.len() - 1].clone(), health);
     }
-    graph.raised(&ids[..1]).remove(&ids[0]).unwrap()
+    graph.propagated(&ids[..1]).remove(&ids[0]).unwrap()
 }
 
 #[test]
-fn the_deepest_failure_is_raised_unless_something_above_it_is_at_rest() {
+fn the_deepest_failure_propagates_unless_an_owner_is_terminating() {
     let vague = || own("ReplicaSet.apps", conditions(&[("ReplicaFailure", "True", "FailedCreate")]));
     let below = |middle| vec![(0, "ReplicaSet.apps", middle), (1, "Pod", waiting("ImagePullBackOff"))];
-    let top = raised(("Deployment.apps", vague()), below(vague()));
+    let top = propagated(("Deployment.apps", vague()), below(vague()));
     assert_eq!((top.reason.as_str(), top.from), ("ImagePullBackOff", Some(id("Pod", "2"))));
     assert_eq!(
-        raised(("Deployment.apps", Health::by_existing()), below(Health::terminating(&[]))).state,
+        propagated(("Deployment.apps", Health::by_existing()), below(Health::terminating(&[]))).state,
         State::Healthy
     );
 }
 
 #[test]
-fn a_failure_that_has_been_made_good_is_not_raised() {
+fn a_failure_that_has_been_superseded_does_not_propagate() {
     let evicted = || vec![(0, "Pod", own("Pod", json!({"status": {"phase": "Failed"}})))];
-    assert_eq!(raised(("ReplicaSet.apps", Health::by_existing()), evicted()).state, State::Healthy);
+    assert_eq!(propagated(("ReplicaSet.apps", Health::by_existing()), evicted()).state, State::Healthy);
     assert_eq!(
-        raised(("ReplicaSet.apps", own("ReplicaSet.apps", json!({}))), evicted()).state,
+        propagated(("ReplicaSet.apps", own("ReplicaSet.apps", json!({}))), evicted()).state,
         State::Failing
     );
 
     let newer = own("Pod", json!({"metadata": {"creationTimestamp": "2030-01-01T00:00:00Z"}}));
     let scaling = own("ReplicaSet.apps", json!({}));
     assert_eq!(
-        raised(("ReplicaSet.apps", scaling), [evicted(), vec![(0, "Pod", newer)]].concat()).state,
+        propagated(("ReplicaSet.apps", scaling), [evicted(), vec![(0, "Pod", newer)]].concat()).state,
         State::Progressing
     );
 
@@ -179,7 +180,7 @@ fn a_failure_that_has_been_made_good_is_not_raised() {
         job["metadata"] = json!({"creationTimestamp": format!("2030-01-0{day}T00:00:00Z")});
         (0, "Job.batch", own("Job.batch", job))
     };
-    let cron_job = |runs| raised(("CronJob.batch", Health::by_existing()), runs).state;
+    let cron_job = |runs| propagated(("CronJob.batch", Health::by_existing()), runs).state;
     assert_eq!(cron_job(vec![run("Failed", 1), run("Complete", 2)]), State::Healthy);
     assert_eq!(cron_job(vec![run("Complete", 1), run("Failed", 2)]), State::Failing);
 }
@@ -194,7 +195,7 @@ fn only_a_failure_of_the_current_revision_ends_a_wait() {
             (0, "ReplicaSet.apps", at_revision("ReplicaSet.apps", revision)),
             (1, "Pod", waiting(reason)),
         ];
-        raised(("Deployment.apps", at_revision("Deployment.apps", "2")), below).is_settled()
+        propagated(("Deployment.apps", at_revision("Deployment.apps", "2")), below).is_settled()
     };
     assert!(is_settled("2", "InvalidImageName"));
     assert!(!is_settled("1", "InvalidImageName"));

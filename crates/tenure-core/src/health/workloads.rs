@@ -1,4 +1,4 @@
-//! Workloads are judged by their counts. A count of zero is left out of the status.
+//! Judges a workload by the replica counts in its status. Kubernetes omits a count of zero.
 
 use serde_json::Value;
 
@@ -15,7 +15,7 @@ struct Counts {
     outdated: i64,
 }
 
-/// `None` for any other kind.
+/// `None` for a kind that is not a workload.
 pub(super) fn assess(id: &ObjectRef, object: &Value) -> Option<Health> {
     let Counts { wanted, existing, ready, available, outdated } = counts(id, object)?;
     let (state, reason, message) = if wanted == 0 {

@@ -56,7 +56,8 @@ impl ManifestError {
     }
 }
 
-/// `{{` alone proves little: alert rules and dashboards are full of it.
+/// Whether the text has a Helm template action. `{{` alone proves little, since alert rules and dashboards
+/// use it too.
 fn has_helm_action(document: &str) -> bool {
     let words = [".Values", ".Release", ".Chart", ".Capabilities", "include ", "template "];
     let mut actions = document.split("{{").skip(1).filter_map(|rest| rest.split("}}").next());

@@ -1,4 +1,5 @@
-//! Unwraps lists. As for kubectl, a list is whatever has `items`, regardless of its kind.
+//! Expands a list, such as a `PodList`, into its items. As in kubectl, any document with `items` is a list,
+//! whatever its kind.
 
 use serde_json::Value;
 use tenure_yaml::Step;
@@ -8,7 +9,8 @@ use super::object::{describe, required};
 
 pub(super) type Path = Vec<Step<'static>>;
 
-/// No group and version is longer. Copied into every item, a longer text could fill any memory.
+/// The longest `kind` or `apiVersion` that a list may have. No real one is longer. Both are copied into every
+/// item, so without a limit a small file could fill all memory.
 const LONGEST_TYPE: usize = 320;
 
 /// Checks the `items` of a document that has any.
@@ -44,7 +46,8 @@ fn collect(mut value: Value, path: Path, objects: &mut Vec<(Path, Value)>) {
     }
 }
 
-/// The server leaves the type off the items of a `PodList`. An item with half a type inherits nothing.
+/// Gives an item the `kind` and `apiVersion` of its list, since the server leaves them off the items of a
+/// `PodList`. An item that has either field inherits nothing.
 pub(super) fn typed_by(list: &Value, mut item: Value) -> Value {
     let blank = |field: &str| item[field].is_null() || item[field] == "";
     if item.get("metadata").is_some() && blank("kind") && blank("apiVersion") {

@@ -1,4 +1,4 @@
-//! Checks that a value is a Kubernetes object, and finds what names it.
+//! Checks that a value is a Kubernetes object, and reads its kind, namespace and name.
 
 use serde_json::{Map, Value};
 

@@ -1,4 +1,4 @@
-//! Downwards: the objects that name an owner, and searches in general.
+//! Finds the dependents of an object, and filters any search by the caller's rights.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, distinct_gaps};
 pub struct Children {
     /// Sorted by identity.
     pub objects: Vec<Arc<Object>>,
-    /// Where the search could not look, though the caller is not denied there.
+    /// What the search could not read, although the caller is not denied it.
     pub gaps: Vec<Gap>,
     /// The lists that the source was refused with the caller's own credentials.
     pub refused: Vec<Gap>,
@@ -29,7 +29,8 @@ impl View<'_> {
         })
     }
 
-    pub(crate) fn expect_children(&self, owners: &[Arc<Object>]) {
+    /// Tells the source whose dependents are about to be searched for, so that it can fetch them together.
+    pub(crate) fn prefetch_children(&self, owners: &[Arc<Object>]) {
         self.source.expect_dependents(owners);
     }
 
@@ -38,12 +39,13 @@ impl View<'_> {
             return children.clone();
         }
         let mut found = self.source.dependents(owner);
-        // An object's first sight counts, even if it has dropped the reference since.
+        // The version that the view captured first counts, even if the object has dropped the reference
+        // since.
         found.objects.retain(|candidate| {
-            let first_sight = self.captured.get(candidate.id()).and_then(Read::object).unwrap_or(candidate);
-            first_sight.references().iter().any(|reference| reference.uid == owner.uid())
+            let captured = self.captured.get(candidate.id()).and_then(Read::object).unwrap_or(candidate);
+            captured.references().iter().any(|reference| reference.uid == owner.uid())
         });
-        let mut children = self.sift(found, &owner.id().namespace);
+        let mut children = self.filter_for_caller(found, &owner.id().namespace);
         for candidate in std::mem::take(&mut children.objects) {
             let by_uid = candidate.references().iter().filter(|reference| reference.uid == owner.uid());
             let resolved: Vec<Resolved> =
@@ -54,7 +56,9 @@ impl View<'_> {
             {
                 children.objects.push(candidate);
             } else {
-                children.gaps.extend(resolved.into_iter().filter_map(|resolved| doubt(resolved, owner.id())));
+                children.gaps.extend(
+                    resolved.into_iter().filter_map(|resolved| gap_if_may_refer_to(resolved, owner.id())),
+                );
             }
         }
         children.gaps = distinct_gaps(children.gaps);
@@ -62,35 +66,36 @@ impl View<'_> {
         children
     }
 
-    /// The readable objects of one kind or of any, in one namespace or, if that is empty, anywhere.
+    /// The objects that the caller may read, of one kind or of any.
     pub(crate) fn search(&mut self, kind: Option<&GroupKind>, namespace: &str) -> Children {
         let found = self.source.objects(kind, namespace);
-        self.sift(found, namespace)
+        self.filter_for_caller(found, namespace)
     }
 
-    /// Keeps of a search what the caller may know, as the view first saw it.
-    fn sift(&mut self, found: Found, namespace: &str) -> Children {
-        let mut sifted = Children { narrowed: self.is_restricted(), ..Children::default() };
+    /// Keeps the objects and gaps of a search that the caller may know of. Each object is the version that
+    /// the view captured first.
+    fn filter_for_caller(&mut self, found: Found, namespace: &str) -> Children {
+        let mut visible = Children { narrowed: self.is_restricted(), ..Children::default() };
         let is_searched = |here: &str| namespace.is_empty() || here == namespace;
         for candidate in found.objects.iter().filter(|candidate| is_searched(&candidate.id().namespace)) {
-            match self.sight(candidate) {
-                Read::Present(object) => sifted.objects.push(object),
-                read if read.decision() != Decision::Allowed => sifted.narrowed = true,
-                Read::Unavailable(gap) => sifted.gaps.push(gap),
+            match self.capture_found(candidate) {
+                Read::Present(object) => visible.objects.push(object),
+                read if read.decision() != Decision::Allowed => visible.narrowed = true,
+                Read::Unavailable(gap) => visible.gaps.push(gap),
                 _ => {}
             }
         }
-        sifted.objects.sort_by(|a, b| a.id().cmp(b.id()));
-        sifted.objects.dedup_by(|a, b| a.id() == b.id());
+        visible.objects.sort_by(|a, b| a.id().cmp(b.id()));
+        visible.objects.dedup_by(|a, b| a.id() == b.id());
 
         let gaps = found.gaps.into_iter().filter(|gap| self.concerns_caller(gap, namespace));
-        (sifted.refused, sifted.gaps) =
-            distinct_gaps(gaps.chain(sifted.gaps)).into_iter().partition(|gap| gap.reason == Reason::Denied);
-        sifted.narrowed |= !sifted.refused.is_empty();
-        sifted
+        (visible.refused, visible.gaps) =
+            distinct_gaps(gaps.chain(visible.gaps)).into_iter().partition(|gap| gap.reason == Reason::Denied);
+        visible.narrowed |= !visible.refused.is_empty();
+        visible
     }
 
-    /// Whether a gap in a search of `namespace` covers something that the caller is not denied.
+    /// Whether a gap in a search of `searched` covers something that the caller is not denied.
     pub(super) fn concerns_caller(&mut self, gap: &Gap, namespace: &str) -> bool {
         if gap.kind.is_empty() {
             return true;
@@ -108,8 +113,8 @@ impl View<'_> {
     }
 }
 
-/// The gap of a reference that may mean the owner, but cannot be judged.
-fn doubt(resolved: Resolved, owner: &ObjectRef) -> Option<Gap> {
+/// The gap of a reference that could not be resolved, if it may refer to `owner`.
+fn gap_if_may_refer_to(resolved: Resolved, owner: &ObjectRef) -> Option<Gap> {
     let Resolved { target, outcome: Outcome::Unknown(gap), .. } = resolved else { return None };
     (target.group == owner.group
         && target.name == owner.name

@@ -29,7 +29,8 @@ impl InMemory {
         self.objects.insert(object.id().clone(), Arc::new(object));
     }
 
-    /// Found by leaping from each to the next, not by visiting every object.
+    /// The kinds that have objects here. It seeks from each kind to the next, instead of visiting every
+    /// object.
     fn held_kinds(&self) -> impl Iterator<Item = GroupKind> {
         let first_from = |start: ObjectRef| self.objects.range(start..).next().map(|(id, _)| id.group_kind());
         std::iter::successors(first_from(ObjectRef::default()), move |last| {

@@ -10,14 +10,14 @@ use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
 pub enum Scope {
     /// Each object is in a namespace.
     Namespaced,
-    /// None is.
+    /// The objects are in no namespace.
     Cluster,
 }
 
 /// The kinds that a cluster serves.
 #[derive(Clone, Debug, Default)]
 pub struct Kinds {
-    /// By group.
+    /// The served kinds, by API group.
     served: BTreeMap<String, Vec<Served>>,
     unanswered: Vec<ApiVersion>,
 }
@@ -60,7 +60,8 @@ impl Kinds {
         served.map_or_else(|| self.not_listed(kind), |served| Lookup::Present(served.scope))
     }
 
-    /// The kind that an owner reference names. The collector also takes the kind in lower case.
+    /// The kind that an owner reference names. Like the garbage collector, this also accepts the kind in
+    /// lower case.
     pub(crate) fn named_by(&self, api: &ApiVersion, kind: &str) -> Lookup<(GroupKind, Scope)> {
         let spelled = |served: &&Served| served.kind == kind || served.kind.to_lowercase() == kind;
         match self.in_group(&api.group).filter(|served| served.version == api.version).find(spelled) {
@@ -77,7 +78,7 @@ impl Kinds {
             .map(|served| GroupKind::new(group, &served.kind))
     }
 
-    /// A gap that says, in the words of the API, that the caller may not read a kind there.
+    /// The gap for a kind that the caller may not read, such as "you may not read pods in shop".
     pub(crate) fn denial(&self, kind: &GroupKind, namespace: &str) -> Gap {
         let served = self.in_group(&kind.group).find(|served| served.kind == kind.kind);
         let what = served.map_or(&kind.kind, |served| &served.plural);

@@ -1,21 +1,22 @@
-//! The managers whose lists name an object.
+//! Finds the managers of an object: the Kustomizations, HelmReleases and Applications whose inventories list
+//! it.
 
 use std::sync::Arc;
 
-use super::members::not_caught_up;
+use super::members::changed_during_read;
 use super::{Answer, Decision, Object, Read, View};
 use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, distinct_gaps};
 
-/// The Kustomizations, HelmReleases and Applications that bear on an object, among those the caller may read.
-/// Each list is sorted by identity.
+/// The Kustomizations, HelmReleases and Applications that list an object or might, among those that the
+/// caller may read. Each list is sorted by identity.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Managers {
-    /// Those that deploy to this cluster, and list the object.
+    /// The managers that deploy to this cluster, and list the object.
     pub recording: Vec<Arc<Object>>,
-    /// Those whose list is unreadable, and so might name it.
+    /// The managers whose inventory is unreadable, and so might list the object.
     pub unreadable: Vec<Arc<Object>>,
-    /// Those that list an object of the same identity in another cluster.
+    /// The managers that list an object of the same identity in another cluster.
     pub remote: Vec<Arc<Object>>,
     /// Where the search could not look, as far as the caller may know.
     pub gaps: Vec<Gap>,
@@ -25,14 +26,15 @@ pub struct Managers {
     pub undecided: bool,
     /// Every readable manager, with its list as the search saw it.
     pub(crate) seen: Vec<Arc<Object>>,
-    blind_spots: BlindSpots,
+    unfiltered_gaps: UnfilteredGaps,
 }
 
-/// All the search's gaps, those that the caller may not know of too.
+/// All the gaps of a search, including those that the caller may not know of. `Debug` hides them for that
+/// reason.
 #[derive(Clone, Default)]
-struct BlindSpots(Vec<Gap>);
+struct UnfilteredGaps(Vec<Gap>);
 
-impl std::fmt::Debug for BlindSpots {
+impl std::fmt::Debug for UnfilteredGaps {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str("..")
     }
@@ -48,15 +50,17 @@ impl Managers {
             kind => manager.is(&gap.group, kind),
         };
         let has_its_namespace = |gap: &Gap| match gap.namespace.as_str() {
-            // These stand only for the namespaces that the source does not hold.
+            // A cluster-wide gap with one of these reasons covers only the namespaces that the source does
+            // not hold, so not a manager that was found.
             "" => !(is_held && matches!(gap.reason, Reason::NotCollected | Reason::Denied)),
             namespace => manager.namespace.is_empty() || namespace == manager.namespace,
         };
-        !self.blind_spots.0.iter().any(|gap| has_its_kind(gap) && has_its_namespace(gap))
+        !self.unfiltered_gaps.0.iter().any(|gap| has_its_kind(gap) && has_its_namespace(gap))
     }
 
-    /// A list is no part of a capture, so the one that the search saw decides.
-    fn sort_in(&mut self, captured: Arc<Object>, current: &Arc<Object>, object: &ObjectRef) {
+    /// Adds a manager to the list where it belongs. Capturing does not freeze an inventory, so the `current`
+    /// version, which the search saw, decides.
+    fn add(&mut self, captured: Arc<Object>, current: &Arc<Object>, object: &ObjectRef) {
         self.seen.push(Arc::clone(current));
         match current.inventory.as_deref() {
             Some(list) if list.is_remote && list.lists(object) => self.remote.push(captured),
@@ -72,9 +76,9 @@ impl View<'_> {
     pub fn managers(&mut self, subject: &ObjectRef) -> Answer<Managers> {
         self.answer(subject, |view, object| {
             let managers = view.managers_of(object.id());
-            // A cluster-wide gap may not be the caller's to see, and still cover their namespaces.
+            // A cluster-wide gap may be hidden from the caller, and still cover their namespaces.
             let has_gap = !managers.gaps.is_empty()
-                || managers.blind_spots.0.iter().any(|gap| view.concerns_caller(gap, ""));
+                || managers.unfiltered_gaps.0.iter().any(|gap| view.concerns_caller(gap, ""));
             let complete = !has_gap && !managers.undecided && managers.unreadable.is_empty();
             (managers, complete)
         })
@@ -89,18 +93,18 @@ impl View<'_> {
         found.objects.dedup_by(|a, b| a.id() == b.id());
         let mut managers = Managers { undecided: self.is_undecided_on_managers(), ..Managers::default() };
         for candidate in &found.objects {
-            match self.sight(candidate) {
+            match self.capture_found(candidate) {
                 Read::Present(manager) if manager.uid() == candidate.uid() => {
-                    managers.sort_in(manager, candidate, object);
+                    managers.add(manager, candidate, object);
                 }
                 read if read.decision() == Decision::Undecided => managers.undecided = true,
-                Read::Present(_) | Read::Absent => found.gaps.push(not_caught_up(candidate.id())),
+                Read::Present(_) | Read::Absent => found.gaps.push(changed_during_read(candidate.id())),
                 Read::Unavailable(gap) => found.gaps.push(gap),
                 _ => {}
             }
         }
-        managers.blind_spots = BlindSpots(distinct_gaps(found.gaps));
-        for gap in &managers.blind_spots.0 {
+        managers.unfiltered_gaps = UnfilteredGaps(distinct_gaps(found.gaps));
+        for gap in &managers.unfiltered_gaps.0 {
             let kind = GroupKind::new(&gap.group, &gap.kind);
             match if gap.kind.is_empty() { Decision::Allowed } else { self.decide(&kind, &gap.namespace) } {
                 Decision::Allowed => managers.gaps.push(gap.clone()),
@@ -112,7 +116,8 @@ impl View<'_> {
         managers
     }
 
-    /// Checking only where the search found a manager would tell the caller that one is there.
+    /// Whether the caller's right to read managers could not be checked somewhere. Every namespace is
+    /// checked, since checking only where a manager was found would reveal that one is there.
     fn is_undecided_on_managers(&mut self) -> bool {
         let (kinds, everywhere) = (self.kinds(), [String::new()]);
         let namespaces = self.access.namespaces().unwrap_or(&everywhere);

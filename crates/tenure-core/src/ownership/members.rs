@@ -1,4 +1,4 @@
-//! The objects that a manager's list names.
+//! Finds the members of a manager: the objects that its inventory lists.
 
 use std::sync::Arc;
 
@@ -25,16 +25,16 @@ pub struct Members {
     pub gaps: Vec<Gap>,
 }
 
-/// What a manager's list is worth.
+/// How far a manager's inventory can be relied on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum ListState {
-    /// It names all that the manager deployed in this cluster, which may be nothing.
+    /// The inventory lists all that the manager deployed in this cluster, which may be nothing.
     Recorded,
-    /// It is missing, malformed or out of date, so it might name anything.
+    /// The inventory is missing, malformed or out of date, so the manager might have deployed anything.
     Unreadable,
-    /// It is about a cluster that is not known to be this one.
+    /// The manager deploys to a cluster that is not known to be this one.
     Remote,
 }
 
@@ -55,7 +55,7 @@ impl View<'_> {
         let manager = match self.source.get(captured.id()) {
             Lookup::Present(manager) if manager.uid() == captured.uid() => manager,
             Lookup::Unavailable(gap) => return Members { gaps: vec![gap], ..Members::default() },
-            _ => return Members { gaps: vec![not_caught_up(captured.id())], ..Members::default() },
+            _ => return Members { gaps: vec![changed_during_read(captured.id())], ..Members::default() },
         };
         let entries = match manager.inventory.as_deref() {
             Some(list) if list.is_remote => {
@@ -64,7 +64,7 @@ impl View<'_> {
             Some(list) if list.is_whole => self.kinds().members_of(list),
             _ => return Members { list: Some(ListState::Unreadable), ..Members::default() },
         };
-        self.expect(entries.iter().cloned());
+        self.prefetch(entries.iter().cloned());
         let mut members = Members { list: Some(ListState::Recorded), ..Members::default() };
         for entry in &entries {
             match self.read(entry) {
@@ -83,7 +83,7 @@ impl View<'_> {
     }
 }
 
-pub(super) fn not_caught_up(manager: &ObjectRef) -> Gap {
+pub(super) fn changed_during_read(manager: &ObjectRef) -> Gap {
     let detail = format!("a {} changed while it was being read", manager.kind);
     Gap::new(&manager.group_kind(), &manager.namespace, Reason::NotSynced, detail)
 }

@@ -18,12 +18,12 @@ pub struct Object {
     pub(crate) terminating: bool,
     pub(crate) is_hook: bool,
     pub(crate) spared_by: SparedBy,
-    /// The id of the ApplySet whose label it has.
+    /// The id of the ApplySet whose `part-of` label the object has.
     pub(crate) set: Option<Box<str>>,
     /// For a service account's token: the name of that account.
     pub(crate) token_of: Option<Box<str>>,
     pub(crate) claims: Vec<Claim>,
-    /// What it deploys, if it is a manager.
+    /// What the object has deployed, if it is a manager.
     pub(crate) inventory: Option<Box<Inventory>>,
 }
 
@@ -38,7 +38,7 @@ pub struct Reference {
     pub kind: String,
     /// The owner's name.
     pub name: String,
-    /// The version of the owner that is meant.
+    /// The owner's uid, which tells it from other objects that have had the same name.
     pub uid: String,
     /// Whether the owner is the object's controller.
     pub controller: bool,
@@ -53,7 +53,7 @@ pub struct Reference {
 pub struct MalformedObject;
 
 impl Object {
-    /// What it lists in this cluster, if it is a manager.
+    /// The objects that this manager lists in this cluster. Empty for any other object.
     #[doc(hidden)]
     pub fn listed(&self, kinds: &Kinds) -> Vec<ObjectRef> {
         self.inventory.iter().filter(|list| !list.is_remote).flat_map(|list| kinds.members_of(list)).collect()
@@ -102,7 +102,7 @@ impl Object {
         &self.id
     }
 
-    /// What tells this version from others of the same name.
+    /// The uid, which tells the object from others that have had the same name.
     pub fn uid(&self) -> &str {
         &self.uid
     }

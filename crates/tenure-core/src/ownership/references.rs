@@ -1,4 +1,4 @@
-//! Upwards: an object's references, its owner, and the chain of its controllers.
+//! Follows owner references upwards: from an object to its owners, and along the chain of its controllers.
 
 use std::sync::Arc;
 
@@ -14,11 +14,11 @@ const LONGEST_CHAIN: usize = 17;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Resolved {
-    /// As the dependent has it.
+    /// The reference, as the dependent has it.
     pub reference: Reference,
     /// Where the owner would be.
     pub target: ObjectRef,
-    /// What is there.
+    /// What was found at the target.
     pub outcome: Outcome,
 }
 
@@ -28,7 +28,7 @@ pub struct Resolved {
 pub enum Outcome {
     /// An object is there, with the reference's uid.
     Found(Arc<Object>),
-    /// Nothing is there, even if that uid lives elsewhere.
+    /// No object has that name, even if an object elsewhere has that uid.
     Absent,
     /// An object is there, with another uid.
     Replaced,
@@ -43,17 +43,18 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Whether it is known what the reference leads to.
     fn is_settled(&self) -> bool {
         matches!(self, Self::Found(_) | Self::Absent | Self::Replaced | Self::Invalid)
     }
 
-    /// The owner is gone for the garbage collector.
-    pub(crate) fn is_dead(&self) -> bool {
+    /// Whether the garbage collector would consider the owner gone.
+    pub(crate) fn is_owner_gone(&self) -> bool {
         matches!(self, Self::Absent | Self::Replaced)
     }
 
-    /// The collector cannot judge the reference, and so never deletes its holder.
-    pub(crate) fn pins(&self) -> bool {
+    /// Whether the garbage collector cannot resolve the reference, and so never deletes the dependent.
+    pub(crate) fn blocks_collection(&self) -> bool {
         matches!(self, Self::Invalid)
             || matches!(self, Self::Unknown(gap) if gap.reason == Reason::KindUnknown)
     }
@@ -146,13 +147,13 @@ impl View<'_> {
     /// The subject, its controller, that one's controller, and so on.
     pub fn chain(&mut self, subject: &ObjectRef) -> Answer<Chain> {
         self.answer(subject, |view, object| {
-            let chain = view.climb(object);
+            let chain = view.follow_controllers(object);
             let complete = !matches!(chain.end, End::Withheld | End::Unknown | End::Truncated);
             (chain, complete)
         })
     }
 
-    fn climb(&mut self, subject: &Arc<Object>) -> Chain {
+    fn follow_controllers(&mut self, subject: &Arc<Object>) -> Chain {
         let (mut objects, mut top) = (vec![Arc::clone(subject)], Arc::clone(subject));
         loop {
             let Some(controller) = top.controller() else {
@@ -176,18 +177,20 @@ impl View<'_> {
     }
 
     pub(crate) fn resolve_all(&mut self, dependent: &Object) -> Vec<Resolved> {
-        self.expect_owners([dependent]);
+        self.prefetch_owners([dependent]);
         dependent.references().iter().map(|reference| self.resolve(dependent, reference)).collect()
     }
 
-    pub(crate) fn expect_owners<'o>(&mut self, dependents: impl IntoIterator<Item = &'o Object>) {
+    /// Tells the source that the owners of these objects are about to be read, so that it can fetch them
+    /// together.
+    pub(crate) fn prefetch_owners<'o>(&mut self, dependents: impl IntoIterator<Item = &'o Object>) {
         let references = dependents
             .into_iter()
             .flat_map(|dependent| dependent.references().iter().map(move |it| (dependent, it)));
         let located = references.map(|(dependent, reference)| self.locate(dependent, reference));
         let targets: Vec<ObjectRef> =
             located.filter(|(_, settled)| settled.is_none()).map(|(target, _)| target).collect();
-        self.expect(targets);
+        self.prefetch(targets);
     }
 
     pub(crate) fn resolve(&mut self, dependent: &Object, reference: &Reference) -> Resolved {
@@ -204,11 +207,11 @@ impl View<'_> {
     }
 
     /// The gap, if any, that a reference leaves in an answer.
-    pub(crate) fn gap_behind(&self, resolved: &Resolved) -> Option<Gap> {
+    pub(crate) fn gap_of_reference(&self, resolved: &Resolved) -> Option<Gap> {
         match &resolved.outcome {
             Outcome::Unknown(gap) => Some(gap.clone()),
-            Outcome::Withheld => self.gap_in(&resolved.target, &Read::Withheld),
-            Outcome::Excluded => self.gap_in(&resolved.target, &Read::Excluded),
+            Outcome::Withheld => self.gap_of_read(&resolved.target, &Read::Withheld),
+            Outcome::Excluded => self.gap_of_read(&resolved.target, &Read::Excluded),
             _ => None,
         }
     }
@@ -231,7 +234,8 @@ impl View<'_> {
             }
             Lookup::Unavailable(gap) => (at(&written, here), Some(Outcome::Unknown(gap))),
             Lookup::Absent => {
-                // The collector maps a list kind to a resource that does not exist, and takes the 404 as gone.
+                // For a kind such as `PodList`, the garbage collector asks for a resource that does not
+                // exist, and takes the 404 to mean that the owner is gone.
                 let item_scope = reference.kind.strip_suffix("List").and_then(|item| {
                     let (kind, scope) = self.kinds().named_by(&api, item).present()?;
                     (kind.kind == item).then_some(scope)

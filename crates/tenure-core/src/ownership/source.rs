@@ -17,13 +17,15 @@ pub trait Source {
         Lookup::Unavailable(not_collected(&object.group_kind(), &object.namespace))
     }
 
-    /// At least every object with a reference to the owner's uid: in its namespace, or anywhere if it has none.
+    /// Finds at least every object with a reference to the owner's uid: in the owner's namespace, or anywhere
+    /// if the owner is cluster-scoped.
     fn dependents(&self, owner: &Object) -> Found {
         self.objects(None, &owner.id().namespace)
     }
 
-    /// Every Argo CD Application, since a claim need not say which namespace its own is in, and at least each
-    /// Flux Kustomization and HelmRelease whose list names the object or is unreadable.
+    /// Finds the managers that might list the object. The result must have every Argo CD Application, since
+    /// an object's labels need not say which namespace its Application is in. Of Flux Kustomizations and
+    /// HelmReleases, it needs only those whose inventory lists the object or is unreadable.
     fn managers(&self, object: &ObjectRef) -> Found {
         let _ = object;
         let mut all = Found::default();
@@ -39,12 +41,12 @@ pub trait Source {
         Found::new(Vec::new(), vec![not_collected(kind.unwrap_or(&GroupKind::default()), namespace)])
     }
 
-    /// These are about to be read, so a remote source can fetch them together.
+    /// Announces that these objects are about to be read, so that a remote source can fetch them together.
     fn expect_gets(&self, objects: &[ObjectRef]) {
         let _ = objects;
     }
 
-    /// The dependents of these are about to be searched for.
+    /// Announces that the dependents of these owners are about to be searched for.
     fn expect_dependents(&self, owners: &[Arc<Object>]) {
         let _ = owners;
     }

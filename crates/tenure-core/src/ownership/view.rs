@@ -1,4 +1,5 @@
-//! Reads through the access policy, and the capture that keeps a view's answers consistent.
+//! The [`View`], which checks the caller's rights before each read. It *captures* the first result for each
+//! object and returns that from then on, so that its answers agree with each other.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -18,7 +19,7 @@ pub struct View<'s> {
     pub(super) managers: HashMap<ObjectRef, Managers>,
 }
 
-/// What a caller may know of one place.
+/// What a caller may know of the object with one identity.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Read {
@@ -86,13 +87,13 @@ impl<'s> View<'s> {
         }
     }
 
-    /// Hands in an object that was fetched elsewhere, before anything is asked about it. It stands in only
-    /// where the caller may read, and the source has no object.
+    /// Hands in an object that was fetched elsewhere. Call this before asking anything about the object. It
+    /// is used only if the caller may read it and the source does not have it.
     pub fn supply(&mut self, object: Object) {
         self.supplied.insert(object.id().clone(), Arc::new(object));
     }
 
-    /// What is at this place, as the view first saw it.
+    /// Reads the object with this identity. A second read gives the same result as the first.
     pub fn read(&mut self, object: &ObjectRef) -> Read {
         self.capture(object, |view| view.settled_by_kind(object).unwrap_or_else(|| view.source.get(object)))
     }
@@ -106,14 +107,15 @@ impl<'s> View<'s> {
         self.source.kinds()
     }
 
-    /// Lets the source fetch together those that reading them one by one would fetch.
-    pub(crate) fn expect(&mut self, objects: impl IntoIterator<Item = ObjectRef>) {
+    /// Tells the source that these objects are about to be read, so that it can fetch them together. Objects
+    /// whose read would not reach the source are left out.
+    pub(crate) fn prefetch(&mut self, objects: impl IntoIterator<Item = ObjectRef>) {
         let mut objects: Vec<ObjectRef> = objects.into_iter().collect();
         objects.sort();
         objects.dedup();
         objects.retain(|object| {
             !self.captured.contains_key(object)
-                && self.barred(object).is_none()
+                && self.refused_read(object).is_none()
                 && self.settled_by_kind(object).is_none()
         });
         if !objects.is_empty() {
@@ -122,7 +124,7 @@ impl<'s> View<'s> {
     }
 
     /// The gap, if any, that a read leaves in an answer.
-    pub(crate) fn gap_in(&self, object: &ObjectRef, read: &Read) -> Option<Gap> {
+    pub(crate) fn gap_of_read(&self, object: &ObjectRef, read: &Read) -> Option<Gap> {
         match read {
             Read::Present(_) | Read::Absent => None,
             Read::Unavailable(gap) => Some(gap.clone()),
@@ -149,8 +151,8 @@ impl<'s> View<'s> {
         Answer { subject, found, complete: complete.unwrap_or(false) }
     }
 
-    /// What the view makes of an object that a search turned up.
-    pub(super) fn sight(&mut self, object: &Arc<Object>) -> Read {
+    /// Reads an object that a search found. The caller's rights and any earlier capture still apply.
+    pub(super) fn capture_found(&mut self, object: &Arc<Object>) -> Read {
         self.capture(object.id(), |_| Lookup::Present(Arc::clone(object)))
     }
 
@@ -168,8 +170,9 @@ impl<'s> View<'s> {
         self.access.is_restricted() || self.access.namespaces().is_some()
     }
 
-    /// The lookup, if the cluster's kinds settle it. Rights in a namespace must not open a cluster-scoped
-    /// object, as they would with a source that ignores the namespace of one.
+    /// The result of a read, if discovery alone gives it: the kind is not served, or the identity has the
+    /// wrong scope. The scope check matters for privacy. A source may ignore the namespace of a
+    /// cluster-scoped object, and rights in that namespace must not reveal the object.
     fn settled_by_kind(&self, object: &ObjectRef) -> Option<Lookup<Arc<Object>>> {
         match self.kinds().scope(&object.group_kind()) {
             Lookup::Present(scope) => {
@@ -184,25 +187,29 @@ impl<'s> View<'s> {
         if let Some(read) = self.captured.get(object) {
             return read.clone();
         }
-        let read = self.barred(object).unwrap_or_else(|| match (look(self), self.supplied.remove(object)) {
-            (Lookup::Unavailable(gap), _) if gap.reason == Reason::Denied => Read::Withheld,
-            (Lookup::Unavailable(gap), _) if gap.reason == Reason::AccessUndecided => Read::Unavailable(gap),
-            (Lookup::Present(object), _) | (_, Some(object)) => Read::Present(object),
-            (Lookup::Absent, None) => Read::Absent,
-            (Lookup::Unavailable(gap), None) => Read::Unavailable(gap),
-        });
+        let read =
+            self.refused_read(object).unwrap_or_else(|| match (look(self), self.supplied.remove(object)) {
+                (Lookup::Unavailable(gap), _) if gap.reason == Reason::Denied => Read::Withheld,
+                (Lookup::Unavailable(gap), _) if gap.reason == Reason::AccessUndecided => {
+                    Read::Unavailable(gap)
+                }
+                (Lookup::Present(object), _) | (_, Some(object)) => Read::Present(object),
+                (Lookup::Absent, None) => Read::Absent,
+                (Lookup::Unavailable(gap), None) => Read::Unavailable(gap),
+            });
         self.captured.insert(object.clone(), read.clone());
         read
     }
 
-    /// The read, if it is settled without asking the source.
-    fn barred(&mut self, object: &ObjectRef) -> Option<Read> {
+    /// The result of a read that must not reach the source: the caller's rights are denied or undecided, or
+    /// the object is an Event.
+    fn refused_read(&mut self, object: &ObjectRef) -> Option<Read> {
         let kind = object.group_kind();
-        // A release's record could be in either.
-        let guarded =
+        // A release record could be a Secret or a ConfigMap, so the caller needs the right to read both.
+        let needed_kinds =
             if helm::is_release(object) { helm::storage_kinds().to_vec() } else { vec![kind.clone()] };
         let decisions: Vec<Decision> =
-            guarded.iter().map(|kind| self.decide(kind, &object.namespace)).collect();
+            needed_kinds.iter().map(|kind| self.decide(kind, &object.namespace)).collect();
         if decisions.contains(&Decision::Denied) {
             Some(Read::Withheld)
         } else if decisions.contains(&Decision::Undecided) {

@@ -1,4 +1,5 @@
-//! Whole objects, for the few answers that need more than ownership.
+//! Reads whole objects, for the few answers that need a spec or a status. The ownership view has only
+//! metadata.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -10,14 +11,16 @@ use crate::health::{self, Graph, Health};
 use crate::ownership::Object;
 use crate::{Gap, Lookup, ObjectRef};
 
-/// It is asked only for objects that the view has shown to the caller.
+/// A reader of whole objects. It checks no rights, and is asked only for objects that the view has shown to
+/// the caller.
 pub trait Bodies {
     /// Calls `found` once with the index of each object, in any order and from any thread.
     fn read(&self, objects: &[&ObjectRef], found: &(dyn Fn(usize, Lookup<&RawValue>) + Sync));
 }
 
 impl Inquiry<'_> {
-    /// What `extract` makes of each object, in order. No object is kept.
+    /// Reads each object and returns what `extract` takes from it, in the order of `objects`. The objects
+    /// themselves are not kept.
     pub(super) fn extract<T: Send>(
         &self,
         objects: &[&ObjectRef],
@@ -39,7 +42,7 @@ impl Inquiry<'_> {
         extracted.into_iter().map(|(_, parsed)| parsed).collect()
     }
 
-    /// Gives the graph each object's own verdict. Kinds that have no status, such as Secrets, are not read.
+    /// Adds each object's own health to the graph. Kinds that have no status, such as Secrets, are not read.
     pub(super) fn assess<'o>(
         &self,
         objects: impl IntoIterator<Item = &'o Arc<Object>>,

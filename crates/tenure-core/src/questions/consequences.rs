@@ -1,4 +1,4 @@
-//! What controllers would do after a deletion, beyond the garbage collector.
+//! The warnings of `impact`: what controllers other than the garbage collector would do after a deletion.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -7,28 +7,30 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Inquiry;
-use super::manager::{Evidence, attribute};
+use super::deployed_by::{Evidence, find_deployer};
 use crate::ownership::{Object, Outcome, View};
 use crate::{Lookup, ObjectRef, deployers};
 
-/// Besides the deployers' kinds, those whose consequences depend on their spec.
+/// The kinds whose consequences depend on their spec, besides those of Flux and Argo CD.
 const BY_SPEC: [(&str, &str); 3] =
     [("", "PersistentVolumeClaim"), ("", "Service"), ("apiextensions.k8s.io", "CustomResourceDefinition")];
 
 #[derive(Debug, Serialize)]
 pub struct Consequence {
-    /// The deleted object that it follows from.
+    /// The deleted object that has this consequence.
     #[serde(flatten)]
     pub object: ObjectRef,
     pub message: String,
 }
 
-/// `deleted` includes the subject.
+/// The consequences of deleting `subject`. `deleted` has all the objects that would be deleted, the subject
+/// included.
 pub(super) fn of(inquiry: &mut Inquiry<'_>, subject: &Object, deleted: &[Arc<Object>]) -> Vec<Consequence> {
     let ids: HashSet<&ObjectRef> = deleted.iter().map(|object| object.id()).collect();
     let about = |object: &Object, message| Consequence { object: object.id().clone(), message };
-    let mut consequences =
-        Vec::from_iter(comeback(&mut inquiry.view, subject, &ids).map(|message| about(subject, message)));
+    let mut consequences = Vec::from_iter(
+        recreation_warning(&mut inquiry.view, subject, &ids).map(|message| about(subject, message)),
+    );
     consequences.extend(deleted.iter().filter_map(|object| Some(about(object, by_metadata(object)?))));
     for account in deleted.iter().filter(|object| object.id().is("", "ServiceAccount")) {
         let tokens = super::cascade::tokens(&mut inquiry.view, account.id());
@@ -45,7 +47,7 @@ pub(super) fn of(inquiry: &mut Inquiry<'_>, subject: &Object, deleted: &[Arc<Obj
         without_schemas(&body["spec"])
     });
     let volumes = specs.iter().filter_map(|spec| spec.as_ref().present()?["volumeName"].as_str());
-    inquiry.view.expect(volumes.map(|name| ObjectRef::new("", "PersistentVolume", "", name)));
+    inquiry.view.prefetch(volumes.map(|name| ObjectRef::new("", "PersistentVolume", "", name)));
     for (object, spec) in objects.into_iter().zip(specs) {
         let message = match spec {
             Lookup::Present(spec) => by_spec(inquiry, object, &spec, &ids),
@@ -57,14 +59,18 @@ pub(super) fn of(inquiry: &mut Inquiry<'_>, subject: &Object, deleted: &[Arc<Obj
     consequences
 }
 
-/// A definition's schemas are large, and of no use here.
+/// A spec without `versions`. A CustomResourceDefinition's schemas are large, and are not needed here.
 fn without_schemas(spec: &Value) -> Value {
     let entries = spec.as_object().into_iter().flatten().filter(|(key, _)| *key != "versions");
     entries.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
-/// Whether something would make the subject again.
-fn comeback(view: &mut View<'_>, subject: &Object, deleted: &HashSet<&ObjectRef>) -> Option<String> {
+/// A warning, if a controller or a deployer would create the subject again.
+fn recreation_warning(
+    view: &mut View<'_>,
+    subject: &Object,
+    deleted: &HashSet<&ObjectRef>,
+) -> Option<String> {
     let controller = subject.controller().map(|reference| view.resolve(subject, reference).outcome);
     if let Some(Outcome::Found(controller)) = controller
         && !controller.terminating
@@ -72,8 +78,10 @@ fn comeback(view: &mut View<'_>, subject: &Object, deleted: &HashSet<&ObjectRef>
     {
         return Some(format!("its controller, {}, may replace it", controller.id()));
     }
-    let manager =
-        attribute(view, subject).manager.filter(|manager| manager.evidence == Evidence::Recorded)?.manager;
+    let manager = find_deployer(view, subject)
+        .manager
+        .filter(|manager| manager.evidence == Evidence::Recorded)?
+        .manager;
     let when = deployers::of(&manager)?.facts().redeploy;
     Some(format!("{manager} lists it, and makes it again at its next {when}"))
 }
@@ -116,7 +124,7 @@ fn by_spec(
     }
 }
 
-/// If Flux or Argo CD deletes what this object deployed once the object is deleted: a sentence that says so.
+/// A sentence that says so, if deleting this Flux or Argo CD object deletes what it deployed.
 pub(super) fn on_delete(deployment: &Object, spec: &Value) -> Option<String> {
     let members = match deployment.inventory.as_deref() {
         Some(list) if list.is_remote => "what it deployed to another cluster",

@@ -1,11 +1,11 @@
-//! What would `kubectl delete` of an object delete?
+//! `tenure impact`: what would `kubectl delete` of an object delete?
 
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::collector::{Cause, Collector, Doomed, FOREGROUND, Fate, ORPHAN};
 use super::consequences::{self, Consequence};
+use super::garbage_collector::{Cause, Deletion, FOREGROUND, Fate, GarbageCollector, ORPHAN};
 use super::terminating::{self, Awaited};
 use super::{Heading, Inquiry};
 use crate::ownership::Object;
@@ -17,9 +17,11 @@ pub struct ImpactReport {
     #[serde(flatten)]
     pub heading: Heading,
     pub deleted: Vec<Victim>,
-    /// These go only if an owner that could not be read is gone, or if the collector wins a race.
+    /// The objects that are deleted only if an owner that could not be read is gone, or if the garbage
+    /// collector wins a race.
     pub possible: Vec<Victim>,
-    /// The subject and those of `deleted` that finalizers keep, with all below them, until a controller acts.
+    /// The deleted objects, the subject included, that have finalizers. They and their dependents stay until
+    /// a controller removes those.
     pub held: Vec<Held>,
     /// What controllers would do next.
     pub warnings: Vec<Consequence>,
@@ -47,12 +49,12 @@ pub struct Held {
 
 pub fn impact(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> ImpactReport {
     let found = inquiry.view.read(subject).object().cloned();
-    let mut collector = Collector::default();
+    let mut collector = GarbageCollector::default();
     collector.delete(&mut inquiry.view, found.as_slice());
-    let Collector { doomed, gaps, narrowed, .. } = collector;
+    let GarbageCollector { deletions, gaps, narrowed, .. } = collector;
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
     let deleted: Vec<Arc<Object>> =
-        doomed.values().filter(|it| it.fate == Fate::Deleted).map(|it| Arc::clone(&it.object)).collect();
+        deletions.values().filter(|it| it.fate == Fate::Deleted).map(|it| Arc::clone(&it.object)).collect();
     let warnings =
         found.as_ref().map(|subject| consequences::of(inquiry, subject, &deleted)).unwrap_or_default();
     let waiting_for = found
@@ -60,11 +62,11 @@ pub fn impact(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> ImpactReport {
         .map(|object| terminating::awaited(inquiry, &object, &mut gaps));
 
     let victims = |fate| {
-        let victim = |(object, doomed): (&ObjectRef, &Doomed)| {
-            let (via, parent) = doomed.cause.clone().filter(|_| doomed.fate == fate)?;
+        let victim = |(object, deletion): (&ObjectRef, &Deletion)| {
+            let (via, parent) = deletion.cause.clone().filter(|_| deletion.fate == fate)?;
             Some(Victim { object: object.clone(), via, parent })
         };
-        doomed.iter().filter_map(victim).collect()
+        deletions.iter().filter_map(victim).collect()
     };
     ImpactReport {
         heading: inquiry.heading(subject, gaps, !narrowed),

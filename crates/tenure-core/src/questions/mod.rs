@@ -3,13 +3,13 @@
 
 mod bodies;
 pub(crate) mod cascade;
-mod collector;
 mod consequences;
-mod descent;
+pub(crate) mod deployed_by;
+mod descendants;
+mod garbage_collector;
 mod impact;
-pub(crate) mod manager;
 mod orphans;
-mod runtime;
+mod runtime_children;
 mod status;
 mod sweep;
 mod terminating;
@@ -19,13 +19,13 @@ mod why;
 use serde::Serialize;
 
 pub use bodies::Bodies;
-pub use collector::Cause;
 pub use consequences::Consequence;
-pub use descent::{ListSummary, Via};
+pub use deployed_by::{Check, Evidence, Manager};
+pub use descendants::{ListSummary, Via};
+pub use garbage_collector::Cause;
 pub use impact::{Held, ImpactReport, Victim, impact};
-pub use manager::{Check, Evidence, Manager};
 pub use orphans::{Orphan, OrphanReason, OrphansReport, orphans};
-pub use runtime::{Class, RuntimeChild};
+pub use runtime_children::{Class, RuntimeChild};
 pub use status::{Below, StatusEntry, StatusReport, status, status_of_owned};
 pub use sweep::Sweep;
 pub use terminating::Awaited;
@@ -37,7 +37,7 @@ use crate::ownership::{Read, View};
 use crate::report::{Coverage, Observed, Outcome};
 use crate::{Gap, ObjectRef};
 
-/// All that a question is answered from.
+/// Everything that is needed to answer a question about one cluster.
 pub struct Inquiry<'s> {
     pub view: View<'s>,
     pub bodies: &'s dyn Bodies,
@@ -85,10 +85,11 @@ impl Subject {
 }
 
 impl Inquiry<'_> {
-    /// `whole` is false if the answer may be partial for a reason that no gap names.
+    /// `whole` is false if the answer may be partial for a reason that no gap names, such as the caller's
+    /// restricted rights.
     fn heading(&mut self, subject: &ObjectRef, mut gaps: Vec<Gap>, whole: bool) -> Heading {
         let read = self.view.read(subject);
-        gaps.extend(self.view.gap_in(subject, &read));
+        gaps.extend(self.view.gap_of_read(subject, &read));
         let mut coverage = Coverage::new(gaps);
         coverage.complete &= whole && read.object().is_some();
         Heading { coverage, cluster: self.cluster.clone(), subject: Subject::new(subject, &read) }

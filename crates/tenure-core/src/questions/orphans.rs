@@ -1,11 +1,12 @@
-//! What has lost its owner or its deployer? What could not be read never makes an orphan.
+//! `tenure orphans`: which objects have lost their owner or their deployer? An owner or a deployer that could
+//! not be read never makes an object an orphan.
 
 use std::collections::HashMap;
 
 use serde::Serialize;
 
 use super::Inquiry;
-use super::manager::{Check, attribute};
+use super::deployed_by::{Check, find_deployer};
 use super::why::OwnerLink;
 use crate::deployers::{helm, no_current_list, runs_helm};
 use crate::ownership::{Object, Outcome, Read, Resolved, View};
@@ -19,10 +20,11 @@ pub struct OrphansReport {
     pub coverage: Coverage,
     #[serde(flatten)]
     pub cluster: Observed,
-    /// Empty for the whole cluster.
+    /// The namespace that was searched. Empty for the whole cluster.
     pub namespace: String,
     pub examined: usize,
-    /// How many claim a Flux or Argo CD that is not installed here. It may well run in another cluster.
+    /// How many objects name a Flux or Argo CD that is not installed here. It may well run in another
+    /// cluster.
     pub deployed_elsewhere: usize,
     pub narrowed: bool,
     pub objects: Vec<Orphan>,
@@ -36,7 +38,7 @@ pub struct Orphan {
     /// The references at fault.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub owners: Vec<OwnerLink>,
-    /// The manager that it claims.
+    /// The manager that the object's labels or annotations name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub manager: Option<ObjectRef>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -46,13 +48,17 @@ pub struct Orphan {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OrphanReason {
-    /// All its owners are absent or replaced, so it is about to go or is held by a finalizer.
+    /// All the object's owners are absent or replaced, so it is about to be deleted or is held by a
+    /// finalizer.
     OwnerGone,
-    /// It will never be collected.
+    /// An owner reference is invalid, so the garbage collector will never delete the object.
     InvalidReference,
-    /// It will not be collected while the cluster does not serve an owner's kind in that version.
+    /// The cluster does not serve an owner's kind in that version. Until it does, the garbage collector will
+    /// not delete the object.
     OwnerNotServed,
+    /// The manager that the object names exists, but does not list it.
     NotInList,
+    /// The manager that the object names does not exist.
     ManagerGone,
 }
 
@@ -68,16 +74,16 @@ pub fn orphans(inquiry: &mut Inquiry<'_>, namespace: &str) -> OrphansReport {
     let (owned, unowned): (Vec<&Object>, Vec<&Object>) =
         found.objects.iter().map(|object| &**object).partition(|object| !object.references().is_empty());
 
-    inquiry.view.expect_owners(owned.iter().copied());
+    inquiry.view.prefetch_owners(owned.iter().copied());
     let mut objects: Vec<Orphan> =
         owned.into_iter().filter_map(|object| by_references(inquiry, object, &mut gaps)).collect();
 
     let view = &mut inquiry.view;
-    let claimants = unowned.into_iter().filter(|object| makes_its_own_claim(object));
+    let claimants = unowned.into_iter().filter(|object| should_be_in_an_inventory(object));
     let (here, elsewhere): (Vec<&Object>, Vec<&Object>) =
         claimants.partition(|object| claims_a_served_kind(view, object));
     let strongest_claims = here.iter().filter_map(|object| object.claims.first());
-    view.expect(strongest_claims.filter(|claim| claim.is_plain_helm()).map(|claim| claim.manager.clone()));
+    view.prefetch(strongest_claims.filter(|claim| claim.is_plain_helm()).map(|claim| claim.manager.clone()));
     let mut confirmed = HashMap::new();
     objects.extend(here.into_iter().filter_map(|object| by_claim(view, object, &mut confirmed, &mut gaps)));
     objects.sort_by(|a, b| a.object.cmp(&b.object));
@@ -100,7 +106,7 @@ fn by_references(inquiry: &mut Inquiry<'_>, object: &Object, gaps: &mut Vec<Gap>
     // A group that does not answer may yet serve the kind.
     let is_not_served = |resolved: &Resolved| {
         let api = ApiVersion::parse(&resolved.reference.api_version);
-        resolved.outcome.pins()
+        resolved.outcome.blocks_collection()
             && api.is_some_and(|api| inquiry.discovery.unanswered.iter().all(|dead| dead.group != api.group))
     };
     let having = |fault: &dyn Fn(&Resolved) -> bool| -> Vec<OwnerLink> {
@@ -110,14 +116,14 @@ fn by_references(inquiry: &mut Inquiry<'_>, object: &Object, gaps: &mut Vec<Gap>
             .map(|resolved| OwnerLink::new(object, resolved))
             .collect()
     };
-    let all_dead = references.iter().all(|resolved| resolved.outcome.is_dead());
+    let all_gone = references.iter().all(|resolved| resolved.outcome.is_owner_gone());
     let faults = [
         (OrphanReason::InvalidReference, having(&|resolved| matches!(resolved.outcome, Outcome::Invalid))),
         (OrphanReason::OwnerNotServed, having(&is_not_served)),
-        (OrphanReason::OwnerGone, having(&|_| all_dead)),
+        (OrphanReason::OwnerGone, having(&|_| all_gone)),
     ];
     let Some((reason, owners)) = faults.into_iter().find(|(_, owners)| !owners.is_empty()) else {
-        gaps.extend(references.iter().filter_map(|resolved| inquiry.view.gap_behind(resolved)));
+        gaps.extend(references.iter().filter_map(|resolved| inquiry.view.gap_of_reference(resolved)));
         return None;
     };
     Some(Orphan {
@@ -129,9 +135,10 @@ fn by_references(inquiry: &mut Inquiry<'_>, object: &Object, gaps: &mut Vec<Gap>
     })
 }
 
-/// No list names hooks, nor what Kubernetes makes with copied labels and no owner: a Service's Endpoints, and a
-/// StatefulSet's claims, whose names end in a number.
-fn makes_its_own_claim(object: &Object) -> bool {
+/// Whether the object names a deployer whose inventory ought to list it. No inventory lists hooks, or what
+/// Kubernetes creates with copied labels and no owner: a Service's Endpoints, and a StatefulSet's
+/// PersistentVolumeClaims, whose names end in a number.
+fn should_be_in_an_inventory(object: &Object) -> bool {
     let id = object.id();
     let is_numbered = || id.name.rsplit_once('-').is_some_and(|(_, number)| number.parse::<u32>().is_ok());
     !(object.claims.is_empty()
@@ -147,8 +154,8 @@ fn claims_a_served_kind(view: &View<'_>, object: &Object) -> bool {
     })
 }
 
-/// `confirmed` has the manager behind each claim that has proved true, which spares the rest of its members
-/// a search of all lists.
+/// Checks an object against the manager that it names. `confirmed` caches the manager behind each claim that
+/// has proved true, so that its other members need no search of all inventories.
 fn by_claim<'o>(
     view: &mut View<'_>,
     object: &'o Object,
@@ -160,15 +167,14 @@ fn by_claim<'o>(
     if list.is_some_and(|list| list.records(object.id())) {
         return None;
     }
-    let attribution = attribute(view, object);
-    gaps.extend(attribution.gaps);
-    let claimed = attribution.manager?;
+    let deployed_by = find_deployer(view, object);
+    gaps.extend(deployed_by.gaps);
+    let claimed = deployed_by.manager?;
     let Some(check) = claimed.check else {
         confirmed.insert(claim, view.read(&claimed.manager));
         return None;
     };
     let reason = match check {
-        // Flux labels the definitions in a chart's `crds/`, which are not part of the release.
         Check::Omitted
             if runs_helm(&claimed.manager)
                 && !helm::is_release(&claimed.manager)

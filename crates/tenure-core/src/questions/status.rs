@@ -1,4 +1,4 @@
-//! Are these objects healthy? If not, what is the most specific cause?
+//! `tenure status`: are these objects healthy? If not, what is the most specific cause?
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::descent::{Descent, descend};
-use super::runtime::{self, Class, Classed, RuntimeChild};
+use super::descendants::{Descendants, find_descendants};
+use super::runtime_children::{self, Class, Classified, RuntimeChild};
 use super::{Inquiry, Presence, Subject};
 use crate::deployers::apply_set::{ApplySet, PART_OF};
 use crate::drift::Findings;
@@ -23,10 +23,10 @@ pub struct StatusReport {
     pub coverage: Coverage,
     #[serde(flatten)]
     pub cluster: Observed,
-    /// A wait ended before everything had settled.
+    /// Whether a wait timed out before everything had settled.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub timed_out: bool,
-    /// Those asked about first.
+    /// The objects that were asked about, followed by their descendants.
     pub objects: Vec<StatusEntry>,
 }
 
@@ -35,7 +35,7 @@ pub struct StatusEntry {
     #[serde(flatten)]
     pub subject: Subject,
     pub health: Health,
-    /// Set unless the object was asked about.
+    /// Set for a descendant, and `None` for an object that was asked about.
     #[serde(flatten)]
     pub child: Option<RuntimeChild>,
 }
@@ -45,11 +45,12 @@ pub struct StatusEntry {
 pub enum Below {
     /// Downwards, through dependents and members.
     Tree,
-    /// Upwards, from what runs in their namespaces.
+    /// Upwards, by following the owners of what runs in the same namespaces.
     RuntimeChildren,
 }
 
-/// As [`status`] with runtime children, less what exists without this set's label and belongs to none of it.
+/// As [`status`] with runtime children, but only for one set. A subject without the set's label is reported
+/// as unobserved. A runtime child is left out unless it has the label or descends from a subject.
 pub fn status_of_owned(
     inquiry: &mut Inquiry<'_>,
     subjects: &[(ObjectRef, Option<Gap>)],
@@ -57,7 +58,7 @@ pub fn status_of_owned(
 ) -> StatusReport {
     let is_foreign =
         |view: &mut View<'_>, id| view.read(id).object().is_some_and(|it| it.set.as_deref() != Some(&set.id));
-    inquiry.view.expect(subjects.iter().filter(|(_, gap)| gap.is_none()).map(|(id, _)| id.clone()));
+    inquiry.view.prefetch(subjects.iter().filter(|(_, gap)| gap.is_none()).map(|(id, _)| id.clone()));
     let filtered = subjects.iter().map(|(id, gap)| {
         (id.clone(), gap.clone().or_else(|| is_foreign(&mut inquiry.view, id).then(|| set.foreign(id))))
     });
@@ -80,28 +81,29 @@ pub fn status(
     below: Below,
 ) -> StatusReport {
     let view = &mut inquiry.view;
-    view.expect(subjects.iter().filter(|(_, gap)| gap.is_none()).map(|(id, _)| id.clone()));
+    view.prefetch(subjects.iter().filter(|(_, gap)| gap.is_none()).map(|(id, _)| id.clone()));
     let read =
         |(id, gap): &(ObjectRef, Option<Gap>)| gap.clone().map_or_else(|| view.read(id), Read::Unavailable);
     let reads: Vec<Read> = subjects.iter().map(read).collect();
     let present: Vec<Arc<Object>> = reads.iter().filter_map(Read::object).cloned().collect();
 
-    // Members have no reference to their manager, so they are never found from below.
+    // Members have no owner reference to their manager, so only a search downwards can find them.
     let mut roots = present.clone();
     roots.retain(|object| below == Below::Tree || object.inventory.is_some());
-    let Descent { descendants, mut graph, lists, gaps, narrowed } = descend(view, &roots);
+    let Descendants { objects: descendants, mut graph, lists, gaps, narrowed } =
+        find_descendants(view, &roots);
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
-    let mut children: Vec<Classed> = descendants
+    let mut children: Vec<Classified> = descendants
         .into_iter()
-        .map(|it| Classed { object: it.object, class: Class::Declared, of: Some(it.root) })
+        .map(|it| Classified { object: it.object, class: Class::Declared, of: Some(it.root) })
         .collect();
     if below == Below::RuntimeChildren {
-        children.extend(runtime::classify(view, &present, &mut graph, &mut gaps));
+        children.extend(runtime_children::classify(view, &present, &mut graph, &mut gaps));
         let mut seen: HashSet<ObjectRef> = subjects.iter().map(|(id, _)| id.clone()).collect();
         children.retain(|child| seen.insert(child.object.id().clone()));
     }
     inquiry.assess(present.iter().chain(children.iter().map(|child| &child.object)), &mut graph, &mut gaps);
-    let verdicts = graph.raised(&present.iter().map(|object| object.id().clone()).collect::<Vec<_>>());
+    let verdicts = graph.propagated(&present.iter().map(|object| object.id().clone()).collect::<Vec<_>>());
     let verdict = |id: &ObjectRef| {
         let mut health = verdicts.get(id).cloned().unwrap_or_else(Health::absent);
         let missing = lists.get(id).map(|list| list.missing).filter(|missing| *missing > 0);
@@ -111,7 +113,7 @@ pub fn status(
 
     let mut objects = Vec::new();
     for ((id, _), read) in subjects.iter().zip(&reads) {
-        let gap = inquiry.view.gap_in(id, read);
+        let gap = inquiry.view.gap_of_read(id, read);
         let health = gap.as_ref().map_or_else(|| verdict(id), Health::unobserved);
         objects.push(StatusEntry { subject: Subject::new(id, read), health, child: None });
         gaps.extend(gap);
@@ -120,7 +122,7 @@ pub fn status(
     let details = inquiry.extract(&ids, |_, body| {
         ["creationTimestamp", "resourceVersion", "labels"].map(|key| body["metadata"][key].clone())
     });
-    for (Classed { object, class, of }, details) in children.into_iter().zip(details) {
+    for (Classified { object, class, of }, details) in children.into_iter().zip(details) {
         let [creation_timestamp, resource_version, labels]: [Value; 3] =
             Lookup::present(details).unwrap_or_default();
         let child = RuntimeChild {
@@ -140,7 +142,8 @@ pub fn status(
 }
 
 impl StatusReport {
-    /// Puts the releases that were asked about before their objects, those that could not be read too.
+    /// Inserts entries for the Helm releases that were asked about, before their objects. That includes
+    /// releases that are absent or could not be read.
     pub fn lead_with_releases(&mut self, findings: &Findings) {
         let entry = |object: &ObjectRef, read, health| StatusEntry {
             subject: Subject { object: object.clone(), read, suggestion: None },
@@ -165,7 +168,7 @@ impl StatusReport {
         self.objects.iter().filter(|entry| entry.child.is_none())
     }
 
-    /// Whether a wait can end: all has settled, or something has failed for good.
+    /// Whether a wait can end, because everything has settled or something has failed permanently.
     pub fn is_final(&self) -> bool {
         let has_failed =
             |entry: &StatusEntry| entry.health.state == State::Failing && entry.health.is_settled();

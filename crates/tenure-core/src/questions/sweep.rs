@@ -1,4 +1,4 @@
-//! Which kinds a question must search.
+//! Chooses which kinds a question must list, since listing every kind is slow and needs wide rights.
 
 use std::collections::HashSet;
 
@@ -7,11 +7,13 @@ use crate::discovery::{Discovery, Resource};
 use crate::health::can_be_unhealthy;
 use crate::{ApiVersion, Gap, GroupKind, ObjectRef};
 
+/// The kinds that one question lists.
 pub struct Sweep<'d> {
     pub resources: Vec<&'d Resource>,
-    /// The groups whose kinds would belong here, but are not known.
+    /// One gap for each API group that should be searched, but whose kinds are not known.
     pub gaps: Vec<Gap>,
-    /// Nearly all that is found will be read whole, so metadata lists would only add a round trip.
+    /// Whether to list whole objects. It is set if nearly everything found will be read whole, so that
+    /// listing metadata first would only add a round trip.
     whole: bool,
 }
 
@@ -21,8 +23,8 @@ impl<'d> Sweep<'d> {
         Self { resources: discovery.collectable().collect(), gaps: discovery.gaps().collect(), whole: false }
     }
 
-    /// The kinds among which these objects could have a failing descendant. Kubernetes' own controllers make
-    /// few, so a caller who may not list the rest still gets a complete answer.
+    /// The kinds among which these objects could have a failing descendant. Kubernetes' own controllers
+    /// create only a few kinds, so a caller who may not list the others still gets a complete answer.
     pub fn below(discovery: &'d Discovery, subjects: &[ObjectRef]) -> Self {
         let kinds: HashSet<GroupKind> = subjects.iter().map(ObjectRef::group_kind).collect();
         let is_custom =
@@ -31,7 +33,7 @@ impl<'d> Sweep<'d> {
         if kinds.iter().any(is_custom) {
             sweep.resources.retain(|resource| can_be_unhealthy(resource));
         } else {
-            let made: HashSet<_> = kinds.iter().flat_map(made_by).collect();
+            let made: HashSet<_> = kinds.iter().flat_map(created_below).collect();
             sweep
                 .resources
                 .retain(|resource| made.contains(&(resource.api.group.as_str(), resource.kind.as_str())));
@@ -59,13 +61,15 @@ impl<'d> Sweep<'d> {
         Self { resources: resources.collect(), gaps: Vec::new(), whole: true }
     }
 
-    /// Whether to list more than metadata. A manager's list is in its status.
+    /// Whether to list whole objects of this kind, and not only metadata. A manager's inventory is in its
+    /// status.
     pub fn needs_whole(&self, resource: &Resource) -> bool {
         self.whole || inventory_kinds().contains(&resource.group_kind())
     }
 }
 
-fn made_by(kind: &GroupKind) -> &'static [(&'static str, &'static str)] {
+/// The kinds that Kubernetes' controllers create below an object of this kind.
+fn created_below(kind: &GroupKind) -> &'static [(&'static str, &'static str)] {
     const POD: (&str, &str) = ("", "Pod");
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("apps", "Deployment") => &[("apps", "ReplicaSet"), POD],

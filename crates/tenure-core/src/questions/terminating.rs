@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Inquiry;
-use super::collector::{FOREGROUND, ORPHAN, contents};
+use super::garbage_collector::{FOREGROUND, ORPHAN, contents};
 use crate::ownership::{Children, Object};
 use crate::{Gap, GroupKind, Lookup, ObjectRef};
 
@@ -20,7 +20,7 @@ pub struct Awaited {
 }
 
 pub(super) fn awaited(inquiry: &mut Inquiry<'_>, subject: &Object, gaps: &mut Vec<Gap>) -> Vec<Awaited> {
-    let mut note = |found: Children| {
+    let mut keep_gaps = |found: Children| {
         gaps.extend(found.gaps.into_iter().chain(found.refused));
         found.objects
     };
@@ -34,24 +34,25 @@ pub(super) fn awaited(inquiry: &mut Inquiry<'_>, subject: &Object, gaps: &mut Ve
         });
     };
     if let Some((_, contents)) = contents(&mut inquiry.view, subject.id()) {
-        wait(None, "everything that it holds must be gone", note(contents));
+        wait(None, "everything that it holds must be gone", keep_gaps(contents));
     }
     for finalizer in &subject.finalizers {
         let (message, objects) = match finalizer.as_str() {
             FOREGROUND => {
-                let mut dependents = note(inquiry.view.children_of(subject));
+                let mut dependents = keep_gaps(inquiry.view.children_of(subject));
                 dependents.retain(|dependent| {
                     dependent.references().iter().any(|it| it.uid == subject.uid() && it.block_owner_deletion)
                 });
                 ("the dependents that block its deletion must be gone", dependents)
             }
-            ORPHAN => {
-                ("the garbage collector must release its dependents", note(inquiry.view.children_of(subject)))
-            }
+            ORPHAN => (
+                "the garbage collector must release its dependents",
+                keep_gaps(inquiry.view.children_of(subject)),
+            ),
             "kubernetes.io/pvc-protection" => {
                 let pods =
-                    note(inquiry.view.search(Some(&GroupKind::new("", "Pod")), &subject.id().namespace));
-                ("no Pod may be using the claim", using(inquiry, pods, &subject.id().name))
+                    keep_gaps(inquiry.view.search(Some(&GroupKind::new("", "Pod")), &subject.id().namespace));
+                ("no Pod may be using the claim", pods_mounting(inquiry, pods, &subject.id().name))
             }
             "kubernetes.io/pv-protection" => ("no claim may be bound to the volume", Vec::new()),
             _ => ("the controller that added this finalizer must remove it", Vec::new()),
@@ -64,7 +65,8 @@ pub(super) fn awaited(inquiry: &mut Inquiry<'_>, subject: &Object, gaps: &mut Ve
     awaited
 }
 
-fn using(inquiry: &Inquiry<'_>, pods: Vec<Arc<Object>>, claim: &str) -> Vec<Arc<Object>> {
+/// The scheduled Pods that mount the PersistentVolumeClaim `claim`.
+fn pods_mounting(inquiry: &Inquiry<'_>, pods: Vec<Arc<Object>>, claim: &str) -> Vec<Arc<Object>> {
     let mounts = |_: &ObjectRef, pod: &Value| {
         let mut volumes = pod["spec"]["volumes"].as_array().into_iter().flatten();
         pod["spec"]["nodeName"].is_string()

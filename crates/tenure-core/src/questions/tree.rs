@@ -1,10 +1,10 @@
-//! What does an object own or manage, and how is each of those?
+//! `tenure tree`: what does an object own or manage, and how healthy is each of those?
 
 use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::descent::{Descendant, Descent, ListSummary, Via, descend};
+use super::descendants::{Descendant, Descendants, ListSummary, Via, find_descendants};
 use super::{Heading, Inquiry};
 use crate::health::Health;
 use crate::{Gap, ObjectRef};
@@ -13,13 +13,13 @@ use crate::{Gap, ObjectRef};
 pub struct TreeReport {
     #[serde(flatten)]
     pub heading: Heading,
-    /// The subject's.
+    /// The subject's own health.
     pub health: Option<Health>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub list: Option<ListSummary>,
     /// The caller's rights are restricted, so there may be more.
     pub narrowed: bool,
-    /// Depth first.
+    /// The descendants, depth first.
     pub nodes: Vec<Node>,
 }
 
@@ -38,10 +38,11 @@ pub struct Node {
 
 pub fn tree(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> TreeReport {
     let roots = Vec::from_iter(inquiry.view.read(subject).object().cloned());
-    let Descent { descendants, mut graph, lists, gaps, narrowed } = descend(&mut inquiry.view, &roots);
+    let Descendants { objects: descendants, mut graph, lists, gaps, narrowed } =
+        find_descendants(&mut inquiry.view, &roots);
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
     inquiry.assess(roots.iter().chain(descendants.iter().map(|it| &it.object)), &mut graph, &mut gaps);
-    let mut health = graph.raised(std::slice::from_ref(subject));
+    let mut health = graph.propagated(std::slice::from_ref(subject));
 
     let mut below: HashMap<ObjectRef, Vec<Descendant>> = HashMap::new();
     for descendant in descendants {

@@ -1,11 +1,11 @@
-//! What controls an object, and what deployed that?
+//! `tenure why`: what controls an object, and what deployed that?
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::manager::{Attribution, Evidence, Manager, attribute};
+use super::deployed_by::{DeployedBy, Evidence, Manager, find_deployer};
 use super::{Heading, Inquiry};
 use crate::ownership::{End, Object, Outcome, Read, Resolved, View};
 use crate::{Gap, ObjectRef};
@@ -24,9 +24,10 @@ pub struct WhyReport {
     /// The references in the chain that are not controllers.
     pub other_owners: Vec<OwnerLink>,
     pub manager: Option<Manager>,
-    /// Other managers that list the same object, or that it claims.
+    /// The other managers that list the same object, or that its labels name.
     pub conflicts: Vec<Manager>,
-    /// Unless a list records the object: the managers whose lists might.
+    /// The managers whose inventories could not be read, and so might list the object. Empty if some
+    /// inventory does list it.
     pub unreadable_lists: Vec<ObjectRef>,
 }
 
@@ -73,29 +74,29 @@ pub fn why(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> WhyReport {
         (None, Read::Withheld) => (Vec::new(), End::Withheld, None),
         (None, _) => (Vec::new(), End::Unknown, None),
     };
-    let mut gaps: Vec<Gap> = last.iter().filter_map(|last| view.gap_behind(last)).collect();
-    view.expect_owners(objects.iter().map(|object| &**object));
+    let mut gaps: Vec<Gap> = last.iter().filter_map(|last| view.gap_of_reference(last)).collect();
+    view.prefetch_owners(objects.iter().map(|object| &**object));
     let mut other_owners = Vec::new();
     for object in &objects {
         for reference in object.references().iter().filter(|reference| !reference.controller) {
             let resolved = view.resolve(object, reference);
-            gaps.extend(view.gap_behind(&resolved));
+            gaps.extend(view.gap_of_reference(&resolved));
             other_owners.push(OwnerLink::new(object, &resolved));
         }
     }
-    let attribution = nearest(view, &objects);
-    gaps.extend(attribution.gaps);
-    let is_recorded = is_recorded(attribution.manager.as_ref());
-    let whole = answer.complete && (is_recorded || !(attribution.undecided || view.is_restricted()));
+    let deployed_by = nearest_deployer(view, &objects);
+    gaps.extend(deployed_by.gaps);
+    let is_recorded = is_recorded(deployed_by.manager.as_ref());
+    let whole = answer.complete && (is_recorded || !(deployed_by.undecided || view.is_restricted()));
     WhyReport {
         heading: inquiry.heading(subject, gaps, whole),
         chain: objects.iter().map(|object| object.id().clone()).collect(),
         end,
         stopped_at: objects.last().zip(last).map(|(top, last)| OwnerLink::new(top, &last)),
         other_owners,
-        manager: attribution.manager,
-        conflicts: attribution.conflicts,
-        unreadable_lists: if is_recorded { Vec::new() } else { attribution.unreadable },
+        manager: deployed_by.manager,
+        conflicts: deployed_by.conflicts,
+        unreadable_lists: if is_recorded { Vec::new() } else { deployed_by.unreadable },
     }
 }
 
@@ -103,25 +104,26 @@ fn is_recorded(manager: Option<&Manager>) -> bool {
     manager.is_some_and(|manager| manager.evidence == Evidence::Recorded)
 }
 
-/// That of the nearest object which a list records, else that of the nearest with a claim.
-fn nearest(view: &mut View<'_>, chain: &[Arc<Object>]) -> Attribution {
-    let mut attributions: Vec<Attribution> = Vec::new();
+/// The deployer of the nearest object in the chain that an inventory lists or, failing that, of the nearest
+/// whose labels name one.
+fn nearest_deployer(view: &mut View<'_>, chain: &[Arc<Object>]) -> DeployedBy {
+    let mut candidates: Vec<DeployedBy> = Vec::new();
     for object in chain {
-        let attribution = attribute(view, object);
-        if is_recorded(attribution.manager.as_ref()) {
-            return attribution;
+        let deployed_by = find_deployer(view, object);
+        if is_recorded(deployed_by.manager.as_ref()) {
+            return deployed_by;
         }
-        attributions.push(attribution);
+        candidates.push(deployed_by);
     }
-    let gaps = attributions.iter().flat_map(|attribution| attribution.gaps.clone()).collect();
-    let undecided = attributions.iter().any(|attribution| attribution.undecided);
+    let gaps = candidates.iter().flat_map(|deployed_by| deployed_by.gaps.clone()).collect();
+    let undecided = candidates.iter().any(|deployed_by| deployed_by.undecided);
     let unreadable: BTreeSet<ObjectRef> =
-        attributions.iter().flat_map(|attribution| attribution.unreadable.clone()).collect();
-    let claimed = attributions.iter().position(|attribution| attribution.manager.is_some());
-    Attribution {
+        candidates.iter().flat_map(|deployed_by| deployed_by.unreadable.clone()).collect();
+    let claimed = candidates.iter().position(|deployed_by| deployed_by.manager.is_some());
+    DeployedBy {
         gaps,
         undecided,
         unreadable: Vec::from_iter(unreadable),
-        ..attributions.into_iter().nth(claimed.unwrap_or(0)).unwrap_or_default()
+        ..candidates.into_iter().nth(claimed.unwrap_or(0)).unwrap_or_default()
     }
 }

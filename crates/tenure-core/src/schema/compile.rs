@@ -10,7 +10,8 @@ use super::{ANY, Identity, Node, Property, Scalar, Schemas, Shape};
 pub(super) const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 const QUANTITY: &str = "io.k8s.apimachinery.pkg.api.resource.Quantity";
 const SCHEMA_PROPS: &str = "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.JSONSchemaProps";
-/// A CRD may be in a `k8s.io` group too, so the shorter prefix would not do.
+/// The name prefixes of built-in types. `io.k8s.` alone would not do, since a CRD may be in a `k8s.io` group
+/// too.
 const BUILT_IN: [&str; 4] =
     ["io.k8s.api.", "io.k8s.apimachinery.", "io.k8s.apiextensions-apiserver.", "io.k8s.kube-aggregator."];
 
@@ -72,7 +73,8 @@ impl OpenApi {
     fn target(&self) -> Option<&str> {
         let reference = self.reference.as_ref().or_else(|| self.all_of.first()?.reference.as_ref())?;
         let name = reference.rsplit('/').next()?;
-        // `items` and its like are published without a type, though the server decodes them as schemas.
+        // Fields such as a CRD's `items` are published without a type, though the server decodes them as
+        // schemas.
         Some(if name.starts_with(SCHEMA_PROPS) { SCHEMA_PROPS } else { name })
     }
 
@@ -80,7 +82,8 @@ impl OpenApi {
         self.map_type.as_ref().map(|map_type| map_type == "atomic")
     }
 
-    /// A custom resource's schema is all inline, but for its metadata. Any other is generated from Go.
+    /// Whether this is the schema of a custom resource, which refers to no other schema except for its
+    /// metadata. Every other schema is generated from a Go type.
     fn is_custom_resource(&self, name: &str) -> bool {
         let refers = |(key, field): (&String, &OpenApi)| key != "metadata" && field.target().is_some();
         !self.kinds.is_empty()

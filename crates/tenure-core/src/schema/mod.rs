@@ -71,14 +71,15 @@ pub enum Scalar {
 pub enum Identity {
     Position,
     Value,
-    /// These fields, in alphabetical order.
+    /// The items are identified by these fields, which are in alphabetical order.
     Keys(Vec<String>),
 }
 
 static ANY: Node = Node { shape: Shape::Any, go: false, name: String::new(), atomic: false };
 
 impl Schemas {
-    /// Rises whenever `compile` would give something else for the same document.
+    /// The version of the compiled form. Raise it whenever `compile` would give something else for the same
+    /// document.
     pub const FORMAT: u32 = 1;
 
     pub fn compile(document: &[u8]) -> Result<Self, serde_json::Error> {
@@ -104,7 +105,7 @@ impl Schemas {
     }
 }
 
-/// The type of one place in an object.
+/// The schema of one value in an object, such as a field or a list item.
 #[derive(Clone, Copy, Debug)]
 pub struct Type<'s> {
     schemas: &'s Schemas,

@@ -1,4 +1,4 @@
-//! Where Secret values can be, and how to keep an object without them.
+//! Finds Secret values wherever they can hide, and removes them from objects that are stored or shown.
 
 mod scrub;
 #[cfg(test)]
@@ -20,12 +20,14 @@ use crate::metadata::LAST_APPLIED;
 /// Stands in a snapshot for a value that was left out. It is not base64, so no Secret's `data` can hold it.
 pub const WITHHELD: &str = "<withheld by tenure>";
 
-/// Deployers keep whole copies of a Secret in its annotations, some of them compressed, so no search finds
-/// the values in them. An annotation up to this long is too short to be one.
+/// The longest annotation of a Secret that is kept. Deployers keep whole copies of a Secret in its
+/// annotations, some of them compressed, so no search would find the values there. An annotation up to this
+/// long is too short to be such a copy.
 const SHORT_ANNOTATION: usize = 100;
 
-/// How deep text inside text is searched. Each level can double the escapes, so a deeper one is withheld whole.
-const COPIES_IN_COPIES: usize = 3;
+/// How many levels of text inside text are searched, such as a manifest in an annotation of a manifest. Each
+/// level can double the escapes, so deeper text is withheld whole.
+const MAX_TEXT_DEPTH: usize = 3;
 
 /// Annotations that only name an owner. A short value, such as a user name, often occurs in them by chance.
 const MARKS: [&str; 9] = [
@@ -75,7 +77,7 @@ pub fn withhold(kind: &GroupKind, object: &RawValue) -> Result<Option<Box<RawVal
     let mut object: Value = serde_json::from_str(text)?;
     let confidential = is_confidential(kind, &object);
     if confidential {
-        withhold_own(&mut object, Annotations::ThatMayRepeat, COPIES_IN_COPIES);
+        withhold_secret(&mut object, Annotations::ThatMayRepeat, MAX_TEXT_DEPTH);
         let is_record = helm::has_record_label(&object);
         if let Some(release) = object.pointer_mut("/data/release").filter(|_| is_record)
             && let Some(redacted) = helm::redacted(&kind.kind, stored)
@@ -86,18 +88,19 @@ pub fn withhold(kind: &GroupKind, object: &RawValue) -> Result<Option<Box<RawVal
     (confidential || withhold_embedded(&mut object)).then(|| to_raw_value(&object)).transpose()
 }
 
-/// Blanks every Secret inside the value, and tells whether there was any. Text that holds one goes whole, since a
-/// comment or an anchor could repeat the values. Only the last-applied annotation keeps its shape, for `scan` to read.
+/// Blanks every Secret inside the value, and tells whether there was any. A string that holds a Secret is
+/// blanked whole, since a comment or a YAML anchor could repeat the values. Only the last-applied annotation
+/// keeps its structure, because `scan` reads it.
 pub(crate) fn withhold_embedded(value: &mut Value) -> bool {
-    withhold_within(value, COPIES_IN_COPIES)
+    withhold_within(value, MAX_TEXT_DEPTH)
 }
 
-/// `copies` is how many more levels of text may be opened.
-fn withhold_within(value: &mut Value, copies: usize) -> bool {
+/// `depth` is how many more levels of text inside text may be parsed.
+fn withhold_within(value: &mut Value, depth: usize) -> bool {
     if is_embedded_secret(value) {
         match value.get_mut("items").and_then(Value::as_array_mut) {
-            Some(items) => items.iter_mut().for_each(|item| withhold_own(item, Annotations::All, copies)),
-            None => withhold_own(value, Annotations::All, copies),
+            Some(items) => items.iter_mut().for_each(|item| withhold_secret(item, Annotations::All, depth)),
+            None => withhold_secret(value, Annotations::All, depth),
         }
         return true;
     }
@@ -105,15 +108,15 @@ fn withhold_within(value: &mut Value, copies: usize) -> bool {
         Value::Object(entries) => entries.iter_mut().fold(false, |found, (key, value)| {
             found
                 | if key == LAST_APPLIED {
-                    withhold_in_copy(value, copies)
+                    withhold_in_last_applied(value, depth)
                 } else {
-                    withhold_within(value, copies)
+                    withhold_within(value, depth)
                 }
         }),
         Value::Array(items) => {
-            items.iter_mut().fold(false, |found, item| found | withhold_within(item, copies))
+            items.iter_mut().fold(false, |found, item| found | withhold_within(item, depth))
         }
-        Value::String(text) if text::holds_within(text, copies) => {
+        Value::String(text) if text::holds_within(text, depth) => {
             *text = WITHHELD.to_owned();
             true
         }
@@ -121,37 +124,42 @@ fn withhold_within(value: &mut Value, copies: usize) -> bool {
     }
 }
 
-/// The same for the last-applied annotation of an object that is no Secret.
-fn withhold_in_copy(annotation: &mut Value, copies: usize) -> bool {
-    let Some(mut copy) = parse_copy(annotation, copies) else { return withhold_within(annotation, copies) };
-    let found = withhold_within(&mut copy, copies - 1);
+/// As [`withhold_within`], for the last-applied annotation of an object that is not a Secret.
+fn withhold_in_last_applied(annotation: &mut Value, depth: usize) -> bool {
+    let Some(mut copy) = parse_last_applied(annotation, depth) else {
+        return withhold_within(annotation, depth);
+    };
+    let found = withhold_within(&mut copy, depth - 1);
     if found {
         *annotation = copy.to_string().into();
     }
     found
 }
 
-fn parse_copy(annotation: &Value, copies: usize) -> Option<Value> {
-    serde_json::from_str(annotation.as_str().filter(|_| copies > 0)?).ok().filter(Value::is_object)
+fn parse_last_applied(annotation: &Value, depth: usize) -> Option<Value> {
+    serde_json::from_str(annotation.as_str().filter(|_| depth > 0)?).ok().filter(Value::is_object)
 }
 
 /// Which of a Secret's annotations are blanked, besides its data.
 #[derive(Clone, Copy, PartialEq)]
 enum Annotations {
+    /// The annotations that are long, or that contain one of the Secret's values.
     ThatMayRepeat,
-    /// For a Secret inside another object, which a report shows whole, beside another version with other values.
+    /// All of them. This is for a Secret inside another object. A report shows that object whole, next to
+    /// another version whose values an annotation could repeat.
     All,
 }
 
-fn withhold_own(secret: &mut Value, blanked: Annotations, copies: usize) {
+/// Blanks a Secret's data, and the annotations that `blanked` selects.
+fn withhold_secret(secret: &mut Value, blanked: Annotations, depth: usize) {
     let mut values = take_data(secret);
     let Some(Value::Object(annotations)) = secret.pointer_mut("/metadata/annotations") else { return };
     if let Some(annotation) = annotations.get_mut(LAST_APPLIED) {
-        let mut copy = parse_copy(annotation, copies);
+        let mut copy = parse_last_applied(annotation, depth);
         if let Some(copy) = &mut copy {
             // An annotation can repeat a value that has been replaced since.
             values.extend(take_data(&mut copy.clone()));
-            withhold_own(copy, blanked, copies - 1);
+            withhold_secret(copy, blanked, depth - 1);
         }
         *annotation = copy.map_or(WITHHELD.to_owned(), |copy| copy.to_string()).into();
     }
@@ -167,7 +175,8 @@ fn withhold_own(secret: &mut Value, blanked: Annotations, copies: usize) {
     }
 }
 
-/// Blanks the data, and returns each value in the spellings that a copy could use.
+/// Blanks the data, and returns each value in every spelling that a copy could use: as written, decoded and
+/// encoded.
 fn take_data(object: &mut Value) -> Vec<String> {
     let mut spellings = Vec::new();
     for field in ["data", "stringData", "binaryData"] {
@@ -192,7 +201,7 @@ fn take_data(object: &mut Value) -> Vec<String> {
     spellings
 }
 
-/// The server writes `stringData` over `data`, and stores only `data`.
+/// Moves `stringData` into `data`, as the server does. A key in `stringData` wins, and only `data` is stored.
 pub(crate) fn fold_string_data(secret: &mut Value) {
     let Some(secret) = secret.as_object_mut() else { return };
     let Some(Value::Object(plain)) = secret.remove("stringData") else { return };
@@ -210,7 +219,7 @@ pub(crate) fn fold_string_data(secret: &mut Value) {
     secret.insert("data".to_owned(), data.into());
 }
 
-/// As Go does it, which passes over line ends and spare bits.
+/// Decodes base64 as Go does, which ignores line breaks and trailing bits.
 pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
     const GO: GeneralPurpose =
         GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::{COPIES_IN_COPIES, LAST_APPLIED, holds_secret, is_embedded_secret, parse_copy, take_data, text};
+use super::{
+    LAST_APPLIED, MAX_TEXT_DEPTH, holds_secret, is_embedded_secret, parse_last_applied, take_data, text,
+};
 
 /// A message may quote only a part of a value, so every run of this many bytes that they share is blanked.
 const SHARED_RUN: usize = 6;
@@ -16,9 +18,9 @@ const SHORTEST_IN_WORD: usize = 4;
 #[derive(Default)]
 pub(crate) struct SecretValues {
     spellings: Vec<String>,
-    /// Text that only may be secret, and is blanked only where it stands whole.
+    /// Text that might be secret, such as a chart's values. It is blanked only where it appears in full.
     whole: Vec<String>,
-    /// Some text holds a Secret whose values could not be read from it.
+    /// Whether some text holds a Secret whose values could not be read from it.
     is_incomplete: bool,
 }
 
@@ -27,7 +29,7 @@ impl SecretValues {
     pub fn add_object(&mut self, kind: &str, object: Value) {
         match kind {
             "Secret" => self.add_secret(object),
-            _ => self.add_embedded(object, COPIES_IN_COPIES),
+            _ => self.add_embedded(object, MAX_TEXT_DEPTH),
         }
     }
 
@@ -41,25 +43,25 @@ impl SecretValues {
     }
 
     fn add_secret(&mut self, mut secret: Value) {
-        let applied = parse_copy(&secret["metadata"]["annotations"][LAST_APPLIED], 1);
+        let applied = parse_last_applied(&secret["metadata"]["annotations"][LAST_APPLIED], 1);
         self.spellings.extend(applied.into_iter().flat_map(|mut applied| take_data(&mut applied)));
         self.spellings.extend(take_data(&mut secret));
     }
 
-    fn add_embedded(&mut self, mut value: Value, copies: usize) {
+    fn add_embedded(&mut self, mut value: Value, depth: usize) {
         match value {
             _ if is_embedded_secret(&value) => match value.get_mut("items").map(Value::take) {
                 Some(Value::Array(items)) => items.into_iter().for_each(|item| self.add_secret(item)),
                 _ => self.add_secret(value),
             },
             Value::Object(entries) => {
-                entries.into_iter().for_each(|(_, value)| self.add_embedded(value, copies))
+                entries.into_iter().for_each(|(_, value)| self.add_embedded(value, depth))
             }
-            Value::Array(items) => items.into_iter().for_each(|item| self.add_embedded(item, copies)),
+            Value::Array(items) => items.into_iter().for_each(|item| self.add_embedded(item, depth)),
             Value::String(text) if holds_secret(&text) => {
                 let before = self.spellings.len();
-                for document in text::documents(&text).filter(|_| copies > 0).unwrap_or_default() {
-                    self.add_embedded(document, copies - 1);
+                for document in text::documents(&text).filter(|_| depth > 0).unwrap_or_default() {
+                    self.add_embedded(document, depth - 1);
                 }
                 self.is_incomplete |= self.spellings.len() == before;
                 // The message may quote the text itself, comments and all.

@@ -2,12 +2,13 @@
 
 use serde_json::Value;
 
-use super::{COPIES_IN_COPIES, decode_base64, is_embedded_secret};
+use super::{MAX_TEXT_DEPTH, decode_base64, is_embedded_secret};
 
 /// The path of a JSON patch that sets a Secret's value. No other kind has this field.
 const PATCHES_DATA: &str = "/stringData";
 
-/// That path, the word, and its middle in base64 at each of the three offsets that it can have.
+/// What text with a Secret must contain: the patch path, the word `Secret`, or the base64 of that word at
+/// each of the three offsets that it can have.
 const SPELLINGS: [&str; 5] = [PATCHES_DATA, "Secret", "U2VjcmV0", "NlY3Jld", "TZWNyZX"];
 
 /// A quick test that rules out most text before anything is parsed.
@@ -17,36 +18,36 @@ pub(crate) fn mentions_secret(text: &str) -> bool {
 
 /// Whether the text holds a Secret with its data: as YAML or JSON, in a template, a script or a comment, or in base64.
 pub(crate) fn holds_secret(text: &str) -> bool {
-    holds_within(text, COPIES_IN_COPIES)
+    holds_within(text, MAX_TEXT_DEPTH)
 }
 
-/// `copies` is how many more levels of text may be opened.
-pub(super) fn holds_within(text: &str, copies: usize) -> bool {
+/// As [`holds_secret`]. `depth` is how many more levels of text inside text may be parsed.
+pub(super) fn holds_within(text: &str, depth: usize) -> bool {
     if !mentions_secret(text) {
         return false;
     }
-    let Some(copies) = copies.checked_sub(1) else { return true };
+    let Some(depth) = depth.checked_sub(1) else { return true };
     let is_encoded = |word: &str| {
         let decoded = mentions_secret(word).then(|| decode_base64(word)).flatten();
-        decoded.is_some_and(|decoded| holds_within(&String::from_utf8_lossy(&decoded), copies))
+        decoded.is_some_and(|decoded| holds_within(&String::from_utf8_lossy(&decoded), depth))
     };
     let words = || text.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=')));
     let words = words().chain(words().filter_map(|word| Some(word.split_once('=')?.1)));
     text.contains(PATCHES_DATA)
         || words.chain([text]).any(is_encoded)
         || tenure_yaml::split(text).iter().any(|document| {
-            let mut search = Search { copies, references: 0 };
-            // A lone scalar is this very text again.
+            let mut search = Search { depth, references: 0 };
+            // A document that is one string is this same text again, so searching it would find nothing new.
             let parsed = document.parse().ok().filter(|it| !it.value.is_string());
             // What the parser could not read, or dropped, counts as a Secret if it looks like one.
             parsed.is_some_and(|it| search.finds_secret(&it.value))
-                || (kind_lines(document.text()) > search.references && has_data_key(document.text()))
+                || (count_secret_kinds(document.text()) > search.references && has_data_key(document.text()))
         })
 }
 
 struct Search {
-    copies: usize,
-    /// How many `kind: Secret` turned out to have no data.
+    depth: usize,
+    /// How many mappings with `kind: Secret` had no data, and so only refer to a Secret.
     references: usize,
 }
 
@@ -61,9 +62,12 @@ impl Search {
             }
             Value::Array(items) => items.iter().any(|item| self.finds_secret(item)),
             Value::String(text) => {
-                self.references +=
-                    if text.contains('\n') || text.starts_with(['{', '[']) { kind_lines(text) } else { 0 };
-                holds_within(text, self.copies)
+                self.references += if text.contains('\n') || text.starts_with(['{', '[']) {
+                    count_secret_kinds(text)
+                } else {
+                    0
+                };
+                holds_within(text, self.depth)
             }
             _ => false,
         }
@@ -74,8 +78,8 @@ fn is_quoting(c: char) -> bool {
     c.is_whitespace() || matches!(c, '"' | '\'' | '\\')
 }
 
-/// How often the text says `kind: Secret`, with any quotes, and with `=` too.
-fn kind_lines(text: &str) -> usize {
+/// Counts how often the text says `kind: Secret`, with any quoting, and with `=` in place of `:` too.
+fn count_secret_kinds(text: &str) -> usize {
     let is_kind = |(start, word): &(usize, &str)| {
         let (before, after) = (&text[..*start], &text[start + word.len()..]);
         let before = before.trim_end_matches(is_quoting);
@@ -86,7 +90,7 @@ fn kind_lines(text: &str) -> usize {
     text.match_indices("Secret").filter(is_kind).count()
 }
 
-/// Whether the text has a `data` or `stringData` key, which `metadata` is not.
+/// Whether the text has a `data` or `stringData` key. The end of `metadata` does not count.
 fn has_data_key(text: &str) -> bool {
     let is_key = |(start, word): (usize, &str)| {
         !text[..start].ends_with("meta")

@@ -34,9 +34,9 @@ pub struct Cluster {
     kinds: Kinds,
     objects: RefCell<InMemory>,
     bodies: RefCell<BTreeMap<ObjectRef, Value>>,
-    /// Reported by every search of their kind.
+    /// The gaps that every search of their kind reports.
     pub search_gaps: Vec<Gap>,
-    /// A get fails where one of these has its kind and namespace.
+    /// A get fails if one of these gaps has its kind and namespace.
     pub get_gaps: Vec<Gap>,
     /// Whether a search for dependents gives all that is in the namespace, as the default one does.
     pub unindexed: bool,

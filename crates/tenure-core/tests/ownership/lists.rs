@@ -6,7 +6,7 @@ use tenure_core::ownership::ListState::{self, Recorded, Remote, Unreadable};
 use crate::cluster::Cluster;
 use crate::objects::*;
 
-/// The state of the list, and those that it names of a few objects. Each of those must name it in turn.
+/// The state of the manager's inventory, and which of a few objects it lists. Each of those must have it as a manager.
 fn read(manager: Draft) -> (ListState, Vec<String>) {
     let objects =
         [POD.at("a", "x"), POD.at("b", "x"), WIDGET.at("a", "x"), CLUSTER_ROLE.at("", "system:x_y")];

@@ -97,7 +97,7 @@ impl Draft {
             .with(&["status", "observedGeneration"], 2)
     }
 
-    /// Makes it a manager that has deployed these to this cluster.
+    /// Makes the object a manager that has deployed these members to this cluster.
     pub fn listing<'d>(self, members: impl IntoIterator<Item = &'d Self>) -> Self {
         let ids = members.into_iter().map(|member| &member.id);
         if self.kind != APPLICATION {

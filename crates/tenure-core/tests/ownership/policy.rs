@@ -5,10 +5,10 @@ use tenure_core::ownership::{Access, Decision};
 
 use crate::objects::Kind;
 
-/// Allows what no rule names.
+/// Allows whatever no rule matches.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
-    /// The first with the kind and the namespace decides.
+    /// The first rule that matches the kind and the namespace decides.
     pub rules: Vec<(Kind, &'static str, Decision)>,
     pub namespaces: Option<Vec<String>>,
 }

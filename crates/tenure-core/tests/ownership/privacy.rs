@@ -17,7 +17,7 @@ fn may_read(policy: &Policy, object: &ObjectRef) -> bool {
         && policy.decide(&object.group_kind(), &object.namespace) == Decision::Allowed
 }
 
-/// One view answers all, so that what it captures for one question could show in the next.
+/// One view answers every question, so that anything it captures for one question could leak into the next.
 fn answers(cluster: &Cluster, policy: &Policy, subjects: &[ObjectRef]) -> Vec<String> {
     let inquiry = &mut cluster.inquiry(policy);
     let mut answers = Vec::new();

@@ -24,7 +24,7 @@ fn places_of(kinds: &[Kind]) -> Vec<Draft> {
         .collect()
 }
 
-/// Some share a name and a uid across namespaces.
+/// Some of the objects share a name and a uid across namespaces.
 pub fn every_place() -> Vec<Draft> {
     places_of(&KINDS)
 }

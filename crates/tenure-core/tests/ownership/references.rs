@@ -17,7 +17,7 @@ fn word(outcome: &Outcome) -> String {
     }
 }
 
-/// In a cluster with the ConfigMap, Widget and Secret `a/x` and the Node `x`.
+/// Resolves a reference in a cluster with the ConfigMap, Widget and Secret `a/x` and the Node `x`.
 fn outcomes<const N: usize>(holder: Draft, references: [Value; N]) -> Vec<String> {
     let holder = holder.with_references(references);
     let owners = [CONFIG_MAP.at("a", "x"), WIDGET.at("a", "x"), SECRET.at("a", "x"), NODE.at("", "x")];

@@ -12,7 +12,7 @@ fn numbered(index: usize) -> Draft {
     CONFIG_MAP.at("a", &index.to_string())
 }
 
-/// The object 0, and `SIZE` below it.
+/// An object named 0, with `SIZE` descendants.
 fn cluster(owner_of: impl Fn(usize) -> usize) -> Cluster {
     let cluster = Cluster::of([&numbered(0)]);
     (1..=SIZE).for_each(|index| cluster.put(&numbered(index).controlled_by(&numbered(owner_of(index)))));

@@ -8,7 +8,7 @@ use crate::cluster::Cluster;
 use crate::objects::*;
 use crate::policy::Policy;
 
-/// The uid of what is there, or why there is none.
+/// The uid of the object that a read finds, or why it finds none.
 fn seen(view: &mut View<'_>, draft: &Draft) -> String {
     match view.read(&draft.id) {
         Read::Present(object) => object.uid().to_owned(),

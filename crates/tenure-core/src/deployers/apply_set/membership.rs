@@ -11,24 +11,29 @@ use crate::metadata::{LAST_APPLIED, Metadata};
 pub struct Membership {
     pub uid: String,
     pub resource_version: String,
+    /// Whether the object has this set's `part-of` label.
     pub is_labelled: bool,
     pub is_in_another_set: bool,
-    /// Whether the set's own manager has applied it. A copy has only the label.
+    /// Whether the set's field manager has applied the object. An object that only copied the label has no
+    /// such entry in its managed fields.
     pub is_applied: bool,
     pub is_controlled: bool,
     pub is_terminating: bool,
-    /// Another tool's name is in its `managed-by` label.
+    /// Whether the object's `managed-by` label names another tool.
     pub is_marked_by_another: bool,
-    /// The field manager of Helm, Flux or Argo CD that last wrote it, or whoever put their marks on it.
+    /// The latest field manager that is Helm's, Flux's or Argo CD's, or that put their labels or annotations
+    /// on the object.
     pub other_writer: Option<OtherWriter>,
-    /// The managers whose fields pass to the set when it first applies the object.
+    /// The field managers of a client-side `kubectl apply`, whose fields pass to the set when it first
+    /// applies the object.
     pub predecessors: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct OtherWriter {
     pub manager: String,
-    /// Whether it wrote no earlier than the set's last apply. Times are in whole seconds.
+    /// Whether this field manager wrote at or after the set's last apply. Times are in whole seconds, so a
+    /// tie counts.
     pub wrote_last: bool,
 }
 

@@ -52,7 +52,7 @@ impl Deployer for ApplySets {
     }
 }
 
-/// Fit to name a Secret and, with the prefix, a field manager.
+/// The name of a set. It is valid as the name of a Secret and, with its prefix, as a field manager.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
 pub struct SetName(String);
@@ -81,17 +81,21 @@ impl FromStr for SetName {
     }
 }
 
+/// One set, as `--set` or an environment names it.
 #[derive(Clone, Debug)]
 pub struct ApplySet {
+    /// The Secret that records the kinds and namespaces of the members.
     pub parent: ObjectRef,
     /// The value of each member's `part-of` label.
     pub id: String,
+    /// The field manager under which the set applies its members.
     pub manager: String,
 }
 
 impl ApplySet {
     pub fn new(SetName(name): &SetName, namespace: &str) -> Self {
-        // Name, namespace, kind and group, of which the last is empty.
+        // The ApplySet specification hashes the parent's name, namespace, kind and group. A Secret's group is
+        // empty.
         let hash = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(format!("{name}.{namespace}.Secret.")));
         Self {
             parent: ObjectRef::new("", "Secret", namespace, name),
@@ -100,12 +104,13 @@ impl ApplySet {
         }
     }
 
-    /// Selects the members, and whatever has copied their label.
+    /// The label selector for the members. It also selects any object that has copied their label.
     pub fn selector(&self) -> String {
         format!("{PART_OF}={}", self.id)
     }
 
-    /// For an object that exists without the set's label. To call it missing would invite making it again.
+    /// The gap for a declared object that exists without the set's label. Calling it missing would invite the
+    /// user to create it again.
     pub(crate) fn foreign(&self, object: &ObjectRef) -> Gap {
         Gap::new(
             &object.group_kind(),
@@ -115,7 +120,7 @@ impl ApplySet {
         )
     }
 
-    /// How reports refer to it.
+    /// The identity by which reports name the set. No such object exists in the API.
     pub fn id_ref(&self) -> ObjectRef {
         ObjectRef::new(KIND.0, KIND.1, &self.parent.namespace, &self.parent.name)
     }

@@ -1,4 +1,5 @@
-//! A set's parent records where its members may be, so that a kind which is no longer declared is still pruned.
+//! The parent Secret of a set. It records the kinds and namespaces of the members, so that a member is still
+//! found and pruned when no object of its kind is declared any more.
 
 use std::collections::BTreeSet;
 
@@ -20,9 +21,11 @@ const DECLARED: &str = "tenure.dev/declared";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Parent {
     pub scope: ApplySetScope,
-    /// A digest of the declared objects' names. Declaring a candidate again writes no member, but it changes this.
+    /// A digest of the declared objects' identities. Declaring a prune candidate again may change no member,
+    /// but it changes this digest, so an older plan to prune that object is seen to be stale.
     pub declared: String,
-    /// Every apply that changes anything counts this up, so that a plan made before it can tell.
+    /// Rises with every apply that changes anything, so that a plan made before that apply is seen to be
+    /// stale.
     pub revision: u64,
     /// The uid and the resource version that were read. A parent that does not exist yet has none.
     pub version: Option<(String, String)>,
@@ -64,7 +67,8 @@ impl ApplySet {
         ApplySetScope { kinds: BTreeSet::new(), namespaces: BTreeSet::from([self.parent.namespace.clone()]) }
     }
 
-    /// What the live parent records.
+    /// Reads the live parent. It is an error if the Secret is not this set's parent, or if another tool
+    /// manages it.
     pub fn read_parent(&self, parent: &RawValue) -> Result<Parent, ParentError> {
         let parent: Value = serde_json::from_str(parent.get()).unwrap_or_default();
         let annotation = |key| parent["metadata"]["annotations"][key].as_str().unwrap_or_default();
@@ -94,7 +98,7 @@ impl ApplySet {
         })
     }
 
-    /// The parent, as it is applied. The server refuses it if the live one is not at `version`.
+    /// The parent Secret as JSON, ready to apply. The server refuses it if the live one is not at `version`.
     pub fn write_parent(&self, Parent { scope, declared, revision, version }: &Parent) -> String {
         let spell =
             |kind: &GroupKind| format!("{}.{}", kind.kind, kind.group).trim_end_matches('.').to_owned();
@@ -112,7 +116,8 @@ impl ApplySet {
             Some((uid, version)) => {
                 (metadata["uid"], metadata["resourceVersion"]) = (json!(uid), json!(version))
             }
-            // An apply that creates ignores the version, and no stored object has this one.
+            // An apply that creates the Secret ignores the version. If the Secret has appeared meanwhile, the
+            // apply fails, since no stored object has version 1.
             None => metadata["resourceVersion"] = "1".into(),
         }
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}).to_string()

@@ -3,15 +3,15 @@
 /// The ways in which the declared objects of a run can be only some of the set's.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Subset {
-    /// `-l` selects among them.
+    /// `-l` selects some of the declared objects.
     pub has_selector: bool,
-    /// They are some of the files that `tenure build` wrote.
+    /// The input is only some of the files that `tenure build` wrote.
     pub is_part_of_build: bool,
-    /// They are a Helm release's.
+    /// The declared objects come from a Helm release.
     pub is_release: bool,
     /// `-f` or `-k` replaces the sources of an environment.
     pub replaces_environment: bool,
-    /// `--set` names the set, so it is not the environment's.
+    /// `--set` names the set, so the environment's own set is not the one in use.
     pub names_own_set: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The revisions of a release, from the labels of their records.
+//! The revisions of a release, read from the labels of its release records.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,7 @@ use crate::{GroupKind, ObjectRef};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Revision {
-    /// The Secret or ConfigMap.
+    /// The Secret or ConfigMap that holds the revision's release record.
     pub record: ObjectRef,
     release: String,
     pub number: u64,
@@ -18,8 +18,8 @@ pub struct Revision {
     pub created: Option<Timestamp>,
 }
 
-/// Whether a write changes what a deployed revision's record says. Helm finishes a first install by rewriting one
-/// that is still pending.
+/// Whether a write changes the release record of a revision that is already deployed. Changing a pending
+/// revision does not count, since that is how Helm finishes a first install.
 pub fn rewrites_deployed(kind: &GroupKind, old: &RawValue, new: &RawValue) -> bool {
     let content = |json: &RawValue| {
         let record: serde_json::Value = serde_json::from_str(json.get()).unwrap_or_default();
@@ -29,7 +29,7 @@ pub fn rewrites_deployed(kind: &GroupKind, old: &RawValue, new: &RawValue) -> bo
 }
 
 impl Revision {
-    /// `None` for an object that merely bears Helm's label.
+    /// `None` for an object that has Helm's label but is no release record.
     pub fn from_metadata(kind: &GroupKind, json: &RawValue) -> Option<Self> {
         let metadata = Metadata::of(json.get()).ok()?;
         let (record, release) = (metadata.id(kind)?, metadata.label("name")?.into_owned());
@@ -48,22 +48,24 @@ impl Revision {
     }
 }
 
-/// The revisions of one release that matter.
+/// The two revisions of a release that Tenure uses: the newest, and the newest that is deployed.
 #[derive(Clone, Debug)]
 pub struct History {
     pub release: ObjectRef,
     pub newest: Revision,
-    /// The newest with the status `deployed`. A failed rollback can leave newer ones in any status.
+    /// The newest revision with the status `deployed`. A failed rollback can leave newer ones in any status.
     pub deployed: Option<Revision>,
 }
 
 impl History {
-    /// An unfinished upgrade lands in part or not at all, so the last finished one is what should be there.
+    /// The revision that the cluster is compared with. An unfinished upgrade is applied in part or not at
+    /// all, so this is the last deployed revision if there is one.
     pub fn compared(&self) -> &Revision {
         self.deployed.as_ref().unwrap_or(&self.newest)
     }
 
-    /// Hooks and kept objects outlive an uninstall, but nothing declares them.
+    /// Whether the release was uninstalled. Its hooks and kept objects may still exist, but nothing declares
+    /// them.
     pub fn is_uninstalled(&self) -> bool {
         matches!(self.newest.status.as_str(), "uninstalled" | "uninstalling")
     }

@@ -1,7 +1,9 @@
-//! Helm: its marks, and its release storage, which is read without Helm.
+//! Helm: the annotations that it adds to objects, and its release records, which Tenure reads without running
+//! Helm.
 //!
-//! Each revision of a release is one Secret or ConfigMap. Its labels tell which revision counts, so only that
-//! record is fetched: each holds a whole chart, with the values of its Secrets in the clear.
+//! Each revision of a release is stored in one Secret or ConfigMap, its *release record*. A record holds a
+//! whole chart, with the values of its Secrets in the clear. So Tenure first lists only the labels, which
+//! tell which revision counts, and then fetches that one record.
 
 mod history;
 mod name;
@@ -29,7 +31,7 @@ const NAMESPACE_ANNOTATION: &str = "meta.helm.sh/release-namespace";
 
 const RECORD_PREFIX: &str = "sh.helm.release.v1.";
 
-/// Selects release records.
+/// The label selector for release records.
 pub const RECORD_LABELS: &str = "owner=helm";
 
 pub(super) struct Helm;
@@ -66,8 +68,9 @@ impl Deployer for Helm {
     }
 }
 
-/// The marks that Helm adds to each object of a release, as the map in `metadata`, the key and the value. An upgrade
-/// refuses an object that has lost one, so for a release they are part of what is declared.
+/// The label and annotations that Helm adds to each object of a release. Each is given as the map in
+/// `metadata`, the key and the value. An upgrade refuses an object that has lost one, so they count as
+/// declared.
 pub(crate) fn required_marks(release: &ObjectRef) -> [(&'static str, &'static str, &str); 3] {
     [
         ("labels", MANAGED_BY, "Helm"),
@@ -80,7 +83,7 @@ pub(crate) fn has_record_label(object: &Value) -> bool {
     object["metadata"]["labels"]["owner"] == "helm"
 }
 
-/// How reports refer to a release, which is no object of the API.
+/// The identity by which reports name a release. No such object exists in the API.
 pub fn release_ref(namespace: &str, name: &str) -> ObjectRef {
     ObjectRef::new("helm.sh", "Release", namespace, name)
 }
@@ -89,12 +92,12 @@ pub fn is_release(object: &ObjectRef) -> bool {
     object.is("helm.sh", "Release")
 }
 
-/// Whether the object is named as a release's record is.
+/// Whether the object has the kind and the name of a release record.
 pub fn is_record(object: &ObjectRef) -> bool {
     object.name.starts_with(RECORD_PREFIX) && storage_kinds().contains(&object.group_kind())
 }
 
-/// The default first.
+/// The kinds in which Helm can store release records, with its default first.
 pub fn storage_kinds() -> [GroupKind; 2] {
     [GroupKind::new("", "Secret"), GroupKind::new("", "ConfigMap")]
 }

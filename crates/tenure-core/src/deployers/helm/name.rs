@@ -9,7 +9,7 @@ use crate::{Gap, Lookup, Namespaces, ObjectRef, Reason};
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(try_from = "String")]
 pub struct ReleaseName {
-    /// `None` if any will do.
+    /// `None` to look in every namespace.
     namespace: Option<String>,
     name: String,
 }
@@ -43,7 +43,8 @@ impl TryFrom<String> for ReleaseName {
 }
 
 impl ReleaseName {
-    /// The one release that was installed from a chart of this name. One that is unreadable might be it.
+    /// Finds the one release that was installed from a chart of this name. If none is found and some release
+    /// could not be read, the answer is unavailable, since that release might be the one.
     pub fn choose_by_chart(&self, mut releases: Vec<Release>, gaps: Vec<Gap>) -> Lookup<Release> {
         let unreadable = releases.iter().find_map(|release| release.gap().cloned());
         releases.retain(|release| release.report.chart_name == self.name);
@@ -62,26 +63,27 @@ impl ReleaseName {
         only(releases.pop(), gaps.into_iter().chain(unreadable))
     }
 
-    /// Confines a bare name to a namespace.
+    /// Gives a bare name the namespace of `within`, if that is a single one.
     pub fn or_in(self, within: Namespaces<'_>) -> Self {
         Self { namespace: self.namespace.or_else(|| within.only().map(str::to_owned)), ..self }
     }
 
-    /// Where to look for it.
+    /// Where to look for the release.
     pub fn within(&self) -> Namespaces<'_> {
         self.namespace.as_deref().into()
     }
 
-    /// Its namespace is empty if any will do.
+    /// The identity by which reports name the release. A bare name has no namespace.
     pub fn id(&self) -> ObjectRef {
         release_ref(self.within().to_api(), &self.name)
     }
 
+    /// The label selector for the records of this release.
     pub fn labels(&self) -> String {
         format!("{RECORD_LABELS},name={}", self.name)
     }
 
-    /// The release among those that a search found. It is absent only if the search had no gap.
+    /// Picks this release among those that a search found. It is absent only if the search had no gap.
     pub fn choose(&self, mut found: Vec<History>, gaps: Vec<Gap>) -> Lookup<History> {
         found.retain(|history| history.release.name == self.name && !history.is_uninstalled());
         if found.len() > 1 {

@@ -1,4 +1,4 @@
-//! One revision's record. Errors never quote it.
+//! Decodes and encodes a release record. A record holds Secret values, so errors never quote it.
 
 use std::borrow::Cow;
 use std::io::{Read, Write};
@@ -30,10 +30,10 @@ pub struct Record {
     pub(super) info: Info,
     #[serde(default)]
     pub(super) chart: Option<Chart>,
-    /// `ssa` or `csa`. Helm 3 writes none.
+    /// `ssa` for server-side apply or `csa` for client-side. Helm 3 leaves it out.
     #[serde(default)]
     pub(super) apply_method: String,
-    /// The user's values. They are read only to keep them out of a description.
+    /// The chart values that the user supplied. They are read only to scrub them from the description.
     #[serde(default, skip_serializing)]
     pub(super) config: Option<Box<RawValue>>,
 }
@@ -132,7 +132,7 @@ impl Record {
         serde_json::from_slice(&bytes).map_err(|_| RecordError::Corrupt)
     }
 
-    /// The value of `data.release`.
+    /// Encodes the record as the value of `data.release`, for an object of the kind `storage`.
     pub(super) fn encode(&self, storage: &str) -> Option<String> {
         let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
         encoder.write_all(&serde_json::to_vec(self).ok()?).ok()?;

@@ -7,11 +7,12 @@ use super::record::{Record, objects};
 use crate::GroupKind;
 use crate::secrets::{self, SecretValues};
 
-/// Shorter values occur in any sentence by chance.
+/// Shorter chart values are not scrubbed, since they occur in any sentence by chance.
 const SHORTEST_VALUE: usize = 4;
 
 impl Record {
-    /// Helm's account of how the revision went. A failure can quote the values, or a whole live Secret.
+    /// Helm's description of how the revision went, scrubbed. After a failure it can quote the chart's
+    /// values, or a whole live Secret.
     pub(super) fn description(&self) -> String {
         let description = &self.info.description;
         let text =
@@ -31,7 +32,8 @@ impl Record {
     }
 }
 
-/// Validation quotes the value that it refuses, which a template may have made from anything.
+/// Blanks what follows `value: "` in a validation error. A template may have derived that value from a secret
+/// one, so searching for the known values is not enough.
 fn without_quoted_values(text: &str) -> String {
     const START: &str = "value: \"";
     let mut parts = text.split(START);
@@ -58,8 +60,8 @@ fn collect_text(value: &Value, found: &mut SecretValues) {
     }
 }
 
-/// A `data.release` with the same manifest and hooks, but no Secret value, chart or values. `None` if `stored`
-/// is no record, or one that cannot be read.
+/// A new `data.release` with the same manifest and hooks, but without Secret values, the chart's files or the
+/// user's values. `None` if `stored` is not a readable release record.
 pub(crate) fn redacted(storage: &str, stored: &RawValue) -> Option<String> {
     let mut record = Record::decode(storage, stored).ok()?;
     record.info.description = record.description();
@@ -71,7 +73,8 @@ pub(crate) fn redacted(storage: &str, stored: &RawValue) -> Option<String> {
     record.encode(storage)
 }
 
-/// Writing each object anew also drops the comments, where a template may have left a value.
+/// The manifest without Secret values. Serializing each object again also drops the comments, where a
+/// template may have left a value.
 fn without_secrets(manifest: &str) -> Option<String> {
     let mut text = String::new();
     for object in objects(manifest).ok()? {

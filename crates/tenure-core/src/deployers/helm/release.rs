@@ -15,7 +15,8 @@ use crate::{Gap, ObjectRef};
 #[derive(Clone)]
 pub struct Release {
     pub report: ReleaseReport,
-    /// Those that take precedence first.
+    /// The manifests of the release, or the gap if its record could not be read. If two declare one object,
+    /// the first counts.
     declarations: Result<Vec<(Manifest, Basis)>, Gap>,
 }
 
@@ -24,22 +25,23 @@ pub struct Release {
 pub struct ReleaseReport {
     #[serde(flatten)]
     pub release: ObjectRef,
-    /// Whether the newest revision is deployed. A pending one blocks every later upgrade.
+    /// Whether the newest revision is deployed. A pending revision blocks every later upgrade.
     pub healthy: bool,
-    /// Of the newest revision, as are the fields down to the description.
+    /// The status of the newest revision. The fields from here to `description` all describe that revision.
     pub status: String,
     pub revision: u64,
     pub updated: Option<Timestamp>,
-    /// `name-version`.
+    /// The chart, as `name-version`.
     pub chart: String,
     #[serde(skip)]
     pub(super) chart_name: String,
     pub app_version: String,
-    /// Why an unhealthy release is so.
+    /// Helm's explanation of why the release is unhealthy. Empty for a healthy one.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub description: String,
+    /// The revision that the cluster was compared with.
     pub compared_revision: u64,
-    /// The Secret or ConfigMap that holds that revision.
+    /// The Secret or ConfigMap that holds the compared revision.
     pub record: ObjectRef,
     pub hooks: Vec<HookReport>,
 }
@@ -96,9 +98,11 @@ impl Release {
     }
 }
 
+/// The manifests that a record declares, those of hooks last. It also adds the hooks to `report`.
 fn declare(record: &Record, report: &mut ReleaseReport) -> Result<Vec<(Manifest, Basis)>, RecordError> {
     let basis = Basis::Release { server_side: record.apply_method == "ssa" };
-    // Of two documents for one object, Helm applies the later one last.
+    // If two documents declare one object, Helm applies the later one last. So the later one must come first
+    // here.
     let regular =
         objects(&record.manifest)?.into_iter().rev().map(|manifest| Manifest { hook: false, ..manifest });
     let mut declarations: Vec<(Manifest, Basis)> = regular.map(|manifest| (manifest, basis)).collect();
@@ -113,7 +117,8 @@ fn declare(record: &Record, report: &mut ReleaseReport) -> Result<Vec<(Manifest,
                 delete_policies: delete_policies.clone(),
                 phase: last_run.phase.clone(),
             });
-            // Otherwise the object is another revision's. A rollback copies the phases of the one it restores.
+            // If the hook did not run for this revision, its live object belongs to another revision. The
+            // phase alone cannot tell, since a rollback copies the phases of the revision that it restores.
             let ran = !last_run.phase.is_empty()
                 && (last_run.started_at.is_none() || last_run.started_at >= record.info.last_deployed);
             if ran && manifest.obstacle.is_none() {
@@ -125,6 +130,7 @@ fn declare(record: &Record, report: &mut ReleaseReport) -> Result<Vec<(Manifest,
     Ok(declarations)
 }
 
+/// Whether a hook's object is expected to exist after it has run.
 fn should_remain(hook: &Hook, manifest: &Manifest) -> bool {
     let deleting_policy = match hook.last_run.phase.as_str() {
         "Succeeded" => "hook-succeeded",

@@ -18,18 +18,20 @@ pub enum OnUpgrade {
     Conflict,
 }
 
-/// One hand edit, as far as it matters to an upgrade.
+/// The facts about a hand edit that decide what an upgrade does with it.
 pub(crate) struct Edit<'e> {
     pub path: &'e [Step<'e>],
-    /// It added something that the chart does not declare.
+    /// Whether the edit added something that the chart does not declare.
     pub is_addition: bool,
     /// Another field manager owns the value, so a server-side apply conflicts with it.
     pub is_contested: bool,
 }
 
+/// How Helm would upgrade one object.
 pub(crate) struct Upgrade {
     method: Method,
-    /// The keys of a Secret that the chart writes as `stringData`. No edit can own those.
+    /// The keys of a Secret that the chart writes as `stringData`. An edit owns the key under `data`, so it
+    /// never conflicts with these.
     plain_keys: HashSet<String>,
 }
 
@@ -42,9 +44,9 @@ enum Method {
 }
 
 impl Upgrade {
-    /// `declared` is the manifest as the chart has it.
+    /// `declared` is the manifest as the chart has it, before it is normalized.
     pub(crate) fn new(object: &ObjectRef, is_built_in: bool, server_side: bool, declared: &Value) -> Self {
-        // Helm has no Go type, and so no merge strategy, for these.
+        // Helm has no Go type for these kinds, and so cannot make a strategic merge patch.
         let is_untyped = !is_built_in
             || matches!(object.group.as_str(), "apiextensions.k8s.io" | "apiregistration.k8s.io");
         let method = match (server_side, is_untyped) {
@@ -56,7 +58,8 @@ impl Upgrade {
         Self { method, plain_keys: plain.into_iter().flat_map(|plain| plain.keys().cloned()).collect() }
     }
 
-    /// `forces` tells whether the program that runs Helm takes contested fields, as Flux does.
+    /// `forces` says whether the program that runs Helm forces conflicts in a server-side apply, as Flux
+    /// does.
     pub(crate) fn predict(&self, edit: &Edit<'_>, forces: bool) -> OnUpgrade {
         let is_plain =
             matches!(edit.path, [Step::Field("data"), Step::Field(key)] if self.plain_keys.contains(*key));

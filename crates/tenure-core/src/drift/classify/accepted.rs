@@ -1,4 +1,5 @@
-//! Drift that somebody has looked at and let stand. It is bound to its values, so a further change shows again.
+//! Drift that somebody has reviewed and allowed with `tenure accept`. An acceptance holds the declared and
+//! the live value, so the drift shows again if either changes.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -6,14 +7,15 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Pattern, Piece};
+use super::{DriftItem, Pattern};
 use crate::drift::{Label, ObjectDiff};
 use crate::{ObjectRef, secrets};
 
 #[derive(Clone, Debug, Default)]
 pub struct Accepted(BTreeMap<ObjectRef, ByPath>);
 
-/// The members of a set share a path.
+/// The acceptances of one object, by path. A path can have several, since the members of a set-like list
+/// share one.
 type ByPath = BTreeMap<String, Vec<Acceptance>>;
 
 /// How many entries were added and dropped.
@@ -23,7 +25,7 @@ pub struct Changes {
     pub dropped: usize,
 }
 
-/// One entry of the file that users keep.
+/// One entry of the file of accepted drift, which users keep.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Acceptance {
@@ -33,13 +35,14 @@ pub struct Acceptance {
     #[serde(default, skip_serializing_if = "String::is_empty")]
     namespace: String,
     name: String,
-    /// Empty for an object that is missing.
+    /// The field's path. Empty if the whole object is missing or extra.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     path: String,
-    /// As JSON, which can spell what TOML cannot.
+    /// The declared value. It and `live` are JSON text, since TOML cannot express every JSON value.
     declared: Option<String>,
     live: Option<String>,
-    /// In place of a Secret's values. A hash could be guessed.
+    /// For a Secret, the uid and the resource version are stored in place of the values. A hash of a value
+    /// would let it be guessed.
     uid: Option<String>,
     resource_version: Option<String>,
     reason: String,
@@ -47,11 +50,11 @@ pub struct Acceptance {
 }
 
 impl Acceptance {
-    fn new(object: &ObjectDiff, piece: Piece<'_>, reason: &str, time: Timestamp) -> Self {
+    fn new(object: &ObjectDiff, item: DriftItem<'_>, reason: &str, time: Timestamp) -> Self {
         let ObjectRef { group, kind, namespace, name } = object.object.clone();
-        let values = piece.map(|field| [field.declared.as_ref(), field.live.as_ref()]).unwrap_or_default();
+        let values = item.map(|field| [field.declared.as_ref(), field.live.as_ref()]).unwrap_or_default();
         let is_secret =
-            piece.is_some_and(|field| field.masked) || values.into_iter().flatten().any(secrets::is_withheld);
+            item.is_some_and(|field| field.masked) || values.into_iter().flatten().any(secrets::is_withheld);
         let [declared, live] = values.map(|value| value.filter(|_| !is_secret).map(Value::to_string));
         let version = object.version.as_ref().filter(|_| is_secret);
         Self {
@@ -59,7 +62,7 @@ impl Acceptance {
             kind,
             namespace,
             name,
-            path: path_of(piece),
+            path: path_of(item),
             declared,
             live,
             uid: version.map(|it| it.uid.clone()),
@@ -73,8 +76,8 @@ impl Acceptance {
         ObjectRef::new(&self.group, &self.kind, &self.namespace, &self.name)
     }
 
-    fn covers(&self, object: &ObjectDiff, piece: Piece<'_>) -> bool {
-        Self::new(object, piece, &self.reason, self.time) == *self
+    fn covers(&self, object: &ObjectDiff, item: DriftItem<'_>) -> bool {
+        Self::new(object, item, &self.reason, self.time) == *self
     }
 
     pub(super) fn describe(&self) -> String {
@@ -82,17 +85,18 @@ impl Acceptance {
     }
 }
 
-fn path_of(piece: Piece<'_>) -> String {
-    piece.map(|field| field.path.to_string()).unwrap_or_default()
+fn path_of(item: DriftItem<'_>) -> String {
+    item.map(|field| field.path.to_string()).unwrap_or_default()
 }
 
 impl Accepted {
-    pub(super) fn covers(&self, object: &ObjectDiff, piece: Piece<'_>) -> bool {
-        let entries = self.0.get(&object.object).and_then(|paths| paths.get(&path_of(piece)));
-        entries.into_iter().flatten().any(|acceptance| acceptance.covers(object, piece))
+    pub(super) fn covers(&self, object: &ObjectDiff, item: DriftItem<'_>) -> bool {
+        let entries = self.0.get(&object.object).and_then(|paths| paths.get(&path_of(item)));
+        entries.into_iter().flatten().any(|acceptance| acceptance.covers(object, item))
     }
 
-    /// The entries for this object that no longer describe it. Of one that was not seen whole, nothing is known.
+    /// The entries for this object that no longer match any of its drift. An object with a gap has none,
+    /// since the drift may be in what could not be read.
     pub(super) fn outdated(&self, object: &ObjectDiff) -> Vec<&Acceptance> {
         let Some(paths) = self.0.get(&object.object).filter(|_| object.gap.is_none()) else {
             return Vec::new();
@@ -101,8 +105,8 @@ impl Accepted {
         paths.values().flatten().filter(|acceptance| !holds(acceptance)).collect()
     }
 
-    /// Accepts the drift of these objects, or that under `path`, and drops the entries that no longer describe them.
-    /// What the policy has labelled as ignored is left out.
+    /// Accepts the drift of these objects, or only the drift under `path`, and drops the entries that no
+    /// longer match. Drift that the policy has labelled as ignored is left out.
     pub fn accept<'r>(
         &mut self,
         objects: impl IntoIterator<Item = &'r ObjectDiff>,
@@ -112,7 +116,7 @@ impl Accepted {
     ) -> Changes {
         let mut changes = Changes::default();
         let is_chosen =
-            |piece: Piece<'_>| path.is_none_or(|path| piece.is_some_and(|field| path.covers(&field.path)));
+            |item: DriftItem<'_>| path.is_none_or(|path| item.is_some_and(|field| path.covers(&field.path)));
         for object in objects {
             if let Some(paths) = self.0.get_mut(&object.object).filter(|_| object.gap.is_none()) {
                 let holds = still_holds(object);
@@ -120,10 +124,10 @@ impl Accepted {
                     changes.dropped += entries.extract_if(.., |acceptance| !holds(acceptance)).count();
                 }
             }
-            for piece in object.pieces() {
-                let is_ignored = piece.map_or(object.label, |field| field.label) == Label::Ignored;
-                if is_chosen(piece) && !is_ignored && !self.covers(object, piece) {
-                    self.insert(Acceptance::new(object, piece, reason, time));
+            for item in object.drift_items() {
+                let is_ignored = item.map_or(object.label, |field| field.label) == Label::Ignored;
+                if is_chosen(item) && !is_ignored && !self.covers(object, item) {
+                    self.insert(Acceptance::new(object, item, reason, time));
                     changes.added += 1;
                 }
             }
@@ -141,16 +145,16 @@ impl Accepted {
     }
 }
 
-/// Tells whether an entry describes some drift that the object has.
+/// Returns a test of whether an entry matches some drift that the object still has.
 fn still_holds(object: &ObjectDiff) -> impl Fn(&Acceptance) -> bool {
-    let mut pieces: HashMap<String, Vec<Piece<'_>>> = HashMap::new();
-    object.pieces().for_each(|piece| pieces.entry(path_of(piece)).or_default().push(piece));
+    let mut drift_items: HashMap<String, Vec<DriftItem<'_>>> = HashMap::new();
+    object.drift_items().for_each(|item| drift_items.entry(path_of(item)).or_default().push(item));
     move |acceptance| {
-        pieces
+        drift_items
             .get(acceptance.path.as_str())
             .into_iter()
             .flatten()
-            .any(|piece| acceptance.covers(object, *piece))
+            .any(|item| acceptance.covers(object, *item))
     }
 }
 
@@ -163,7 +167,7 @@ impl FromIterator<Acceptance> for Accepted {
 }
 
 impl ObjectDiff {
-    fn pieces(&self) -> impl Iterator<Item = Piece<'_>> {
+    fn drift_items(&self) -> impl Iterator<Item = DriftItem<'_>> {
         let fields = self.fields.iter().filter(|field| !matches!(field.label, Label::Unclassed { .. }));
         fields.map(Some).chain(self.differs_whole().then_some(None))
     }

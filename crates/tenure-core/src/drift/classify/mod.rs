@@ -14,21 +14,24 @@ pub use ignore::Rule;
 use super::{Classes, Field, Label, ObjectDiff};
 use crate::pattern::Pattern;
 
+/// The user's choices about which differences count as drift.
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub classes: Classes,
-    /// Each with where it is written.
+    /// The ignore rules, each with the file and line where it is written.
     pub ignore: Vec<(String, Rule)>,
     pub accepted: Accepted,
+    /// `--since`: show only what was written at or after this time.
     pub since: Option<Timestamp>,
-    /// Empty for any writer.
+    /// `--by`: show only what these field managers or users wrote. Empty means anybody.
     pub by: Vec<Pattern>,
-    /// List the additions by unclassed managers, which are otherwise only counted.
+    /// Whether to list the additions by field managers that could be people or controllers. Otherwise they
+    /// are only counted.
     pub list_unclassed: bool,
 }
 
-/// One piece of drift. A missing or extra object has no field.
-type Piece<'r> = Option<&'r Field>;
+/// One item of drift: a field, or `None` for a whole object that is missing or extra.
+type DriftItem<'r> = Option<&'r Field>;
 
 impl Policy {
     /// Sets the labels. Returns, in words, the ignore rules and accepted drift that matched nothing.
@@ -48,27 +51,28 @@ impl Policy {
         unused.map(|((at, _), _)| format!("the ignore rule at {at}")).chain(outdated).collect()
     }
 
-    /// Marks in `used` each ignore rule that covers the piece.
-    fn label(&self, diff: &ObjectDiff, piece: Piece<'_>, used: &mut [bool]) -> Label {
-        let rules = self.ignore.iter().zip(used).filter(|((_, rule), _)| rule.covers(&diff.object, piece));
+    /// Chooses the label of one item, and marks in `used` each ignore rule that covers it.
+    fn label(&self, diff: &ObjectDiff, item: DriftItem<'_>, used: &mut [bool]) -> Label {
+        let rules = self.ignore.iter().zip(used).filter(|((_, rule), _)| rule.covers(&diff.object, item));
         let is_ignored = rules.map(|(_, used)| *used = true).count() > 0;
-        match piece.map(|field| field.label) {
+        match item.map(|field| field.label) {
             Some(Label::Unclassed { .. }) => {
-                Label::Unclassed { is_hidden: is_ignored || !self.is_wanted(piece) }
+                Label::Unclassed { is_hidden: is_ignored || !self.passes_filters(item) }
             }
             _ if is_ignored => Label::Ignored,
-            _ if self.accepted.covers(diff, piece) => Label::Accepted,
-            _ if !self.is_wanted(piece) => Label::Filtered,
+            _ if self.accepted.covers(diff, item) => Label::Accepted,
+            _ if !self.passes_filters(item) => Label::Filtered,
             _ => Label::Drift,
         }
     }
 
-    /// What has no time on record may be recent, so it stays. What has no writer is nobody's.
-    fn is_wanted(&self, piece: Piece<'_>) -> bool {
+    /// Whether the item passes `--since` and `--by`. A write with no recorded time may be recent, so it
+    /// passes `--since`. An item with no known writer fails any `--by`.
+    fn passes_filters(&self, item: DriftItem<'_>) -> bool {
         let is_recent = |time: Option<Timestamp>| time.is_none() || time >= self.since;
         let is_named =
             |manager: &str| self.by.is_empty() || self.by.iter().any(|pattern| pattern.matches(manager));
-        match piece.map(|field| field.by.as_slice()) {
+        match item.map(|field| field.by.as_slice()) {
             None | Some([]) => self.by.is_empty(),
             Some(writers) => writers.iter().any(|writer| {
                 is_recent(writer.time)

@@ -1,7 +1,8 @@
 //! What the server stores in a field that a manifest leaves out or sets to zero.
 //!
 //! OpenAPI omits most defaults of built-in kinds, and never says which zeros are stored. `builtin.json` holds
-//! both, by Go type and field, as `cargo xtask tables` observed them on a real server.
+//! both, by Go type and field, as `cargo xtask tables` observed them on a real server. Defaults that are not
+//! constants are in `computed_defaults`.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -10,27 +11,27 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::neighbours::{self, Place};
+use super::computed_defaults::{self, FieldContext};
 use crate::schema::Type;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Facts {
+struct TableEntry {
     keeps_zero: bool,
     defaults: Vec<Value>,
 }
 
-type Table = HashMap<String, HashMap<String, Facts>>;
+type Table = HashMap<String, HashMap<String, TableEntry>>;
 
 // A test proves that the table parses.
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| serde_json::from_str(include_str!("builtin.json")).unwrap_or_default());
 
-fn facts(parent: Type<'_>, field: &str) -> Option<&'static Facts> {
+fn table_entry(parent: Type<'_>, field: &str) -> Option<&'static TableEntry> {
     TABLE.get(parent.name())?.get(field)
 }
 
-/// The values that could be in a field without anybody having asked for them.
+/// The values that the server could have put in a field without anybody having asked for them.
 pub(crate) enum Defaults<'a> {
     OneOf(Vec<Cow<'a, Value>>),
     /// The server picks a value, such as an address.
@@ -48,16 +49,22 @@ impl Defaults<'_> {
     }
 }
 
-/// Whether a Go struct stores a `false`, `0` or `""` in this field, where it could treat it as unset.
+/// Whether the server stores a `false`, `0` or `""` in this field. Most fields of a Go struct treat those as
+/// unset.
 pub(crate) fn keeps_zero(parent: Type<'_>, field: &str) -> bool {
-    facts(parent, field).is_some_and(|facts| facts.keeps_zero)
+    table_entry(parent, field).is_some_and(|entry| entry.keeps_zero)
 }
 
-/// The defaults of one field. `enclosing` are those of the struct or map that holds it.
-pub(crate) fn of<'a>(place: &Place<'_, 'a>, ty: Type<'a>, enclosing: &'a Defaults<'_>) -> Defaults<'a> {
-    neighbours::defaults(place).unwrap_or_else(|| {
-        let observed = facts(place.parent, place.field).into_iter().flat_map(|facts| &facts.defaults);
-        let inherited = enclosing.values().iter().filter_map(|value| value.get(place.field));
+/// The defaults of one field. `enclosing` are the defaults of the struct or map that holds the field.
+pub(crate) fn of<'a>(
+    context: &FieldContext<'_, 'a>,
+    ty: Type<'a>,
+    enclosing: &'a Defaults<'_>,
+) -> Defaults<'a> {
+    computed_defaults::defaults(context).unwrap_or_else(|| {
+        let observed =
+            table_entry(context.parent, context.field).into_iter().flat_map(|entry| &entry.defaults);
+        let inherited = enclosing.values().iter().filter_map(|value| value.get(context.field));
         Defaults::OneOf(
             ty.default().into_iter().chain(observed).chain(inherited).map(Cow::Borrowed).collect(),
         )

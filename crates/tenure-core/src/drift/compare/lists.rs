@@ -41,26 +41,31 @@ impl<'a> Walk<'a> {
         if declared.len() != live.len() {
             return false;
         }
-        // Conversion between the autoscaler's versions reorders its metrics.
+        // Items must match in order, except an autoscaler's metrics, which conversion between API versions
+        // reorders.
         if !item.name().ends_with(".MetricSpec") {
-            return declared.iter().zip(live).all(|(declared, live)| self.same_atom(item, declared, live));
+            return declared
+                .iter()
+                .zip(live)
+                .all(|(declared, live)| self.same_atomic_value(item, declared, live));
         }
         let mut unmatched: Vec<&Value> = live.iter().collect();
         declared.iter().all(|declared| {
-            let found = unmatched.iter().position(|live| self.same_atom(item, declared, live));
+            let found = unmatched.iter().position(|live| self.same_atomic_value(item, declared, live));
             found.map(|index| unmatched.swap_remove(index)).is_some()
         })
     }
 
+    /// Compares a list whose items are identified by their values, such as `finalizers`.
     fn set(&mut self, item: Type<'a>, declared: &'a [Value], live: &'a [Value]) {
-        // Equal text settles almost every member, so few are left to compare pairwise.
+        // Nearly every member is spelled the same on both sides, which leaves few to compare pairwise.
         let only_in = |side: &'a [Value], other: &'a [Value]| {
             let other: HashSet<&Value> = other.iter().collect();
             side.iter().filter(|member| !other.contains(member)).collect::<Vec<_>>()
         };
         let (removed, mut added) = (only_in(declared, live), only_in(live, declared));
         for declared in removed {
-            let respelled = || added.iter().position(|live| self.same_atom(item, declared, live));
+            let respelled = || added.iter().position(|live| self.same_atomic_value(item, declared, live));
             match (!scalars::is_verbatim(item, declared)).then(respelled).flatten() {
                 Some(index) => _ = added.remove(index),
                 None => self.at(Step::Member(declared), |walk| walk.report(Mismatch::Removed { declared })),
@@ -71,7 +76,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Compares items by key, those with equal keys in order, and returns the pairs in declared order.
+    /// Pairs the items by the key fields in `names`, and compares each pair. Items with equal keys are paired
+    /// in order. Returns the pairs in declared order.
     fn keyed(
         &mut self,
         item: Type<'a>,
@@ -95,7 +101,7 @@ impl<'a> Walk<'a> {
             let pair =
                 position.and_then(|position| Some(Pair { declared, live: live.get(position)?, position }));
             self.at_item(repeated.contains(&keys), keys, |walk| match pair {
-                Some(pair) => walk.both(item, declared, pair.live, &Defaults::NONE),
+                Some(pair) => walk.compare_values(item, declared, pair.live, &Defaults::NONE),
                 None => walk.report(Mismatch::Removed { declared }),
             });
             pairs.extend(pair);
@@ -109,7 +115,8 @@ impl<'a> Walk<'a> {
         pairs
     }
 
-    /// The server tracks the items that share a key as one value.
+    /// Visits one item. If its key is `repeated`, the managed fields track all the items with that key as one
+    /// value.
     fn at_item(&mut self, repeated: bool, keys: Vec<Key<'a>>, visit: impl FnOnce(&mut Self)) {
         let outer = self.tracked;
         self.tracked = outer.or(repeated.then_some(self.path.len() + 1));
@@ -117,7 +124,8 @@ impl<'a> Walk<'a> {
         self.tracked = outer;
     }
 
-    /// The list is still atomic. The keys only let the report name the field that differs.
+    /// Compares an atomic list item by item. The server still treats the list as one value. The keys only let
+    /// the report name the field that differs.
     fn by_natural_keys(
         &mut self,
         item: Type<'a>,
@@ -153,7 +161,7 @@ impl<'a> Walk<'a> {
 struct Pair<'a> {
     declared: &'a Value,
     live: &'a Value,
-    /// In the live list.
+    /// The item's index in the live list.
     position: usize,
 }
 
@@ -170,7 +178,8 @@ fn keys_of<'a>(item: Type<'a>, names: &[&'a str], value: &'a Value) -> Vec<Key<'
     names.iter().filter_map(key).collect()
 }
 
-/// The fields that tell the items of a custom resource's unkeyed list apart, if any do.
+/// Guesses the fields that identify the items of a custom resource's list, when its schema gives no keys.
+/// `None` if no candidate tells all the items apart.
 fn natural_keys(list: Type<'_>, declared: &[Value], live: &[Value]) -> Option<&'static [&'static str]> {
     const CANDIDATES: [&[&str]; 3] = [&["containerPort", "protocol"], &["port", "protocol"], &["name"]];
     let identifies = |names: &[&str], items: &[Value]| {
@@ -184,7 +193,7 @@ fn natural_keys(list: Type<'_>, declared: &[Value], live: &[Value]) -> Option<&'
     CANDIDATES.into_iter().find(fits)
 }
 
-/// A `$(NAME)` expands only if NAME is defined before it.
+/// Whether reordering `env` changes what a `$(NAME)` expands to. It expands only if NAME is defined earlier.
 fn changes_an_expansion(variables: &[Pair<'_>]) -> bool {
     let mut first_defined: HashMap<&str, (usize, usize)> = HashMap::new();
     for (index, variable) in variables.iter().enumerate() {

@@ -1,5 +1,5 @@
-//! Parses a live object for comparison. Its status and managed fields are most of its bytes: both are skipped, and the
-//! second is looked for again when a difference needs it.
+//! Parses a live object for comparison, without its status and managed fields, which are most of its bytes.
+//! The managed fields are parsed separately, and only if something differs.
 
 use std::fmt;
 

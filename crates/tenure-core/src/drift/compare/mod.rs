@@ -1,15 +1,22 @@
 //! Stage 1: what differs between a declaration and the live object, by the schema alone.
 //!
-//! `normalize` takes out what is never compared, and `walk` and `lists` go through both sides. They do not know who
-//! wrote what, so an addition found here is only a candidate for drift.
+//! `live` parses the live object, `normalize` removes what is never compared, and `walk` and `lists` go
+//! through both sides. They do not know who wrote what, so an addition found here is only a candidate for
+//! drift.
 //!
-//! A value that the server fills in is no difference. `defaults` has those that a schema or the generated table gives,
-//! and `neighbours` has those that depend on other fields. `scalars` says when two spellings mean the same.
+//! A new rule about what is *not* a difference goes in one of these places:
+//!
+//! - A constant default of a built-in kind: nowhere by hand. `cargo xtask tables` generates `builtin.json`,
+//!   which `defaults` reads together with the schema's own defaults.
+//! - A default that depends on other fields, such as a Service's `targetPort`, or that the server allocates,
+//!   such as its `clusterIP`: `computed_defaults`.
+//! - Two spellings of one value, such as `0.5` and `500m`: `scalars`.
+//! - Something that is never compared, or that the server rewrites: `normalize`.
 
+mod computed_defaults;
 mod defaults;
 mod lists;
 pub(crate) mod live;
-mod neighbours;
 pub(crate) mod normalize;
 mod quantity;
 mod scalars;

@@ -1,4 +1,4 @@
-//! Takes out of both sides what is never compared, and rewrites a declaration as the server would.
+//! Removes from both sides what is never compared, and rewrites a declaration as the server would.
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,7 @@ use crate::deployers::{self, MANAGED_BY};
 use crate::metadata::LAST_APPLIED;
 use crate::secrets::fold_string_data;
 
-/// Set by the server, or part of the object's identity.
+/// The fields of `metadata` that the server sets, or that are part of the object's identity.
 const SERVER_METADATA: [&str; 11] = [
     "creationTimestamp",
     "deletionGracePeriodSeconds",
@@ -46,14 +46,14 @@ pub(crate) fn normalize(kind: &GroupKind, declared: &mut Value, live: &mut Value
         remove(side, &["metadata", "labels"], &TRACKING_LABELS);
         remove(side, &["metadata", "annotations"], &BOOKKEEPING_ANNOTATIONS);
     }
-    forget_restart(declared, live);
+    remove_restart_annotation(declared, live);
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("", "Secret") => fold_string_data(declared),
-        ("", "Node") => [declared, live].into_iter().for_each(forget_condition_taints),
+        ("", "Node") => [declared, live].into_iter().for_each(remove_condition_taints),
         ("", "Pod") => {
-            forget_admitted_tolerations(declared, live);
+            remove_admitted_tolerations(declared, live);
             for rules in ["/spec/affinity", "/spec/topologySpreadConstraints"] {
-                live.pointer_mut(rules).into_iter().for_each(forget_merged_label_keys);
+                live.pointer_mut(rules).into_iter().for_each(remove_merged_label_keys);
             }
         }
         ("", "Service") if declared["spec"]["sessionAffinity"] != "ClientIP" => {
@@ -63,7 +63,8 @@ pub(crate) fn normalize(kind: &GroupKind, declared: &mut Value, live: &mut Value
     }
 }
 
-/// As [`normalize`], but these marks of a deployer count as declared. Each is a map in `metadata`, a key and a value.
+/// As [`normalize`], but these labels and annotations of a deployer count as declared, so losing one is
+/// drift. Each is given as the map in `metadata`, the key and the value.
 pub(crate) fn normalize_with_marks<const N: usize>(
     kind: &GroupKind,
     marks: [(&str, &str, &str); N],
@@ -88,13 +89,14 @@ pub(crate) fn normalize_with_marks<const N: usize>(
     }
 }
 
-/// Whether a manifest may declare something that is never compared, such as a restart.
+/// Whether a manifest may declare a label or annotation that is never compared, such as kubectl's
+/// `restartedAt`. This only searches the text.
 pub fn declares_marks(json: &str) -> bool {
     BOOKKEEPING_ANNOTATIONS.iter().chain(&*TRACKING_LABELS).any(|key| json.contains(key))
 }
 
-/// The object as a server-side apply must send it, less what an export brings along. The request names its
-/// namespace.
+/// The object as a server-side apply must send it, without the server's metadata and the last-applied
+/// annotation that an exported object has. The namespace goes too, since the request's URL names it.
 pub(crate) fn without_server_metadata(mut object: Value) -> String {
     if let Some(metadata) = map_at(&mut object, &["metadata"]) {
         metadata.retain(|key, _| key == "name" || !SERVER_METADATA.contains(&key.as_str()));
@@ -113,8 +115,9 @@ fn remove(object: &mut Value, path: &[&str], keys: &[&str]) {
     }
 }
 
-/// In a custom resource an empty map is a value, so the maps that only the restart made go with it.
-fn forget_restart(declared: &mut Value, live: &mut Value) {
+/// Removes the annotation that `kubectl rollout restart` adds to a Pod template. The maps that held only that
+/// annotation go too, since in a custom resource an empty map counts as a value.
+fn remove_restart_annotation(declared: &mut Value, live: &mut Value) {
     const ANNOTATIONS: [&str; 4] = ["spec", "template", "metadata", "annotations"];
     for side in [&mut *declared, &mut *live] {
         if map_at(side, &ANNOTATIONS).and_then(|annotations| annotations.remove(RESTARTED_AT)).is_none() {
@@ -135,15 +138,17 @@ fn forget_restart(declared: &mut Value, live: &mut Value) {
     }
 }
 
-fn forget_condition_taints(node: &mut Value) {
+/// Removes the taints that Kubernetes itself puts on a Node, such as `node.kubernetes.io/not-ready`.
+fn remove_condition_taints(node: &mut Value) {
     if let Some(Value::Array(taints)) = node.pointer_mut("/spec/taints") {
         taints
             .retain(|taint| !taint["key"].as_str().is_some_and(|key| key.starts_with("node.kubernetes.io/")));
     }
 }
 
-/// Admission appends these to a list that the applier owns as a whole, so no record tells them apart.
-fn forget_admitted_tolerations(declared: &Value, live: &mut Value) {
+/// Removes the tolerations that admission appends to a Pod. The applier owns the list as a whole, so the
+/// managed fields cannot tell them from declared ones.
+fn remove_admitted_tolerations(declared: &Value, live: &mut Value) {
     let declared = declared["spec"]["tolerations"].as_array().map_or(0, Vec::len);
     if let Some(Value::Array(tolerations)) = live.pointer_mut("/spec/tolerations") {
         let mut appended = tolerations.split_off(declared.min(tolerations.len()));
@@ -152,7 +157,8 @@ fn forget_admitted_tolerations(declared: &Value, live: &mut Value) {
     }
 }
 
-/// How many seconds they last is a setting of the API server.
+/// Whether admission adds such a toleration. Any `tolerationSeconds` matches, since that is a setting of the
+/// API server.
 fn is_admitted(toleration: &Value) -> bool {
     let condition = toleration["key"].as_str().and_then(|key| key.strip_prefix("node.kubernetes.io/"));
     toleration["operator"] == "Exists"
@@ -166,15 +172,15 @@ fn is_admitted(toleration: &Value) -> bool {
 }
 
 /// The server adds an expression to a Pod's selector for each key in `matchLabelKeys` and `mismatchLabelKeys`.
-fn forget_merged_label_keys(rules: &mut Value) {
+fn remove_merged_label_keys(rules: &mut Value) {
     let listed = ["matchLabelKeys", "mismatchLabelKeys"].map(|field| rules[field].as_array().cloned());
     let keys: Vec<Value> = listed.into_iter().flatten().flatten().collect();
     if let Some(Value::Array(expressions)) = rules.pointer_mut("/labelSelector/matchExpressions") {
         expressions.retain(|expression| !keys.contains(&expression["key"]));
     }
     match rules {
-        Value::Object(fields) => fields.values_mut().for_each(forget_merged_label_keys),
-        Value::Array(items) => items.iter_mut().for_each(forget_merged_label_keys),
+        Value::Object(fields) => fields.values_mut().for_each(remove_merged_label_keys),
+        Value::Array(items) => items.iter_mut().for_each(remove_merged_label_keys),
         _ => {}
     }
 }

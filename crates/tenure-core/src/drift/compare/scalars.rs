@@ -6,7 +6,7 @@ use serde_json::{Number, Value};
 use super::quantity::Quantity;
 use crate::schema::{Scalar, Type};
 
-/// Whether a value has no other spelling.
+/// Whether a value has only one spelling, so that plain equality is enough to compare it.
 pub(crate) fn is_verbatim(ty: Type<'_>, value: &Value) -> bool {
     let is_respelled =
         matches!(ty.scalar(), Some(Scalar::Quantity | Scalar::Bytes | Scalar::Time | Scalar::Duration));
@@ -31,7 +31,8 @@ pub(crate) fn same(ty: Type<'_>, declared: &Value, live: &Value) -> bool {
         }
 }
 
-/// Whether `live` is `declared` after the rounding that a resource list gets.
+/// Whether `live` is `declared` rounded to thousandths, as the server does in `requests`, `limits` and other
+/// resource lists.
 pub(crate) fn same_when_rounded(declared: &Value, live: &Value) -> bool {
     let rounded = |value| quantity(value).map(Quantity::to_thousandths);
     rounded(declared).is_some_and(|declared| Some(declared) == rounded(live))
@@ -63,7 +64,7 @@ fn instant(ty: Type<'_>, text: &str) -> Option<i128> {
     Some(text.parse::<Timestamp>().ok()?.as_nanosecond().div_euclid(precision))
 }
 
-/// The format admits days and weeks, which are always 24 and 168 hours long.
+/// Parses a duration. The format allows days and weeks, which are always 24 and 168 hours long.
 fn duration(text: &str) -> Option<jiff::SignedDuration> {
     if text == "0" {
         return Some(jiff::SignedDuration::ZERO);

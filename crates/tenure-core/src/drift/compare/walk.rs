@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
+use super::computed_defaults::FieldContext;
 use super::defaults::{self, Defaults};
-use super::neighbours::Place;
 use super::scalars;
 use crate::ObjectRef;
 use crate::path::{self, Step};
@@ -16,7 +16,7 @@ use crate::secrets::{WITHHELD, is_withheld};
 
 static NO_ENTRIES: LazyLock<Map<String, Value>> = LazyLock::new(Map::new);
 
-/// The two whole objects, after `normalize`.
+/// The declared and the live object, whole, after `normalize`.
 #[derive(Clone, Copy)]
 pub(crate) struct Sides<'a> {
     pub object: &'a ObjectRef,
@@ -26,13 +26,13 @@ pub(crate) struct Sides<'a> {
 
 pub(crate) struct Difference<'a> {
     pub path: Vec<Step<'a>>,
-    /// How many steps of the path the server tracks owners for, if not all.
+    /// How many steps of the path the managed fields track, if not all. They stop at an atomic value.
     pub tracked: Option<usize>,
     pub mismatch: Mismatch<'a>,
 }
 
 impl<'a> Difference<'a> {
-    /// The path under which this value's owners are recorded.
+    /// The path under which the managed fields record who wrote this value.
     pub(crate) fn owned_path(&self) -> &[Step<'a>] {
         self.tracked.and_then(|steps| self.path.get(..steps)).unwrap_or(&self.path)
     }
@@ -43,12 +43,14 @@ pub(crate) enum Mismatch<'a> {
         declared: &'a Value,
         live: &'a Value,
     },
-    /// Declared as a zero that asks the server to choose, which is drift if a person chose instead.
+    /// Declared as a zero that asks the server to choose, such as `nodePort: 0`. It is drift only if a person
+    /// chose the live value.
     Allocated {
         declared: &'a Value,
         live: &'a Value,
     },
-    /// The same items, by name, in an order that means something else.
+    /// The same items in an order that changes their meaning, as with init containers. The values are lists
+    /// of the items' names.
     Reordered {
         declared: Value,
         live: Value,
@@ -60,27 +62,28 @@ pub(crate) enum Mismatch<'a> {
     Pruned {
         declared: &'a Value,
     },
-    /// Live and undeclared. If the value as a whole is a controller's, a person may still have added `within` it.
+    /// Live and undeclared. If a controller added the value as a whole, a person may still have added to it,
+    /// so `within` has its parts.
     Added {
         live: &'a Value,
         within: Vec<Difference<'a>>,
     },
-    /// Live and undeclared inside a declared atomic value, which is drift whoever owns it.
+    /// Live and undeclared inside a declared atomic value. It is drift whichever field manager wrote it.
     Extra {
         live: &'a Value,
     },
-    /// Live, undeclared and at its default. It is found only on request.
+    /// Live, undeclared and equal to its default. It is reported only if `with_defaults` is set.
     AtDefault {
         live: &'a Value,
     },
-    /// One side was left out of a snapshot.
+    /// One side is a Secret value that was left out of a snapshot, so the two cannot be compared.
     Withheld,
 }
 
 pub(crate) fn differences<'a>(whole: Sides<'a>, root: Type<'a>, with_defaults: bool) -> Vec<Difference<'a>> {
     let mut walk =
         Walk { whole, path: Vec::new(), tracked: None, in_atomic: false, with_defaults, found: Vec::new() };
-    walk.both(root, whole.declared, whole.live, &Defaults::NONE);
+    walk.compare_values(root, whole.declared, whole.live, &Defaults::NONE);
     walk.found
 }
 
@@ -118,15 +121,15 @@ impl<'a> Walk<'a> {
         self.path.pop();
     }
 
-    /// Takes what `visit` finds, leaving it unreported.
+    /// Runs `visit`, and returns the differences that it finds instead of reporting them.
     pub(crate) fn collect(&mut self, visit: impl FnOnce(&mut Self)) -> Vec<Difference<'a>> {
         let start = self.found.len();
         visit(self);
         self.found.split_off(start)
     }
 
-    /// Compares values that are owned as a whole: defaults may appear in them, and nothing else.
-    pub(crate) fn same_atom(&self, ty: Type<'_>, declared: &Value, live: &Value) -> bool {
+    /// Whether two atomic values are the same. The live one may have gained defaults, and nothing else.
+    pub(crate) fn same_atomic_value(&self, ty: Type<'_>, declared: &Value, live: &Value) -> bool {
         if declared == live {
             return true;
         }
@@ -143,13 +146,13 @@ impl<'a> Walk<'a> {
             (Value::Object(declared), Value::Object(live)) => {
                 walk.entries(ty, declared, live, &Defaults::NONE)
             }
-            _ => walk.both(ty, declared, live, &Defaults::NONE),
+            _ => walk.compare_values(ty, declared, live, &Defaults::NONE),
         }
         walk.found.is_empty()
     }
 
     /// Compares a value that both sides have.
-    pub(crate) fn both(
+    pub(crate) fn compare_values(
         &mut self,
         ty: Type<'a>,
         declared: &'a Value,
@@ -157,7 +160,9 @@ impl<'a> Walk<'a> {
         defaults: &Defaults<'_>,
     ) {
         let same = match (declared, live) {
-            (Value::Object(_), Value::Object(_)) if ty.is_atomic() => self.same_atom(ty, declared, live),
+            (Value::Object(_), Value::Object(_)) if ty.is_atomic() => {
+                self.same_atomic_value(ty, declared, live)
+            }
             (Value::Object(declared), Value::Object(live)) => {
                 return self.entries(ty, declared, live, defaults);
             }
@@ -206,11 +211,12 @@ impl<'a> Walk<'a> {
         let known = parent.field(key);
         let ty = known.unwrap_or(parent.untyped());
         let defaults = |walk: &Self| {
-            let place = Place { whole: walk.whole, path: &walk.path, parent, field: key, declared, live };
-            defaults::of(&place, ty, enclosing)
+            let context =
+                FieldContext { whole: walk.whole, path: &walk.path, parent, field: key, declared, live };
+            defaults::of(&context, ty, enclosing)
         };
         match (intent(parent, key, ty, declared_value), live_value) {
-            // Where nulls are stored they can have a meaning, as in a chart's values.
+            // A custom resource stores nulls, and they can have a meaning, as in a chart's values.
             (Intent::Undeclared, None) if declared_value.is_none() && !parent.is_go() => {
                 self.undeclared(&Value::Null, Vec::new());
             }
@@ -231,7 +237,7 @@ impl<'a> Walk<'a> {
                 if !is_overridden(parent, key, (declared, live), self.whole, &self.path) {
                     // Only a Go map gains entries by default. A declared struct brings its fields' own defaults.
                     let defaults = if ty.is_go() && ty.is_map() { defaults(self) } else { Defaults::NONE };
-                    self.both(ty, declared, live, &defaults);
+                    self.compare_values(ty, declared, live, &defaults);
                 }
             }
         }
@@ -239,7 +245,7 @@ impl<'a> Walk<'a> {
 
     fn is_default(&self, ty: Type<'_>, live: &Value, defaults: &Defaults<'_>) -> bool {
         matches!(defaults, Defaults::Any)
-            || defaults.values().iter().any(|default| self.same_atom(ty, default, live))
+            || defaults.values().iter().any(|default| self.same_atomic_value(ty, default, live))
     }
 
     /// Reports the smallest parts of a declared value that the live object lacks.
@@ -256,7 +262,7 @@ impl<'a> Walk<'a> {
             Value::Array(_) => self.list(ty, Some(declared), None),
             _ => {}
         }
-        if self.found.len() == before && !(declared.is_object() && says_nothing_by_presence(ty)) {
+        if self.found.len() == before && !(declared.is_object() && empty_means_absent(ty)) {
             self.report(Mismatch::Removed { declared });
         }
     }
@@ -277,7 +283,7 @@ impl<'a> Walk<'a> {
             Value::Object(entries) if !ty.is_atomic() => {
                 self.entries(ty, &NO_ENTRIES, entries, defaults);
                 let filled_in = defaults.values().iter().map(Cow::as_ref).any(Value::is_object);
-                if filled_in || says_nothing_by_presence(ty) {
+                if filled_in || empty_means_absent(ty) {
                     return;
                 }
             }
@@ -344,13 +350,14 @@ fn is_overridden(
         let is_resource_list = parent.field(key).and_then(Type::scalar) == Some(Scalar::Quantity);
         return is_resource_list && scalars::same_when_rounded(declared, live);
     }
-    // The deprecated twin is overwritten with `serviceAccountName`.
+    // The server overwrites the deprecated `serviceAccount` with `serviceAccountName`.
     key == "serviceAccount" && parent.name().ends_with(".PodSpec") && {
         let spec = path.split_last().and_then(|(_, spec)| path::find(whole.declared, spec));
         spec.and_then(|spec| spec["serviceAccountName"].as_str()).is_some_and(|name| !name.is_empty())
     }
 }
 
+/// Whether the value is an empty list or map of a Go type, which the server does not store.
 fn is_empty_in_go(ty: Type<'_>, value: &Value) -> bool {
     ty.is_go()
         && match value {
@@ -360,12 +367,13 @@ fn is_empty_in_go(ty: Type<'_>, value: &Value) -> bool {
         }
 }
 
-/// A Go struct that is not a pointer.
+/// Whether the type is a Go struct that is not behind a pointer, and so always exists.
 fn is_always_present(ty: Type<'_>) -> bool {
     ty.is_go() && ty.default().is_some_and(Value::is_object)
 }
 
-/// Other structs mean something even when empty, as `emptyDir: {}` and an empty selector do.
-fn says_nothing_by_presence(ty: Type<'_>) -> bool {
+/// Whether an empty value of this type means the same as none. Other structs mean something even when empty,
+/// as `emptyDir: {}` and an empty selector do.
+fn empty_means_absent(ty: Type<'_>) -> bool {
     is_always_present(ty) || (ty.is_go() && ty.is_map())
 }

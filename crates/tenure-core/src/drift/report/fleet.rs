@@ -16,7 +16,7 @@ pub struct FleetReport<'r> {
     gaps: Vec<InContext<'r, Gap>>,
     contexts: Vec<InContext<'r, Summary>>,
     pub summary: Summary,
-    /// Only what matched nothing in any cluster that was read.
+    /// The ignore rules and accepted drift that matched nothing in any cluster that was read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unused: Vec<&'r String>,
     releases: Vec<InContext<'r, ReleaseReport>>,

@@ -39,12 +39,12 @@ pub struct Summary {
     pub extra: usize,
     pub unobserved: usize,
     pub unhealthy_releases: usize,
-    /// Fields added by managers that could be people or controllers.
+    /// How many fields were added by field managers that could be people or controllers.
     pub unclassed: usize,
-    /// Fields and missing objects, as are the next two.
+    /// How many fields and whole objects an ignore rule covers. `accepted` and `filtered` count the same way.
     pub ignored: usize,
     pub accepted: usize,
-    /// Left out for their age or their writer.
+    /// How many `--since` or `--by` left out.
     pub filtered: usize,
 }
 
@@ -76,7 +76,8 @@ impl DriftReport {
         let unused = policy.classify(&mut objects);
         let mut objects: Vec<ObjectReport> = objects.into_iter().map(ObjectReport::from).collect();
         let filtered = objects.iter().map(|object| object.filtered).sum();
-        // What was only left out must not pass for being in sync.
+        // An object whose drift was only filtered out must not be shown as in sync, so it is not shown at
+        // all.
         objects.retain(|object| object.filtered == 0 || object.verdict != Verdict::InSync);
 
         let mut report = Self { unused, queried, ..Self::of_objects(cluster, objects, releases, gaps) };
@@ -129,7 +130,7 @@ impl DriftReport {
         Self::of_objects(self.cluster.clone(), objects, Vec::new(), gaps)
     }
 
-    /// For one cluster of several, when it cannot be reached.
+    /// An empty report with one gap, for a cluster among several that cannot be reached.
     pub fn of_nothing(context: String, reason: Reason, detail: String) -> Self {
         let gaps = vec![Gap::new(&GroupKind::default(), "", reason, detail)];
         Self::of_objects(Observed { context, snapshot_time: None }, Vec::new(), Vec::new(), gaps)

@@ -11,7 +11,7 @@ use crate::{Gap, ObjectRef, Reason};
 pub struct ObjectReport {
     #[serde(flatten)]
     pub object: ObjectRef,
-    /// Of what the user's policy leaves. An object whose drift is all ignored is `in-sync`.
+    /// The verdict after the user's policy. An object whose drift is all ignored is `in-sync` here.
     pub verdict: Verdict,
     #[serde(flatten, serialize_with = "reason_and_detail")]
     pub gap: Option<Box<Gap>>,
@@ -21,11 +21,11 @@ pub struct ObjectReport {
     /// Who deleted a missing object, where the drift guard recorded that.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<Writer>,
-    /// Those that count as drift.
+    /// The fields that count as drift.
     pub fields: Vec<Field>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unclassed: Vec<Field>,
-    /// How many differences have this label, as for the next two.
+    /// How many differences are ignored. `accepted` and `filtered` count their own labels.
     #[serde(skip_serializing_if = "is_zero")]
     pub ignored: usize,
     #[serde(skip_serializing_if = "is_zero")]

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 
 use crate::deployers::apply_set::{ApplySet, Membership};
 
-/// A JSON patch that gives the set what a client-side apply owns. Otherwise a field that the manifest has
-/// dropped would stay for good. `None` if there is nothing to take over.
+/// A JSON patch that moves the fields of an earlier client-side `kubectl apply` to the set's field manager.
+/// Without it, a field that the manifest has dropped would never be removed. `None` if there is nothing to
+/// take over.
 pub fn takeover(live: &RawValue, set: &ApplySet) -> Option<String> {
     let predecessor = Membership::of(live, set).predecessors.into_iter().next()?;
     let mut metadata = serde_json::from_str::<Value>(live.get()).ok()?.get_mut("metadata")?.take();
@@ -15,13 +16,13 @@ pub fn takeover(live: &RawValue, set: &ApplySet) -> Option<String> {
     };
     let entry = metadata.get_mut("managedFields")?.as_array_mut()?.iter_mut().find(is_predecessor)?;
     (entry["manager"], entry["operation"]) = (set.manager.as_str().into(), "Apply".into());
-    // With the version, the patch fails if the object has changed since it was read.
+    // Sending the resource version makes the patch fail if the object has changed since it was read.
     let replace =
         |key: &str| json!({"op": "replace", "path": format!("/metadata/{key}"), "value": metadata[key]});
     Some(json!([replace("managedFields"), replace("resourceVersion")]).to_string())
 }
 
-/// Whether a dry run's result is the live object over again.
+/// Whether the `result` of a dry run equals the live object, so that applying would change nothing.
 pub fn same_content(live: &RawValue, result: &RawValue) -> bool {
     let content = |object: &RawValue| {
         let mut object: Value = serde_json::from_str(object.get()).ok()?;

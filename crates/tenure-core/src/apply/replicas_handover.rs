@@ -1,5 +1,7 @@
-//! A workload whose manifest gives up `replicas` to an autoscaler would fall to one Pod until the autoscaler
-//! acts. So another manager holds the count in the meantime.
+//! Hands `spec.replicas` over to an autoscaler without scaling the workload down.
+//!
+//! When a manifest drops `replicas`, a server-side apply resets the count to one until the autoscaler acts.
+//! To avoid that, `apply` first has a second field manager take the current count.
 
 use std::collections::HashSet;
 
@@ -11,19 +13,20 @@ use crate::manifest::Manifest;
 use crate::{ApiVersion, ObjectRef};
 
 /// The objects that the declared autoscalers scale.
-pub fn autoscaled(subjects: &[DeclaredObject<'_>]) -> HashSet<ObjectRef> {
+pub fn autoscaled(declared: &[DeclaredObject<'_>]) -> HashSet<ObjectRef> {
     let target = |autoscaler: &DeclaredObject<'_>| {
         let declared: Value = serde_json::from_str(autoscaler.declaration.manifest()?.json.get()).ok()?;
         scale_target(&declared, &autoscaler.object.namespace)
     };
-    subjects
+    declared
         .iter()
         .filter(|it| matches!(it.object.kind.as_str(), "HorizontalPodAutoscaler" | "ScaledObject"))
         .filter_map(target)
         .collect()
 }
 
-/// The object that a HorizontalPodAutoscaler or a ScaledObject scales. The defaults are KEDA's.
+/// The object that a HorizontalPodAutoscaler or a ScaledObject scales. As in KEDA, the default kind is
+/// Deployment.
 pub fn scale_target(autoscaler: &Value, namespace: &str) -> Option<ObjectRef> {
     let target = &autoscaler["spec"]["scaleTargetRef"];
     let group = ApiVersion::parse(target["apiVersion"].as_str().unwrap_or("apps/v1"))?.group;
@@ -35,7 +38,8 @@ pub fn scale_target(autoscaler: &Value, namespace: &str) -> Option<ObjectRef> {
     ))
 }
 
-/// What the holder applies, if these differences show a count that is no longer declared.
+/// The object that the second field manager applies to hold the replica count. `None` unless `fields` shows a
+/// live count that the manifest no longer declares.
 pub fn handover(manifest: &Manifest, fields: &[Field]) -> Option<String> {
     let dropped =
         fields.iter().find(|field| field.path.is(&["spec", "replicas"]) && field.change == Change::Added)?;

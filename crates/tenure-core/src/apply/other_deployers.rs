@@ -1,4 +1,5 @@
-//! Objects that both a set and another deployer have: Helm, Flux or Argo CD.
+//! Objects that are in an ApplySet and that Helm, Flux or Argo CD deploys too. `apply` warns about them, and
+//! never prunes them.
 
 use std::collections::BTreeMap;
 
@@ -10,36 +11,39 @@ use crate::deployers::MANAGED_BY;
 use crate::deployers::apply_set::{ApplySet, Membership, PART_OF, TOOL};
 use crate::ownership::{Object, View};
 use crate::questions::Check;
-use crate::questions::manager::attribute;
+use crate::questions::deployed_by::find_deployer;
 
-/// Another deployer of an object, named for the user, by how much is known of it.
+/// The name of another deployer of an object. The variants go from the strongest evidence to the weakest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum OtherDeployer {
-    /// Its own record names the object.
+    /// The deployer's inventory lists the object.
     Lists(String),
-    /// It wrote the object after the set last did.
+    /// The deployer's field manager wrote the object after the set last applied it.
     WroteLast(String),
-    /// The object bears its marks, and its record could not be read.
+    /// The object has the deployer's labels or annotations, and the deployer's inventory could not be read.
     Unverified(String),
 }
 
 impl OtherDeployer {
-    /// By the deployers' records and the object's marks. Marks that a record disproves are left over, and do not count.
+    /// Finds another deployer from the inventories and from the object's labels and annotations. A label is
+    /// stale, and does not count, if the deployer that it names does not list the object.
     pub(super) fn of(view: &mut View<'_>, object: &Object) -> Option<Self> {
-        let attribution = attribute(view, object);
-        let judged =
-            attribution.manager.into_iter().chain(attribution.conflicts).filter_map(|it| match it.check {
+        let deployed_by = find_deployer(view, object);
+        let deployers =
+            deployed_by.manager.into_iter().chain(deployed_by.conflicts).filter_map(|it| match it.check {
                 None => Some(Self::Lists(it.manager.to_string())),
                 Some(Check::Unreadable | Check::Withheld | Check::Unchecked) => {
                     Some(Self::Unverified(it.manager.to_string()))
                 }
                 Some(Check::Omitted | Check::Remote | Check::NoSuchManager) => None,
             });
-        judged.min()
+        deployers.min()
     }
 
-    /// The same for an object of the set, whose field managers are known too. A deployer writes an object before it
-    /// records it, and marks that only the set wrote came with the manifest.
+    /// As [`Self::of`], for a member of the set, whose field managers are known too. They add two facts. A
+    /// deployer writes an object before it updates its inventory, so a recent write counts even if no
+    /// inventory lists the object yet. And labels that only the set wrote came with the manifest, so they
+    /// prove nothing.
     pub(super) fn of_member(view: &mut View<'_>, object: &Object, membership: &Membership) -> Option<Self> {
         match (Self::of(view, object), &membership.other_writer) {
             (listed @ Some(Self::Lists(_)), _) => listed,
@@ -51,7 +55,8 @@ impl OtherDeployer {
         }
     }
 
-    pub(super) fn adoption(&self) -> String {
+    /// The reason that a plan gives for not pruning the object.
+    pub(super) fn keep_reason(&self) -> String {
         match self {
             Self::Lists(name) => format!("{name} deploys it now"),
             Self::WroteLast(name) | Self::Unverified(name) => {
@@ -66,7 +71,7 @@ impl OtherDeployer {
     }
 }
 
-/// One warning for each other deployer of the declared objects that exist.
+/// Returns one warning for each other deployer that also deploys some of the `live` objects.
 pub fn two_deployers<'o>(
     view: &mut View<'_>,
     live: impl Iterator<Item = (&'o Object, &'o Membership)>,
@@ -98,7 +103,8 @@ pub fn let_go(live: &RawValue, set: &ApplySet) -> Option<String> {
     labels.retain(|key, value| key != PART_OF && !(key == MANAGED_BY && value == TOOL));
     let entries = metadata.get_mut("managedFields")?.as_array_mut()?;
     entries.retain(|entry| entry["manager"] != set.manager);
-    // To the server an empty list means "as before", and one empty entry means "none".
+    // The server reads an empty list as "leave the managed fields alone", and one empty entry as "clear
+    // them".
     if entries.is_empty() {
         entries.push(json!({}));
     }

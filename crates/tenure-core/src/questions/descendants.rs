@@ -1,4 +1,5 @@
-//! Everything below some objects, level by level, so that a remote source can fetch each level at once.
+//! Finds everything below some objects: their dependents and members, and theirs in turn. It goes level by
+//! level, so that a remote source can fetch each level at once.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -17,7 +18,7 @@ pub enum Via {
     Member,
 }
 
-/// A manager's list, less the members that are present.
+/// The state of a manager's inventory, with counts of the members that are not present.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct ListSummary {
     pub state: ListState,
@@ -34,35 +35,35 @@ pub(super) struct Descendant {
 }
 
 #[derive(Default)]
-pub(super) struct Descent {
+pub(super) struct Descendants {
     /// Each object once, under the first parent that led to it, and after that parent.
-    pub descendants: Vec<Descendant>,
-    /// Every edge, those to an object seen before too.
+    pub objects: Vec<Descendant>,
+    /// Every edge, including those to an object that was reached before.
     pub graph: Graph,
     pub lists: BTreeMap<ObjectRef, ListSummary>,
     pub gaps: BTreeSet<Gap>,
     pub narrowed: bool,
 }
 
-pub(super) fn descend(view: &mut View<'_>, roots: &[Arc<Object>]) -> Descent {
-    let mut descent = Descent::default();
+pub(super) fn find_descendants(view: &mut View<'_>, roots: &[Arc<Object>]) -> Descendants {
+    let mut found = Descendants::default();
     let mut seen: HashSet<ObjectRef> = roots.iter().map(|root| root.id().clone()).collect();
     let mut level: Vec<(Arc<Object>, ObjectRef)> =
         roots.iter().map(|root| (Arc::clone(root), root.id().clone())).collect();
     while !level.is_empty() {
-        view.expect_children(&level.iter().map(|(object, _)| Arc::clone(object)).collect::<Vec<_>>());
+        view.prefetch_children(&level.iter().map(|(object, _)| Arc::clone(object)).collect::<Vec<_>>());
         for (parent, root) in std::mem::take(&mut level) {
             let (children, members) = (view.children_of(&parent), view.members_of(&parent));
-            descent.gaps.extend(children.gaps.into_iter().chain(children.refused));
-            descent.narrowed |= children.narrowed;
-            descent.note_list(parent.id(), &members);
+            found.gaps.extend(children.gaps.into_iter().chain(children.refused));
+            found.narrowed |= children.narrowed;
+            found.add_inventory(parent.id(), &members);
             let owned = children.objects.into_iter().map(|object| (object, Via::Owner));
             for (object, via) in owned.chain(members.objects.into_iter().map(|object| (object, Via::Member)))
             {
-                descent.graph.link(parent.id(), object.id());
+                found.graph.link(parent.id(), object.id());
                 if seen.insert(object.id().clone()) {
                     level.push((Arc::clone(&object), root.clone()));
-                    descent.descendants.push(Descendant {
+                    found.objects.push(Descendant {
                         object,
                         via,
                         parent: parent.id().clone(),
@@ -72,11 +73,11 @@ pub(super) fn descend(view: &mut View<'_>, roots: &[Arc<Object>]) -> Descent {
             }
         }
     }
-    descent
+    found
 }
 
-impl Descent {
-    fn note_list(&mut self, manager: &ObjectRef, members: &Members) {
+impl Descendants {
+    fn add_inventory(&mut self, manager: &ObjectRef, members: &Members) {
         self.gaps.extend(members.gaps.iter().cloned());
         self.narrowed |= members.withheld > 0;
         let Some(state) = members.list else { return };

@@ -1,4 +1,4 @@
-//! Runtime children: the live objects that exist because of declared ones.
+//! Finds runtime children: the live objects that exist because of declared ones, such as a Deployment's Pods.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -10,17 +10,18 @@ use crate::health::Graph;
 use crate::ownership::{Object, Outcome, View};
 use crate::{Gap, ObjectRef};
 
+/// How many owner references are followed from one object.
 const MOST_REFERENCES: usize = 16;
 
-/// Where following an undeclared object's references leads.
+/// Where an undeclared object's chain of owners leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Class {
-    /// To an object that was asked about.
+    /// The chain reaches an object that was asked about.
     Declared,
-    /// It has no reference to follow.
+    /// The object has no owner reference to follow.
     Unowned,
-    /// To a living root that is somebody else's.
+    /// The chain ends at an existing object that was not asked about.
     Foreign,
     /// The chain is unreadable, dangling, cyclic or too long.
     Unknown,
@@ -42,56 +43,61 @@ pub struct RuntimeChild {
     pub labels: Value,
 }
 
-pub(super) struct Classed {
+pub(super) struct Classified {
     pub object: Arc<Object>,
     pub class: Class,
     pub of: Option<ObjectRef>,
 }
 
-/// Pods of every class, and other kinds only where they belong to what is declared. The graph gets the way
-/// from each of the latter up to its declared object.
+/// Classifies the objects in the namespaces of the `declared` ones. It returns every Pod, and objects of
+/// other kinds only if they descend from a declared object. The edges from each descendant up to its declared
+/// object are added to `graph`.
 pub(super) fn classify(
     view: &mut View<'_>,
     declared: &[Arc<Object>],
     graph: &mut Graph,
     gaps: &mut Vec<Gap>,
-) -> Vec<Classed> {
+) -> Vec<Classified> {
     let ids: HashSet<&ObjectRef> = declared.iter().map(|object| object.id()).collect();
     let in_namespaces: Vec<Arc<Object>> =
         declared.iter().filter(|object| !object.id().namespace.is_empty()).cloned().collect();
-    view.expect_children(&in_namespaces);
+    view.prefetch_children(&in_namespaces);
     let mut candidates = Vec::new();
     for namespace in in_namespaces.iter().map(|object| &object.id().namespace).collect::<BTreeSet<_>>() {
         let found = view.search(None, namespace);
         gaps.extend(found.gaps.into_iter().chain(found.refused));
         candidates.extend(found.objects.into_iter().filter(|object| !object.uid().is_empty()));
     }
-    expect_ancestors(view, &candidates, &ids);
+    prefetch_ancestors(view, &candidates, &ids);
 
-    let mut classed = BTreeMap::new();
+    let mut classified = BTreeMap::new();
     for candidate in &candidates {
         let (class, chain) = follow(view, candidate, &ids);
         if class == Class::Declared {
             let of = chain.last().map(|object| object.id().clone());
             for (child, parent) in chain.iter().zip(chain.iter().skip(1)) {
                 graph.link(parent.id(), child.id());
-                classed
-                    .insert(child.id().clone(), Classed { object: Arc::clone(child), class, of: of.clone() });
+                classified.insert(
+                    child.id().clone(),
+                    Classified { object: Arc::clone(child), class, of: of.clone() },
+                );
             }
         } else if candidate.id().is("", "Pod") {
-            classed
-                .insert(candidate.id().clone(), Classed { object: Arc::clone(candidate), class, of: None });
+            classified.insert(
+                candidate.id().clone(),
+                Classified { object: Arc::clone(candidate), class, of: None },
+            );
         }
     }
-    classed.into_values().filter(|classed| !ids.contains(classed.object.id())).collect()
+    classified.into_values().filter(|classified| !ids.contains(classified.object.id())).collect()
 }
 
 /// Fetches the owners a generation at a time, where following each chain would fetch them one by one.
-fn expect_ancestors(view: &mut View<'_>, objects: &[Arc<Object>], declared: &HashSet<&ObjectRef>) {
+fn prefetch_ancestors(view: &mut View<'_>, objects: &[Arc<Object>], declared: &HashSet<&ObjectRef>) {
     let mut generation = objects.to_vec();
     for _ in 0..MOST_REFERENCES {
         generation.retain(|object| !declared.contains(object.id()));
-        view.expect_owners(generation.iter().map(|object| &**object));
+        view.prefetch_owners(generation.iter().map(|object| &**object));
         let owner = |object: &Arc<Object>| match view.resolve(object, object.main_reference()?).outcome {
             Outcome::Found(owner) => Some((owner.id().clone(), owner)),
             _ => None,
@@ -100,7 +106,8 @@ fn expect_ancestors(view: &mut View<'_>, objects: &[Arc<Object>], declared: &Has
     }
 }
 
-/// The class, and the chain from the object itself to where it ended.
+/// Follows an object's owners. Returns its class, and the chain from the object itself to the last owner
+/// found.
 fn follow(
     view: &mut View<'_>,
     object: &Arc<Object>,
