@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use crate::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
 /// The built-in API groups that end in `.k8s.io`, without that suffix.
 const BUILT_IN_GROUPS: [&str; 18] = [
@@ -52,12 +52,13 @@ impl Resource {
         format!("{}.{}", self.plural, self.api.group)
     }
 
-    /// Describes a list for a message, such as `pods in shop` or `pods across all namespaces`.
+    /// Describes a list for a message, such as `pods in shop` or `pods across all namespaces`. `namespace` is
+    /// as a request gives it, which [`Namespaces::from_api`] reads.
     pub fn collection_in(&self, namespace: &str) -> String {
-        match namespace {
-            "" if self.namespaced => format!("{} across all namespaces", self.plural),
-            "" => self.plural.clone(),
-            namespace => format!("{} in {namespace}", self.plural),
+        match Namespaces::from_api(namespace) {
+            Namespaces::All if self.namespaced => format!("{} across all namespaces", self.plural),
+            Namespaces::All => self.plural.clone(),
+            Namespaces::Only(namespace) => format!("{} in {namespace}", self.plural),
         }
     }
 
@@ -135,6 +136,6 @@ fn not_listed<T>(unanswered: Option<&ApiVersion>, kind: &str) -> Lookup<T> {
 impl ApiVersion {
     pub(crate) fn unanswered_gap(&self, kind: &str) -> Gap {
         let detail = format!("the API {self} is registered but does not answer");
-        Gap::new(&GroupKind::new(&self.group, kind), "", Reason::KindUnknown, detail)
+        Gap::cluster_wide(&GroupKind::new(&self.group, kind), Reason::KindUnknown, detail)
     }
 }

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{GroupKind, ObjectRef};
+use crate::{GroupKind, Namespaces, ObjectRef};
 
 /// The outcome of reading one object.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,6 +65,11 @@ impl Gap {
     pub fn new(kind: &GroupKind, namespace: &str, reason: Reason, detail: impl Into<String>) -> Self {
         let GroupKind { group, kind } = kind.clone();
         Self { group, kind, namespace: namespace.to_owned(), reason, detail: detail.into() }
+    }
+
+    /// A gap in what is known of `kind` in every namespace.
+    pub(crate) fn cluster_wide(kind: &GroupKind, reason: Reason, detail: impl Into<String>) -> Self {
+        Self::new(kind, Namespaces::All.to_api(), reason, detail)
     }
 
     /// The gap for an object that does not parse. The parser's own message is left out, as it could quote a

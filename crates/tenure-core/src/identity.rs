@@ -96,9 +96,9 @@ impl ObjectRef {
 
 impl fmt::Display for ObjectRef {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.namespace.as_str() {
-            "" => write!(out, "{} {}", self.kind, self.name),
-            namespace => write!(out, "{} {namespace}/{}", self.kind, self.name),
+        match self.in_namespace() {
+            None => write!(out, "{} {}", self.kind, self.name),
+            Some(namespace) => write!(out, "{} {namespace}/{}", self.kind, self.name),
         }
     }
 }

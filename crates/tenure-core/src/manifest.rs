@@ -111,6 +111,11 @@ pub fn hides_an_object(repeat: &RepeatedKey) -> bool {
 }
 
 impl Manifest {
+    /// The namespace that the manifest names, if it names one.
+    pub fn written_namespace(&self) -> Option<&str> {
+        Some(self.namespace.as_str()).filter(|namespace| !namespace.is_empty())
+    }
+
     /// Whether the object's labels match. An object with encrypted labels might match, so it is selected.
     pub fn is_selected_by(&self, selector: &Selector) -> bool {
         if selector.is_empty() {

@@ -12,9 +12,6 @@ use serde_json::value::RawValue;
 
 use crate::{GroupKind, ObjectRef};
 
-/// The annotation in which a client-side `kubectl apply` keeps a copy of what it sent.
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
 /// Every part may be absent or null, as it may in a manifest.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

@@ -74,8 +74,7 @@ impl Named {
         let is_named = |object: &&ObjectRef| {
             wanted.iter().any(|(kind, name)| {
                 kind.is(&object.group, &object.kind) && name.is_none_or(|name| *name == object.name)
-            }) && (object.namespace.is_empty()
-                || namespace.is_none_or(|namespace| namespace == object.namespace))
+            }) && object.in_namespace().zip(namespace).is_none_or(|(own, wanted)| own == wanted)
         };
         Ok(objects.filter(is_named).collect())
     }

@@ -4,6 +4,9 @@
 //! An object is compared with its manifest if a Helm release deploys it, and otherwise with its last-applied
 //! annotation. With neither, only what people wrote to it is reported.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{HashMap, HashSet};
 
 use crate::declaration::{Basis, Declaration, DeclaredObject, Declarer};

@@ -50,8 +50,5 @@ pub fn impact(reader: &dyn ClusterReader, named: &Named) -> Result<ImpactReport,
 }
 
 pub fn orphans(reader: &dyn ClusterReader, all_namespaces: bool) -> OrphansReport {
-    questions::orphans(
-        &mut inquiry(reader, &observe(reader)),
-        chosen_namespaces(reader, all_namespaces).to_api(),
-    )
+    questions::orphans(&mut inquiry(reader, &observe(reader)), chosen_namespaces(reader, all_namespaces))
 }

@@ -45,8 +45,8 @@ fn with_namespace_and_label(manifest: &Manifest, adds_label: bool) -> Value {
     let mut object: Value = serde_json::from_str(manifest.json.get()).unwrap_or_default();
     // Changing an encrypted document would break SOPS's integrity check.
     if object["sops"].is_null() && object["metadata"].is_object() {
-        if !manifest.namespace.is_empty() {
-            object["metadata"]["namespace"] = manifest.namespace.as_str().into();
+        if let Some(namespace) = manifest.written_namespace() {
+            object["metadata"]["namespace"] = namespace.into();
         }
         if adds_label {
             label(&mut object, MANAGED_BY, |old| old.unwrap_or(TOOL).to_owned());

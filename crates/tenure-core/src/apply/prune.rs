@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::other_deployers::OtherDeployer;
 use super::{Action, PruneCandidate, Step, StepState};
 use crate::deployers::apply_set::ApplySet;
+use crate::deployers::helm::RESOURCE_POLICY;
 use crate::ownership::{Object, View};
 use crate::questions::Inquiry;
 use crate::questions::cascade::{Cascade, CascadedDeletion, cascade};
@@ -147,7 +148,7 @@ impl PruneRules<'_> {
             }
             None if !self.is_asked => Step::kept(id, "pruning it needs --prune"),
             None if candidate.object.spared_by.includes(&self.set.id_ref()) => {
-                Step::kept(id, "its `helm.sh/resource-policy` is `keep`")
+                Step::kept(id, format!("its `{RESOURCE_POLICY}` is `keep`"))
             }
             None => match (
                 self.needed_within(inquiry, id).or(self.declared_owners.get(candidate.object.uid()).copied()),

@@ -32,8 +32,9 @@ impl<'d> DeclaredObject<'d> {
         let kind = GroupKind::new(&manifest.api.group, &manifest.kind);
         let resource = resource_for(&manifest.api, &kind, discovery);
         let namespace = match &resource {
-            Lookup::Present(resource) if manifest.namespace.is_empty() => resource.scope(default_namespace),
-            Lookup::Present(resource) => resource.scope(&manifest.namespace),
+            Lookup::Present(resource) => {
+                resource.scope(manifest.written_namespace().unwrap_or(default_namespace))
+            }
             Lookup::Absent | Lookup::Unavailable(_) => &manifest.namespace,
         };
         let blocked = |reason, detail| Lookup::Unavailable(Gap::new(&kind, namespace, reason, detail));
@@ -122,9 +123,8 @@ fn resource_for<'d>(api: &ApiVersion, kind: &GroupKind, discovery: &'d Discovery
         |served: &&Resource| served.api.group == kind.group && served.kind.eq_ignore_ascii_case(&kind.kind);
     match resource {
         Lookup::Absent => discovery.resources.iter().find(miscased).map_or(Lookup::Absent, |served| {
-            Lookup::Unavailable(Gap::new(
+            Lookup::Unavailable(Gap::cluster_wide(
                 kind,
-                "",
                 Reason::KindUnknown,
                 format!("the kind is spelled {}", served.kind),
             ))

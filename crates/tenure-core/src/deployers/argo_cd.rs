@@ -9,6 +9,7 @@ use crate::metadata::Metadata;
 
 pub(crate) const APPLICATION: (&str, &str) = ("argoproj.io", "Application");
 
+const HOOK: &str = "argocd.argoproj.io/hook";
 const INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 /// Argo CD truncates an Application's name to this length to fit it into a label.
@@ -24,7 +25,8 @@ impl Deployer for ArgoCd {
             labels: &[INSTANCE_LABEL],
             annotations: &["argocd.argoproj.io/installation-id", "argocd.argoproj.io/refresh", TRACKING_ID],
             naming_keys: &[INSTANCE_LABEL, TRACKING_ID],
-            hook_annotation: Some("argocd.argoproj.io/hook"),
+            non_secret_annotations: &[HOOK, TRACKING_ID],
+            hook_annotation: Some(HOOK),
             overwritten_label: Some("app.kubernetes.io/instance"),
             forces_conflicts: true,
             ..Facts::NONE
@@ -63,7 +65,7 @@ impl Deployer for ArgoCd {
         let entries = items(&status["resources"])
             .filter(|entries| !entries.is_empty() || status["reconciledAt"].is_string());
         let entries = entries.and_then(|entries| entries.iter().map(entry).collect());
-        let inventory = entries.map(|entries| Inventory::new(entries, text(&destination["namespace"])));
+        let inventory = entries.map(|entries| Inventory::new(entries, destination["namespace"].as_str()));
         let hooks = items(&status["resources"]).into_iter().flatten().filter(|entry| entry["hook"] == true);
         let mut inventory = inventory.unwrap_or_default();
         (inventory.hooks, inventory.is_remote) = (hooks.filter_map(entry).collect(), !is_local);

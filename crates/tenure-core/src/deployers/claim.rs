@@ -23,7 +23,7 @@ impl Claim {
     pub(crate) fn names(&self, manager: &ObjectRef) -> bool {
         let claimed = &self.manager;
         manager.is(&claimed.group, &claimed.kind)
-            && (claimed.namespace.is_empty() || claimed.namespace == manager.namespace)
+            && claimed.in_namespace().is_none_or(|namespace| namespace == manager.namespace)
             && (claimed.name == manager.name
                 || (self.may_be_truncated && manager.name.starts_with(&claimed.name)))
     }
@@ -31,7 +31,7 @@ impl Claim {
     /// Whether the claim gives the manager's full identity, so that a get can find it. Otherwise a list is
     /// needed.
     pub(crate) fn is_exact(&self) -> bool {
-        !self.manager.namespace.is_empty() && !self.may_be_truncated
+        self.manager.in_namespace().is_some() && !self.may_be_truncated
     }
 
     /// Whether the claim names a Helm release, as opposed to a Flux HelmRelease or any other deployment.

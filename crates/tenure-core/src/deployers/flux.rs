@@ -84,6 +84,11 @@ impl Deployer for HelmRelease {
         inventory(release)
     }
 
+    /// Flux labels the definitions in a chart's `crds/` folder, which are not part of the release.
+    fn labels_without_listing(&self, object: &ObjectRef) -> bool {
+        object.kind == "CustomResourceDefinition"
+    }
+
     fn on_delete(&self, _: &[String], spec: &Value, members: &str) -> Option<String> {
         (spec["suspend"] != true).then(|| format!("Flux uninstalls the release, and so deletes {members}"))
     }
@@ -111,7 +116,7 @@ fn inventory(manager: &Value) -> Inventory {
         items(&status["inventory"]["entries"]).filter(|_| status["inventory"].is_object() && is_current);
     let entries =
         entries.and_then(|entries| entries.iter().map(|entry| parse_entry(entry["id"].as_str()?)).collect());
-    let mut inventory = entries.map(|entries| Inventory::new(entries, "")).unwrap_or_default();
+    let mut inventory = entries.map(|entries| Inventory::new(entries, None)).unwrap_or_default();
     inventory.is_remote = !manager["spec"]["kubeConfig"].is_null();
     inventory
 }

@@ -17,7 +17,7 @@ pub(crate) struct Inventory {
     /// The entries that are Argo CD's hooks, which come and go.
     pub(super) hooks: Vec<ObjectRef>,
     /// The namespace of an entry that needs one and names none.
-    default_namespace: String,
+    default_namespace: Option<String>,
     /// Whether the entries are all that the manager deployed.
     pub is_whole: bool,
     /// Whether the manager deploys to a cluster that is not known to be this one.
@@ -29,16 +29,21 @@ fn key(object: &ObjectRef) -> (&str, &str, &str) {
 }
 
 impl Inventory {
-    pub(crate) fn new(mut entries: Vec<ObjectRef>, default_namespace: &str) -> Self {
+    pub(crate) fn new(mut entries: Vec<ObjectRef>, default_namespace: Option<&str>) -> Self {
         entries.sort_by(|a, b| key(a).cmp(&key(b)));
-        Self { entries, default_namespace: default_namespace.to_owned(), is_whole: true, ..Self::default() }
+        Self {
+            entries,
+            default_namespace: default_namespace.map(str::to_owned),
+            is_whole: true,
+            ..Self::default()
+        }
     }
 
     /// Whether an entry has the object's identity, in whichever cluster the manager deploys to.
     pub(crate) fn lists(&self, object: &ObjectRef) -> bool {
         let start = self.entries.partition_point(|entry| key(entry) < key(object));
         let mut same_name = self.entries.iter().skip(start).take_while(|entry| key(entry) == key(object));
-        same_name.any(|entry| object.in_namespace().is_none_or(|it| it == self.namespace_of(entry)))
+        same_name.any(|entry| object.in_namespace().is_none_or(|it| Some(it) == self.namespace_of(entry)))
     }
 
     pub(crate) fn is_hook(&self, member: &ObjectRef) -> bool {
@@ -54,11 +59,11 @@ impl Inventory {
     pub(crate) fn members(&self, is_namespaced: impl Fn(&GroupKind) -> Option<bool>) -> Vec<ObjectRef> {
         let place = |entry: &ObjectRef| {
             let namespace = match is_namespaced(&entry.group_kind()) {
-                Some(false) => "",
+                Some(false) => None,
                 Some(true) => self.namespace_of(entry),
-                None => &entry.namespace,
+                None => entry.in_namespace(),
             };
-            ObjectRef { namespace: namespace.to_owned(), ..entry.clone() }
+            ObjectRef { namespace: namespace.unwrap_or_default().to_owned(), ..entry.clone() }
         };
         let mut members: Vec<ObjectRef> = self.entries.iter().map(place).collect();
         members.retain(|member| !member.group_kind().is_event());
@@ -67,8 +72,8 @@ impl Inventory {
         members
     }
 
-    fn namespace_of<'i>(&'i self, entry: &'i ObjectRef) -> &'i str {
-        entry.in_namespace().unwrap_or(&self.default_namespace)
+    fn namespace_of<'i>(&'i self, entry: &'i ObjectRef) -> Option<&'i str> {
+        entry.in_namespace().or(self.default_namespace.as_deref())
     }
 }
 

@@ -3,8 +3,10 @@
 use serde_json::Value;
 
 use super::{Deployer, Facts};
-use crate::metadata::LAST_APPLIED;
 use crate::{ApiVersion, ObjectRef};
+
+/// The annotation in which a client-side `kubectl apply` keeps a copy of what it sent.
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// `kubectl rollout restart` puts this on a Pod template.
 pub(crate) const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
@@ -48,8 +50,8 @@ pub(crate) fn is_apply(manager: &str, is_server_side: bool, wrote_last_applied: 
 /// when a Deployment's annotation is copied to its ReplicaSet.
 pub(crate) fn declared_version(sent: &Value, object: &ObjectRef) -> Option<ApiVersion> {
     let api = ApiVersion::parse(sent["apiVersion"].as_str()?)?;
-    let namespace = sent["metadata"]["namespace"].as_str().unwrap_or_default();
-    let is_here = namespace.is_empty() || object.in_namespace().is_none_or(|own| own == namespace);
+    let namespace = sent["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty());
+    let is_here = namespace.zip(object.in_namespace()).is_none_or(|(declared, own)| declared == own);
     (object.is(&api.group, sent["kind"].as_str()?) && sent["metadata"]["name"] == object.name && is_here)
         .then_some(api)
 }

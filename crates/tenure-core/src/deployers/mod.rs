@@ -58,6 +58,11 @@ pub(crate) trait Deployer: Sync {
         Inventory::default()
     }
 
+    /// Whether the deployer labels such an object without ever listing it, so that it is no orphan for being unlisted.
+    fn labels_without_listing(&self, _object: &ObjectRef) -> bool {
+        false
+    }
+
     /// What happens when one of the deployer's API objects is deleted. If the deployer then deletes what it
     /// deployed, this is a sentence that says so, in which `members` names those objects. Otherwise it is
     /// `None`.
@@ -90,6 +95,9 @@ pub(crate) struct Facts {
     /// The labels and annotations that name the deployment. A field manager that wrote one has adopted the
     /// object.
     pub naming_keys: &'static [&'static str],
+    /// The deployer's annotations that hold only names, and never a copy of the object. A snapshot keeps them on a
+    /// Secret, whose other annotations may be blanked.
+    pub non_secret_annotations: &'static [&'static str],
     /// The annotation that makes an object a hook.
     pub hook_annotation: Option<&'static str>,
     /// A label that the deployer overwrites, whatever is declared. It is no drift while the deployer's field
@@ -110,6 +118,7 @@ impl Facts {
         labels: &[],
         annotations: &[],
         naming_keys: &[],
+        non_secret_annotations: &[],
         hook_annotation: None,
         overwritten_label: None,
         redeploy: "sync",
@@ -142,7 +151,7 @@ pub fn inventory_kinds() -> &'static [GroupKind] {
     &KINDS
 }
 
-/// What this object lists as deployed. `None` for a kind that keeps no list.
+/// What this object lists as deployed. `None` for a kind that keeps no inventory.
 pub(crate) fn inventory(object: &ObjectRef, json: &str) -> Option<Inventory> {
     let deployer = of(object).filter(|deployer| deployer.facts().has_inventory)?;
     Some(deployer.inventory(&serde_json::from_str(json).unwrap_or_default()))

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use insta::assert_snapshot;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::declaration::*;
+use crate::deployers::kubectl::LAST_APPLIED;
 use crate::discovery::{Discovery, Resource};
 use crate::manifest::parse_stream;
-use crate::metadata::LAST_APPLIED;
 use crate::schema::Schemas;
 use crate::secrets::WITHHELD;
 use crate::{ApiVersion, Lookup, Reason};
@@ -147,16 +148,13 @@ fn the_last_applied_annotation_tells_which_side_moved() {
         json!({"f:old": {}, "f:raised": {}}),
     )
     .updated("kubectl-edit", json!({"f:edited": {}}));
-    assert_eq!(
-        case.drift(),
-        [
-            "spec.edited Changed Cluster kubectl-edit/Person",
-            "spec.gone Removed Cluster",
-            "spec.new Removed Source",
-            "spec.raised Changed Source kubectl-client-side-apply/Deployer",
-            "spec.old Added Source kubectl-client-side-apply/Deployer",
-        ]
-    );
+    assert_snapshot!(case.drift().join("\n"), @r"
+    spec.edited Changed Cluster kubectl-edit/Person
+    spec.gone Removed Cluster
+    spec.new Removed Source
+    spec.raised Changed Source kubectl-client-side-apply/Deployer
+    spec.old Added Source kubectl-client-side-apply/Deployer
+    ");
 }
 
 #[test]
@@ -217,15 +215,12 @@ fn a_person_can_add_to_an_item_that_is_a_controllers() {
 fn an_unkeyed_custom_list_is_addressed_by_name_and_stays_atomic() {
     let declared = json!({"routes": [{"name": "a"}, {"name": "b", "weight": 2}, {"name": "c"}]});
     let live = json!({"routes": [{"name": "b", "weight": 3}, {"name": "a", "weight": 1, "mirror": true}]});
-    assert_eq!(
-        Case::new(declared, live).updated("mesh-operator", json!({"f:routes": {}})).drift(),
-        [
-            "spec.routes[name=a].mirror Added Cluster mesh-operator/Controller",
-            "spec.routes[name=b].weight Changed Cluster mesh-operator/Controller",
-            "spec.routes[name=c] Removed Cluster mesh-operator/Controller",
-            "spec.routes Changed Cluster mesh-operator/Controller",
-        ]
-    );
+    assert_snapshot!(Case::new(declared, live).updated("mesh-operator", json!({"f:routes": {}})).drift().join("\n"), @r"
+    spec.routes[name=a].mirror Added Cluster mesh-operator/Controller
+    spec.routes[name=b].weight Changed Cluster mesh-operator/Controller
+    spec.routes[name=c] Removed Cluster mesh-operator/Controller
+    spec.routes Changed Cluster mesh-operator/Controller
+    ");
 }
 
 #[test]
@@ -246,10 +241,11 @@ fn an_edit_inside_a_defaulted_map_leaves_the_rest_a_default() {
 #[test]
 fn a_custom_resource_keeps_its_zeros_and_empty_values() {
     let case = Case::new(json!({"flag": false, "list": [], "map": {}, "unset": null}), json!({}));
-    assert_eq!(
-        case.drift(),
-        ["spec.flag Removed Unknown", "spec.list Removed Unknown", "spec.map Removed Unknown"]
-    );
+    assert_snapshot!(case.drift().join("\n"), @r"
+    spec.flag Removed Unknown
+    spec.list Removed Unknown
+    spec.map Removed Unknown
+    ");
 }
 
 #[test]

@@ -7,12 +7,12 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::declaration::{Basis, Declaration, Declarer};
+use crate::deployers::kubectl::LAST_APPLIED;
 use crate::drift::attribute::field_managers::{self, FieldManager};
 use crate::drift::attribute::{Attributor, Class};
 use crate::drift::compare::{self, Difference, Mismatch, Sides, live};
 use crate::drift::comparison::Comparison;
 use crate::drift::{Change, Classes, DeployedObject, Field, ObjectDiff, ObjectVersion, Origin, Verdict};
-use crate::metadata::LAST_APPLIED;
 use crate::path::{self, FieldPath};
 use crate::schema::Schemas;
 use crate::{ApiVersion, ObjectRef};

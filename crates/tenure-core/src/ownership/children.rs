@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Answer, Decision, Found, Object, Outcome, Read, Resolved, Scope, View};
-use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, distinct_gaps};
+use crate::{Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason, distinct_gaps};
 
 /// The readable objects that have a reference which leads to the subject.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +45,7 @@ impl View<'_> {
             let captured = self.captured.get(candidate.id()).and_then(Read::object).unwrap_or(candidate);
             captured.references().iter().any(|reference| reference.uid == owner.uid())
         });
-        let mut children = self.filter_for_caller(found, &owner.id().namespace);
+        let mut children = self.filter_for_caller(found, Namespaces::around(owner.id()));
         for candidate in std::mem::take(&mut children.objects) {
             let by_uid = candidate.references().iter().filter(|reference| reference.uid == owner.uid());
             let resolved: Vec<Resolved> =
@@ -67,17 +67,16 @@ impl View<'_> {
     }
 
     /// The objects that the caller may read, of one kind or of any.
-    pub(crate) fn search(&mut self, kind: Option<&GroupKind>, namespace: &str) -> Children {
-        let found = self.source.objects(kind, namespace);
-        self.filter_for_caller(found, namespace)
+    pub(crate) fn search(&mut self, kind: Option<&GroupKind>, searched: Namespaces<'_>) -> Children {
+        let found = self.source.objects(kind, searched.to_api());
+        self.filter_for_caller(found, searched)
     }
 
     /// Keeps the objects and gaps of a search that the caller may know of. Each object is the version that
     /// the view captured first.
-    fn filter_for_caller(&mut self, found: Found, namespace: &str) -> Children {
+    fn filter_for_caller(&mut self, found: Found, searched: Namespaces<'_>) -> Children {
         let mut visible = Children { narrowed: self.is_restricted(), ..Children::default() };
-        let is_searched = |here: &str| namespace.is_empty() || here == namespace;
-        for candidate in found.objects.iter().filter(|candidate| is_searched(&candidate.id().namespace)) {
+        for candidate in found.objects.iter().filter(|candidate| searched.holds(candidate.id())) {
             match self.capture_found(candidate) {
                 Read::Present(object) => visible.objects.push(object),
                 read if read.decision() != Decision::Allowed => visible.narrowed = true,
@@ -88,7 +87,7 @@ impl View<'_> {
         visible.objects.sort_by(|a, b| a.id().cmp(b.id()));
         visible.objects.dedup_by(|a, b| a.id() == b.id());
 
-        let gaps = found.gaps.into_iter().filter(|gap| self.concerns_caller(gap, namespace));
+        let gaps = found.gaps.into_iter().filter(|gap| self.concerns_caller(gap, searched));
         (visible.refused, visible.gaps) =
             distinct_gaps(gaps.chain(visible.gaps)).into_iter().partition(|gap| gap.reason == Reason::Denied);
         visible.narrowed |= !visible.refused.is_empty();
@@ -96,18 +95,18 @@ impl View<'_> {
     }
 
     /// Whether a gap in a search of `searched` covers something that the caller is not denied.
-    pub(super) fn concerns_caller(&mut self, gap: &Gap, namespace: &str) -> bool {
+    pub(super) fn concerns_caller(&mut self, gap: &Gap, searched: Namespaces<'_>) -> bool {
         if gap.kind.is_empty() {
             return true;
         }
         let kind = GroupKind::new(&gap.group, &gap.kind);
-        let places: Vec<&str> = match (self.kinds().scope(&kind), self.access.namespaces()) {
-            _ if !gap.namespace.is_empty() => vec![&gap.namespace],
-            (Lookup::Present(Scope::Namespaced), _) if !namespace.is_empty() => vec![namespace],
+        let places = match (self.kinds().scope(&kind), self.access.namespaces()) {
+            _ if gap.namespaces() != Namespaces::All => vec![gap.namespaces()],
+            (Lookup::Present(Scope::Namespaced), _) if searched != Namespaces::All => vec![searched],
             (Lookup::Present(Scope::Namespaced), Some(callers)) => {
-                callers.iter().map(String::as_str).collect()
+                callers.iter().map(|namespace| Namespaces::from_api(namespace)).collect()
             }
-            _ => vec![""],
+            _ => vec![Namespaces::All],
         };
         places.into_iter().any(|place| self.decide(&kind, place) != Decision::Denied)
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::{Found, Kinds, Object, Source};
-use crate::{GroupKind, Lookup, ObjectRef};
+use crate::{GroupKind, Lookup, Namespaces, ObjectRef};
 
 /// A source that holds the whole cluster: what it lacks is absent.
 #[derive(Clone, Debug, Default)]
@@ -69,7 +69,7 @@ impl Source for InMemory {
         let here = kinds.iter().flat_map(|kind| {
             let onwards = self.objects.range(ObjectRef::new(&kind.group, &kind.kind, namespace, "")..);
             onwards.take_while(|(id, _)| {
-                kind.is(&id.group, &id.kind) && (namespace.is_empty() || id.namespace == namespace)
+                kind.is(&id.group, &id.kind) && Namespaces::from_api(namespace).holds(id)
             })
         });
         Found::new(here.map(|(_, object)| Arc::clone(object)).collect(), Vec::new())

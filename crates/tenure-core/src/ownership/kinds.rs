@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::discovery::Discovery;
-use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use crate::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
 /// Whether the objects of a kind live in namespaces. Kubernetes has just these two scopes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,11 +79,11 @@ impl Kinds {
     }
 
     /// The gap for a kind that the caller may not read, such as "you may not read pods in shop".
-    pub(crate) fn denial(&self, kind: &GroupKind, namespace: &str) -> Gap {
+    pub(crate) fn denial(&self, kind: &GroupKind, within: Namespaces<'_>) -> Gap {
         let served = self.in_group(&kind.group).find(|served| served.kind == kind.kind);
         let what = served.map_or(&kind.kind, |served| &served.plural);
-        let place = if namespace.is_empty() { String::new() } else { format!(" in {namespace}") };
-        Gap::new(kind, namespace, Reason::Denied, format!("you may not read {what}{place}"))
+        let place = within.only().map(|namespace| format!(" in {namespace}")).unwrap_or_default();
+        Gap::new(kind, within.to_api(), Reason::Denied, format!("you may not read {what}{place}"))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::members::changed_during_read;
 use super::{Answer, Decision, Object, Read, View};
-use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason, distinct_gaps};
+use crate::{Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason, distinct_gaps};
 
 /// The Kustomizations, HelmReleases and Applications that list an object or might, among those that the
 /// caller may read. Each list is sorted by identity.
@@ -49,11 +49,11 @@ impl Managers {
             "" => gap.group.is_empty() || gap.group == manager.group,
             kind => manager.is(&gap.group, kind),
         };
-        let has_its_namespace = |gap: &Gap| match gap.namespace.as_str() {
+        let has_its_namespace = |gap: &Gap| match gap.namespaces() {
             // A cluster-wide gap with one of these reasons covers only the namespaces that the source does
             // not hold, so not a manager that was found.
-            "" => !(is_held && matches!(gap.reason, Reason::NotCollected | Reason::Denied)),
-            namespace => manager.namespace.is_empty() || namespace == manager.namespace,
+            Namespaces::All => !(is_held && matches!(gap.reason, Reason::NotCollected | Reason::Denied)),
+            Namespaces::Only(namespace) => manager.in_namespace().is_none_or(|own| own == namespace),
         };
         !self.unfiltered_gaps.0.iter().any(|gap| has_its_kind(gap) && has_its_namespace(gap))
     }
@@ -72,13 +72,13 @@ impl Managers {
 }
 
 impl View<'_> {
-    /// The managers whose lists name the subject, or might.
+    /// The managers whose inventories list the subject, or might.
     pub fn managers(&mut self, subject: &ObjectRef) -> Answer<Managers> {
         self.answer(subject, |view, object| {
             let managers = view.managers_of(object.id());
             // A cluster-wide gap may be hidden from the caller, and still cover their namespaces.
             let has_gap = !managers.gaps.is_empty()
-                || managers.unfiltered_gaps.0.iter().any(|gap| view.concerns_caller(gap, ""));
+                || managers.unfiltered_gaps.0.iter().any(|gap| view.concerns_caller(gap, Namespaces::All));
             let complete = !has_gap && !managers.undecided && managers.unreadable.is_empty();
             (managers, complete)
         })
@@ -106,7 +106,7 @@ impl View<'_> {
         managers.unfiltered_gaps = UnfilteredGaps(distinct_gaps(found.gaps));
         for gap in &managers.unfiltered_gaps.0 {
             let kind = GroupKind::new(&gap.group, &gap.kind);
-            match if gap.kind.is_empty() { Decision::Allowed } else { self.decide(&kind, &gap.namespace) } {
+            match if gap.kind.is_empty() { Decision::Allowed } else { self.decide(&kind, gap.namespaces()) } {
                 Decision::Allowed => managers.gaps.push(gap.clone()),
                 Decision::Undecided => managers.undecided = true,
                 Decision::Denied => {}
@@ -119,10 +119,13 @@ impl View<'_> {
     /// Whether the caller's right to read managers could not be checked somewhere. Every namespace is
     /// checked, since checking only where a manager was found would reveal that one is there.
     fn is_undecided_on_managers(&mut self) -> bool {
-        let (kinds, everywhere) = (self.kinds(), [String::new()]);
-        let namespaces = self.access.namespaces().unwrap_or(&everywhere);
+        let kinds = self.kinds();
+        let namespaces = match self.access.namespaces() {
+            Some(callers) => callers.iter().map(|namespace| Namespaces::from_api(namespace)).collect(),
+            None => vec![Namespaces::All],
+        };
         let mut served =
             crate::deployers::inventory_kinds().iter().filter(|kind| kinds.scope(kind) != Lookup::Absent);
-        served.any(|kind| namespaces.iter().any(|here| self.decide(kind, here) == Decision::Undecided))
+        served.any(|kind| namespaces.iter().any(|here| self.decide(kind, *here) == Decision::Undecided))
     }
 }

@@ -1,7 +1,7 @@
 //! What owns an object, what it owns, and which deployer lists it, as one caller may see it.
 //!
 //! A [`View`] answers from a [`Source`] through an [`Access`] policy. It asks the policy first, so an answer is
-//! the same whether or not something that the caller may not read exists. It keeps the first sight of each
+//! the same whether or not something that the caller may not read exists. It keeps its first read of each
 //! object, so its answers agree with each other while the source changes. Make one for each caller and request.
 //!
 //! ```

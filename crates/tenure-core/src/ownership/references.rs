@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Answer, Object, Read, Reference, Scope, View};
-use crate::{ApiVersion, Gap, GroupKind, Lookup, ObjectRef, Reason};
+use crate::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
 
 /// The subject and sixteen controllers.
 const LONGEST_CHAIN: usize = 17;
@@ -218,9 +218,9 @@ impl View<'_> {
 
     /// Where a reference points, with its outcome if that needs no read.
     fn locate(&self, dependent: &Object, reference: &Reference) -> (ObjectRef, Option<Outcome>) {
-        let here = dependent.id().namespace.as_str();
-        let at = |kind: &GroupKind, namespace: &str| {
-            ObjectRef::new(&kind.group, &kind.kind, namespace, &reference.name)
+        let here = dependent.id().in_namespace();
+        let at = |kind: &GroupKind, namespace: Option<&str>| {
+            ObjectRef::new(&kind.group, &kind.kind, namespace.unwrap_or_default(), &reference.name)
         };
         let api = ApiVersion::parse(&reference.api_version);
         let written = GroupKind::new(api.as_ref().map_or("", |api| &api.group), &reference.kind);
@@ -228,9 +228,9 @@ impl View<'_> {
             && crate::is_path_segment(&reference.name);
         let Some(api) = api.filter(|_| is_named) else { return (at(&written, here), Some(Outcome::Invalid)) };
         match self.kinds().named_by(&api, &reference.kind) {
-            Lookup::Present((kind, Scope::Cluster)) => (at(&kind, ""), None),
+            Lookup::Present((kind, Scope::Cluster)) => (at(&kind, None), None),
             Lookup::Present((kind, Scope::Namespaced)) => {
-                (at(&kind, here), here.is_empty().then_some(Outcome::Invalid))
+                (at(&kind, here), here.is_none().then_some(Outcome::Invalid))
             }
             Lookup::Unavailable(gap) => (at(&written, here), Some(Outcome::Unknown(gap))),
             Lookup::Absent => {
@@ -242,9 +242,14 @@ impl View<'_> {
                 });
                 let detail = format!("the cluster does not serve {} in {api}", reference.kind);
                 let outcome = match item_scope {
-                    Some(Scope::Namespaced) if here.is_empty() => Outcome::Invalid,
+                    Some(Scope::Namespaced) if here.is_none() => Outcome::Invalid,
                     Some(_) => Outcome::Absent,
-                    None => Outcome::Unknown(Gap::new(&written, here, Reason::KindUnknown, detail)),
+                    None => Outcome::Unknown(Gap::new(
+                        &written,
+                        Namespaces::from(here).to_api(),
+                        Reason::KindUnknown,
+                        detail,
+                    )),
                 };
                 (at(&written, here), Some(outcome))
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Kinds, Object};
-use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason};
+use crate::{Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
 
 /// A cluster, a recording of one, or a cache. What a source does not implement is unavailable, never absent.
 ///
@@ -20,7 +20,7 @@ pub trait Source {
     /// Finds at least every object with a reference to the owner's uid: in the owner's namespace, or anywhere
     /// if the owner is cluster-scoped.
     fn dependents(&self, owner: &Object) -> Found {
-        self.objects(None, &owner.id().namespace)
+        self.objects(None, Namespaces::around(owner.id()).to_api())
     }
 
     /// Finds the managers that might list the object. The result must have every Argo CD Application, since
@@ -29,7 +29,10 @@ pub trait Source {
     fn managers(&self, object: &ObjectRef) -> Found {
         let _ = object;
         let mut all = Found::default();
-        for found in crate::deployers::inventory_kinds().iter().map(|kind| self.objects(Some(kind), "")) {
+        for found in crate::deployers::inventory_kinds()
+            .iter()
+            .map(|kind| self.objects(Some(kind), Namespaces::All.to_api()))
+        {
             all.objects.extend(found.objects);
             all.gaps.extend(found.gaps);
         }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use super::{Access, Children, Decision, Kinds, Managers, Object, Scope, Source};
 use crate::deployers::helm;
-use crate::{Gap, GroupKind, Lookup, ObjectRef, Reason};
+use crate::{Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
 
 /// One caller's view of one source.
 pub struct View<'s> {
     pub(super) source: &'s dyn Source,
     pub(super) access: &'s dyn Access,
-    decisions: HashMap<(GroupKind, String), Decision>,
+    decisions: HashMap<(GroupKind, Option<String>), Decision>,
     pub(super) captured: HashMap<ObjectRef, Read>,
     supplied: HashMap<ObjectRef, Arc<Object>>,
     pub(super) children: HashMap<ObjectRef, Children>,
@@ -129,9 +129,9 @@ impl<'s> View<'s> {
             Read::Present(_) | Read::Absent => None,
             Read::Unavailable(gap) => Some(gap.clone()),
             Read::Withheld if helm::is_release(object) => {
-                Some(self.kinds().denial(&helm::storage_kinds()[0], &object.namespace))
+                Some(self.kinds().denial(&helm::storage_kinds()[0], Namespaces::around(object)))
             }
-            Read::Withheld => Some(self.kinds().denial(&object.group_kind(), &object.namespace)),
+            Read::Withheld => Some(self.kinds().denial(&object.group_kind(), Namespaces::around(object))),
             Read::Excluded => Some(Gap::new(
                 &object.group_kind(),
                 &object.namespace,
@@ -156,13 +156,17 @@ impl<'s> View<'s> {
         self.capture(object.id(), |_| Lookup::Present(Arc::clone(object)))
     }
 
-    pub(super) fn decide(&mut self, kind: &GroupKind, namespace: &str) -> Decision {
-        let key = (kind.clone(), namespace.to_owned());
-        *self.decisions.entry(key).or_insert_with(|| match self.access.namespaces() {
-            Some(callers) if !namespace.is_empty() && !callers.iter().any(|caller| caller == namespace) => {
+    /// The caller's right to read a kind, asked of the policy only once. A cluster-scoped kind needs the cluster-wide
+    /// right, which is [`Namespaces::All`].
+    pub(super) fn decide(&mut self, kind: &GroupKind, within: Namespaces<'_>) -> Decision {
+        let key = (kind.clone(), within.only().map(str::to_owned));
+        *self.decisions.entry(key).or_insert_with(|| match (self.access.namespaces(), within) {
+            (Some(callers), Namespaces::Only(namespace))
+                if !callers.iter().any(|caller| caller == namespace) =>
+            {
                 Decision::Denied
             }
-            _ => self.access.decide(kind, namespace),
+            _ => self.access.decide(kind, within.to_api()),
         })
     }
 
@@ -176,7 +180,7 @@ impl<'s> View<'s> {
     fn settled_by_kind(&self, object: &ObjectRef) -> Option<Lookup<Arc<Object>>> {
         match self.kinds().scope(&object.group_kind()) {
             Lookup::Present(scope) => {
-                ((scope == Scope::Cluster) != object.namespace.is_empty()).then_some(Lookup::Absent)
+                ((scope == Scope::Cluster) != object.in_namespace().is_none()).then_some(Lookup::Absent)
             }
             Lookup::Absent => (!helm::is_release(object)).then_some(Lookup::Absent),
             Lookup::Unavailable(gap) => Some(Lookup::Unavailable(gap)),
@@ -209,7 +213,7 @@ impl<'s> View<'s> {
         let needed_kinds =
             if helm::is_release(object) { helm::storage_kinds().to_vec() } else { vec![kind.clone()] };
         let decisions: Vec<Decision> =
-            needed_kinds.iter().map(|kind| self.decide(kind, &object.namespace)).collect();
+            needed_kinds.iter().map(|kind| self.decide(kind, Namespaces::around(object))).collect();
         if decisions.contains(&Decision::Denied) {
             Some(Read::Withheld)
         } else if decisions.contains(&Decision::Undecided) {

@@ -1,7 +1,7 @@
 //! Reads whole objects, for the few answers that need a spec or a status. The ownership view has only
 //! metadata.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, mpsc};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -26,7 +26,7 @@ impl Inquiry<'_> {
         objects: &[&ObjectRef],
         extract: impl Fn(&ObjectRef, &Value) -> T + Sync,
     ) -> Vec<Lookup<T>> {
-        let extracted = Mutex::new(Vec::with_capacity(objects.len()));
+        let (sender, receiver) = mpsc::channel();
         self.bodies.read(objects, &|index, read| {
             let Some(object) = objects.get(index) else { return };
             let parsed = match read.map(|json| serde_json::from_str(json.get())) {
@@ -35,9 +35,10 @@ impl Inquiry<'_> {
                 Lookup::Absent => Lookup::Absent,
                 Lookup::Unavailable(gap) => Lookup::Unavailable(gap),
             };
-            extracted.lock().unwrap_or_else(PoisonError::into_inner).push((index, parsed));
+            // The receiver outlives the read, so sending cannot fail.
+            _ = sender.send((index, parsed));
         });
-        let mut extracted = extracted.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut extracted = Vec::from_iter(receiver.try_iter());
         extracted.sort_by_key(|(index, _)| *index);
         extracted.into_iter().map(|(_, parsed)| parsed).collect()
     }

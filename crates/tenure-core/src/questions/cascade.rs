@@ -12,7 +12,7 @@ use super::Inquiry;
 use super::consequences::on_delete;
 use super::garbage_collector::GarbageCollector;
 use crate::ownership::{ListState, Object, View};
-use crate::{Gap, GroupKind, Lookup, ObjectRef};
+use crate::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
 
 /// The core kinds whose deletion makes a controller delete something else.
 const KINDS_WITH_CLEANUP: [&str; 3] = ["PersistentVolumeClaim", "Service", "ServiceAccount"];
@@ -97,7 +97,7 @@ fn reclaimed_volume(inquiry: &mut Inquiry<'_>, volume: Option<&str>) -> Vec<Arc<
 
 /// The Secrets that the token controller deletes with this ServiceAccount.
 pub(super) fn tokens(view: &mut View<'_>, account: &ObjectRef) -> Vec<Arc<Object>> {
-    let mut secrets = view.search(Some(&GroupKind::new("", "Secret")), &account.namespace).objects;
+    let mut secrets = view.search(Some(&GroupKind::new("", "Secret")), Namespaces::around(account)).objects;
     secrets.retain(|secret| secret.token_of.as_deref() == Some(&account.name));
     secrets
 }

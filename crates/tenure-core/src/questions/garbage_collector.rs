@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::ownership::{Children, Object, Outcome, Resolved, View};
-use crate::{Gap, ObjectRef};
+use crate::{Gap, Namespaces, ObjectRef};
 
 /// The garbage collector's own finalizers. It removes them itself, so they do not hold up a deletion.
 pub(super) const ORPHAN: &str = "orphan";
@@ -67,10 +67,10 @@ pub(super) struct GarbageCollector {
 /// The objects that are deleted with a Namespace or a CustomResourceDefinition, whoever owns them.
 pub(super) fn contents(view: &mut View<'_>, container: &ObjectRef) -> Option<(Cause, Children)> {
     if container.is("", "Namespace") {
-        Some((Cause::Namespace, view.search(None, &container.name)))
+        Some((Cause::Namespace, view.search(None, Namespaces::Only(&container.name))))
     } else if container.is("apiextensions.k8s.io", "CustomResourceDefinition") {
         let kind = view.kinds().defined_by(&container.name)?;
-        Some((Cause::Definition, view.search(Some(&kind), "")))
+        Some((Cause::Definition, view.search(Some(&kind), Namespaces::All)))
     } else {
         None
     }

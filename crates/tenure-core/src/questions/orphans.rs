@@ -8,10 +8,10 @@ use serde::Serialize;
 use super::Inquiry;
 use super::deployed_by::{Check, find_deployer};
 use super::why::OwnerLink;
-use crate::deployers::{helm, no_current_list, runs_helm};
+use crate::deployers::{self, helm, no_current_list};
 use crate::ownership::{Object, Outcome, Read, Resolved, View};
 use crate::report::{self, Coverage, Observed};
-use crate::{ApiVersion, Gap, Lookup, ObjectRef};
+use crate::{ApiVersion, Gap, Lookup, Namespaces, ObjectRef};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -68,8 +68,8 @@ impl OrphansReport {
     }
 }
 
-pub fn orphans(inquiry: &mut Inquiry<'_>, namespace: &str) -> OrphansReport {
-    let found = inquiry.view.search(None, namespace);
+pub fn orphans(inquiry: &mut Inquiry<'_>, searched: Namespaces<'_>) -> OrphansReport {
+    let found = inquiry.view.search(None, searched);
     let mut gaps: Vec<Gap> = found.gaps.into_iter().chain(found.refused).collect();
     let (owned, unowned): (Vec<&Object>, Vec<&Object>) =
         found.objects.iter().map(|object| &**object).partition(|object| !object.references().is_empty());
@@ -93,7 +93,7 @@ pub fn orphans(inquiry: &mut Inquiry<'_>, namespace: &str) -> OrphansReport {
     OrphansReport {
         coverage,
         cluster: inquiry.cluster.clone(),
-        namespace: namespace.to_owned(),
+        namespace: searched.to_api().to_owned(),
         examined: found.objects.len(),
         deployed_elsewhere: elsewhere.len(),
         narrowed: found.narrowed,
@@ -176,9 +176,7 @@ fn by_claim<'o>(
     };
     let reason = match check {
         Check::Omitted
-            if runs_helm(&claimed.manager)
-                && !helm::is_release(&claimed.manager)
-                && object.id().kind == "CustomResourceDefinition" =>
+            if deployers::of(&claimed.manager).is_some_and(|it| it.labels_without_listing(object.id())) =>
         {
             return None;
         }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::health::Graph;
 use crate::ownership::{Object, Outcome, View};
-use crate::{Gap, ObjectRef};
+use crate::{Gap, Namespaces, ObjectRef};
 
 /// How many owner references are followed from one object.
 const MOST_REFERENCES: usize = 16;
@@ -60,11 +60,11 @@ pub(super) fn classify(
 ) -> Vec<Classified> {
     let ids: HashSet<&ObjectRef> = declared.iter().map(|object| object.id()).collect();
     let in_namespaces: Vec<Arc<Object>> =
-        declared.iter().filter(|object| !object.id().namespace.is_empty()).cloned().collect();
+        declared.iter().filter(|object| object.id().in_namespace().is_some()).cloned().collect();
     view.prefetch_children(&in_namespaces);
     let mut candidates = Vec::new();
     for namespace in in_namespaces.iter().map(|object| &object.id().namespace).collect::<BTreeSet<_>>() {
-        let found = view.search(None, namespace);
+        let found = view.search(None, Namespaces::Only(namespace));
         gaps.extend(found.gaps.into_iter().chain(found.refused));
         candidates.extend(found.objects.into_iter().filter(|object| !object.uid().is_empty()));
     }

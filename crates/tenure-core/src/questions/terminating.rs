@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Inquiry;
 use super::garbage_collector::{FOREGROUND, ORPHAN, contents};
 use crate::ownership::{Children, Object};
-use crate::{Gap, GroupKind, Lookup, ObjectRef};
+use crate::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
 
 #[derive(Debug, Serialize)]
 pub struct Awaited {
@@ -50,8 +50,9 @@ pub(super) fn awaited(inquiry: &mut Inquiry<'_>, subject: &Object, gaps: &mut Ve
                 keep_gaps(inquiry.view.children_of(subject)),
             ),
             "kubernetes.io/pvc-protection" => {
-                let pods =
-                    keep_gaps(inquiry.view.search(Some(&GroupKind::new("", "Pod")), &subject.id().namespace));
+                let pods = keep_gaps(
+                    inquiry.view.search(Some(&GroupKind::new("", "Pod")), Namespaces::around(subject.id())),
+                );
                 ("no Pod may be using the claim", pods_mounting(inquiry, pods, &subject.id().name))
             }
             "kubernetes.io/pv-protection" => ("no claim may be bound to the volume", Vec::new()),

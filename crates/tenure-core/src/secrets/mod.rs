@@ -14,8 +14,8 @@ use serde_json::{Map, Value};
 pub(crate) use self::scrub::SecretValues;
 pub(crate) use self::text::{holds_secret, mentions_secret};
 use crate::GroupKind;
-use crate::deployers::helm;
-use crate::metadata::LAST_APPLIED;
+use crate::deployers::kubectl::LAST_APPLIED;
+use crate::deployers::{self, helm};
 
 /// Stands in a snapshot for a value that was left out. It is not base64, so no Secret's `data` can hold it.
 pub const WITHHELD: &str = "<withheld by tenure>";
@@ -29,18 +29,12 @@ const SHORT_ANNOTATION: usize = 100;
 /// level can double the escapes, so deeper text is withheld whole.
 const MAX_TEXT_DEPTH: usize = 3;
 
-/// Annotations that only name an owner. A short value, such as a user name, often occurs in them by chance.
-const MARKS: [&str; 9] = [
-    "applyset.kubernetes.io/additional-namespaces",
-    "applyset.kubernetes.io/contains-group-kinds",
-    "applyset.kubernetes.io/tooling",
-    "argocd.argoproj.io/hook",
-    "argocd.argoproj.io/tracking-id",
-    "helm.sh/hook",
-    "kubernetes.io/service-account.name",
-    "meta.helm.sh/release-name",
-    "meta.helm.sh/release-namespace",
-];
+/// Whether an annotation is known to hold only names, such as a release's or a service account's. It is kept even if
+/// a Secret's value occurs in it, since a short value, such as a user name, often does so by chance.
+fn holds_only_names(key: &str) -> bool {
+    key == "kubernetes.io/service-account.name"
+        || deployers::keys(|facts| facts.non_secret_annotations).any(|known| known == key)
+}
 
 /// Whether the object's data are Secret values: a Secret, or a ConfigMap in which Helm keeps a release.
 pub(crate) fn is_confidential(kind: &GroupKind, object: &Value) -> bool {
@@ -69,7 +63,7 @@ pub fn withhold(kind: &GroupKind, object: &RawValue) -> Result<Option<Box<RawVal
     let text = object.get();
     if !(kind.is("", "Secret")
         || mentions_secret(text)
-        || (kind.is("", "ConfigMap") && text.contains("\"helm\"")))
+        || (kind.is("", "ConfigMap") && helm::may_have_record_label(text)))
     {
         return Ok(None);
     }
@@ -166,10 +160,7 @@ fn withhold_secret(secret: &mut Value, blanked: Annotations, depth: usize) {
     for (key, annotation) in annotations {
         let text = annotation.as_str().unwrap_or_default();
         let may_repeat = || text.len() > SHORT_ANNOTATION || values.iter().any(|value| text.contains(value));
-        if key != LAST_APPLIED
-            && !MARKS.contains(&key.as_str())
-            && (blanked == Annotations::All || may_repeat())
-        {
+        if key != LAST_APPLIED && !holds_only_names(key) && (blanked == Annotations::All || may_repeat()) {
             *annotation = WITHHELD.into();
         }
     }

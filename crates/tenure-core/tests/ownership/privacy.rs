@@ -3,6 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
+use tenure_core::Namespaces;
 use tenure_core::ObjectRef;
 use tenure_core::ownership::{Access, Decision};
 use tenure_core::questions::{Below, impact, orphans, status, tree, why};
@@ -41,8 +42,11 @@ fn answers(cluster: &Cluster, policy: &Policy, subjects: &[ObjectRef]) -> Vec<St
             answers.push(format!("status: {}", json!(status(inquiry, &[(subject.clone(), None)], below))));
         }
     }
-    answers
-        .extend(["", "a", "b"].map(|namespace| format!("orphans: {}", json!(orphans(inquiry, namespace)))));
+    answers.extend(
+        ["", "a", "b"].map(|namespace| {
+            format!("orphans: {}", json!(orphans(inquiry, Namespaces::from_api(namespace))))
+        }),
+    );
     answers
 }
 

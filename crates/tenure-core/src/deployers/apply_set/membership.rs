@@ -3,9 +3,10 @@
 use serde_json::value::RawValue;
 
 use super::{ApplySet, ApplySets, PART_OF, TOOL};
+use crate::deployers::kubectl::LAST_APPLIED;
 use crate::deployers::{self, Deployer, MANAGED_BY, kubectl};
 use crate::managed_fields;
-use crate::metadata::{LAST_APPLIED, Metadata};
+use crate::metadata::Metadata;
 
 #[derive(Clone, Debug, Default)]
 pub struct Membership {

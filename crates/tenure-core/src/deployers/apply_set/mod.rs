@@ -36,7 +36,13 @@ pub(super) struct ApplySets;
 
 impl Deployer for ApplySets {
     fn facts(&self) -> &'static Facts {
-        &Facts { kind: Some(KIND), labels: &[PART_OF], redeploy: "apply", ..Facts::NONE }
+        &Facts {
+            kind: Some(KIND),
+            labels: &[PART_OF],
+            non_secret_annotations: &parent::NON_SECRET_ANNOTATIONS,
+            redeploy: "apply",
+            ..Facts::NONE
+        }
     }
 
     fn is_field_manager(&self, name: &str) -> bool {

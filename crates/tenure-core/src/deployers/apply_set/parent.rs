@@ -3,16 +3,20 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::ApplySet;
+use crate::metadata::Metadata;
 use crate::{GroupKind, ObjectRef};
 
 const ID: &str = "applyset.kubernetes.io/id";
 const TOOLING: &str = "applyset.kubernetes.io/tooling";
 const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
+
+/// The parent's annotations that hold only the names of kinds, namespaces and the tool.
+pub(super) const NON_SECRET_ANNOTATIONS: [&str; 3] = [KINDS, NAMESPACES, TOOLING];
 
 const REVISION: &str = "tenure.dev/revision";
 const DECLARED: &str = "tenure.dev/declared";
@@ -70,31 +74,28 @@ impl ApplySet {
     /// Reads the live parent. It is an error if the Secret is not this set's parent, or if another tool
     /// manages it.
     pub fn read_parent(&self, parent: &RawValue) -> Result<Parent, ParentError> {
-        let parent: Value = serde_json::from_str(parent.get()).unwrap_or_default();
-        let annotation = |key| parent["metadata"]["annotations"][key].as_str().unwrap_or_default();
-        if parent["metadata"]["labels"][ID] != self.id {
+        let metadata = Metadata::of(parent.get()).unwrap_or_default();
+        let [tooling, kinds, namespaces, declared, revision] =
+            [TOOLING, KINDS, NAMESPACES, DECLARED, REVISION]
+                .map(|key| metadata.annotation(key).unwrap_or_default());
+        if metadata.label(ID).as_deref() != Some(&self.id) {
             return Err(ParentError::NotAParent(Box::new(self.parent.clone())));
         }
-        if !annotation(TOOLING).starts_with("tenure/") {
-            return Err(ParentError::OtherTooling(
-                Box::new(self.parent.clone()),
-                annotation(TOOLING).to_owned(),
-            ));
+        if !tooling.starts_with("tenure/") {
+            return Err(ParentError::OtherTooling(Box::new(self.parent.clone()), tooling.into_owned()));
         }
-        let items = |key| annotation(key).split(',').filter(|item| !item.is_empty());
         let mut scope = self.empty_scope();
         scope.kinds.extend(
-            items(KINDS)
+            comma_separated(&kinds)
                 .map(|item| item.split_once('.').unwrap_or((item, "")))
                 .map(|(kind, group)| GroupKind::new(group, kind)),
         );
-        scope.namespaces.extend(items(NAMESPACES).map(str::to_owned));
-        let text = |key: &str| parent["metadata"][key].as_str().unwrap_or_default().to_owned();
+        scope.namespaces.extend(comma_separated(&namespaces).map(str::to_owned));
         Ok(Parent {
             scope,
-            declared: annotation(DECLARED).to_owned(),
-            revision: annotation(REVISION).parse().unwrap_or_default(),
-            version: Some((text("uid"), text("resourceVersion"))),
+            declared: declared.into_owned(),
+            revision: revision.parse().unwrap_or_default(),
+            version: Some((metadata.uid().to_owned(), metadata.resource_version().to_owned())),
         })
     }
 
@@ -122,4 +123,8 @@ impl ApplySet {
         }
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}).to_string()
     }
+}
+
+fn comma_separated(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').filter(|item| !item.is_empty())
 }

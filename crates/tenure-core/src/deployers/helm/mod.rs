@@ -26,8 +26,12 @@ use super::{Claim, Deployer, Facts, MANAGED_BY};
 use crate::metadata::Metadata;
 use crate::{GroupKind, ObjectRef};
 
+const HOOK_ANNOTATION: &str = "helm.sh/hook";
 const NAME_ANNOTATION: &str = "meta.helm.sh/release-name";
 const NAMESPACE_ANNOTATION: &str = "meta.helm.sh/release-namespace";
+
+/// With the value `keep`, this annotation asks Helm never to delete the object. Argo CD and `tenure apply` honour it too.
+pub(crate) const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 
 const RECORD_PREFIX: &str = "sh.helm.release.v1.";
 
@@ -42,7 +46,8 @@ impl Deployer for Helm {
             kind: Some(("helm.sh", "Release")),
             annotations: &[NAME_ANNOTATION, NAMESPACE_ANNOTATION],
             naming_keys: &[NAME_ANNOTATION],
-            hook_annotation: Some("helm.sh/hook"),
+            non_secret_annotations: &[HOOK_ANNOTATION, NAME_ANNOTATION, NAMESPACE_ANNOTATION],
+            hook_annotation: Some(HOOK_ANNOTATION),
             redeploy: "upgrade",
             runs_helm: true,
             ..Facts::NONE
@@ -59,7 +64,7 @@ impl Deployer for Helm {
     }
 
     fn spares(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.annotation("helm.sh/resource-policy").is_some_and(|policy| policy == "keep")
+        metadata.annotation(RESOURCE_POLICY).is_some_and(|policy| policy == "keep")
     }
 
     /// Helm overwrites a chart's own value.
@@ -77,6 +82,11 @@ pub(crate) fn required_marks(release: &ObjectRef) -> [(&'static str, &'static st
         ("annotations", NAME_ANNOTATION, &release.name),
         ("annotations", NAMESPACE_ANNOTATION, &release.namespace),
     ]
+}
+
+/// A quick test on an object's JSON text, which rules out most objects before [`has_record_label`] needs them parsed.
+pub(crate) fn may_have_record_label(json: &str) -> bool {
+    json.contains("\"helm\"")
 }
 
 pub(crate) fn has_record_label(object: &Value) -> bool {

@@ -58,7 +58,11 @@ impl ReleaseName {
                 self.name,
                 names.join(" and as ")
             );
-            return Lookup::Unavailable(Gap::new(&self.id().group_kind(), "", Reason::Ambiguous, detail));
+            return Lookup::Unavailable(Gap::cluster_wide(
+                &self.id().group_kind(),
+                Reason::Ambiguous,
+                detail,
+            ));
         }
         only(releases.pop(), gaps.into_iter().chain(unreadable))
     }
@@ -94,7 +98,11 @@ impl ReleaseName {
                 self.name,
                 namespaces.join(", ")
             );
-            return Lookup::Unavailable(Gap::new(&self.id().group_kind(), "", Reason::Ambiguous, detail));
+            return Lookup::Unavailable(Gap::cluster_wide(
+                &self.id().group_kind(),
+                Reason::Ambiguous,
+                detail,
+            ));
         }
         only(found.pop(), gaps)
     }

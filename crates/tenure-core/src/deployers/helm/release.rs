@@ -157,7 +157,7 @@ impl History {
             .flatten()
             .map(id)
             .collect();
-        let mut inventory = Inventory::new(entries, &self.release.namespace);
+        let mut inventory = Inventory::new(entries, self.release.in_namespace());
         // An unfinished upgrade may have made objects that no deployed revision lists.
         inventory.is_whole = self.newest.is_deployed();
         Ok(inventory)

@@ -7,9 +7,10 @@ use super::classes::{Class, Classes};
 use super::edits::is_editor;
 use super::field_managers::{self, FieldManager};
 use crate::declaration::Basis;
+use crate::deployers::kubectl::LAST_APPLIED;
 use crate::deployers::{self, Claim, kubectl};
 use crate::drift::Actor;
-use crate::metadata::{LAST_APPLIED, Metadata};
+use crate::metadata::Metadata;
 use crate::{ApiVersion, ObjectRef};
 
 /// A live object that a deployer has marked or applied.

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::classes::{Class, Classes, sounds_like_a_controller};
+use crate::deployers::kubectl::LAST_APPLIED;
 use crate::deployers::{self, Facts, kubectl};
 use crate::drift::compare::{Difference, Mismatch};
 use crate::drift::{Actor, Writer};
 use crate::managed_fields::Entry;
-use crate::metadata::LAST_APPLIED;
 use crate::path::{self, Step};
 
 const ANNOTATION: [Step<'_>; 3] =

@@ -5,9 +5,8 @@ use std::sync::LazyLock;
 use serde_json::{Map, Value};
 
 use crate::GroupKind;
-use crate::deployers::kubectl::RESTARTED_AT;
+use crate::deployers::kubectl::{LAST_APPLIED, RESTARTED_AT};
 use crate::deployers::{self, MANAGED_BY};
-use crate::metadata::LAST_APPLIED;
 use crate::secrets::fold_string_data;
 
 /// The fields of `metadata` that the server sets, or that are part of the object's identity.

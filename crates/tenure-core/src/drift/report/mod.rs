@@ -132,7 +132,7 @@ impl DriftReport {
 
     /// An empty report with one gap, for a cluster among several that cannot be reached.
     pub fn of_nothing(context: String, reason: Reason, detail: String) -> Self {
-        let gaps = vec![Gap::new(&GroupKind::default(), "", reason, detail)];
+        let gaps = vec![Gap::cluster_wide(&GroupKind::default(), reason, detail)];
         Self::of_objects(Observed { context, snapshot_time: None }, Vec::new(), Vec::new(), gaps)
     }
 
