@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use crate::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
-/// Less `.k8s.io`.
+/// The built-in API groups that end in `.k8s.io`, without that suffix.
 const BUILT_IN_GROUPS: [&str; 18] = [
     "admissionregistration",
     "apiextensions",
@@ -52,12 +52,13 @@ impl Resource {
         format!("{}.{}", self.plural, self.api.group)
     }
 
-    /// Such as `pods in shop`. An empty namespace is the whole cluster.
+    /// Describes a list for a message, such as `pods in shop` or `pods across all namespaces`. `namespace` is
+    /// as a request gives it, which [`Namespaces::from_api`] reads.
     pub fn collection_in(&self, namespace: &str) -> String {
-        match namespace {
-            "" if self.namespaced => format!("{} across all namespaces", self.plural),
-            "" => self.plural.clone(),
-            namespace => format!("{} in {namespace}", self.plural),
+        match Namespaces::from_api(namespace) {
+            Namespaces::All if self.namespaced => format!("{} across all namespaces", self.plural),
+            Namespaces::All => self.plural.clone(),
+            Namespaces::Only(namespace) => format!("{} in {namespace}", self.plural),
         }
     }
 
@@ -76,7 +77,8 @@ impl Resource {
         self.subresources.iter().any(|subresource| subresource == "status")
     }
 
-    /// The namespace that an object of this kind is in when `namespace` is written on it.
+    /// The namespace that an object of this kind ends up in if its manifest says `namespace`. A
+    /// cluster-scoped kind ignores it, and gets the empty string, as in an [`crate::ObjectRef`].
     pub fn scope<'a>(&self, namespace: &'a str) -> &'a str {
         if self.namespaced { namespace } else { "" }
     }
@@ -87,7 +89,8 @@ impl Resource {
 pub struct Discovery {
     /// In the server's order of preference: the core group first, and a group's preferred version first.
     pub resources: Vec<Resource>,
-    /// Registered, but not answering, as a dead aggregated API is. Their kinds are unknown, not absent.
+    /// The API versions that are registered but do not answer, such as a broken aggregated API. Their kinds
+    /// are unknown, not absent.
     pub unanswered: Vec<ApiVersion>,
 }
 
@@ -108,7 +111,8 @@ impl Discovery {
         }
     }
 
-    /// The kinds that can own and be owned, each in its preferred version.
+    /// The kinds that the garbage collector handles, which can own and be owned. Each is in its preferred
+    /// version.
     pub fn collectable(&self) -> impl Iterator<Item = &Resource> {
         let mut seen = HashSet::new();
         self.resources.iter().filter(move |resource| {
@@ -132,6 +136,6 @@ fn not_listed<T>(unanswered: Option<&ApiVersion>, kind: &str) -> Lookup<T> {
 impl ApiVersion {
     pub(crate) fn unanswered_gap(&self, kind: &str) -> Gap {
         let detail = format!("the API {self} is registered but does not answer");
-        Gap::new(&GroupKind::new(&self.group, kind), "", Reason::KindUnknown, detail)
+        Gap::cluster_wide(&GroupKind::new(&self.group, kind), Reason::KindUnknown, detail)
     }
 }

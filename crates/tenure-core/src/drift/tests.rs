@@ -1,15 +1,16 @@
-//! Rules of the comparison that need no server. The tests on a real one hold it to what servers store.
+//! Tests of the comparison that need no server. Other tests check it against what a real API server stores.
 
 use std::sync::Arc;
 
+use insta::assert_snapshot;
 use serde_json::value::to_raw_value;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::declaration::*;
+use crate::deployers::kubectl::LAST_APPLIED;
 use crate::discovery::{Discovery, Resource};
 use crate::manifest::parse_stream;
-use crate::metadata::LAST_APPLIED;
 use crate::schema::Schemas;
 use crate::secrets::WITHHELD;
 use crate::{ApiVersion, Lookup, Reason};
@@ -66,14 +67,14 @@ fn discovery() -> Discovery {
     Discovery { resources, unanswered: vec![ApiVersion::new("dead.example.com", "v1")] }
 }
 
-fn subjects<'d>(text: &str, discovery: &'d Discovery) -> Result<Vec<DeclaredObject<'d>>, DeclaredTwice> {
+fn placed<'d>(text: &str, discovery: &'d Discovery) -> Result<Vec<DeclaredObject<'d>>, DeclaredTwice> {
     place_all(parse_stream(&"a.yaml".into(), text).map(|manifest| manifest.unwrap()), discovery, "shop")
 }
 
 fn judge(declared: &str, live: &Value) -> ObjectReport {
     let discovery = discovery();
     let live = to_raw_value(live).unwrap();
-    subjects(declared, &discovery).unwrap()[0]
+    placed(declared, &discovery).unwrap()[0]
         .judge(
             Lookup::Present(&live),
             JudgeInputs {
@@ -87,7 +88,7 @@ fn judge(declared: &str, live: &Value) -> ObjectReport {
         .into()
 }
 
-/// A Widget, and the managers of its spec.
+/// A declared and a live Widget, with the field managers of its spec.
 struct Case {
     declared: Value,
     live: Value,
@@ -147,16 +148,13 @@ fn the_last_applied_annotation_tells_which_side_moved() {
         json!({"f:old": {}, "f:raised": {}}),
     )
     .updated("kubectl-edit", json!({"f:edited": {}}));
-    assert_eq!(
-        case.drift(),
-        [
-            "spec.edited Changed Cluster kubectl-edit/Person",
-            "spec.gone Removed Cluster",
-            "spec.new Removed Source",
-            "spec.raised Changed Source kubectl-client-side-apply/Deployer",
-            "spec.old Added Source kubectl-client-side-apply/Deployer",
-        ]
-    );
+    assert_snapshot!(case.drift().join("\n"), @r"
+    spec.edited Changed Cluster kubectl-edit/Person
+    spec.gone Removed Cluster
+    spec.new Removed Source
+    spec.raised Changed Source kubectl-client-side-apply/Deployer
+    spec.old Added Source kubectl-client-side-apply/Deployer
+    ");
 }
 
 #[test]
@@ -217,15 +215,12 @@ fn a_person_can_add_to_an_item_that_is_a_controllers() {
 fn an_unkeyed_custom_list_is_addressed_by_name_and_stays_atomic() {
     let declared = json!({"routes": [{"name": "a"}, {"name": "b", "weight": 2}, {"name": "c"}]});
     let live = json!({"routes": [{"name": "b", "weight": 3}, {"name": "a", "weight": 1, "mirror": true}]});
-    assert_eq!(
-        Case::new(declared, live).updated("mesh-operator", json!({"f:routes": {}})).drift(),
-        [
-            "spec.routes[name=a].mirror Added Cluster mesh-operator/Controller",
-            "spec.routes[name=b].weight Changed Cluster mesh-operator/Controller",
-            "spec.routes[name=c] Removed Cluster mesh-operator/Controller",
-            "spec.routes Changed Cluster mesh-operator/Controller",
-        ]
-    );
+    assert_snapshot!(Case::new(declared, live).updated("mesh-operator", json!({"f:routes": {}})).drift().join("\n"), @r"
+    spec.routes[name=a].mirror Added Cluster mesh-operator/Controller
+    spec.routes[name=b].weight Changed Cluster mesh-operator/Controller
+    spec.routes[name=c] Removed Cluster mesh-operator/Controller
+    spec.routes Changed Cluster mesh-operator/Controller
+    ");
 }
 
 #[test]
@@ -246,10 +241,11 @@ fn an_edit_inside_a_defaulted_map_leaves_the_rest_a_default() {
 #[test]
 fn a_custom_resource_keeps_its_zeros_and_empty_values() {
     let case = Case::new(json!({"flag": false, "list": [], "map": {}, "unset": null}), json!({}));
-    assert_eq!(
-        case.drift(),
-        ["spec.flag Removed Unknown", "spec.list Removed Unknown", "spec.map Removed Unknown"]
-    );
+    assert_snapshot!(case.drift().join("\n"), @r"
+    spec.flag Removed Unknown
+    spec.list Removed Unknown
+    spec.map Removed Unknown
+    ");
 }
 
 #[test]
@@ -318,7 +314,7 @@ fn a_kind_is_absent_only_if_its_group_answered() {
     let discovery = discovery();
     let resource = |api: &str| {
         let text = format!("{{apiVersion: {api}, kind: Gadget, metadata: {{name: g}}}}");
-        subjects(&text, &discovery).unwrap().remove(0).resource
+        placed(&text, &discovery).unwrap().remove(0).resource
     };
     assert_eq!(resource("example.com/v1"), Lookup::Absent);
     assert!(
@@ -330,7 +326,7 @@ fn a_kind_is_absent_only_if_its_group_answered() {
 fn an_object_may_be_declared_twice_only_with_the_same_content() {
     let discovery = discovery();
     let first = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\n---\napiVersion: v1\nkind: Secret\n";
-    let twice = |rest: &str| subjects(&format!("{first}{rest}"), &discovery).map(|subjects| subjects.len());
+    let twice = |rest: &str| placed(&format!("{first}{rest}"), &discovery).map(|placed| placed.len());
     assert_eq!(twice("metadata: {name: s, namespace: shop}").unwrap(), 1);
     assert_eq!(twice("metadata: {name: s, annotations: {helm.sh/hook: pre-install}}").unwrap(), 1);
     assert_eq!(twice("metadata: {name: s, namespace: other}\ntype: x").unwrap(), 2);
@@ -383,10 +379,8 @@ fn a_secret_inside_a_custom_resource_is_masked() {
 #[test]
 fn a_kind_in_the_wrong_case_is_not_called_missing() {
     let discovery = discovery();
-    let resource = subjects("{apiVersion: v1, kind: secret, metadata: {name: s}}", &discovery)
-        .unwrap()
-        .remove(0)
-        .resource;
+    let resource =
+        placed("{apiVersion: v1, kind: secret, metadata: {name: s}}", &discovery).unwrap().remove(0).resource;
     assert!(matches!(resource, Lookup::Unavailable(gap) if gap.detail == "the kind is spelled Secret"));
 }
 

@@ -3,21 +3,21 @@
 use std::collections::BTreeMap;
 
 use crate::discovery::Discovery;
-use crate::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use crate::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
 /// Whether the objects of a kind live in namespaces. Kubernetes has just these two scopes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     /// Each object is in a namespace.
     Namespaced,
-    /// None is.
+    /// The objects are in no namespace.
     Cluster,
 }
 
 /// The kinds that a cluster serves.
 #[derive(Clone, Debug, Default)]
 pub struct Kinds {
-    /// By group.
+    /// The served kinds, by API group.
     served: BTreeMap<String, Vec<Served>>,
     unanswered: Vec<ApiVersion>,
 }
@@ -60,7 +60,8 @@ impl Kinds {
         served.map_or_else(|| self.not_listed(kind), |served| Lookup::Present(served.scope))
     }
 
-    /// The kind that an owner reference names. The collector also takes the kind in lower case.
+    /// The kind that an owner reference names. Like the garbage collector, this also accepts the kind in
+    /// lower case.
     pub(crate) fn named_by(&self, api: &ApiVersion, kind: &str) -> Lookup<(GroupKind, Scope)> {
         let spelled = |served: &&Served| served.kind == kind || served.kind.to_lowercase() == kind;
         match self.in_group(&api.group).filter(|served| served.version == api.version).find(spelled) {
@@ -77,12 +78,12 @@ impl Kinds {
             .map(|served| GroupKind::new(group, &served.kind))
     }
 
-    /// A gap that says, in the words of the API, that the caller may not read a kind there.
-    pub(crate) fn denial(&self, kind: &GroupKind, namespace: &str) -> Gap {
+    /// The gap for a kind that the caller may not read, such as "you may not read pods in shop".
+    pub(crate) fn denial(&self, kind: &GroupKind, within: Namespaces<'_>) -> Gap {
         let served = self.in_group(&kind.group).find(|served| served.kind == kind.kind);
         let what = served.map_or(&kind.kind, |served| &served.plural);
-        let place = if namespace.is_empty() { String::new() } else { format!(" in {namespace}") };
-        Gap::new(kind, namespace, Reason::Denied, format!("you may not read {what}{place}"))
+        let place = within.only().map(|namespace| format!(" in {namespace}")).unwrap_or_default();
+        Gap::new(kind, within.to_api(), Reason::Denied, format!("you may not read {what}{place}"))
     }
 }
 

@@ -1,6 +1,7 @@
-//! Whole objects, for the few answers that need more than ownership.
+//! Reads whole objects, for the few answers that need a spec or a status. The ownership view has only
+//! metadata.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, mpsc};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -10,20 +11,22 @@ use crate::health::{self, Graph, Health};
 use crate::ownership::Object;
 use crate::{Gap, Lookup, ObjectRef};
 
-/// It is asked only for objects that the view has shown to the caller.
+/// A reader of whole objects. It checks no rights, and is asked only for objects that the view has shown to
+/// the caller.
 pub trait Bodies {
     /// Calls `found` once with the index of each object, in any order and from any thread.
     fn read(&self, objects: &[&ObjectRef], found: &(dyn Fn(usize, Lookup<&RawValue>) + Sync));
 }
 
 impl Inquiry<'_> {
-    /// What `extract` makes of each object, in order. No object is kept.
+    /// Reads each object and returns what `extract` takes from it, in the order of `objects`. The objects
+    /// themselves are not kept.
     pub(super) fn extract<T: Send>(
         &self,
         objects: &[&ObjectRef],
         extract: impl Fn(&ObjectRef, &Value) -> T + Sync,
     ) -> Vec<Lookup<T>> {
-        let extracted = Mutex::new(Vec::with_capacity(objects.len()));
+        let (sender, receiver) = mpsc::channel();
         self.bodies.read(objects, &|index, read| {
             let Some(object) = objects.get(index) else { return };
             let parsed = match read.map(|json| serde_json::from_str(json.get())) {
@@ -32,14 +35,15 @@ impl Inquiry<'_> {
                 Lookup::Absent => Lookup::Absent,
                 Lookup::Unavailable(gap) => Lookup::Unavailable(gap),
             };
-            extracted.lock().unwrap_or_else(PoisonError::into_inner).push((index, parsed));
+            // The receiver outlives the read, so sending cannot fail.
+            _ = sender.send((index, parsed));
         });
-        let mut extracted = extracted.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut extracted = Vec::from_iter(receiver.try_iter());
         extracted.sort_by_key(|(index, _)| *index);
         extracted.into_iter().map(|(_, parsed)| parsed).collect()
     }
 
-    /// Gives the graph each object's own verdict. Kinds that have no status, such as Secrets, are not read.
+    /// Adds each object's own health to the graph. Kinds that have no status, such as Secrets, are not read.
     pub(super) fn assess<'o>(
         &self,
         objects: impl IntoIterator<Item = &'o Arc<Object>>,

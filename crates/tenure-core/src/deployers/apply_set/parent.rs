@@ -1,17 +1,22 @@
-//! A set's parent records where its members may be, so that a kind which is no longer declared is still pruned.
+//! The parent Secret of a set. It records the kinds and namespaces of the members, so that a member is still
+//! found and pruned when no object of its kind is declared any more.
 
 use std::collections::BTreeSet;
 
+use serde_json::json;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
 use super::ApplySet;
+use crate::metadata::Metadata;
 use crate::{GroupKind, ObjectRef};
 
 const ID: &str = "applyset.kubernetes.io/id";
 const TOOLING: &str = "applyset.kubernetes.io/tooling";
 const KINDS: &str = "applyset.kubernetes.io/contains-group-kinds";
 const NAMESPACES: &str = "applyset.kubernetes.io/additional-namespaces";
+
+/// The parent's annotations that hold only the names of kinds, namespaces and the tool.
+pub(super) const NON_SECRET_ANNOTATIONS: [&str; 3] = [KINDS, NAMESPACES, TOOLING];
 
 const REVISION: &str = "tenure.dev/revision";
 const DECLARED: &str = "tenure.dev/declared";
@@ -20,9 +25,11 @@ const DECLARED: &str = "tenure.dev/declared";
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Parent {
     pub scope: ApplySetScope,
-    /// A digest of the declared objects' names. Declaring a candidate again writes no member, but it changes this.
+    /// A digest of the declared objects' identities. Declaring a prune candidate again may change no member,
+    /// but it changes this digest, so an older plan to prune that object is seen to be stale.
     pub declared: String,
-    /// Every apply that changes anything counts this up, so that a plan made before it can tell.
+    /// Rises with every apply that changes anything, so that a plan made before that apply is seen to be
+    /// stale.
     pub revision: u64,
     /// The uid and the resource version that were read. A parent that does not exist yet has none.
     pub version: Option<(String, String)>,
@@ -64,37 +71,35 @@ impl ApplySet {
         ApplySetScope { kinds: BTreeSet::new(), namespaces: BTreeSet::from([self.parent.namespace.clone()]) }
     }
 
-    /// What the live parent records.
+    /// Reads the live parent. It is an error if the Secret is not this set's parent, or if another tool
+    /// manages it.
     pub fn read_parent(&self, parent: &RawValue) -> Result<Parent, ParentError> {
-        let parent: Value = serde_json::from_str(parent.get()).unwrap_or_default();
-        let annotation = |key| parent["metadata"]["annotations"][key].as_str().unwrap_or_default();
-        if parent["metadata"]["labels"][ID] != self.id {
+        let metadata = Metadata::of(parent.get()).unwrap_or_default();
+        let [tooling, kinds, namespaces, declared, revision] =
+            [TOOLING, KINDS, NAMESPACES, DECLARED, REVISION]
+                .map(|key| metadata.annotation(key).unwrap_or_default());
+        if metadata.label(ID).as_deref() != Some(&self.id) {
             return Err(ParentError::NotAParent(Box::new(self.parent.clone())));
         }
-        if !annotation(TOOLING).starts_with("tenure/") {
-            return Err(ParentError::OtherTooling(
-                Box::new(self.parent.clone()),
-                annotation(TOOLING).to_owned(),
-            ));
+        if !tooling.starts_with("tenure/") {
+            return Err(ParentError::OtherTooling(Box::new(self.parent.clone()), tooling.into_owned()));
         }
-        let items = |key| annotation(key).split(',').filter(|item| !item.is_empty());
         let mut scope = self.empty_scope();
         scope.kinds.extend(
-            items(KINDS)
+            comma_separated(&kinds)
                 .map(|item| item.split_once('.').unwrap_or((item, "")))
                 .map(|(kind, group)| GroupKind::new(group, kind)),
         );
-        scope.namespaces.extend(items(NAMESPACES).map(str::to_owned));
-        let text = |key: &str| parent["metadata"][key].as_str().unwrap_or_default().to_owned();
+        scope.namespaces.extend(comma_separated(&namespaces).map(str::to_owned));
         Ok(Parent {
             scope,
-            declared: annotation(DECLARED).to_owned(),
-            revision: annotation(REVISION).parse().unwrap_or_default(),
-            version: Some((text("uid"), text("resourceVersion"))),
+            declared: declared.into_owned(),
+            revision: revision.parse().unwrap_or_default(),
+            version: Some((metadata.uid().to_owned(), metadata.resource_version().to_owned())),
         })
     }
 
-    /// The parent, as it is applied. The server refuses it if the live one is not at `version`.
+    /// The parent Secret as JSON, ready to apply. The server refuses it if the live one is not at `version`.
     pub fn write_parent(&self, Parent { scope, declared, revision, version }: &Parent) -> String {
         let spell =
             |kind: &GroupKind| format!("{}.{}", kind.kind, kind.group).trim_end_matches('.').to_owned();
@@ -112,9 +117,14 @@ impl ApplySet {
             Some((uid, version)) => {
                 (metadata["uid"], metadata["resourceVersion"]) = (json!(uid), json!(version))
             }
-            // An apply that creates ignores the version, and no stored object has this one.
+            // An apply that creates the Secret ignores the version. If the Secret has appeared meanwhile, the
+            // apply fails, since no stored object has version 1.
             None => metadata["resourceVersion"] = "1".into(),
         }
         json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}).to_string()
     }
+}
+
+fn comma_separated(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').filter(|item| !item.is_empty())
 }
