@@ -46,6 +46,7 @@ pub use self::connection::{ConnectError, Connection};
 use self::environment::Environment;
 pub use self::oidc::wait_for_token_refresh;
 use self::openapi::OpenApi;
+pub(crate) use self::retry::IfThrottled;
 pub use self::reviews::{Action, ReviewError, User};
 use self::target::Target;
 use self::transport::Transport;
@@ -97,9 +98,17 @@ impl Live {
         })
     }
 
-    /// Whether `older` knows of the same kinds and schemas.
+    /// Whether `older` has the same kinds and schemas, so that answers which rest on it still hold.
+    ///
+    /// The index of schemas does not change when a right is granted, so this asks for each schema that `older` was denied.
     pub(crate) fn serves_as(&self, older: &Self) -> bool {
-        self.discovery == older.discovery && self.openapi.adds_nothing_to(&older.openapi)
+        self.discovery == older.discovery
+            && self.openapi.adds_nothing_to(&older.openapi)
+            && older.openapi.denied().iter().all(|api| self.schemas(api).is_err())
+    }
+
+    pub(crate) fn has_denied_schemas(&self) -> bool {
+        !self.openapi.denied().is_empty()
     }
 }
 

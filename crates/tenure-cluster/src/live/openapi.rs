@@ -76,6 +76,13 @@ impl OpenApi {
             && !older.loaded.lock().values().filter_map(|slot| slot.get()).any(has_failed)
     }
 
+    /// The group versions whose schemas were asked for and denied.
+    pub fn denied(&self) -> Vec<ApiVersion> {
+        let is_denied =
+            |slot: &OnceLock<Loaded>| matches!(slot.get(), Some(Err(gap)) if gap.reason == Reason::Denied);
+        self.loaded.lock().iter().filter(|(_, slot)| is_denied(slot)).map(|(api, _)| api.clone()).collect()
+    }
+
     pub fn schemas(&self, transport: &Transport, discovery: &Discovery, api: &ApiVersion) -> Loaded {
         let slot = Arc::clone(self.loaded.lock().entry(api.clone()).or_default());
         let load = || {

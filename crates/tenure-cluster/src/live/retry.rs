@@ -15,6 +15,13 @@ const THROTTLED_RETRIES: usize = 10;
 const THROTTLED_WAIT: Duration = Duration::from_secs(1);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3);
 
+/// What to do when the server answers 429 to a request that opens a watch.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfThrottled {
+    Retry,
+    Fail,
+}
+
 /// The retries that one request has used.
 #[derive(Default)]
 pub(super) struct Retries {

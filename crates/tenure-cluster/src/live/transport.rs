@@ -17,7 +17,7 @@ use super::breaker::{Breaker, Topic};
 use super::client::Apart;
 use super::credentials::CredentialSource;
 use super::failure::{Failure, Refusal};
-use super::retry::Retries;
+use super::retry::{IfThrottled, Retries};
 use super::sign_in::SignIn;
 use super::target::Target;
 use crate::threads::AT_ONCE;
@@ -90,17 +90,22 @@ impl Transport {
         serde_json::from_slice(&body).map_err(|_| Failure::Unreadable)
     }
 
-    /// Hands over each line of a reply that lasts, after `None` for its start, until `each` answers false. It takes no
-    /// slot. Its start is retried after a 401 or a 429, and other faults are left to the caller.
+    /// Streams a watch. `each` gets `None` when the reply starts and then each line, until it returns false.
+    ///
+    /// A watch does not count against the limit on requests in flight. Opening it is retried after a 401, and after a
+    /// 429 if `if_throttled` says so. Other failures are left to the caller.
     pub fn lines(
         &self,
         path: &str,
         accept: &str,
+        if_throttled: IfThrottled,
         silence: Duration,
         each: &mut impl FnMut(Option<&[u8]>) -> Result<bool, Failure>,
     ) -> Result<(), Failure> {
-        let is_throttled = |failure: &Failure| failure.is(StatusCode::TOO_MANY_REQUESTS);
-        let reply = self.with_retries(is_throttled, |client| self.open_watch(&client, path, accept))?;
+        let may_retry = |failure: &Failure| {
+            if_throttled == IfThrottled::Retry && failure.is(StatusCode::TOO_MANY_REQUESTS)
+        };
+        let reply = self.with_retries(may_retry, |client| self.open_watch(&client, path, accept))?;
         // The server is back, so lists need not wait out their rest.
         *self.breaker.lock() = Breaker::default();
         let (mut frames, mut unfinished) = (reply.into_body(), Vec::new());
@@ -139,7 +144,7 @@ impl Transport {
 
     fn with_retries<T>(
         &self,
-        is_worth_retrying: fn(&Failure) -> bool,
+        is_worth_retrying: impl Fn(&Failure) -> bool,
         attempt: impl Fn(Client) -> Result<T, Failure>,
     ) -> Result<T, Failure> {
         let (start, mut retries) = (Instant::now(), Retries::default());

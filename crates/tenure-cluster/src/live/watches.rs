@@ -8,11 +8,11 @@ use serde_json::value::RawValue;
 use tenure_core::Gap;
 use tenure_core::metadata::Metadata;
 
-use super::Live;
 use super::failure::{Failure, Refusal};
 use super::identity::identify;
 use super::objects::{METADATA, collection_path, escape, gap};
 use super::transport::JSON;
+use super::{IfThrottled, Live};
 use crate::{Form, Item, List};
 
 /// The server ends each watch after this long, so that one that has died in silence is noticed.
@@ -50,6 +50,7 @@ impl Live {
         &self,
         list: &List<'_>,
         version: &str,
+        if_throttled: IfThrottled,
         each: &mut dyn FnMut(Event) -> bool,
     ) -> Result<(), WatchError> {
         let path = format!(
@@ -60,7 +61,7 @@ impl Live {
         );
         let accept = if list.form == Form::Metadata { METADATA } else { JSON };
         let mut opened = None;
-        let followed = self.transport.lines(&path, accept, LIFETIME + GRACE, &mut |line| {
+        let followed = self.transport.lines(&path, accept, if_throttled, LIFETIME + GRACE, &mut |line| {
             opened.get_or_insert_with(Instant::now);
             Ok(each(line.map_or(Ok(Event::Opened), read_event)?))
         });

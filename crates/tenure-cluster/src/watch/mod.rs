@@ -28,6 +28,23 @@ const LONGEST_UNREAD: Duration = Duration::from_secs(300);
 /// How often to ask what the cluster serves, if its definitions may not be watched.
 const BLIND_REDISCOVERY: Duration = Duration::from_secs(300);
 
+/// How often a denied watch or schema is tried again, in case the right has been granted.
+const RETRY_IF_DENIED: Duration = Duration::from_secs(60);
+
+/// The waits that tests shorten.
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
+    /// How long objects stay readable between the normal end of one watch and the start of the next.
+    pub reopen_patience: Duration,
+    pub denied_schema_retry: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self { reopen_patience: Duration::from_secs(3), denied_schema_retry: RETRY_IF_DENIED }
+    }
+}
+
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct Cache(Arc<Shared>);
@@ -40,6 +57,7 @@ struct Shared {
     watched_lists: Mutex<WatchedLists>,
     journal: Arc<Journal>,
     is_namespaced: bool,
+    timing: Timing,
 }
 
 /// How far the cache can be trusted.
@@ -55,8 +73,12 @@ pub struct Freshness {
 impl Cache {
     /// With `is_namespaced`, a read in one namespace watches just that, instead of the whole cluster.
     pub fn new(live: Live, is_namespaced: bool) -> Self {
+        Self::with_timing(live, is_namespaced, Timing::default())
+    }
+
+    pub(crate) fn with_timing(live: Live, is_namespaced: bool, timing: Timing) -> Self {
         let (live, watched_lists, journal) = (Mutex::new(Arc::new(live)), Mutex::default(), Arc::default());
-        Self(Arc::new(Shared { live, watched_lists, journal, is_namespaced }))
+        Self(Arc::new(Shared { live, watched_lists, journal, is_namespaced, timing }))
     }
 
     /// The cache under the kinds that the cluster serves now. Its objects go on changing, and what is read through
@@ -81,6 +103,7 @@ impl Cache {
     /// What has changed since the last call, waiting at most `patience` for anything to. There is one caller.
     pub fn changes(&self, patience: Duration) -> Changes {
         self.follow_definitions();
+        self.0.watched_lists.lock().values().for_each(|watched| watched.check_for_stall());
         let Wake { mut changes, should_rediscover } = self.0.journal.wait(patience);
         self.release(&changes);
         changes.everything |= should_rediscover && self.rediscover();
@@ -131,6 +154,10 @@ impl Cache {
             return false;
         };
         if new.serves_as(&old) {
+            // Nothing is judged again, so no reader will ask for a denied schema and schedule the next try.
+            if old.has_denied_schemas() {
+                self.0.journal.rediscover_within(self.0.timing.denied_schema_retry);
+            }
             return false;
         }
         let is_served = |resource: &Resource| {
@@ -200,6 +227,7 @@ impl Cache {
             within,
             form,
             self.0.journal.clone(),
+            self.0.timing.reopen_patience,
             thinner.map(Arc::as_ref),
         ));
         reflector::start(watched.clone(), self.live()).map_err(|error| unwatched(&error.to_string()))?;

@@ -7,14 +7,14 @@ use std::{io, thread};
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use tenure_core::Reason;
 
+use super::RETRY_IF_DENIED;
 use super::watched_list::{Objects, WatchedList, hold};
-use crate::live::{Event, SHORT_WATCH, WatchError};
+use crate::live::{Event, IfThrottled, SHORT_WATCH, WatchError};
 use crate::pages::Pager;
 use crate::{List, Live};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
-const LONGEST_PAUSE_IF_DENIED: Duration = Duration::from_secs(60);
 
 pub(super) fn start(watched: Arc<WatchedList>, live: Arc<Live>) -> io::Result<()> {
     let name = format!("watch {}", watched.resource.plural);
@@ -25,7 +25,7 @@ pub(super) fn start(watched: Arc<WatchedList>, live: Arc<Live>) -> io::Result<()
 }
 
 fn pauses(reason: Option<Reason>) -> ExponentialBackoff {
-    let longest = if reason == Some(Reason::Denied) { LONGEST_PAUSE_IF_DENIED } else { LONGEST_PAUSE };
+    let longest = if reason == Some(Reason::Denied) { RETRY_IF_DENIED } else { LONGEST_PAUSE };
     ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_delay(longest).without_max_times().build()
 }
 
@@ -43,17 +43,28 @@ impl<'a> Reflector<'a> {
             let start = Instant::now();
             let followed = self.follow(last_reason.is_some());
             let was_short = start.elapsed() < SHORT_WATCH;
-            // After a gap only a new list shows that the objects are current: the server opens a watch before it finds it too old.
+            // After a failure, only a new list proves that the objects are current. A watch does not: the server
+            // accepts the request first, and only then reports that the version is too old.
             self.version.take_if(|_| followed.is_err());
-            let gap = if let Err(WatchError::Unavailable(gap)) = followed { Some(gap) } else { None };
-            let reason = gap.as_ref().map(|gap| gap.reason);
+            let reason = match followed {
+                Ok(()) => {
+                    self.watched.note_watch_ended();
+                    None
+                }
+                Err(WatchError::Expired) => {
+                    self.watched.note_watch_expired();
+                    None
+                }
+                Err(WatchError::Unavailable(gap)) => {
+                    let reason = gap.reason;
+                    self.watched.set_gap(Some(gap));
+                    Some(reason)
+                }
+            };
             if reason != last_reason || reason.is_none() {
                 pauses_left = pauses(reason);
             }
             last_reason = reason;
-            if gap.is_some() {
-                self.watched.set_gap(gap);
-            }
             if self.watched.is_retired() {
                 return;
             }
@@ -69,12 +80,14 @@ impl<'a> Reflector<'a> {
         if self.version.is_none() {
             // A watch is the cheaper way to learn that the server is back, or that the right has been granted.
             if has_failed {
-                self.live.watch(&list, "0", &mut |_| false)?;
+                self.live.watch(&list, "0", IfThrottled::Retry, &mut |_| false)?;
             }
             self.version = Some(self.relist()?);
         }
         let version = self.version.get_or_insert_default();
-        self.live.watch(&list, &version.clone(), &mut |event| {
+        // Waiting out a 429 is safe only while a gap, or the wait for the first list, keeps readers from the objects.
+        let if_throttled = if watched.has_gap() { IfThrottled::Retry } else { IfThrottled::Fail };
+        self.live.watch(&list, &version.clone(), if_throttled, &mut |event| {
             match event {
                 Event::Opened => {}
                 Event::Bookmark(at) => *version = at,

@@ -52,10 +52,11 @@ impl ClusterReader for CacheView {
     }
 
     fn schemas(&self, api: &ApiVersion) -> Result<Arc<Schemas>, Gap> {
-        self.live.schemas(api).inspect_err(|gap| {
-            if !matches!(gap.reason, Reason::Denied | Reason::KindUnknown) {
-                self.cache.0.journal.rediscover_within(journal::RETRY);
-            }
+        let shared = &self.cache.0;
+        self.live.schemas(api).inspect_err(|gap| match gap.reason {
+            Reason::KindUnknown => {}
+            Reason::Denied => shared.journal.rediscover_within(shared.timing.denied_schema_retry),
+            _ => shared.journal.rediscover_within(journal::RETRY),
         })
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde_json::value::RawValue;
 use tenure_core::discovery::Resource;
 use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
@@ -40,6 +40,7 @@ pub(super) struct WatchedList {
     namespace: Option<String>,
     pub form: Form,
     journal: Arc<Journal>,
+    reopen_patience: Duration,
     state: Mutex<State>,
     settled: Condvar,
 }
@@ -57,6 +58,8 @@ struct State {
     has_listed: bool,
     is_retired: bool,
     heard: Timestamp,
+    /// When the last watch ended normally. `None` while a watch or a gap is open.
+    unwatched_since: Option<Instant>,
 }
 
 impl WatchedList {
@@ -66,17 +69,12 @@ impl WatchedList {
         within: Namespaces<'_>,
         form: Form,
         journal: Arc<Journal>,
+        reopen_patience: Duration,
         thinner: Option<&Self>,
     ) -> Self {
-        let syncing = Gap::new(
-            &resource.group_kind(),
-            within.to_api(),
-            Reason::NotSynced,
-            format!("{} are still being listed", resource.plural),
-        );
         let mut state = State {
             objects: Objects::new(),
-            gap: Some(syncing),
+            gap: Some(still_listing(resource, within)),
             told: None,
             is_pinned: false,
             last_read: Instant::now(),
@@ -84,6 +82,7 @@ impl WatchedList {
             has_listed: false,
             is_retired: false,
             heard: Timestamp::now(),
+            unwatched_since: None,
         };
         if let Some(thinner) = thinner {
             let mut old = thinner.state.lock();
@@ -95,6 +94,7 @@ impl WatchedList {
             namespace: within.only().map(str::to_owned),
             form,
             journal,
+            reopen_patience,
             state: Mutex::new(state),
             settled: Condvar::new(),
         }
@@ -122,13 +122,17 @@ impl WatchedList {
         !state.is_pinned && state.is_settled && state.last_read.elapsed() > time
     }
 
+    pub fn has_gap(&self) -> bool {
+        self.checked_state().gap.is_some()
+    }
+
     pub fn is_denied(&self) -> bool {
         self.state.lock().gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied)
     }
 
     /// `None` if only a question has read it, or if it is denied, which no waiting will mend.
     pub fn freshness(&self) -> Option<Freshness> {
-        let state = self.state.lock();
+        let state = self.checked_state();
         let reason = state.gap.as_ref().map(|gap| gap.reason);
         (state.is_pinned && reason != Some(Reason::Denied)).then_some(Freshness {
             current: reason.is_none() || !state.is_settled,
@@ -137,7 +141,7 @@ impl WatchedList {
     }
 
     pub fn get(&self, namespace: &str, name: &str) -> Lookup<Held> {
-        let state = self.state.lock();
+        let state = self.checked_state();
         match &state.gap {
             Some(gap) => Lookup::Unavailable(gap.clone()),
             None => state
@@ -150,7 +154,7 @@ impl WatchedList {
 
     /// `resume` is the namespace and name of the last item of the page before.
     pub fn page(&self, within: Namespaces<'_>, limit: usize, resume: Option<&str>) -> Result<Page, Gap> {
-        let state = self.state.lock();
+        let state = self.checked_state();
         if let Some(gap) = &state.gap {
             return Err(gap.clone());
         }
@@ -204,9 +208,47 @@ impl WatchedList {
         }
     }
 
-    /// `None` is a sign of life from the watch.
-    pub fn set_gap(&self, gap: Option<Gap>) {
+    /// The watch ended normally. The objects stay readable if the next watch opens in time.
+    pub fn note_watch_ended(&self) {
         let mut state = self.state.lock();
+        state.unwatched_since = state.gap.is_none().then(Instant::now);
+    }
+
+    /// The server cannot replay the changes that were missed, so the objects are unreadable until they are listed again.
+    pub fn note_watch_expired(&self) {
+        let mut state = self.state.lock();
+        if state.gap.is_none() {
+            self.change_gap(&mut state, Some(still_listing(&self.resource, self.within())));
+        }
+    }
+
+    /// Opens a gap if the next watch is overdue. The reflector cannot do that itself: it is blocked on the server, or
+    /// on a credential plugin.
+    pub fn check_for_stall(&self) {
+        drop(self.checked_state());
+    }
+
+    /// The state, after [`Self::check_for_stall`].
+    fn checked_state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock();
+        if state.unwatched_since.is_some_and(|since| since.elapsed() > self.reopen_patience) {
+            let (kind, namespace) = (self.resource.group_kind(), self.within().to_api());
+            let detail = format!(
+                "cannot watch {}: no answer within {:?}",
+                self.resource.collection_in(namespace),
+                self.reopen_patience
+            );
+            self.change_gap(&mut state, Some(Gap::new(&kind, namespace, Reason::Unreachable, detail)));
+        }
+        state
+    }
+
+    /// Opens a gap. `None` closes it, and records that the watch is alive.
+    pub fn set_gap(&self, gap: Option<Gap>) {
+        self.change_gap(&mut self.state.lock(), gap);
+    }
+
+    fn change_gap(&self, state: &mut State, gap: Option<Gap>) {
         let reason = gap.as_ref().map(|gap| gap.reason);
         if state.told.replace(reason).is_some_and(|told| told != reason)
             && state.is_pinned
@@ -217,7 +259,7 @@ impl WatchedList {
         if gap.is_none() {
             state.heard = Timestamp::now();
         }
-        (state.gap, state.is_settled) = (gap, true);
+        (state.gap, state.is_settled, state.unwatched_since) = (gap, true, None);
         self.settled.notify_all();
     }
 
@@ -232,4 +274,9 @@ impl WatchedList {
     fn id(&self, (namespace, name): &(String, String)) -> ObjectRef {
         ObjectRef::new(&self.resource.api.group, &self.resource.kind, namespace, name)
     }
+}
+
+fn still_listing(resource: &Resource, within: Namespaces<'_>) -> Gap {
+    let detail = format!("{} are still being listed", resource.plural);
+    Gap::new(&resource.group_kind(), within.to_api(), Reason::NotSynced, detail)
 }

@@ -22,6 +22,8 @@ pub enum Reply {
     Cut,
     /// Sends part of the body, then waits for the client to leave.
     Stall,
+    /// Sends nothing, not even a status, and waits for the client to leave.
+    Silence,
     /// Sends a body without end.
     Endless,
 }
@@ -208,6 +210,7 @@ fn serve(stream: impl Read + Write, script: &Script, log: &Log) -> io::Result<()
             }
             Reply::Cut => return stream.write_all(unfinished),
             Reply::Stall => stream.write_all(unfinished)?,
+            Reply::Silence => {}
             Reply::Endless => {
                 stream.write_all(unfinished)?;
                 loop {

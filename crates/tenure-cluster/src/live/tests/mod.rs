@@ -6,3 +6,4 @@ mod mock;
 mod oidc;
 mod reads;
 mod schemas;
+mod watch_cache;

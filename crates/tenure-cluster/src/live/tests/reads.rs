@@ -5,6 +5,7 @@ use tenure_core::{ApiVersion, Lookup, Reason};
 
 use super::mock::{Mock, Reply, connect, named, reply};
 use crate::fake::{gathered, places, resource};
+use crate::live::IfThrottled;
 use crate::threads::AT_ONCE;
 use crate::{ClusterReader, Connection, Form, List, Live, at_once, list_all};
 
@@ -20,6 +21,7 @@ pub(super) fn can_watch(live: &Live) -> bool {
     live.watch(
         &List::new(&resource("v1", "ConfigMap"), tenure_core::Namespaces::Only("shop"), Form::Whole),
         "1",
+        IfThrottled::Retry,
         &mut |_| false,
     )
     .is_ok()
