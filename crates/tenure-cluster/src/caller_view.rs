@@ -7,8 +7,9 @@ use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::ownership::{Access, Decision, Unrestricted};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
+use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, List, Page, PageError};
 
 /// The kinds that a caller may list, by namespace. The empty one is the whole cluster.
@@ -17,7 +18,18 @@ pub struct Rights(pub BTreeMap<String, HashSet<GroupKind>>);
 
 impl Rights {
     pub fn allow(&self, kind: &GroupKind, namespace: &str) -> bool {
-        ["", namespace].iter().any(|place| self.0.get(*place).is_some_and(|kinds| kinds.contains(kind)))
+        self.may_list(kind, Namespaces::from_api(namespace))
+    }
+
+    fn may_list(&self, kind: &GroupKind, within: Namespaces<'_>) -> bool {
+        let is_granted =
+            |within: Namespaces<'_>| self.0.get(within.to_api()).is_some_and(|kinds| kinds.contains(kind));
+        is_granted(Namespaces::All) || is_granted(within)
+    }
+
+    /// The namespaces in which the caller has a right that they lack in the whole cluster.
+    fn namespaces(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter_map(|namespace| Namespaces::from_api(namespace).only())
     }
 }
 
@@ -46,9 +58,9 @@ impl CallerView {
         Self { reader, about, rights }
     }
 
-    fn denial(&self, resource: &Resource, namespace: &str) -> Option<Gap> {
-        let (kind, namespace) = (resource.group_kind(), resource.scope(namespace));
-        let is_denied = self.rights.as_ref().is_some_and(|rights| !rights.allow(&kind, namespace));
+    fn denial(&self, resource: &Resource, within: Namespaces<'_>) -> Option<Gap> {
+        let (kind, namespace) = (resource.group_kind(), within.to_api());
+        let is_denied = self.rights.as_ref().is_some_and(|rights| !rights.may_list(&kind, within));
         is_denied.then(|| {
             Gap::new(
                 &kind,
@@ -74,12 +86,12 @@ impl ClusterReader for CallerView {
     }
 
     fn get(&self, resource: &Resource, namespace: &str, name: &str, form: Form) -> Lookup<Box<RawValue>> {
-        self.denial(resource, namespace)
+        self.denial(resource, scope_of(resource, namespace))
             .map_or_else(|| self.reader.get(resource, namespace, name, form), Lookup::Unavailable)
     }
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        match self.denial(list.resource, list.within.to_api()) {
+        match self.denial(list.resource, list.within) {
             Some(gap) => Err(PageError::Unavailable(gap)),
             None => self.reader.page(list, resume),
         }
@@ -94,8 +106,7 @@ impl ClusterReader for CallerView {
     }
 
     fn own_namespaces(&self) -> Vec<&str> {
-        let granted =
-            self.rights.iter().flat_map(|rights| rights.0.keys()).filter(|namespace| !namespace.is_empty());
-        granted.chain([&self.about.namespace]).map(String::as_str).collect()
+        let granted = self.rights.iter().flat_map(|rights| rights.namespaces());
+        granted.chain([self.about.namespace.as_str()]).collect()
     }
 }

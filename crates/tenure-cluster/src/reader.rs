@@ -41,6 +41,11 @@ pub trait ClusterReader: Sync {
     }
 }
 
+/// Where a get looks: in the object's namespace or, for a cluster-scoped kind, in the whole cluster.
+pub(crate) fn scope_of<'n>(resource: &Resource, namespace: &'n str) -> Namespaces<'n> {
+    Namespaces::from_api(resource.scope(namespace))
+}
+
 /// Which cluster a reader speaks of.
 #[derive(Clone, Debug)]
 pub struct About {

@@ -7,12 +7,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tenure_core::discovery::Resource;
-use tenure_core::{ApiVersion, Gap, Lookup, Reason, is_path_segment};
+use tenure_core::{ApiVersion, Gap, Lookup, Namespaces, Reason, is_path_segment};
 
 use super::breaker::Topic;
 use super::failure::Failure;
 use super::identity::identify;
 use super::transport::{JSON, Transport};
+use crate::reader::scope_of;
 use crate::{Form, List, Page, PageError};
 
 pub(super) const METADATA: &str =
@@ -45,8 +46,9 @@ pub(super) fn get(
     name: &str,
     form: Form,
 ) -> Lookup<Box<RawValue>> {
+    let within = scope_of(resource, namespace);
     let Some(path) = object_path(resource, namespace, name) else {
-        return Lookup::Unavailable(unaddressable(resource, namespace));
+        return Lookup::Unavailable(unaddressable(resource, within));
     };
     let accept = if form == Form::Metadata { METADATA } else { JSON };
     let item = transport.get(&topic(resource), &path, accept).and_then(|body| {
@@ -56,16 +58,16 @@ pub(super) fn get(
     match item {
         Ok(item) => Lookup::Present(item.json),
         Err(failure) if failure.says_absent(namespace, name) => Lookup::Absent,
-        Err(failure) => Lookup::Unavailable(gap(resource, namespace, &failure)),
+        Err(failure) => Lookup::Unavailable(gap(resource, within, &failure)),
     }
 }
 
 pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-    let (resource, namespace) = (list.resource, list.within.to_api());
-    if !list.within.only().is_none_or(is_path_segment) {
-        return Err(PageError::Unavailable(unaddressable(resource, namespace)));
+    let (resource, within) = (list.resource, list.within);
+    if !within.only().is_none_or(is_path_segment) {
+        return Err(PageError::Unavailable(unaddressable(resource, within)));
     }
-    let mut path = format!("{}?limit={}", collection_path(resource, namespace), list.limit);
+    let mut path = format!("{}?limit={}", collection_path(resource, within), list.limit);
     if !list.labels.is_empty() {
         path += &format!("&labelSelector={}", escape(list.labels));
     }
@@ -77,8 +79,8 @@ pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>)
     let body = get(transport, &topic(resource), &path, accept);
     body.and_then(|body| read_page(&body).map_err(|_| Failure::Unreadable)).map_err(|failure| match failure {
         _ if resume.is_some() && failure.is(StatusCode::GONE) => PageError::Expired,
-        Failure::TooLarge(_) => PageError::TooLarge(gap(resource, namespace, &failure)),
-        _ => PageError::Unavailable(gap(resource, namespace, &failure)),
+        Failure::TooLarge(_) => PageError::TooLarge(gap(resource, within, &failure)),
+        _ => PageError::Unavailable(gap(resource, within, &failure)),
     })
 }
 
@@ -103,14 +105,14 @@ pub(super) fn api_path(api: &ApiVersion) -> String {
 /// `None` if no object can have that name and namespace.
 pub(super) fn object_path(resource: &Resource, namespace: &str, name: &str) -> Option<String> {
     (is_path_segment(name) && (!resource.namespaced || is_path_segment(namespace)))
-        .then(|| format!("{}/{}", collection_path(resource, resource.scope(namespace)), escape(name)))
+        .then(|| format!("{}/{}", collection_path(resource, scope_of(resource, namespace)), escape(name)))
 }
 
-pub(super) fn collection_path(resource: &Resource, namespace: &str) -> String {
+pub(super) fn collection_path(resource: &Resource, within: Namespaces<'_>) -> String {
     let (api, plural) = (api_path(&resource.api), escape(&resource.plural));
-    match namespace {
-        "" => format!("/{api}/{plural}"),
-        namespace => format!("/{api}/namespaces/{}/{plural}", escape(namespace)),
+    match within {
+        Namespaces::All => format!("/{api}/{plural}"),
+        Namespaces::Only(namespace) => format!("/{api}/namespaces/{}/{plural}", escape(namespace)),
     }
 }
 
@@ -123,16 +125,16 @@ fn topic(resource: &Resource) -> Topic {
     Topic { group: resource.api.group.clone(), collection }
 }
 
-fn unaddressable(resource: &Resource, namespace: &str) -> Gap {
+fn unaddressable(resource: &Resource, within: Namespaces<'_>) -> Gap {
     let detail = format!("no {} can have that name and namespace", resource.kind);
-    Gap::new(&resource.group_kind(), namespace, Reason::ReadFailed, detail)
+    Gap::new(&resource.group_kind(), within.to_api(), Reason::ReadFailed, detail)
 }
 
-pub(super) fn gap(resource: &Resource, namespace: &str, failure: &Failure) -> Gap {
-    let what = resource.collection_in(namespace);
+pub(super) fn gap(resource: &Resource, within: Namespaces<'_>, failure: &Failure) -> Gap {
+    let what = resource.collection_in(within.to_api());
     let detail = match failure.reason() {
         Reason::Denied => format!("you may not read {what}"),
         _ => format!("cannot read {what}: {failure}"),
     };
-    Gap::new(&resource.group_kind(), namespace, failure.reason(), detail)
+    Gap::new(&resource.group_kind(), within.to_api(), failure.reason(), detail)
 }

@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use http::StatusCode;
 
 use super::failure::{Failure, Refusal};
 
-/// One wait for each retry after a server error or a cut connection.
-const FAULT_WAITS: [Duration; 3] =
-    [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(600)];
+/// The waits after a server error or a cut connection: 50, 200 and 600 ms.
+const FAULT_WAITS: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(50))
+    .with_factor(4.0)
+    .with_max_delay(Duration::from_millis(600))
+    .with_max_times(3);
 /// As many as client-go makes.
 const THROTTLED_RETRIES: usize = 10;
 /// For a 429 without `Retry-After`, such as a gateway's.
@@ -22,11 +26,16 @@ pub(crate) enum IfThrottled {
     Fail,
 }
 
-/// The retries that one request has used.
-#[derive(Default)]
+/// Counts the retries of one request. Throttling and other faults each have an allowance of their own.
 pub(super) struct Retries {
-    faults: usize,
+    fault_waits: ExponentialBackoff,
     throttled: usize,
+}
+
+impl Default for Retries {
+    fn default() -> Self {
+        Self { fault_waits: FAULT_WAITS.build(), throttled: 0 }
+    }
 }
 
 impl Retries {
@@ -41,10 +50,7 @@ impl Retries {
                 let wait = retry_after.unwrap_or(THROTTLED_WAIT).min(MAX_RETRY_AFTER);
                 (self.throttled <= THROTTLED_RETRIES).then_some(wait)
             }
-            _ => {
-                self.faults += 1;
-                FAULT_WAITS.get(self.faults - 1).copied()
-            }
+            _ => self.fault_waits.next(),
         };
         wait.filter(|wait| *wait < time_left)
     }

@@ -28,17 +28,28 @@ pub(super) struct SignIn {
     expires: Option<Timestamp>,
     generation: Generation,
     at: Instant,
+    /// [`MIN_INTERVAL`], except in tests.
+    pub min_interval: Duration,
 }
 
 impl SignIn {
     pub fn new(runtime: &Runtime, config: Config, mut source: CredentialSource) -> Result<Self, Failure> {
         let (client, expires) = sign_in(runtime, &config, &mut source)?;
-        Ok(Self { config, source, client, failure: None, expires, generation: FIRST, at: Instant::now() })
+        Ok(Self {
+            config,
+            source,
+            client,
+            failure: None,
+            expires,
+            generation: FIRST,
+            at: Instant::now(),
+            min_interval: MIN_INTERVAL,
+        })
     }
 
     pub fn client(&mut self, runtime: &Runtime) -> Result<(Client, Generation), Failure> {
         let has_expired = self.expires.is_some_and(|expires| Timestamp::now() >= expires);
-        if (has_expired || self.failure.is_some()) && self.at.elapsed() >= MIN_INTERVAL {
+        if (has_expired || self.failure.is_some()) && self.at.elapsed() >= self.min_interval {
             self.renew(runtime);
         }
         self.failure.clone().map_or_else(|| Ok((self.client.clone(), self.generation)), Err)
@@ -46,7 +57,7 @@ impl SignIn {
 
     /// Takes note of a 401, and says whether there has been a newer sign-in since that of the refused request.
     pub fn renew_after_refusal(&mut self, runtime: &Runtime, refused: Generation) -> bool {
-        let is_due = self.generation == FIRST || self.at.elapsed() >= MIN_INTERVAL;
+        let is_due = self.generation == FIRST || self.at.elapsed() >= self.min_interval;
         if refused == self.generation && is_due && self.source.can_change() {
             self.renew(runtime);
         }

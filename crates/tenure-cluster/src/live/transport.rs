@@ -29,8 +29,8 @@ const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
 const MAX_REPLY_BYTES: usize = 256 << 20;
 
 pub(super) struct Transport {
-    deadline: Duration,
-    sign_in: Mutex<SignIn>,
+    pub deadline: Duration,
+    pub sign_in: Mutex<SignIn>,
     breaker: Mutex<Breaker>,
     /// Where a server or proxy speaks only HTTP/1.1, each request in flight is a connection.
     slots: Semaphore,

@@ -55,7 +55,7 @@ impl Live {
     ) -> Result<(), WatchError> {
         let path = format!(
             "{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
-            collection_path(list.resource, list.within.to_api()),
+            collection_path(list.resource, list.within),
             LIFETIME.as_secs(),
             escape(version)
         );
@@ -76,7 +76,7 @@ impl Live {
                 WatchError::Expired
             }
             _ => {
-                let mut gap = gap(list.resource, list.within.to_api(), &failure);
+                let mut gap = gap(list.resource, list.within, &failure);
                 gap.detail = gap.detail.replacen(" read ", " watch ", 1);
                 WatchError::Unavailable(gap)
             }

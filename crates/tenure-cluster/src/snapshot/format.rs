@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap};
+use tenure_core::{ApiVersion, Gap, Namespaces};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -69,11 +69,11 @@ pub(super) struct ListId {
 }
 
 impl ListId {
-    pub fn new(resource: &Resource, namespace: &str) -> Self {
+    pub fn new(resource: &Resource, within: Namespaces<'_>) -> Self {
         Self {
             api_version: resource.api.to_string(),
             kind: resource.kind.clone(),
-            namespace: namespace.to_owned(),
+            namespace: within.to_api().to_owned(),
         }
     }
 }

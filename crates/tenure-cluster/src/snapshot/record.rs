@@ -132,7 +132,7 @@ impl Recorder<'_> {
 
     fn list(&self, list: &List<'_>) -> Option<Gap> {
         let (resource, namespace) = (list.resource, list.within.to_api());
-        let (id, kind) = (ListId::new(resource, namespace), resource.group_kind());
+        let (id, kind) = (ListId::new(resource, list.within), resource.group_kind());
         let mut written = 0;
         let mut left_out = None;
         let listed = list_all(self.reader, list, &mut |items| {

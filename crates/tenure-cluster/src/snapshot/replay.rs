@@ -9,13 +9,13 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-
-use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
 use super::SnapshotError;
 use super::file::Reader;
 use super::format::{Header, Line, ListId, Signature, VERSION};
 use crate::pages::selection;
+use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, Item, List, Page, PageError};
 
 /// A recorded cluster, held in memory.
@@ -89,26 +89,31 @@ impl Snapshot {
     }
 
     /// The recorded objects of a namespace, or of the cluster, and the gap if those may not be all.
-    fn recorded(&self, resource: &Resource, namespace: &str) -> (&[Item], Option<Gap>) {
-        if let Some(listed) = self.lists.get(&ListId::new(resource, namespace)) {
+    fn recorded(&self, resource: &Resource, within: Namespaces<'_>) -> (&[Item], Option<Gap>) {
+        if let Some(listed) = self.lists.get(&ListId::new(resource, within)) {
             return (&listed.items, listed.gap.clone());
         }
         // A denial across all namespaces says nothing about one that was never tried.
         let was_allowed =
             |listed: &&Listed| listed.gap.as_ref().is_none_or(|gap| gap.reason != Reason::Denied);
-        if let Some(Listed { items, gap }) = self.lists.get(&ListId::new(resource, "")).filter(was_allowed) {
+        if let Namespaces::Only(namespace) = within
+            && let Some(Listed { items, gap }) =
+                self.lists.get(&ListId::new(resource, Namespaces::All)).filter(was_allowed)
+        {
             let start = items.partition_point(|item| item.namespace.as_str() < namespace);
             let end = items.partition_point(|item| item.namespace.as_str() <= namespace);
             return (&items[start..end], gap.clone());
         }
-        let detail = match namespace {
-            "" if resource.namespaced => {
+        let detail = match within {
+            Namespaces::All if resource.namespaced => {
                 format!("the snapshot does not hold {} of all namespaces", resource.plural)
             }
-            "" => format!("the snapshot does not hold {}", resource.plural),
-            namespace => format!("the snapshot does not hold {} in {namespace}", resource.plural),
+            Namespaces::All => format!("the snapshot does not hold {}", resource.plural),
+            Namespaces::Only(namespace) => {
+                format!("the snapshot does not hold {} in {namespace}", resource.plural)
+            }
         };
-        (&[], Some(Gap::new(&resource.group_kind(), namespace, Reason::NotCollected, detail)))
+        (&[], Some(Gap::new(&resource.group_kind(), within.to_api(), Reason::NotCollected, detail)))
     }
 }
 
@@ -130,7 +135,7 @@ impl ClusterReader for Snapshot {
 
     fn get(&self, resource: &Resource, namespace: &str, name: &str, _: Form) -> Lookup<Box<RawValue>> {
         let namespace = resource.scope(namespace);
-        let (items, gap) = self.recorded(resource, namespace);
+        let (items, gap) = self.recorded(resource, scope_of(resource, namespace));
         match items.binary_search_by(|item| place(item).cmp(&(namespace, name))) {
             Ok(index) => Lookup::Present(items[index].json.clone()),
             Err(_) => gap.map_or(Lookup::Absent, Lookup::Unavailable),
@@ -139,9 +144,8 @@ impl ClusterReader for Snapshot {
 
     /// A list that was cut short replays as it happened: its pages, then its gap.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        let namespace = list.within.to_api();
         let is_selected = selection(list)?;
-        let (items, gap) = self.recorded(list.resource, namespace);
+        let (items, gap) = self.recorded(list.resource, list.within);
         let start = resume.map_or(Ok(0), str::parse).map_err(|_| PageError::Expired)?;
         let rest = items.get(start..).ok_or(PageError::Expired)?;
         let is_cut_short = gap.is_some();

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup, Namespaces, Reason};
+use tenure_core::{ApiVersion, Gap, Lookup, Reason};
 
 use super::{Cache, journal};
 use crate::gather::is_heavy;
 use crate::pages::selection;
+use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, List, Live, Page, PageError};
 
 pub struct CacheView {
@@ -64,7 +65,7 @@ impl ClusterReader for CacheView {
         let namespace = resource.scope(namespace);
         let watched = match self.cache.watched_list_for(
             resource,
-            Namespaces::from_api(namespace),
+            scope_of(resource, namespace),
             kept_form(resource, form),
             self.pins,
         ) {

@@ -277,7 +277,7 @@ mod plugins {
         // The first has expired already, and later ones will not.
         let user = plugin(&mock, json!({"token": "t", "expirationTimestamp": "RUN999-01-01T00:00:00Z"}));
         let live = connect(&mock.connection(mock.cluster(), user)).unwrap();
-        std::thread::sleep(Duration::from_millis(1100));
+        live.transport.sign_in.lock().min_interval = Duration::ZERO;
         read_some(&live);
         assert_eq!(runs(&mock).len(), 2);
     }

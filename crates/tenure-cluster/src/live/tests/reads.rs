@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
@@ -44,8 +45,15 @@ fn list(live: &Live, labels: &str) -> Result<Vec<String>, String> {
     listed.map(|()| names).map_err(|gap| gap.detail)
 }
 
-fn impatient(mock: &Mock) -> Live {
-    connect(&Connection { request_timeout: Some(Duration::from_secs(2)), ..mock.anonymous() }).unwrap()
+/// Runs `stalling` under a short deadline. Requests that should succeed keep the long one, for a busy machine's sake.
+fn impatiently<T>(live: &mut Live, stalling: impl FnOnce(&Live) -> T) -> T {
+    let replace_deadline = |live: &mut Live, deadline| {
+        std::mem::replace(&mut Arc::get_mut(&mut live.transport).unwrap().deadline, deadline)
+    };
+    let usual = replace_deadline(live, Duration::from_millis(200));
+    let result = stalling(live);
+    replace_deadline(live, usual);
+    result
 }
 
 #[test]
@@ -220,8 +228,9 @@ fn one_failing_object_does_not_hide_its_neighbours() {
 #[test]
 fn a_stalled_kind_costs_one_deadline_and_leaves_other_kinds_readable() {
     let mock = Mock::scripted(|target, _| target.contains("secrets").then_some(Reply::Stall));
-    let live = impatient(&mock);
-    assert_eq!(gathered(&live, &resource("v1", "Secret"), &places(10, 10)), "100 Unreachable");
+    let mut live = mock.connect();
+    let secrets = impatiently(&mut live, |live| gathered(live, &resource("v1", "Secret"), &places(10, 10)));
+    assert_eq!(secrets, "100 Unreachable");
     assert!(mock.asked("secrets").len() <= AT_ONCE);
     assert_eq!(get(&live, "x"), "present");
 }
@@ -229,9 +238,14 @@ fn a_stalled_kind_costs_one_deadline_and_leaves_other_kinds_readable() {
 #[test]
 fn a_server_that_stalls_for_several_groups_is_given_up() {
     let mock = Mock::scripted(|target, _| target.contains("namespaces").then_some(Reply::Stall));
-    let live = impatient(&mock);
-    at_once(&["a/v1", "b/v1", "c/v1"], |api| live.get(&resource(api, "Thing"), "shop", "x", Form::Whole));
-    assert_eq!(get(&live, "x"), "Unreachable: cannot read configmaps in shop: no complete answer within 2s");
+    let mut live = mock.connect();
+    impatiently(&mut live, |live| {
+        at_once(&["a/v1", "b/v1", "c/v1"], |api| live.get(&resource(api, "Thing"), "shop", "x", Form::Whole))
+    });
+    assert_eq!(
+        get(&live, "x"),
+        "Unreachable: cannot read configmaps in shop: no complete answer within 200ms"
+    );
     assert_eq!(mock.asked("configmaps"), [""; 0]);
 }
 
