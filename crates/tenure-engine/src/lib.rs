@@ -20,6 +20,8 @@ mod reads;
 mod releases;
 mod status;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub use baseline::{Baseline, Charts, Declared, DiffOptions, ManifestSources};
 pub use build::build;

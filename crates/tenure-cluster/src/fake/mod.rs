@@ -9,20 +9,24 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
+use tenure_core::apply::Rejection;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef, Reason};
 
 #[cfg(test)]
 pub(crate) use self::gathering::{gathered, outcome, places};
 use crate::pages::selection;
-use crate::{About, ClusterReader, Form, Item, List, Page, PageError};
+use crate::{About, ClusterReader, ClusterWriter, Form, Item, List, Page, PageError, Write};
 
 /// Has a ConfigMap with an atomic map, and a keyed list with a default.
 pub const OPENAPI: &str = r#"{"components": {"schemas": {"io.k8s.api.core.v1.ConfigMap": {
     "type": "object",
     "x-kubernetes-group-version-kind": [{"group": "", "version": "v1", "kind": "ConfigMap"}],
     "properties": {
+        "apiVersion": {"type": "string"},
+        "kind": {"type": "string"},
+        "metadata": {"type": "object", "x-kubernetes-preserve-unknown-fields": true},
         "data": {"type": "object", "x-kubernetes-map-type": "atomic", "additionalProperties": {"type": "string"}},
         "ports": {"type": "array", "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["protocol"],
             "items": {"type": "object", "properties": {"protocol": {"type": "string", "default": "TCP"}}}}
@@ -44,7 +48,8 @@ pub fn resource(api: &str, kind: &str) -> Resource {
     }
 }
 
-/// Given a request such as `get secrets shop/db`, `list secrets shop` or `list secrets * from 500`.
+/// Says why a request fails, if it does. A request reads like `get secrets shop/db`, `list secrets shop where
+/// owner=helm` or `list secrets * from 500`.
 type Faults = Box<dyn Fn(&str) -> Option<Reason> + Send + Sync>;
 
 pub struct Fake {
@@ -104,7 +109,22 @@ impl Fake {
         Self { faults: Box::new(faults), ..self }
     }
 
-    /// Sorted.
+    /// Denies lists outside these namespaces, and all lists of the whole cluster except, if allowed, that of namespaces.
+    pub fn listing_only(self, namespaces: &'static [&str], may_list_namespaces: bool) -> Self {
+        self.failing(move |request| match Vec::from_iter(request.split(' '))[..] {
+            ["list", "namespaces", ..] => (!may_list_namespaces).then_some(Reason::Denied),
+            ["list", _, namespace, ..] => (!namespaces.contains(&namespace)).then_some(Reason::Denied),
+            _ => None,
+        })
+    }
+
+    /// Replaces the default namespace, `shop`, as `-n` does.
+    pub fn in_namespace(mut self, namespace: &str) -> Self {
+        self.about.namespace = namespace.into();
+        self
+    }
+
+    /// Every request so far, sorted.
     pub fn requests(&self) -> Vec<String> {
         let mut requests = self.requests.lock().clone();
         requests.sort();
@@ -147,7 +167,8 @@ impl ClusterReader for Fake {
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
         let scope = list.within.only().unwrap_or("*");
         let from = resume.map(|resume| format!(" from {resume}")).unwrap_or_default();
-        let request = format!("list {} {scope}{from}", list.resource.plural);
+        let labels = if list.labels.is_empty() { String::new() } else { format!(" where {}", list.labels) };
+        let request = format!("list {} {scope}{labels}{from}", list.resource.plural);
         self.receive(list.resource, list.within.to_api(), request).map_err(PageError::Unavailable)?;
         let mut expiries = self.expiries.lock();
         if resume.is_some() && *expiries > 0 {
@@ -173,6 +194,26 @@ impl ClusterReader for Fake {
             items: items.filter(selection(list)?).collect(),
             resume: (remaining > 0).then(|| (start + list.limit).to_string()),
             remaining: self.tells_remaining.then_some(remaining),
+        })
+    }
+}
+
+/// Logs and refuses every write. What a write does is for tests against a real API server.
+impl ClusterWriter for Fake {
+    fn write(
+        &self,
+        resource: &Resource,
+        object: &ObjectRef,
+        _: Write<'_>,
+    ) -> Result<Box<RawValue>, Rejection> {
+        let summary = format!("write {} {}/{}", resource.plural, object.namespace, object.name);
+        self.requests.lock().push(summary.clone());
+        Err(Rejection {
+            reason: Reason::Denied,
+            code: Some(403),
+            summary,
+            message: String::new(),
+            causes: Vec::new(),
         })
     }
 }

@@ -77,7 +77,10 @@ fn secrets_are_listed_only_when_many_are_wanted() {
 
     let (secrets, cluster) = holding("Secret", 3, 30);
     assert_eq!(gathered(&cluster, &secrets, &places(3, 30)), "90 Present");
-    assert_eq!(cluster.requests(), ["list secrets team-00", "list secrets team-01", "list secrets team-02"]);
+    assert_eq!(
+        cluster.requests(),
+        [0, 1, 2].map(|team| format!("list secrets team-0{team} where owner!=helm"))
+    );
 }
 
 #[test]

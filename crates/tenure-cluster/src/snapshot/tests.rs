@@ -249,7 +249,11 @@ fn a_version_1_file_still_opens() {
     let snapshot = Snapshot::open(&path, None).unwrap();
     assert_eq!((&*snapshot.about().context, &*snapshot.about().namespace), ("fake", "shop"));
     assert_eq!(snapshot.about().taken.unwrap().to_string(), "2026-01-02T03:04:05Z");
-    assert_eq!(snapshot.discovery().resources, cluster().discovery.resources);
+    let as_recorded = |resource| Resource { verbs: vec!["get".into(), "list".into()], ..resource };
+    assert_eq!(
+        snapshot.discovery().resources,
+        Vec::from_iter(cluster().discovery.resources.into_iter().map(as_recorded))
+    );
     assert_eq!(snapshot.discovery().unanswered, [ApiVersion::new("metrics.k8s.io", "v1beta1")]);
     assert_eq!(
         snapshot.get(&core("ConfigMap"), "shop", "flags", Form::Whole).map(|json| json.to_string()),

@@ -173,7 +173,7 @@ pub fn index(hash: &str) -> Option<Reply> {
 fn healthy(target: &str) -> Option<Reply> {
     let config_maps = json!({
         "resource": "configmaps", "responseKind": {"kind": "ConfigMap"}, "scope": "Namespaced",
-        "singularResource": "configmap", "verbs": ["get", "list"],
+        "singularResource": "configmap", "verbs": ["get", "list", "watch", "delete"],
     });
     let core = json!({"metadata": {}, "versions": [{"version": "v1", "resources": [config_maps]}]});
     match target.split('?').next()? {

@@ -4,6 +4,9 @@
 //! by namespace. If the question names its namespaces, those are tried ([`search_each`], and `gather` too). If it is
 //! about all of them, each one that the caller can learn of is tried ([`search`]).
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeSet;
 
 use tenure_core::discovery::Resource;
@@ -30,18 +33,23 @@ pub fn namespaces(reader: &dyn ClusterReader) -> Option<BTreeSet<String>> {
 }
 
 /// The namespaces to try after a refused list of the whole cluster.
-pub(crate) struct Fallback<'r> {
+pub struct Fallback<'r> {
     /// `None` if they may not be listed.
     all: Option<BTreeSet<String>>,
     own: Vec<&'r str>,
 }
 
 impl<'r> Fallback<'r> {
-    pub fn of(reader: &'r dyn ClusterReader) -> Self {
-        Self { all: namespaces(reader), own: reader.own_namespaces() }
+    /// `all` has the names of all namespaces, if the caller may list them.
+    pub fn new(reader: &'r dyn ClusterReader, all: Option<BTreeSet<String>>) -> Self {
+        Self { all, own: reader.own_namespaces() }
     }
 
-    pub fn namespaces(&self) -> BTreeSet<&str> {
+    pub(crate) fn of(reader: &'r dyn ClusterReader) -> Self {
+        Self::new(reader, namespaces(reader))
+    }
+
+    pub(crate) fn namespaces(&self) -> BTreeSet<&str> {
         self.all.iter().flatten().map(String::as_str).chain(self.own.iter().copied()).collect()
     }
 
@@ -59,17 +67,28 @@ pub fn search<T: Send>(
     within: Namespaces<'_>,
     list: impl Fn(&Resource, Namespaces<'_>) -> Result<T, Gap> + Sync,
 ) -> (Vec<T>, Vec<Gap>) {
+    search_with(|| Fallback::of(reader), resources, within, list)
+}
+
+/// [`search`] for a caller that keeps its own list of the namespaces. `fallback` is called only after a refusal.
+pub fn search_with<'r, T: Send>(
+    fallback: impl FnOnce() -> Fallback<'r>,
+    resources: &[&Resource],
+    within: Namespaces<'_>,
+    list: impl Fn(&Resource, Namespaces<'_>) -> Result<T, Gap> + Sync,
+) -> (Vec<T>, Vec<Gap>) {
     let mut results = Results::default();
     let refused = results.list_or_refuse(resources, within, &list);
     if refused.is_empty() {
         return (results.found, results.gaps);
     }
 
-    let fallback = Fallback::of(reader);
+    let fallback = fallback();
     let mut to_try = fallback.namespaces();
     let mut listed = vec![BTreeSet::new(); refused.len()];
-    let is_probe = |index: &usize| PROBES.contains(&refused[*index].0.kind.as_str());
-    let (probes, rest): (Vec<usize>, Vec<usize>) = (0..refused.len()).partition(is_probe);
+    let is_probe = |resource: &Resource| resource.is_built_in() && PROBES.contains(&resource.kind.as_str());
+    let (probes, rest): (Vec<usize>, Vec<usize>) =
+        (0..refused.len()).partition(|index| is_probe(refused[*index].0));
     for round in [probes, rest].into_iter().filter(|round| !round.is_empty()) {
         let jobs: Vec<(usize, &str)> =
             round.iter().flat_map(|index| to_try.iter().map(|namespace| (*index, *namespace))).collect();
