@@ -1,4 +1,4 @@
-//! A cluster as one caller of a server sees it: from their namespace, and within their rights.
+//! The cluster as one caller of `tenure serve` sees it: with their default namespace, and limited to their rights.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -12,7 +12,8 @@ use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, List, Page, PageError};
 
-/// The kinds that a caller may list, by namespace. The empty one is the whole cluster.
+/// The kinds that a caller may list, by namespace. The empty key holds the kinds that they may list in the whole
+/// cluster.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rights(pub BTreeMap<String, HashSet<GroupKind>>);
 
@@ -39,7 +40,8 @@ impl Access for Rights {
     }
 }
 
-/// It refuses what the API server would refuse that caller, so an answer through it holds nothing more than their own would.
+/// A reader that refuses whatever the API server would refuse this caller. An answer made through it therefore holds
+/// nothing that the caller could not have read with their own credentials.
 pub struct CallerView {
     reader: Arc<dyn ClusterReader + Send>,
     about: About,

@@ -13,14 +13,15 @@ use crate::{ClusterReader, Item, List, Page, PageError};
 const MAX_RESTARTS: usize = 2;
 const PAGE_BYTES: usize = 5 << 20;
 
-/// A place in a list. When the place expires the list starts again, so an item may come twice.
+/// Fetches the pages of one list in order. When the continue token expires the list starts again, so an item may come
+/// twice.
 pub(crate) struct Pager<'a> {
     reader: &'a dyn ClusterReader,
     list: List<'a>,
     resume: Option<String>,
-    /// Every place since the start, so that a server which goes in circles is noticed.
+    /// Every continue token since the start, to notice a server that repeats one and would never reach the end.
     visited: HashSet<String>,
-    /// The most objects to ask for.
+    /// The largest page size to ask for.
     longest: usize,
     pub restarts: usize,
 }
@@ -39,8 +40,8 @@ impl<'a> Pager<'a> {
                 }
                 Ok(page) => {
                     self.resume.clone_from(&page.resume);
-                    self.list.limit =
-                        fitting(&page).map_or(self.list.limit, |limit| limit.clamp(1, self.longest));
+                    self.list.limit = fitting_page_size(&page)
+                        .map_or(self.list.limit, |limit| limit.clamp(1, self.longest));
                     return Ok(page);
                 }
                 Err(PageError::Expired) if self.restarts < MAX_RESTARTS => {
@@ -49,7 +50,7 @@ impl<'a> Pager<'a> {
                     self.visited.clear();
                 }
                 Err(PageError::Expired) => return Err(self.list.gap("keeps expiring before its end")),
-                // Later objects can be far larger than those that the size was judged by.
+                // The page size was estimated from earlier objects, and later ones can be far larger.
                 Err(PageError::TooLarge(_)) if self.list.limit > 1 => {
                     self.longest = self.list.limit.div_ceil(10);
                     self.list.limit = self.longest;
@@ -60,8 +61,9 @@ impl<'a> Pager<'a> {
     }
 }
 
-/// Pages stand in sequence and each costs the server a search, so they are as long as their bytes allow.
-fn fitting(page: &Page) -> Option<usize> {
+/// How many objects like those of this page fit in [`PAGE_BYTES`]. Pages cannot be fetched in parallel and each costs
+/// the server a search, so few long pages are fastest.
+fn fitting_page_size(page: &Page) -> Option<usize> {
     let bytes: usize = page.items.iter().map(|item| item.json.get().len()).sum();
     (PAGE_BYTES * page.items.len()).checked_div(bytes)
 }
@@ -75,7 +77,8 @@ impl List<'_> {
     }
 }
 
-/// Hands over a whole list, page by page and each object once. The next page is fetched while `each` runs.
+/// Calls `each` with every page of a list, leaving out objects that it has had already. The next page is fetched while
+/// `each` runs.
 pub fn list_all(
     reader: &dyn ClusterReader,
     list: &List<'_>,

@@ -30,12 +30,14 @@ pub trait ClusterReader: Sync {
         None
     }
 
-    /// The caller's rights, where the reader does not read with the caller's own credentials.
+    /// The caller's rights. They are restricted only if the reader uses other credentials than the caller's, as in
+    /// `serve`.
     fn access(&self) -> &dyn Access {
         &Unrestricted
     }
 
-    /// Where the caller is likely to have rights, though they may not list namespaces.
+    /// The namespaces in which the caller probably has rights. These are tried even if the caller may not list
+    /// namespaces.
     fn own_namespaces(&self) -> Vec<&str> {
         vec![&self.about().namespace]
     }
@@ -46,7 +48,7 @@ pub(crate) fn scope_of<'n>(resource: &Resource, namespace: &'n str) -> Namespace
     Namespaces::from_api(resource.scope(namespace))
 }
 
-/// Which cluster a reader speaks of.
+/// Which cluster a reader reads.
 #[derive(Clone, Debug)]
 pub struct About {
     pub context: String,
@@ -56,7 +58,7 @@ pub struct About {
     pub taken: Option<jiff::Timestamp>,
 }
 
-/// How much of each object is needed. A reader may give more.
+/// How much of each object is needed. A reader may return more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     Whole,
@@ -98,7 +100,7 @@ pub struct Page {
     pub resume: Option<String>,
     /// How many items follow this page, if the reader says.
     pub remaining: Option<usize>,
-    /// From where a live list can be watched.
+    /// The list's `resourceVersion`, from which a watch can start. Empty unless the reader is a live cluster.
     pub version: String,
 }
 
@@ -114,7 +116,7 @@ pub struct Item {
 pub enum PageError {
     /// The server no longer knows `resume`, so the list must start again.
     Expired,
-    /// A shorter page may still be read.
+    /// The reply exceeded the size limit. A page of fewer objects may still succeed.
     TooLarge(Gap),
     Unavailable(Gap),
 }

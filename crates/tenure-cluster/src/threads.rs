@@ -1,11 +1,11 @@
-//! Threads for reads that block. Rayon's threads are as few as the cores, and are kept for judging.
+//! Threads for reads that block. Rayon has only one thread for each core, so its pool is kept for comparing objects.
 
 use std::panic::resume_unwind;
 use std::{iter, thread};
 
 use parking_lot::Mutex;
 
-/// How many reads may wait at once.
+/// The most threads of one [`at_once`] call, and the most requests in flight.
 pub(crate) const AT_ONCE: usize = 16;
 
 /// Runs blocking jobs on a bounded number of threads, and returns their results in order.
@@ -13,7 +13,7 @@ pub fn at_once<T: Sync, R: Send>(jobs: &[T], run: impl Fn(&T) -> R + Sync) -> Ve
     consume_at_once(jobs.iter().collect(), run)
 }
 
-/// [`at_once`] for jobs that are used up.
+/// Like [`at_once`], but passes each job by value.
 pub(crate) fn consume_at_once<T: Send, R: Send>(jobs: Vec<T>, run: impl Fn(T) -> R + Sync) -> Vec<R> {
     let threads = jobs.len().min(AT_ONCE);
     let queue = Mutex::new(jobs.into_iter().enumerate());

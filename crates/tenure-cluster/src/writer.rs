@@ -1,4 +1,5 @@
-//! The writes. Only a live cluster takes them, and only code that is handed a [`ClusterWriter`] can send one.
+//! Writing to a cluster. Only a live cluster accepts writes, and only code that is given a [`ClusterWriter`] can send
+//! one.
 
 use serde_json::value::RawValue;
 use tenure_core::ObjectRef;

@@ -12,8 +12,8 @@ use tenure_core::{Gap, Lookup, Namespaces, ObjectRef};
 
 use crate::reads::{read_one, served};
 
-/// What the set's parent records.
-pub(crate) fn recorded(reader: &dyn ClusterReader, set: &ApplySet) -> Result<Lookup<Parent>, ParentError> {
+/// Reads the set's parent, which names the kinds and namespaces of the members.
+pub(crate) fn read_parent(reader: &dyn ClusterReader, set: &ApplySet) -> Result<Lookup<Parent>, ParentError> {
     Ok(match read_one(reader, &set.parent) {
         Lookup::Present(parent) => Lookup::Present(set.read_parent(&parent)?),
         Lookup::Absent => Lookup::Absent,
@@ -29,7 +29,7 @@ pub(crate) fn extras(
 ) -> Result<Findings, ParentError> {
     let mut findings = Findings::default();
     let declared = || declared.iter().map(|it| &it.object);
-    let scope = match recorded(reader, set)? {
+    let scope = match read_parent(reader, set)? {
         Lookup::Present(parent) => parent.scope,
         Lookup::Absent => return Ok(findings),
         // Without the parent, the declared kinds are the only ones to look at.
@@ -46,7 +46,7 @@ pub(crate) fn extras(
     Ok(findings)
 }
 
-/// The members within `scope` that are not declared, sorted, and where they could not be looked for.
+/// The members within `scope` that are not declared, sorted, and the gaps of the lists that failed.
 pub(crate) fn candidates(
     reader: &dyn ClusterReader,
     set: &ApplySet,
@@ -82,7 +82,8 @@ pub(crate) fn candidates(
     (candidates, gaps)
 }
 
-/// Two groups can serve one stored object, as the core group and `events.k8s.io` do. Only its uid shows that.
+/// Drops each candidate that is a declared object, or an earlier candidate, under another API group. Two groups can
+/// serve one stored object, as the core group and `events.k8s.io` do, and only the uid shows that.
 fn drop_aliases(
     reader: &dyn ClusterReader,
     set: &ApplySet,

@@ -1,4 +1,4 @@
-//! The objects that some sources come to, without a cluster.
+//! `tenure build`: the objects that the sources declare, worked out without a cluster.
 
 use serde_json::Value;
 use tenure_core::declaration;
@@ -8,8 +8,8 @@ use tenure_declare::Omission;
 
 use crate::{Declared, Error};
 
-/// Each object once and marked, in an order that can be applied and that does not depend on the input's.
-/// Adds to `omissions` the places where two objects were read as one.
+/// Returns each object once, marked as built. They are sorted so that they can be applied in order, whatever the order
+/// of the input. Adds to `omissions` each place where two objects were read as one.
 pub fn build(declared: Declared, omissions: &mut Vec<Omission>) -> Result<Vec<(ObjectRef, Value)>, Error> {
     let (manifests, _) = declared.manifests(None)?;
     omissions.extend(Omission::in_manifests(&manifests));

@@ -1,4 +1,4 @@
-//! Would these manifests be accepted, and are they sound?
+//! `tenure check`: finds mistakes in manifests, and objects that the server would refuse.
 
 use std::collections::HashSet;
 
@@ -28,7 +28,7 @@ pub fn check(
     let mut report = check::run(&manifests, &context);
     let objects = declaration::place_all(manifests, reader.discovery(), context.namespace)?;
     let Some(writer) = dry_runs else { return Ok(report) };
-    // The server would only say the same again.
+    // A dry run of these objects would only report the same fault again.
     let misshapen =
         report.findings.iter().filter(|finding| matches!(finding.rule, "unknown-field" | "wrong-type"));
     let faulty: HashSet<_> = misshapen.map(|finding| finding.object.clone()).collect();

@@ -21,7 +21,7 @@ use crate::judging::Judge;
 use crate::target::observed;
 use crate::{Baseline, DiffOptions, Error, Progress, apply_sets, edits, releases};
 
-/// What differs, not yet labelled by the policy's rules.
+/// Finds the differences between the baseline and the cluster. The policy's rules have not labelled them yet.
 pub fn compare(
     reader: &dyn ClusterReader,
     baseline: Baseline,
@@ -86,7 +86,7 @@ impl<'r> Comparison<'r> {
         )
     }
 
-    /// The set, if all of it is declared.
+    /// The ApplySet, unless only a part of it is declared.
     pub fn whole_set(&self) -> Option<ApplySet> {
         self.options.apply_set(self.reader).filter(|_| !self.options.subset.is_partial())
     }
@@ -105,7 +105,7 @@ impl<'r> Comparison<'r> {
         stale
     }
 
-    /// Replaces the verdicts on these objects. One that is no longer declared gets no new one.
+    /// Replaces the verdicts on these objects. An object that is no longer declared just loses its verdict.
     pub fn judge_again(&mut self, stale: &HashSet<ObjectRef>) {
         let again =
             Vec::from_iter(self.resolved.objects.iter().filter(|it| stale.contains(&it.object)).cloned());
@@ -141,8 +141,8 @@ fn combine(
 ) -> Findings {
     findings.objects.extend(extras.objects.into_iter().chain(judged));
     findings.gaps.extend(extras.gaps);
-    // The records only add names, so doing without them matters only where `--by` selects by name.
-    let unread = edits::add_users(reader, &mut findings.objects).err();
-    findings.gaps.extend(unread.filter(|_| !policy.by.is_empty()));
+    // `EditRecord`s only add user names, so failing to read them is a gap only if `--by` selects by name.
+    let gap = edits::add_users(reader, &mut findings.objects).err();
+    findings.gaps.extend(gap.filter(|_| !policy.by.is_empty()));
     findings
 }

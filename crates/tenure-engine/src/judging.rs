@@ -25,8 +25,8 @@ pub(crate) struct Judge<'j> {
     pub only_of_set: Option<&'j ApplySet>,
 }
 
-/// Given the index of a declared object, what was read, and the result. That is `None` for an object that is rightly
-/// absent, such as a hook.
+/// Called with the index of a declared object, the live object, and the result of comparing them. The result is `None`
+/// for an object that is allowed to be absent, such as a Helm hook.
 type Judged<'j> = &'j (dyn Fn(usize, Lookup<&RawValue>, Option<ObjectDiff>) + Sync);
 
 impl<'j> Judge<'j> {
@@ -89,7 +89,7 @@ fn read_all(
         objects.iter().enumerate().filter(|(_, it)| !it.is_settled())
     {
         match resource {
-            // A kind that is only about to be defined can be neither read nor there.
+            // A resource without verbs comes from a CRD that is declared but not applied yet, so it has no objects.
             Lookup::Present(resource) if !resource.verbs.is_empty() => {
                 wants.push(Want { resource, namespace: &object.namespace, name: &object.name });
                 wanted_by.push(index);
@@ -100,7 +100,7 @@ fn read_all(
     }
     let apis: BTreeSet<&ApiVersion> = wants.iter().map(|want| &want.resource.api).collect();
     thread::scope(|scope| {
-        // Left to the first comparison, the schemas would be a round trip after the objects, not beside them.
+        // Fetch the schemas beside the objects. Waiting until the first comparison asks would add a round trip.
         scope.spawn(|| at_once(&Vec::from_iter(apis), |api| reader.schemas(api).is_ok()));
         gather(reader, &wants, &|want, read| found(wanted_by[want], read));
     });

@@ -34,5 +34,5 @@ pub use ownership::{impact, orphans, tree, why};
 pub use status::{status, status_of_declared, wait};
 pub use target::{OpenCluster, OpenError, Opening, Target, across, observed};
 
-/// Told how many of how many steps are done. It is called from many threads.
+/// Called with the number of steps done and their total, from many threads.
 pub type Progress<'p> = &'p (dyn Fn(usize, usize) + Sync);

@@ -1,4 +1,4 @@
-//! From what the user typed to the objects that are meant.
+//! Resolves what the user typed, such as `deploy/web` or `pods -A`, to objects.
 
 use tenure_cluster::{ClusterReader, Form, List, at_once};
 use tenure_core::naming::{self, Named, NamingError};
@@ -16,7 +16,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Refuses to go with names, which it could not narrow.
+    /// Refuses `-A` or a selector together with a named object, which neither could narrow.
     pub fn check(&self, named: &[Named]) -> Result<(), NamingError> {
         let is_given = self.all_namespaces || !self.labels.is_empty();
         if is_given && named.iter().any(|named| named.name.is_some()) {
@@ -35,7 +35,7 @@ pub(crate) fn locate(reader: &dyn ClusterReader, named: &Named) -> Result<Object
     Ok(ObjectRef::new(kind.group, kind.kind, namespace, named.name.clone().unwrap_or_default()))
 }
 
-/// Each object once, in the order in which it was named, and the types that could not be listed.
+/// Returns each object once, in the order in which it was named, and the gaps of the types that could not be listed.
 pub(crate) fn expand(
     reader: &dyn ClusterReader,
     named: &[Named],
@@ -65,7 +65,8 @@ pub(crate) fn expand(
     Ok((objects, gaps))
 }
 
-/// Gives an absent subject the object that may have been meant. A hint is worth one page of each list.
+/// If the subject is absent, suggests an object that the user may have meant. This is only a hint, so it reads just the
+/// first page of each list.
 pub(crate) fn suggest(reader: &dyn ClusterReader, subject: &mut Subject) {
     let id = &subject.object;
     let resource = reader.discovery().preferred(&id.group_kind()).present();

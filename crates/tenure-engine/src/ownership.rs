@@ -34,7 +34,7 @@ pub fn why(reader: &dyn ClusterReader, named: &Named) -> Result<WhyReport, Namin
 
 pub fn tree(reader: &dyn ClusterReader, named: &Named) -> Result<TreeReport, NamingError> {
     let (subject, observations) = (locate(reader, named)?, observe(reader));
-    // The search of a namespace finds the subject too, which saves a round trip.
+    // Sweeping the namespace first finds the subject too, which saves a get.
     if let Some(namespace) = subject.in_namespace() {
         observations.sweep(&BTreeSet::from([Namespaces::Only(namespace)]));
     }

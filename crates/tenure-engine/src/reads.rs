@@ -7,7 +7,7 @@ use tenure_cluster::{ClusterReader, Form, Item, List, Want, gather, list_all, se
 use tenure_core::discovery::Resource;
 use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
 
-/// A [`search`] that keeps something of each object.
+/// A [`search`] that turns each listed object into a value and drops its JSON.
 pub(crate) struct Search<'s> {
     pub reader: &'s dyn ClusterReader,
     pub within: Namespaces<'s>,
@@ -16,8 +16,8 @@ pub(crate) struct Search<'s> {
 }
 
 impl Search<'_> {
-    /// What `keep` makes of each object of these kinds, and where it could not look. A list that was cut short
-    /// gives nothing, since the part that is lacking could hold a release's newest revision.
+    /// Returns what `keep` makes of each object of these kinds, and the gaps. A list that fails midway contributes
+    /// nothing, since its unread part could hold a release's newest revision.
     pub(crate) fn run<T: Send>(
         &self,
         resources: &[&Resource],
@@ -40,7 +40,8 @@ pub(crate) fn chosen_namespaces(reader: &dyn ClusterReader, all_namespaces: bool
     if all_namespaces { Namespaces::All } else { Namespaces::Only(&reader.about().namespace) }
 }
 
-/// Those of the kinds that the cluster serves, and the gaps of those that it cannot tell about.
+/// The resources of the kinds that the cluster serves, and a gap for each kind whose API group did not answer
+/// discovery.
 pub(crate) fn served<'s>(
     reader: &'s dyn ClusterReader,
     kinds: &[GroupKind],
@@ -56,7 +57,7 @@ pub(crate) fn served<'s>(
     (resources, gaps)
 }
 
-/// One whole object in its preferred version, by a get or, failing that right, a list.
+/// Reads one whole object in its preferred version. If the get is denied, this tries a list.
 pub(crate) fn read_one(reader: &dyn ClusterReader, object: &ObjectRef) -> Lookup<Box<RawValue>> {
     let resource = match reader.discovery().preferred(&object.group_kind()) {
         Lookup::Present(resource) => resource,

@@ -1,4 +1,5 @@
-//! Reads Helm's release storage: the labels of all records, and then only the record that counts.
+//! Reads Helm's release records. It lists only their metadata, whose labels show the revisions, and then fetches just
+//! the records that it needs.
 
 use tenure_cluster::{ClusterReader, Form, at_once};
 use tenure_core::deployers::helm::{self, History, Record, Release, ReleaseName, Revision};
@@ -12,7 +13,8 @@ pub(crate) fn find(reader: &dyn ClusterReader, name: &ReleaseName) -> Lookup<His
     name.choose(histories, gaps)
 }
 
-/// The release of any name whose chart has this one. Only a record tells that, so each is read.
+/// Finds the release that was installed from a chart of this name. The chart's name is only inside a release record, so
+/// every release is read.
 pub(crate) fn installed_from(reader: &dyn ClusterReader, chart: &ReleaseName) -> Lookup<Release> {
     let (mut histories, gaps) = search(reader, chart.within(), helm::RECORD_LABELS);
     histories.retain(|history| !history.is_uninstalled());
@@ -26,7 +28,8 @@ fn search(reader: &dyn ClusterReader, within: Namespaces<'_>, labels: &str) -> (
     (helm::histories(revisions), [gaps, unknown].concat())
 }
 
-/// For a release that annotations name, which can hold anything.
+/// Finds the release that an object's annotations name. Annotations can hold any text, so an invalid name counts as
+/// absent.
 pub(crate) fn find_claimed(reader: &dyn ClusterReader, release: &ObjectRef) -> Lookup<History> {
     format!("{}/{}", release.namespace, release.name)
         .parse()
@@ -39,7 +42,7 @@ pub(crate) fn query(within: Namespaces<'_>, labels: &str) -> String {
     format!("Secrets and ConfigMaps labelled {labels} in {place}")
 }
 
-/// One record, and a second only if the newest revision is not the one to compare with.
+/// Reads the record of the revision to compare with, and also that of the newest revision if it is another.
 pub(crate) fn read(reader: &dyn ClusterReader, history: &History) -> Release {
     let compared = record(reader, &history.release, history.compared());
     let newest = (history.compared().number != history.newest.number)
@@ -47,7 +50,7 @@ pub(crate) fn read(reader: &dyn ClusterReader, history: &History) -> Release {
     Release::new(history, compared, newest.and_then(Result::ok))
 }
 
-/// The release as a manager, whose list is the manifest of its deployed revision.
+/// The release as a manager in the ownership view. Its members are the objects of its deployed revision.
 pub(crate) fn as_manager(reader: &dyn ClusterReader, release: &ObjectRef) -> Lookup<Object> {
     let history = match find_claimed(reader, release) {
         Lookup::Present(history) => history,

@@ -41,21 +41,21 @@ pub(crate) fn status_of(reader: &dyn ClusterReader, subjects: Vec<ObjectRef>) ->
     questions::status(&mut inquiry(reader, &observations), &subjects, Below::Tree)
 }
 
-/// The health of declared objects, with their runtime children. With an `owner`, only what that set has marked.
+/// The health of declared objects, with their runtime children. With a `set`, only objects that it has marked are
+/// assessed.
 pub fn status_of_declared(
     reader: &dyn ClusterReader,
     declared: Declared,
-    owner: Option<&SetName>,
+    set: Option<&SetName>,
 ) -> Result<StatusReport, Error> {
     let Resolved { objects: declared, findings } = declared.resolve(reader)?;
-    let apis = declared.iter().map(|subject| subject.declaration.api()).collect();
+    let apis = declared.iter().map(|it| it.declaration.api()).collect();
     let observations = Observations::new(reader, Sweep::runtime(reader.discovery(), &apis));
     let gap =
         |resource: &Lookup<_>| if let Lookup::Unavailable(gap) = resource { Some(gap.clone()) } else { None };
-    let subjects: Vec<_> =
-        declared.iter().map(|subject| (subject.object.clone(), gap(&subject.resource))).collect();
+    let subjects: Vec<_> = declared.iter().map(|it| (it.object.clone(), gap(&it.resource))).collect();
     let inquiry = &mut inquiry(reader, &observations);
-    let mut report = match owner {
+    let mut report = match set {
         Some(name) => {
             questions::status_of_owned(inquiry, &subjects, &ApplySet::new(name, &reader.about().namespace))
         }
@@ -88,7 +88,8 @@ pub fn wait<E>(
         }
         progress(report.asked().filter(|entry| entry.health.is_settled()).count(), report.asked().count());
         thread::sleep(pauses.next().unwrap_or(left).min(left));
-        // The definition of a kind may be part of what is being deployed.
+        // A kind that is not served may have its CRD deployed while this waits, so connect again to read discovery
+        // afresh.
         let mut absent = report.asked().filter(|entry| entry.subject.read == Presence::Absent);
         if absent
             .any(|entry| reader.discovery().preferred(&entry.subject.object.group_kind()) == Lookup::Absent)

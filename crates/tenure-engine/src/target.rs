@@ -27,7 +27,7 @@ pub enum OpenError {
 }
 
 impl OpenError {
-    /// Whether there is no cluster to ask, where otherwise the user asked for one wrongly.
+    /// Whether no cluster is configured or reachable, as opposed to the user naming a context or file wrongly.
     pub fn is_no_cluster(&self) -> bool {
         matches!(
             self,
@@ -79,7 +79,7 @@ impl Target {
         })
     }
 
-    /// What `-n` gives.
+    /// The namespace that `-n` sets.
     pub fn namespace(&mut self) -> &mut Option<String> {
         match self {
             Self::Live(connection) => &mut connection.namespace,
@@ -93,7 +93,8 @@ impl Target {
         Live::place(connection).ok()
     }
 
-    /// Lets the caller read manifests meanwhile, and give up on bad ones without waiting for the cluster.
+    /// Opens the target on another thread. The caller can read manifests meanwhile, and fail on bad ones without
+    /// waiting for the cluster.
     pub fn open_in_background(self) -> Opening {
         Opening(thread::spawn(move || self.open()))
     }
@@ -107,7 +108,8 @@ impl Opening {
     }
 }
 
-/// Asks several clusters at once. One that cannot be reached is a gap, unless none can.
+/// Asks several clusters at once. A cluster that cannot be reached becomes a gap, but if none can be reached that is an
+/// error.
 pub fn across<E: From<OpenError> + Send>(
     openings: Vec<Opening>,
     progress: Progress<'_>,

@@ -9,7 +9,7 @@ use tenure_core::discovery::Resource;
 
 use crate::{ClusterReader, Want, gather};
 
-/// `each` objects, from `app-00000` on, in each of the namespaces from `team-00` on.
+/// Namespaces and names for `each` objects in each namespace: `team-00/app-00000`, `team-00/app-00001` and so on.
 pub fn places(namespaces: usize, each: usize) -> Vec<(String, String)> {
     let in_team = |team| (0..each).map(move |app| (format!("team-{team:02}"), format!("app-{app:05}")));
     (0..namespaces).flat_map(in_team).collect()
@@ -24,7 +24,8 @@ pub fn outcome<T>(lookup: &Lookup<T>) -> String {
     }
 }
 
-/// Gathers, checks that each want got one answer and its own object, and sums up runs of equal outcomes.
+/// Gathers these objects and summarises the outcomes in order, as in `30 Present, 10 Absent`. Also checks that each
+/// want was answered once, and with the right object.
 pub fn gathered(reader: &dyn ClusterReader, resource: &Resource, places: &[(String, String)]) -> String {
     let wants: Vec<_> = places.iter().map(|(namespace, name)| Want { resource, namespace, name }).collect();
     let answers = Mutex::new(BTreeMap::new());

@@ -19,7 +19,7 @@ pub(crate) use self::gathering::{gathered, outcome, places};
 use crate::pages::selection;
 use crate::{About, ClusterReader, ClusterWriter, Form, Item, List, Page, PageError, Write};
 
-/// Has a ConfigMap with an atomic map, and a keyed list with a default.
+/// An OpenAPI document with one kind: a ConfigMap that has an atomic map, and a keyed list whose key has a default.
 pub const OPENAPI: &str = r#"{"components": {"schemas": {"io.k8s.api.core.v1.ConfigMap": {
     "type": "object",
     "x-kubernetes-group-version-kind": [{"group": "", "version": "v1", "kind": "ConfigMap"}],
@@ -58,7 +58,7 @@ pub struct Fake {
     /// By kind, namespace and name.
     objects: Mutex<BTreeMap<(String, String, String), Box<RawValue>>>,
     faults: Faults,
-    /// How many continued pages are still to expire.
+    /// How many of the next requests with a continue token are answered as expired.
     pub expiries: Mutex<usize>,
     pub tells_remaining: bool,
     pub largest_page: usize,

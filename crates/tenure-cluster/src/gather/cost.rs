@@ -1,7 +1,7 @@
-//! Whether a list is cheaper than the narrower reads that it would replace.
+//! Decides whether a list is cheaper than the narrower reads that it would replace.
 //!
-//! Costs are counted in listed objects. Nobody knows how long a list is before its first page, so that page
-//! is kept no costlier than the gets would be, and the choice is made again after it.
+//! The unit of cost is one listed object. The length of a list is unknown until its first page arrives. So the first
+//! page is limited to what the gets would cost, and the choice is made again after it.
 
 use tenure_core::discovery::Resource;
 
@@ -10,7 +10,8 @@ use crate::{Form, List, ListSize};
 /// A guess at how many objects a namespace holds for each one that is wanted from it.
 const HELD_PER_WANTED: usize = 4;
 
-/// One such object can be a megabyte, and Secrets that nobody asked about are best left unread.
+/// Whether to avoid listing this kind whole. One Secret or CRD can be a megabyte, and Secrets that nobody asked about
+/// are best left unread.
 pub(crate) fn is_heavy(resource: &Resource) -> bool {
     matches!(
         (resource.api.group.as_str(), resource.kind.as_str()),
@@ -43,7 +44,7 @@ impl Costs {
         if is_heavy(resource) { Self::HEAVY } else { Self::ORDINARY }
     }
 
-    /// Metadata is light, whatever its kind.
+    /// A list of metadata has the ordinary costs even for a heavy kind.
     pub fn of_list(list: &List<'_>) -> Self {
         if list.form == Form::Metadata { Self::ORDINARY } else { Self::of(list.resource) }
     }
@@ -64,7 +65,7 @@ impl Costs {
         wanted * self.request
     }
 
-    /// The cheaper way to read `wanted` objects of one namespace.
+    /// The cost of reading `wanted` objects of one namespace, by gets or by a list, whichever is cheaper.
     pub fn namespace(self, wanted: usize) -> usize {
         self.gets(wanted).min(self.request + wanted * HELD_PER_WANTED)
     }

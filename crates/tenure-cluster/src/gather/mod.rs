@@ -1,12 +1,13 @@
 //! Reads many named objects in few requests, with whatever rights the caller has.
 //!
-//! For each kind it tries a list of the whole cluster, then lists of the wanted namespaces, then gets. A step is
-//! skipped if it would cost more than the next, and abandoned if it is refused. What it did not find goes to the next.
+//! For each kind there are three steps: a list of the whole cluster, lists of the wanted namespaces, and gets. A step
+//! is skipped if it would cost more than the next, and abandoned if it is refused. The objects that one step leaves
+//! unanswered go to the next.
 
 mod cost;
+mod pending;
 #[cfg(test)]
 mod tests;
-mod unseen;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -16,7 +17,7 @@ use tenure_core::discovery::Resource;
 use tenure_core::{Gap, Lookup, Namespaces, Reason};
 
 pub(crate) use self::cost::{Costs, is_heavy};
-use self::unseen::{Askers, Unseen};
+use self::pending::{Pending, WantIndexes};
 use crate::pages::Pager;
 use crate::threads::{consume_at_once, overlap};
 use crate::{ClusterReader, Form, Item, List};
@@ -40,12 +41,12 @@ pub fn gather(
 ) {
     let mut kinds = BTreeMap::new();
     for (index, &Want { resource, namespace, name }) in wants.iter().enumerate() {
-        let (_, unseen) =
-            kinds.entry((&resource.api, &resource.kind)).or_insert((resource, Unseen::default()));
-        unseen.add(resource.scope(namespace), name, [index]);
+        let (_, pending) =
+            kinds.entry((&resource.api, &resource.kind)).or_insert((resource, Pending::default()));
+        pending.add(resource.scope(namespace), name, [index]);
     }
-    consume_at_once(kinds.into_values().collect(), |(resource, unseen)| {
-        KindReader { reader, resource, costs: Costs::of(resource), found }.read(unseen);
+    consume_at_once(kinds.into_values().collect(), |(resource, pending)| {
+        KindReader { reader, resource, costs: Costs::of(resource), found }.read(pending);
     });
 }
 
@@ -60,81 +61,86 @@ struct KindReader<'a> {
 /// Why a list ended with objects unanswered.
 enum Unfinished {
     TooCostly,
-    /// It is denied or was not recorded, which a narrower read may not be.
+    /// The list was denied, or a snapshot does not hold it. A narrower read may still succeed.
     Refused,
 }
 
-/// What the rest of a list may cost, given what is still unseen.
-type Budget<'a> = &'a dyn Fn(&Unseen<'_>) -> usize;
+/// The most that the rest of a list may cost, given the objects that are still unanswered.
+type Budget<'a> = &'a dyn Fn(&Pending<'_>) -> usize;
 
 impl KindReader<'_> {
-    fn read(&self, mut unseen: Unseen<'_>) {
+    fn read(&self, mut pending: Pending<'_>) {
         let costs = self.costs;
-        if self.resource.allows("list") && costs.favour_cluster_list(unseen.count(), unseen.counts().count())
+        if self.resource.allows("list")
+            && costs.favour_cluster_list(pending.count(), pending.counts().count())
         {
             self.list(
                 Namespaces::All,
-                &mut unseen,
-                Some(&|unseen| unseen.counts().map(|n| costs.namespace(n)).sum()),
+                &mut pending,
+                Some(&|pending| pending.counts().map(|n| costs.namespace(n)).sum()),
             );
         }
 
-        let namespaces = consume_at_once(unseen.by_namespace().collect(), |(namespace, mut unseen)| {
-            let refused = matches!(self.list_namespace(namespace, &mut unseen), Some(Unfinished::Refused));
-            (refused.then_some(namespace), unseen)
+        let namespaces = consume_at_once(pending.by_namespace().collect(), |(namespace, mut pending)| {
+            let refused = matches!(self.list_namespace(namespace, &mut pending), Some(Unfinished::Refused));
+            (refused.then_some(namespace), pending)
         });
         let unlistable: HashSet<&str> = namespaces.iter().filter_map(|(refused, _)| *refused).collect();
 
-        let objects = namespaces.into_iter().flat_map(|(_, unseen)| unseen.into_objects());
-        let denied = consume_at_once(objects.collect(), |(namespace, name, askers)| {
+        let objects = namespaces.into_iter().flat_map(|(_, pending)| pending.into_objects());
+        let denied = consume_at_once(objects.collect(), |(namespace, name, indexes)| {
             let may_list = self.resource.allows("list") && !unlistable.contains(namespace);
             match self.reader.get(self.resource, namespace, name, Form::Whole) {
                 Lookup::Unavailable(gap) if gap.reason == Reason::Denied && may_list => {
-                    return Some((namespace, name, askers, gap));
+                    return Some((namespace, name, indexes, gap));
                 }
-                Lookup::Unavailable(gap) => self.answer(&askers, &Lookup::Unavailable(gap)),
-                Lookup::Present(object) => self.answer(&askers, &Lookup::Present(&object)),
-                Lookup::Absent => self.answer(&askers, &Lookup::Absent),
+                Lookup::Unavailable(gap) => self.answer(&indexes, &Lookup::Unavailable(gap)),
+                Lookup::Present(object) => self.answer(&indexes, &Lookup::Present(&object)),
+                Lookup::Absent => self.answer(&indexes, &Lookup::Absent),
             }
             None
         });
-        self.step_up(denied.into_iter().flatten());
+        self.list_where_gets_were_denied(denied.into_iter().flatten());
     }
 
-    fn list_namespace(&self, namespace: &str, unseen: &mut Unseen<'_>) -> Option<Unfinished> {
+    fn list_namespace(&self, namespace: &str, pending: &mut Pending<'_>) -> Option<Unfinished> {
         if !self.resource.allows("list") {
             Some(Unfinished::Refused)
         } else if !self.resource.allows("get") {
-            self.list(Namespaces::Only(namespace), unseen, None)
-        } else if self.costs.favour_namespace_list(unseen.count()) {
-            self.list(Namespaces::Only(namespace), unseen, Some(&|unseen| self.costs.gets(unseen.count())))
+            self.list(Namespaces::Only(namespace), pending, None)
+        } else if self.costs.favour_namespace_list(pending.count()) {
+            self.list(Namespaces::Only(namespace), pending, Some(&|pending| self.costs.gets(pending.count())))
         } else {
             Some(Unfinished::TooCostly)
         }
     }
 
     /// Lists, at any cost, the namespaces in which gets were denied: a role may grant `list` without `get`.
-    fn step_up<'w>(&self, denied: impl Iterator<Item = (&'w str, &'w str, Askers, Gap)>) {
+    fn list_where_gets_were_denied<'w>(
+        &self,
+        denied: impl Iterator<Item = (&'w str, &'w str, WantIndexes, Gap)>,
+    ) {
         let mut namespaces = HashMap::new();
-        for (namespace, name, askers, gap) in denied {
-            let (_, unseen) = namespaces.entry(namespace).or_insert((gap, Unseen::default()));
-            unseen.add(namespace, name, askers);
+        for (namespace, name, indexes, gap) in denied {
+            let (_, pending) = namespaces.entry(namespace).or_insert((gap, Pending::default()));
+            pending.add(namespace, name, indexes);
         }
-        consume_at_once(namespaces.into_iter().collect(), |(namespace, (denial, mut unseen))| {
-            self.list(Namespaces::Only(namespace), &mut unseen, None);
-            self.answer_all(&mut unseen, &Lookup::Unavailable(denial));
+        consume_at_once(namespaces.into_iter().collect(), |(namespace, (denial, mut pending))| {
+            self.list(Namespaces::Only(namespace), &mut pending, None);
+            self.answer_all(&mut pending, &Lookup::Unavailable(denial));
         });
     }
 
-    /// Answers what one list can. Unless it says why not, that is all of `unseen`.
+    /// Answers as much of `pending` as one list can. Returns why some objects are left, or `None` if all are answered.
     fn list(
         &self,
         within: Namespaces<'_>,
-        unseen: &mut Unseen<'_>,
+        pending: &mut Pending<'_>,
         budget: Option<Budget<'_>>,
     ) -> Option<Unfinished> {
-        let limit = budget.map_or(self.costs.page, |_| self.costs.first_page(unseen.count()));
-        // Helm's records can be most of a cluster's Secrets by far. Only a get can then say that one is absent.
+        let limit = budget.map_or(self.costs.page, |_| self.costs.first_page(pending.count()));
+        // Helm's release records are often most of a cluster's Secrets, so the list leaves them out. A Secret that is
+        // not in such a list may still exist, and only a get can tell.
         let skips_records = budget.is_some() && self.resource.group_kind().is("", "Secret");
         let labels = if skips_records { "owner!=helm" } else { "" };
         let list = List::new(self.resource, within, Form::Whole).with_labels(labels).with_limit(limit);
@@ -152,35 +158,37 @@ impl KindReader<'_> {
             };
             let listed = page.items.len();
             let wanted: Vec<_> =
-                page.items.into_iter().filter_map(|item| Some((unseen.claim(&item)?, item))).collect();
+                page.items.into_iter().filter_map(|item| Some((pending.take(&item)?, item))).collect();
             unwanted += listed - wanted.len();
-            if page.resume.is_none() || unseen.count() == 0 {
+            if page.resume.is_none() || pending.count() == 0 {
                 self.answer_listed(wanted);
-                if skips_records && unseen.count() > 0 {
+                if skips_records && pending.count() > 0 {
                     return Some(Unfinished::TooCostly);
                 }
                 break Lookup::Absent;
             }
-            // Where the reader does not say how much is left, expect as much waste again.
-            if budget.is_some_and(|budget| page.remaining.unwrap_or(unwanted) > budget(unseen)) {
+            // If the reader does not say how many objects remain, assume as many as were unwanted so far.
+            if budget.is_some_and(|budget| page.remaining.unwrap_or(unwanted) > budget(pending)) {
                 self.answer_listed(wanted);
                 return Some(Unfinished::TooCostly);
             }
             (fetched, ()) = overlap(|| pager.next_page(), || self.answer_listed(wanted));
         };
-        self.answer_all(unseen, &rest);
+        self.answer_all(pending, &rest);
         None
     }
 
-    fn answer_listed(&self, wanted: Vec<(Askers, Item)>) {
-        wanted.into_par_iter().for_each(|(askers, item)| self.answer(&askers, &Lookup::Present(&item.json)));
+    fn answer_listed(&self, wanted: Vec<(WantIndexes, Item)>) {
+        wanted
+            .into_par_iter()
+            .for_each(|(indexes, item)| self.answer(&indexes, &Lookup::Present(&item.json)));
     }
 
-    fn answer_all(&self, unseen: &mut Unseen<'_>, lookup: &Lookup<&RawValue>) {
-        std::mem::take(unseen).into_objects().for_each(|(_, _, askers)| self.answer(&askers, lookup));
+    fn answer_all(&self, pending: &mut Pending<'_>, lookup: &Lookup<&RawValue>) {
+        std::mem::take(pending).into_objects().for_each(|(_, _, indexes)| self.answer(&indexes, lookup));
     }
 
-    fn answer(&self, askers: &[usize], lookup: &Lookup<&RawValue>) {
-        askers.iter().for_each(|index| (self.found)(*index, lookup.clone()));
+    fn answer(&self, indexes: &[usize], lookup: &Lookup<&RawValue>) {
+        indexes.iter().for_each(|index| (self.found)(*index, lookup.clone()));
     }
 }

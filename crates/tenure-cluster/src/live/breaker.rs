@@ -1,7 +1,8 @@
-//! Gives up on what has stopped answering, so that a dead server costs one deadline and not one per request.
+//! A circuit breaker. It stops sending requests to whatever has stopped answering, so that a dead server costs one
+//! deadline and not one for each request.
 //!
-//! One kind can fail alone, behind a conversion webhook or an aggregated API. So kinds are given up one by
-//! one, and the whole server only when several API groups fall silent together.
+//! One kind can fail alone, behind a conversion webhook or an aggregated API. So kinds are given up one by one, and the
+//! whole server only when several API groups are unreachable together.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -10,13 +11,13 @@ use tenure_core::Reason;
 
 use super::failure::Failure;
 
-/// How many requests in a row may use up their retries. A missed deadline counts for all of them.
+/// A topic is given up after this many requests in a row have used up their retries, or after one missed deadline.
 const STRIKES: usize = 3;
 const SILENT_GROUPS: usize = 3;
-/// How long something stays given up.
-const REST: Duration = Duration::from_secs(30);
+/// How long a topic, or the server, stays given up.
+const COOLDOWN: Duration = Duration::from_secs(30);
 
-/// What a request reads: a collection, within an API group.
+/// The unit that the breaker gives up on: one collection or document of an API group.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Topic {
     pub group: String,
@@ -38,10 +39,10 @@ struct Failing {
 }
 
 impl Breaker {
-    /// Fails, as the last request did, if another is not worth sending.
+    /// Returns the last failure if the topic or the server is given up, so that no request is sent.
     pub fn admit(&self, topic: &Topic) -> Result<(), Failure> {
         let mut failing = self.failing.get(topic).into_iter().chain(&self.server);
-        match failing.find(|failing| failing.strikes >= STRIKES && failing.at.elapsed() < REST) {
+        match failing.find(|failing| failing.strikes >= STRIKES && failing.at.elapsed() < COOLDOWN) {
             Some(failing) => Err(failing.last.clone()),
             None => Ok(()),
         }
@@ -49,9 +50,10 @@ impl Breaker {
 
     /// Notes how a request ended, after its retries.
     pub fn note(&mut self, topic: &Topic, failure: Option<&Failure>) {
-        let Some(failure) = failure.filter(|f| f.is_passing() || f.reason() == Reason::Unreachable) else {
-            // A quick answer does not excuse a stall, or every other request could cost a deadline.
-            if self.failing.get(topic).is_some_and(|f| f.strikes < STRIKES || f.at.elapsed() >= REST) {
+        let Some(failure) = failure.filter(|f| f.is_transient() || f.reason() == Reason::Unreachable) else {
+            // A success does not end a cooldown early. If it did, a topic that stalls on every other request would cost
+            // a deadline each time.
+            if self.failing.get(topic).is_some_and(|f| f.strikes < STRIKES || f.at.elapsed() >= COOLDOWN) {
                 self.failing.remove(topic);
             }
             self.silent.clear();
@@ -59,7 +61,7 @@ impl Breaker {
         };
         let failing = |strikes| Failing { strikes, last: failure.clone(), at: Instant::now() };
         let earlier = self.failing.get(topic).map_or(0, |failing| failing.strikes);
-        let strikes = if failure.is_passing() { earlier + 1 } else { STRIKES };
+        let strikes = if failure.is_transient() { earlier + 1 } else { STRIKES };
         self.failing.insert(topic.clone(), failing(strikes));
         if failure.reason() == Reason::Unreachable {
             self.silent.insert(topic.group.clone());

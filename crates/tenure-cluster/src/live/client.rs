@@ -1,5 +1,5 @@
-//! The HTTP client. kube's own speaks only HTTP/1.1 and leaves Nagle's algorithm on, so each request that runs beside
-//! another pays for two handshakes and a delayed acknowledgement.
+//! The HTTP client. kube's client speaks only HTTP/1.1 and leaves Nagle's algorithm on, so each concurrent request
+//! would pay for two handshakes and a delayed acknowledgement.
 
 use std::time::Duration;
 
@@ -20,8 +20,8 @@ const PING_PATIENCE: Duration = Duration::from_secs(10);
 
 /// Marks a request that is better off on a connection of its own.
 #[derive(Clone, Copy)]
-pub(super) enum Apart {
-    /// Watches would use up the streams of a shared one.
+pub(super) enum OwnConnection {
+    /// Watches last long, and would use up the few streams that a server allows on a shared connection.
     Watch,
     /// Unless it is compressed, a long reply costs the API server a third more to send over HTTP/2.
     LongPage,
@@ -40,8 +40,8 @@ pub(super) fn build(config: Config) -> Result<Client, BoxError> {
     let separate = pool.build(tls()?.enable_http1().wrap_connector(dialer));
     let is_uncompressed = config.disable_compression;
     let send = move |request: Request<Body>| match request.extensions().get() {
-        Some(Apart::Watch) => separate.request(request),
-        Some(Apart::LongPage) if is_uncompressed => separate.request(request),
+        Some(OwnConnection::Watch) => separate.request(request),
+        Some(OwnConnection::LongPage) if is_uncompressed => separate.request(request),
         _ => shared.request(request),
     };
 

@@ -23,7 +23,7 @@ pub struct Connection {
     pub request_timeout: Option<Duration>,
     /// Where compiled schemas are kept between runs. With `None` they are not kept.
     pub cache_dir: Option<PathBuf>,
-    /// Baseline input carries something else, so a credential plugin may not prompt on it.
+    /// Standard input carries something else, such as manifests, so a credential plugin may not prompt on it.
     pub stdin_is_taken: bool,
 }
 

@@ -13,37 +13,37 @@ use tokio::runtime::Runtime;
 
 use super::environment::Environment;
 use super::failure::Failure;
-use super::kubeconfig::{UserEntry, filled};
+use super::kubeconfig::{UserEntry, non_empty};
 use super::target::Target;
 use super::{exec, oidc};
 
-/// The kubelet replaces a pod's token well before it expires.
+/// How often a token file is read again. The kubelet replaces a pod's token well before it expires.
 const TOKEN_FILE_LIFE: SignedDuration = SignedDuration::from_mins(1);
 
 pub(super) struct Credentials {
-    /// Has no plugin, auth provider or token file.
+    /// The user with plain credentials only: no plugin, auth provider or token file.
     pub user: AuthInfo,
     pub expires: Option<Timestamp>,
 }
 
-/// Where a user's credentials come from. It can be asked again for newer ones.
-pub(super) struct CredentialSource {
+/// Produces a user's credentials, and newer ones each time that it is asked again.
+pub(super) struct CredentialProvider {
     user: AuthInfo,
     entry: UserEntry,
     environment: Environment,
     stdin_is_taken: bool,
 }
 
-impl CredentialSource {
+impl CredentialProvider {
     pub fn new(target: &Target, stdin_is_taken: bool) -> Self {
         let mut user = target.config.auth_info.clone();
-        // To kubectl an empty setting is left out, and a name needs no password.
+        // As in kubectl, an empty setting counts as unset, and a username needs no password.
         user.token.take_if(|token| token.expose_secret().is_empty());
         user.username.take_if(|name| name.is_empty());
         user.password.get_or_insert_default();
         let has_token = user.token.is_some() || user.token_file.is_some() || user.username.is_some();
         let has_certificate =
-            user.client_certificate.is_some() || filled(&user.client_certificate_data).is_some();
+            user.client_certificate.is_some() || non_empty(&user.client_certificate_data).is_some();
         user.exec.take_if(|_| has_token || has_certificate);
         user.auth_provider.take_if(|_| has_token);
         Self {
@@ -81,11 +81,11 @@ impl CredentialSource {
         } else if let Some(plugin) = plugin {
             let issued = exec::run(&plugin, self.stdin_is_taken)?;
             user.client_certificate_data =
-                filled(&issued.client_certificate_data).map(|pem| STANDARD.encode(pem));
-            user.client_key_data = filled(&issued.client_key_data).map(|pem| STANDARD.encode(pem).into());
+                non_empty(&issued.client_certificate_data).map(|pem| STANDARD.encode(pem));
+            user.client_key_data = non_empty(&issued.client_key_data).map(|pem| STANDARD.encode(pem).into());
             (token, expires) = (issued.token, issued.expiration_timestamp);
         }
-        if let Some(token) = filled(&token).map(str::trim) {
+        if let Some(token) = non_empty(&token).map(str::trim) {
             HeaderValue::from_str(token).map_err(|_| {
                 Failure::Misconfigured("its token holds characters that cannot be sent".into())
             })?;

@@ -28,7 +28,7 @@ pub(super) fn build(config: &Config, trust: &ClientConfig) -> Result<Dialer, Box
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    // This shares the time among the addresses of a host.
+    // hyper divides this timeout among the addresses of a host.
     tcp.set_connect_timeout(Some(CONNECT_TIMEOUT));
     let Some(url) = &config.proxy_url else { return Ok(boxed(tcp.map_response(Stream::Http))) };
 
@@ -50,7 +50,7 @@ pub(super) fn build(config: &Config, trust: &ClientConfig) -> Result<Dialer, Box
     Ok(boxed(tunnel))
 }
 
-/// Also limits the wait for a proxy that accepts the connection and then says nothing.
+/// Boxes a dialer and adds a timeout, which also covers a proxy that accepts the connection and then says nothing.
 fn boxed<S>(dialer: S) -> Dialer
 where
     S: Service<Uri, Response = Stream, Error: Into<BoxError>, Future: Send> + Clone + Send + Sync + 'static,

@@ -1,4 +1,5 @@
-//! Asks which kinds are served. The answer is never cached: a kind that it lacks is reported as missing.
+//! Asks the server which kinds it serves. The answer is never cached, because a stale one would have the objects of a
+//! new CRD reported as missing.
 
 use serde::Deserialize;
 use tenure_core::ApiVersion;

@@ -1,4 +1,5 @@
-//! What the process's surroundings say about the cluster, as data, so that tests never see the user's own.
+//! The environment variables and paths that lead to a cluster. They are plain data, so that tests never see the user's
+//! own.
 
 use std::collections::HashMap;
 use std::ffi::OsString;

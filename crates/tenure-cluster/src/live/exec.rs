@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::failure::Failure;
-use super::kubeconfig::filled;
+use super::kubeconfig::non_empty;
 
 /// A token, or a certificate chain with its key, takes a few KiB.
 const MAX_OUTPUT_BYTES: u64 = 1 << 20;
@@ -30,7 +30,7 @@ pub(super) struct Issued {
 
 /// Messages name the program only: its arguments and its output may hold credentials.
 pub(super) fn run(plugin: &ExecConfig, stdin_is_taken: bool) -> Result<Issued, Failure> {
-    let program = filled(&plugin.command)
+    let program = non_empty(&plugin.command)
         .ok_or_else(|| Failure::Misconfigured("its credential plugin has no command".into()))?;
     let fault = |what: &str| format!("the credential plugin {program} {what}");
 
@@ -53,7 +53,8 @@ pub(super) fn run(plugin: &ExecConfig, stdin_is_taken: bool) -> Result<Issued, F
         .stdout(Stdio::piped())
         .spawn()
         .map_err(|error| {
-            let hint = filled(&plugin.install_hint).map(|hint| hint.split_whitespace().collect::<Vec<_>>());
+            let hint =
+                non_empty(&plugin.install_hint).map(|hint| hint.split_whitespace().collect::<Vec<_>>());
             Failure::Misconfigured(match (error.kind(), hint) {
                 (ErrorKind::NotFound, Some(hint)) => fault(&format!("is not installed: {}", hint.join(" "))),
                 (ErrorKind::NotFound, None) => fault("is not installed"),
@@ -68,7 +69,7 @@ pub(super) fn run(plugin: &ExecConfig, stdin_is_taken: bool) -> Result<Issued, F
     serde_json::from_slice(&output)
         .ok()
         .map(|ExecCredential { status }| status)
-        .filter(|issued| filled(&issued.token).or(filled(&issued.client_certificate_data)).is_some())
+        .filter(|issued| non_empty(&issued.token).or(non_empty(&issued.client_certificate_data)).is_some())
         .ok_or_else(|| Failure::SignIn(fault("printed no credential")))
 }
 

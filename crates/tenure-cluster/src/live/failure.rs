@@ -15,14 +15,14 @@ pub(super) enum Failure {
     Misconfigured(String),
     #[error("{0}")]
     SignIn(String),
-    /// Nobody listens there, so there is no point in trying again.
+    /// The connection was refused or timed out, so a retry is pointless.
     #[error("{0}")]
     NoServer(String),
     #[error("the connection failed: {0}")]
     Broken(String),
     #[error("no complete answer within {0:?}")]
     Deadline(Duration),
-    #[error("{}", .0.words())]
+    #[error("{}", .0.describe())]
     Refused(Refusal),
     #[error("the reply is larger than {} MiB", .0 >> 20)]
     TooLarge(usize),
@@ -30,7 +30,7 @@ pub(super) enum Failure {
     Unreadable,
 }
 
-/// A reply with any status but 200.
+/// A reply with a status other than 200, 201 or 202.
 #[derive(Clone, Debug)]
 pub(super) struct Refusal {
     pub code: StatusCode,
@@ -91,8 +91,8 @@ impl Failure {
         matches!(self, Self::Refused(refusal) if refusal.code == code)
     }
 
-    /// Whether the same request may well succeed in a moment.
-    pub fn is_passing(&self) -> bool {
+    /// Whether the same request may succeed if it is sent again shortly.
+    pub fn is_transient(&self) -> bool {
         match self {
             Self::Refused(Refusal { code, .. }) => {
                 code.is_server_error() || *code == StatusCode::TOO_MANY_REQUESTS
@@ -113,7 +113,7 @@ impl Failure {
 }
 
 impl Refusal {
-    fn words(&self) -> String {
+    fn describe(&self) -> String {
         match self.code {
             StatusCode::UNAUTHORIZED => "the server did not accept your credentials".into(),
             StatusCode::FORBIDDEN if self.status.message.contains("cannot impersonate") => {

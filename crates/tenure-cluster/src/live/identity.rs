@@ -1,4 +1,4 @@
-//! Reads an object's name from its start, and leaves the rest unread.
+//! Reads an object's name and namespace from the start of its JSON, without parsing the rest.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use crate::Item;
 pub(super) fn identify(json: Box<RawValue>) -> serde_json::Result<Item> {
     let mut found = Found::default();
     let root = Level { found: &mut found, is_metadata: false };
-    // Only an error can stop serde early, and a `RawValue` is known to be well formed.
+    // Stopping early makes serde report an error. That is safe to ignore, since a `RawValue` is well formed.
     root.deserialize(&mut serde_json::Deserializer::from_str(json.get())).ok();
     let name = found.name.ok_or_else(|| Error::missing_field("name"))?;
     Ok(Item { namespace: found.namespace.unwrap_or_default(), name, json })

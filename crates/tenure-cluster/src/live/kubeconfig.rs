@@ -13,7 +13,7 @@ use super::{ConnectError, Connection};
 /// The entries that the chosen context refers to.
 pub(super) struct Chosen {
     pub context: String,
-    /// How it came to be chosen, in words.
+    /// How the context was chosen, for messages. An example is `given by --context`.
     pub how: String,
     pub namespace: Option<String>,
     pub cluster: Cluster,
@@ -48,7 +48,7 @@ pub(super) fn choose(environment: &Environment, connection: &Connection) -> Resu
             Err(cause) => return Err(ConnectError::Unreadable { path: path.clone(), cause }),
         }
     }
-    // Merging is searching in order: the first file to give a name or a current context wins.
+    // The files are not merged but searched in order: the first to define a name or a current context wins.
     let configs = || files.iter().map(|(_, config)| config);
     let contexts = || configs().flat_map(|config| &config.contexts);
     let mut known: Vec<String> = contexts().map(|named| named.name.clone()).collect();
@@ -59,9 +59,9 @@ pub(super) fn choose(environment: &Environment, connection: &Connection) -> Resu
         .bound_by
         .as_ref()
         .map_or("given by --context".to_owned(), |name| format!("bound to the environment {name}"));
-    let given = filled(&connection.context).map(|name| (name, how));
+    let given = non_empty(&connection.context).map(|name| (name, how));
     let current = files.iter().find_map(|(path, config)| {
-        Some((filled(&config.current_context)?, format!("current in {}", path.display())))
+        Some((non_empty(&config.current_context)?, format!("current in {}", path.display())))
     });
     let searched = || match paths.as_slice() {
         [] => "any kubeconfig".to_owned(),
@@ -96,8 +96,8 @@ pub(super) fn choose(environment: &Environment, connection: &Connection) -> Resu
     })
 }
 
-/// To kubectl an empty string is a setting left out.
-pub(super) fn filled(setting: &Option<String>) -> Option<&str> {
+/// The setting, unless it is empty. kubectl treats an empty string as unset.
+pub(super) fn non_empty(setting: &Option<String>) -> Option<&str> {
     setting.as_deref().filter(|text| !text.is_empty())
 }
 
@@ -147,10 +147,10 @@ pub(super) fn documents(text: &str) -> Option<Vec<Value>> {
     documents.filter(|value| *value != Some(Value::Null)).collect()
 }
 
-/// A relative path starts at the file that holds it.
+/// Makes each relative path start at the folder of the kubeconfig that holds it.
 fn anchor_paths(config: &mut Kubeconfig, folder: &Path) {
     let anchor = |path: &mut Option<String>| {
-        *path = filled(path).map(|path| folder.join(path).to_string_lossy().into_owned());
+        *path = non_empty(path).map(|path| folder.join(path).to_string_lossy().into_owned());
     };
     for cluster in config.clusters.iter_mut().filter_map(|named| named.cluster.as_mut()) {
         anchor(&mut cluster.certificate_authority);

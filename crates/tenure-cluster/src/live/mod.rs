@@ -5,7 +5,6 @@
 //! and read the replies.
 
 mod breaker;
-mod cache;
 mod client;
 mod connection;
 mod credentials;
@@ -23,6 +22,7 @@ mod pem_data;
 mod plugins;
 mod retry;
 mod reviews;
+mod schema_cache;
 mod sign_in;
 mod target;
 #[cfg(test)]
@@ -41,13 +41,13 @@ use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
 use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef};
 
-use self::cache::Cache;
 pub use self::connection::{ConnectError, Connection};
 use self::environment::Environment;
 pub use self::oidc::wait_for_token_refresh;
 use self::openapi::OpenApi;
 pub(crate) use self::retry::IfThrottled;
 pub use self::reviews::{Action, ReviewError, User};
+use self::schema_cache::SchemaCache;
 use self::target::Target;
 use self::transport::Transport;
 pub(crate) use self::watches::{Event, SHORT_WATCH, WatchError, version_of};
@@ -68,7 +68,7 @@ impl Live {
         Self::connect_in(&Environment::of_process(), connection)
     }
 
-    /// The context and namespace that a connection would have.
+    /// The context and default namespace that a connection would use. This sends no request.
     pub fn place(connection: &Connection) -> Result<(String, String), ConnectError> {
         let target = Target::load(&Environment::of_process(), connection)?;
         Ok((target.context, target.config.default_namespace))
@@ -77,7 +77,7 @@ impl Live {
     fn connect_in(environment: &Environment, connection: &Connection) -> Result<Self, ConnectError> {
         let target = Target::load(environment, connection)?;
         let transport = Transport::new(&target, connection).map_err(|failure| target.error(&failure))?;
-        let cache = connection.cache_dir.as_ref().map(|folder| Cache::new(folder, &target.server()));
+        let cache = connection.cache_dir.as_ref().map(|folder| SchemaCache::new(folder, &target.server()));
         let (openapi, discovery) =
             overlap(|| OpenApi::new(&transport, cache), || discovery::fetch(&transport));
         let discovery = discovery.map_err(|failure| target.error(&failure))?;
@@ -86,7 +86,8 @@ impl Live {
         Ok(Self { about, discovery, openapi, transport: Arc::new(transport) })
     }
 
-    /// The same connection, with what the cluster serves now. `None` if it does not answer.
+    /// A reader on the same connection, with the kinds and schemas that the cluster serves now. `None` if the cluster
+    /// does not answer.
     pub(crate) fn rediscovered(&self) -> Option<Self> {
         let (openapi, discovery) =
             overlap(|| self.openapi.refreshed(&self.transport), || discovery::fetch(&self.transport));

@@ -1,4 +1,5 @@
-//! Schemas: the OpenAPI v3 index names each document's hash, and only unknown hashes are fetched.
+//! Fetches schemas. The OpenAPI v3 index gives the hash of each document, so a document is fetched only if the cache
+//! lacks that hash.
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -12,12 +13,13 @@ use tenure_core::schema::Schemas;
 use tenure_core::{ApiVersion, Gap, GroupKind, Reason};
 
 use super::breaker::Topic;
-use super::cache::Cache;
 use super::failure::Failure;
 use super::objects::api_path;
+use super::schema_cache::SchemaCache;
 use super::transport::{JSON, Transport};
 
-/// A new CRD reaches discovery a moment before it reaches the index.
+/// The waits before each new read of an index that lacks a served group version. A new CRD appears in discovery a
+/// moment before it appears in the index.
 const INDEX_WAITS: [Duration; 3] =
     [Duration::from_millis(100), Duration::from_millis(400), Duration::from_secs(1)];
 
@@ -25,7 +27,7 @@ type Loaded = Result<Arc<Schemas>, Gap>;
 
 pub(super) struct OpenApi {
     index: Result<Index, Failure>,
-    cache: Option<Cache>,
+    cache: Option<SchemaCache>,
     loaded: Mutex<HashMap<ApiVersion, Arc<OnceLock<Loaded>>>>,
 }
 
@@ -45,7 +47,8 @@ impl Index {
         transport.document("", "/openapi/v3", JSON)
     }
 
-    /// Empty if the entry has no usable hash. The rest of its URL is ignored, being wrong behind a path prefix.
+    /// `None` if the index lacks the group version, and empty if its entry has no usable hash. The rest of the entry's
+    /// URL is ignored, because it is wrong when the server is behind a path prefix.
     fn hash(&self, api: &ApiVersion) -> Option<String> {
         let hash = self.paths.get(&api_path(api))?.url.split_once("?hash=").map(|(_, hash)| hash);
         Some(
@@ -57,17 +60,17 @@ impl Index {
 }
 
 impl OpenApi {
-    pub fn new(transport: &Transport, cache: Option<Cache>) -> Self {
+    pub fn new(transport: &Transport, cache: Option<SchemaCache>) -> Self {
         Self { index: Index::fetch(transport), cache, loaded: Mutex::default() }
     }
 
-    /// `None` if the index cannot be read for a reason that may pass.
+    /// Reads the index again. `None` if that fails for any reason but a denial, since other failures may be temporary.
     pub fn refreshed(&self, transport: &Transport) -> Option<Self> {
         let new = Self::new(transport, self.cache.clone());
         new.index.as_ref().err().is_none_or(|failure| failure.reason() == Reason::Denied).then_some(new)
     }
 
-    /// Whether `older` has the same index, and no schema that it failed to read.
+    /// Whether `older` has the same index, and failed to read no schema for a reason that may be temporary.
     pub fn adds_nothing_to(&self, older: &Self) -> bool {
         let has_failed = |loaded: &Loaded| {
             loaded.as_ref().is_err_and(|gap| !matches!(gap.reason, Reason::Denied | Reason::KindUnknown))

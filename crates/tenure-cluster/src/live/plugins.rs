@@ -1,4 +1,5 @@
-//! Which programs a kubeconfig may run. A name does not vet a binary: any `./aws` passes.
+//! Limits which credential plugins a kubeconfig may run. Only the file name is checked, so allowing `aws` also allows
+//! any `./aws`.
 
 use kube::config::AuthInfo;
 

@@ -13,9 +13,9 @@ const FAULT_WAITS: ExponentialBuilder = ExponentialBuilder::new()
     .with_factor(4.0)
     .with_max_delay(Duration::from_millis(600))
     .with_max_times(3);
-/// As many as client-go makes.
+/// The retries after a 429, or a 5xx with `Retry-After`. client-go makes as many.
 const THROTTLED_RETRIES: usize = 10;
-/// For a 429 without `Retry-After`, such as a gateway's.
+/// The wait after a 429 without `Retry-After`, such as a gateway's.
 const THROTTLED_WAIT: Duration = Duration::from_secs(1);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3);
 
@@ -42,7 +42,7 @@ impl Retries {
     /// How long to wait before the next try, or `None` to give up. No try starts after `time_left`.
     pub fn wait_after(&mut self, failure: &Failure, time_left: Duration) -> Option<Duration> {
         let wait = match failure {
-            _ if !failure.is_passing() => return None,
+            _ if !failure.is_transient() => return None,
             Failure::Refused(Refusal { code, retry_after, .. })
                 if retry_after.is_some() || *code == StatusCode::TOO_MANY_REQUESTS =>
             {

@@ -25,10 +25,10 @@ pub struct User {
 
 #[derive(Clone, Copy)]
 pub enum Action<'a> {
-    /// In a namespace, or with an empty one in the whole cluster.
+    /// Listing a kind in a namespace or, if the namespace is empty, in the whole cluster.
     List(&'a Resource, &'a str),
     ListEverything,
-    /// A path that is no resource.
+    /// Getting a non-resource path, such as `/metrics`.
     Get(&'a str),
 }
 
@@ -46,7 +46,7 @@ impl Live {
         Ok(User::deserialize(&status["user"]).ok().filter(|_| status["authenticated"] == true))
     }
 
-    /// Who this connection is.
+    /// The user as whom this connection is authenticated.
     pub fn own_username(&self) -> Result<String, ReviewError> {
         let status = self.review("authentication.k8s.io", "selfsubjectreviews", &json!({}))?;
         Ok(status["userInfo"]["username"].as_str().unwrap_or_default().into())

@@ -7,13 +7,13 @@ use kube::{Client, Config};
 use tokio::runtime::Runtime;
 
 use super::client;
-use super::credentials::CredentialSource;
+use super::credentials::CredentialProvider;
 use super::failure::Failure;
 
 /// Keeps a plugin that fails, or issues useless credentials, from being run for every request.
 const MIN_INTERVAL: Duration = Duration::from_secs(1);
 
-/// Counts sign-ins, so that the requests which one token failed cause only one more.
+/// Numbers the sign-ins, so that many requests which fail on the same token cause only one new sign-in.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Generation(u64);
 
@@ -21,7 +21,7 @@ const FIRST: Generation = Generation(0);
 
 pub(super) struct SignIn {
     config: Config,
-    source: CredentialSource,
+    provider: CredentialProvider,
     client: Client,
     /// Why the last sign-in failed, if it did.
     failure: Option<Failure>,
@@ -33,11 +33,11 @@ pub(super) struct SignIn {
 }
 
 impl SignIn {
-    pub fn new(runtime: &Runtime, config: Config, mut source: CredentialSource) -> Result<Self, Failure> {
-        let (client, expires) = sign_in(runtime, &config, &mut source)?;
+    pub fn new(runtime: &Runtime, config: Config, mut provider: CredentialProvider) -> Result<Self, Failure> {
+        let (client, expires) = sign_in(runtime, &config, &mut provider)?;
         Ok(Self {
             config,
-            source,
+            provider,
             client,
             failure: None,
             expires,
@@ -55,17 +55,18 @@ impl SignIn {
         self.failure.clone().map_or_else(|| Ok((self.client.clone(), self.generation)), Err)
     }
 
-    /// Takes note of a 401, and says whether there has been a newer sign-in since that of the refused request.
+    /// Signs in again after a 401, if that could help. Returns whether there are now newer credentials than the refused
+    /// ones.
     pub fn renew_after_refusal(&mut self, runtime: &Runtime, refused: Generation) -> bool {
         let is_due = self.generation == FIRST || self.at.elapsed() >= self.min_interval;
-        if refused == self.generation && is_due && self.source.can_change() {
+        if refused == self.generation && is_due && self.provider.can_change() {
             self.renew(runtime);
         }
         refused != self.generation
     }
 
     fn renew(&mut self, runtime: &Runtime) {
-        match sign_in(runtime, &self.config, &mut self.source) {
+        match sign_in(runtime, &self.config, &mut self.provider) {
             Ok((client, expires)) => (self.client, self.expires, self.failure) = (client, expires, None),
             Err(failure) => self.failure = Some(failure),
         }
@@ -77,9 +78,9 @@ impl SignIn {
 fn sign_in(
     runtime: &Runtime,
     config: &Config,
-    source: &mut CredentialSource,
+    provider: &mut CredentialProvider,
 ) -> Result<(Client, Option<Timestamp>), Failure> {
-    let credentials = source.resolve(runtime)?;
+    let credentials = provider.resolve(runtime)?;
     let mut config = config.clone();
     config.auth_info = credentials.user;
     let _entered = runtime.enter();

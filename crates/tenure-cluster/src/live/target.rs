@@ -1,4 +1,4 @@
-//! The server to reach, the way there and the user to be. Working these out runs no program.
+//! Works out the server, the proxy and the user from a kubeconfig and the flags. This runs no program.
 
 use std::net::IpAddr;
 
@@ -10,7 +10,7 @@ use kube::config::{AuthInfo, Cluster, ExecAuthCluster};
 
 use super::environment::Environment;
 use super::failure::Failure;
-use super::kubeconfig::{self, Chosen, UserEntry, filled};
+use super::kubeconfig::{self, Chosen, UserEntry, non_empty};
 use super::{ConnectError, Connection, pem_data};
 
 const AUTHORITY: &str = "certificate-authority";
@@ -57,23 +57,23 @@ impl Target {
     }
 }
 
-/// Stands in for kube's loader, which reads the process's proxy variables and by other rules than kubectl.
+/// Replaces kube's loader, which reads the proxy variables from the process, and by other rules than kubectl's.
 fn configure(chosen: &Chosen, environment: &Environment, connection: &Connection) -> Result<Config, String> {
     let Chosen { cluster, user, .. } = chosen;
     connection.allowed_plugins.as_ref().map_or(Ok(()), |allowed| super::plugins::check(user, allowed))?;
-    let server = filled(&cluster.server).ok_or("its cluster is not defined, or has no server")?;
+    let server = non_empty(&cluster.server).ok_or("its cluster is not defined, or has no server")?;
     let server = url(server, "https").ok_or("its server is not a URL")?;
     let cluster_info = cluster_info(cluster)?;
     let is_local = is_loopback(&server);
 
     let mut config = Config::new(server.clone());
-    let namespace = filled(&connection.namespace).or(filled(&chosen.namespace));
+    let namespace = non_empty(&connection.namespace).or(non_empty(&chosen.namespace));
     config.default_namespace = namespace.unwrap_or("default").to_owned();
     let authority = cluster_info.certificate_authority_data.as_deref();
     config.root_cert = authority.map(|pem| pem_data::authorities(AUTHORITY, pem)).transpose()?;
     config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
-    config.tls_server_name = filled(&cluster.tls_server_name).map(str::to_owned);
-    config.proxy_url = proxy(filled(&cluster.proxy_url), &server, environment)?;
+    config.tls_server_name = non_empty(&cluster.tls_server_name).map(str::to_owned);
+    config.proxy_url = proxy(non_empty(&cluster.proxy_url), &server, environment)?;
     // Gzip shrinks a list tenfold, which is worth the work at both ends only across a network.
     config.disable_compression =
         cluster.disable_compression.unwrap_or(is_local && config.proxy_url.is_none());
@@ -139,8 +139,9 @@ pub(super) fn proxy(
 }
 
 fn impersonate(user: &mut AuthInfo, connection: &Connection) -> Result<(), String> {
-    user.impersonate = filled(&connection.as_user).or(filled(&user.impersonate)).map(str::to_owned);
-    user.impersonate_uid = filled(&connection.as_uid).or(filled(&user.impersonate_uid)).map(str::to_owned);
+    user.impersonate = non_empty(&connection.as_user).or(non_empty(&user.impersonate)).map(str::to_owned);
+    user.impersonate_uid =
+        non_empty(&connection.as_uid).or(non_empty(&user.impersonate_uid)).map(str::to_owned);
     if !connection.as_groups.is_empty() {
         user.impersonate_groups = Some(connection.as_groups.clone());
     }

@@ -1,4 +1,4 @@
-//! Sends requests: with fresh credentials, a few at a time, under a deadline, and again if the fault may pass.
+//! Sends requests with current credentials, a few at a time and under a deadline, and retries temporary failures.
 
 use std::time::{Duration, Instant};
 
@@ -14,8 +14,8 @@ use tokio::sync::Semaphore;
 
 use super::Connection;
 use super::breaker::{Breaker, Topic};
-use super::client::Apart;
-use super::credentials::CredentialSource;
+use super::client::OwnConnection;
+use super::credentials::CredentialProvider;
 use super::failure::{Failure, Refusal};
 use super::retry::{IfThrottled, Retries};
 use super::sign_in::SignIn;
@@ -32,7 +32,7 @@ pub(super) struct Transport {
     pub deadline: Duration,
     pub sign_in: Mutex<SignIn>,
     breaker: Mutex<Breaker>,
-    /// Where a server or proxy speaks only HTTP/1.1, each request in flight is a connection.
+    /// Limits the requests in flight. If a server or proxy speaks only HTTP/1.1, each of them needs a connection.
     slots: Semaphore,
     runtime: Runtime,
 }
@@ -42,8 +42,8 @@ impl Transport {
         let runtime = runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
         let runtime =
             runtime.map_err(|error| Failure::Misconfigured(format!("cannot start threads: {error}")))?;
-        let source = CredentialSource::new(target, connection.stdin_is_taken);
-        let sign_in = SignIn::new(&runtime, target.config.clone(), source)?;
+        let provider = CredentialProvider::new(target, connection.stdin_is_taken);
+        let sign_in = SignIn::new(&runtime, target.config.clone(), provider)?;
         Ok(Self {
             deadline: match connection.request_timeout {
                 Some(Duration::ZERO) => Duration::MAX,
@@ -64,11 +64,11 @@ impl Transport {
     /// As [`Self::get`], for a page that is known to be long.
     pub fn get_long(&self, topic: &Topic, path: &str, accept: &str) -> Result<Vec<u8>, Failure> {
         self.send(topic, &|| {
-            Request::get(path).header(ACCEPT, accept).extension(Apart::LongPage).body(Body::empty())
+            Request::get(path).header(ACCEPT, accept).extension(OwnConnection::LongPage).body(Body::empty())
         })
     }
 
-    /// The body of a successful reply. `request` may be asked for more than once.
+    /// Returns the body of a successful reply. `request` is called again for each retry.
     pub fn send(
         &self,
         topic: &Topic,
@@ -77,7 +77,7 @@ impl Transport {
         // The slot is kept while waiting to retry, which eases the load on a server that asked for that.
         let _slot = self.runtime.block_on(self.slots.acquire());
         self.breaker.lock().admit(topic)?;
-        let reply = self.with_retries(Failure::is_passing, |client| {
+        let reply = self.with_retries(Failure::is_transient, |client| {
             self.exchange(client, request().map_err(|_| Failure::Unreadable)?)
         });
         self.breaker.lock().note(topic, reply.as_ref().err());
@@ -106,7 +106,7 @@ impl Transport {
             if_throttled == IfThrottled::Retry && failure.is(StatusCode::TOO_MANY_REQUESTS)
         };
         let reply = self.with_retries(may_retry, |client| self.open_watch(&client, path, accept))?;
-        // The server is back, so lists need not wait out their rest.
+        // The server answers again, so lists need not wait for the breaker's cooldown to end.
         *self.breaker.lock() = Breaker::default();
         let (mut frames, mut unfinished) = (reply.into_body(), Vec::new());
         let mut goes_on = each(None)?;
@@ -130,7 +130,7 @@ impl Transport {
         let request = Request::get(path)
             .header(ACCEPT, accept)
             .header(ACCEPT_ENCODING, "identity")
-            .extension(Apart::Watch)
+            .extension(OwnConnection::Watch)
             .body(Body::empty());
         let request = request.map_err(|_| Failure::Unreadable)?;
         let reply = self
@@ -172,7 +172,8 @@ impl Transport {
         reply
     }
 
-    /// It runs beside the connection's own task, or each piece of a body would wake this thread.
+    /// Sends one request and reads its reply. That runs as a task on the runtime, beside the connection's own, because
+    /// otherwise each piece of the body would wake this thread.
     fn exchange(&self, client: Client, request: Request<Body>) -> Result<Vec<u8>, Failure> {
         let mut exchange = self.runtime.spawn(async move {
             read(client.send(request).await.map_err(|error| Failure::of_transport(&error))?).await

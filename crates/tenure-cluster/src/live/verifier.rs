@@ -20,7 +20,7 @@ use x509_cert::ext::pkix::ExtendedKeyUsage;
 #[derive(Debug)]
 pub(super) struct Verifier {
     authorities: Vec<CertificateDer<'static>>,
-    standard: Arc<WebPkiServerVerifier>,
+    webpki: Arc<WebPkiServerVerifier>,
 }
 
 impl Verifier {
@@ -28,8 +28,8 @@ impl Verifier {
         let authorities = Vec::from_iter(authorities.iter().cloned().map(CertificateDer::from));
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(authorities.iter().cloned());
-        let standard = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build()?;
-        Ok(Self { authorities, standard })
+        let webpki = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build()?;
+        Ok(Self { authorities, webpki })
     }
 }
 
@@ -62,7 +62,7 @@ impl ServerCertVerifier for Verifier {
         ocsp: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        match self.standard.verify_server_cert(certificate, intermediates, name, ocsp, now) {
+        match self.webpki.verify_server_cert(certificate, intermediates, name, ocsp, now) {
             Err(_) if self.authorities.contains(certificate) => {
                 verify_listed(certificate, name, now).map(|()| ServerCertVerified::assertion())
             }
@@ -76,7 +76,7 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.standard.verify_tls12_signature(message, certificate, signature)
+        self.webpki.verify_tls12_signature(message, certificate, signature)
     }
 
     fn verify_tls13_signature(
@@ -85,10 +85,10 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        self.standard.verify_tls13_signature(message, certificate, signature)
+        self.webpki.verify_tls13_signature(message, certificate, signature)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.standard.supported_verify_schemes()
+        self.webpki.supported_verify_schemes()
     }
 }

@@ -1,4 +1,4 @@
-//! One watch request, as events.
+//! Sends one watch request, and decodes its events.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +15,7 @@ use super::transport::JSON;
 use super::{IfThrottled, Live};
 use crate::{Form, Item, List};
 
-/// The server ends each watch after this long, so that one that has died in silence is noticed.
+/// The server is asked to end each watch after this long. A watch that is silent for longer has therefore died.
 const LIFETIME: Duration = Duration::from_secs(50);
 const GRACE: Duration = Duration::from_secs(10);
 pub(crate) const SHORT_WATCH: Duration = Duration::from_secs(1);
@@ -28,7 +28,7 @@ pub(crate) enum Event {
 }
 
 pub(crate) enum WatchError {
-    /// The server cannot go on from that version.
+    /// The server cannot resume from that `resourceVersion`, so a new list is needed.
     Expired,
     Unavailable(Gap),
 }
@@ -45,7 +45,7 @@ pub(crate) fn version_of(json: &str) -> String {
 }
 
 impl Live {
-    /// Follows a list from `version` until the server ends the watch, or `each` answers false.
+    /// Watches a list from `version` until the server ends the watch or `each` returns false.
     pub(crate) fn watch(
         &self,
         list: &List<'_>,
@@ -65,13 +65,13 @@ impl Live {
             opened.get_or_insert_with(Instant::now);
             Ok(each(line.map_or(Ok(Event::Opened), read_event)?))
         });
-        // A proxy may cut a long watch. That is a gap only if the next cannot be opened.
+        // A proxy may cut a long watch. That is a gap only if the next watch cannot be opened.
         if matches!(followed, Err(Failure::Broken(_))) && opened.is_some_and(|at| at.elapsed() > SHORT_WATCH)
         {
             return Ok(());
         }
         followed.map_err(|failure| match failure {
-            // After a restore of etcd the version is too new, which is a timeout.
+            // After a restore of etcd the version is too new for the server, which answers with 504.
             _ if failure.is(StatusCode::GONE) || failure.is(StatusCode::GATEWAY_TIMEOUT) => {
                 WatchError::Expired
             }

@@ -41,7 +41,8 @@ pub(super) fn send(
             (Method::DELETE, String::new(), JSON, options.to_string())
         }
     };
-    // The server answers 500 to an unknown field, which must not count against the rest of the collection.
+    // Each object is a topic of its own. The server answers 500 to an unknown field, and that must not make the breaker
+    // give up on the other objects of the kind.
     let topic = Topic { group: resource.api.group.clone(), collection: path.clone() };
     // Each of these writes is safe to send again.
     let reply = transport.send(&topic, &|| {

@@ -1,8 +1,8 @@
 //! Lists whole kinds, for a caller who may have rights in only some namespaces.
 //!
-//! Every command follows one policy: where a list of the whole cluster is refused, the kind is listed again namespace
-//! by namespace. If the question names its namespaces, those are tried ([`search_each`], and `gather` too). If it is
-//! about all of them, each one that the caller can learn of is tried ([`search`]).
+//! Every command follows one policy: if a list of the whole cluster is refused, the kind is listed again namespace by
+//! namespace. A question that names its namespaces tries those ([`search_each`], and `gather` too). A question about
+//! all namespaces tries every namespace whose name the caller can learn ([`search`]).
 
 #[cfg(test)]
 mod tests;
@@ -14,11 +14,13 @@ use tenure_core::{Gap, GroupKind, Namespaces, Reason};
 
 use crate::{ClusterReader, Form, List, at_once, list_all};
 
-/// Whoever may read anything in a namespace may usually read one of these. So they are tried first, and the other
-/// kinds only where one was allowed. Trying every kind in every namespace would cost thousands of refusals.
+/// A user who may read anything in a namespace may usually read one of these kinds. So these are tried in every
+/// namespace, and the other kinds only where a probe was allowed and in the caller's own namespaces. Trying every kind
+/// in every namespace would cost thousands of refusals.
 const PROBES: [&str; 4] = ["ConfigMap", "Deployment", "Secret", "Service"];
 
-/// Whether a read failed for lack of rights, or because a snapshot does not hold it. A narrower one might succeed.
+/// Whether a read failed for lack of rights, or because a snapshot does not hold the answer. In both cases a read of
+/// one namespace might succeed.
 pub fn is_refusal(gap: &Gap) -> bool {
     matches!(gap.reason, Reason::Denied | Reason::NotCollected)
 }
@@ -34,7 +36,7 @@ pub fn namespaces(reader: &dyn ClusterReader) -> Option<BTreeSet<String>> {
 
 /// The namespaces to try after a refused list of the whole cluster.
 pub struct Fallback<'r> {
-    /// `None` if they may not be listed.
+    /// Every namespace of the cluster, or `None` if namespaces could not be listed.
     all: Option<BTreeSet<String>>,
     own: Vec<&'r str>,
 }
@@ -110,10 +112,10 @@ pub fn search_with<'r, T: Send>(
     (results.found, results.gaps)
 }
 
-/// How much a list of the whole cluster would bring that nobody asked for.
+/// How many unwanted objects a list of the whole cluster would return.
 #[derive(Clone, Copy)]
 pub enum ListSize {
-    /// A selector or a page limit keeps it short.
+    /// Few, because of a label selector or a page limit.
     Small,
     Unfiltered,
 }
@@ -128,8 +130,8 @@ impl ListSize {
     }
 }
 
-/// [`search`] in these namespaces. With many of them, `list` is first called for the whole cluster, and may then be
-/// given objects of other namespaces too.
+/// Like [`search`], but only in these namespaces. If there are many, `list` is first called for the whole cluster, so
+/// it may see objects of other namespaces too.
 pub fn search_each<T: Send>(
     resources: &[&Resource],
     namespaces: &[&str],
@@ -169,7 +171,8 @@ impl<T: Send> Results<T> {
         }
     }
 
-    /// Lists each kind once. Returns those that were refused for the whole cluster, and could be tried by namespace.
+    /// Lists each kind once. Returns the kinds whose list of the whole cluster was refused and that can be tried by
+    /// namespace.
     fn list_or_refuse<'r>(
         &mut self,
         resources: &[&'r Resource],

@@ -14,7 +14,8 @@ const MAX_LINE_BYTES: u64 = 64 << 20;
 /// A snapshot is read into memory whole.
 const MAX_BYTES: u64 = 4 << 30;
 
-/// Counts the lines of a file against the limits. The writer does too, so it makes no file that cannot be read.
+/// Checks the size of each line, and of all so far, against the limits. The writer checks too, so that it never makes a
+/// file that the reader would refuse.
 #[derive(Default)]
 struct Size(u64);
 
@@ -49,7 +50,7 @@ impl Writer {
             if path.metadata().is_ok_and(|existing| !existing.is_file()) {
                 return Err(io::Error::other("it is not a regular file"));
             }
-            // The draft's made-up name is no use in an error.
+            // The error would name the temporary file, which means nothing to the user.
             let draft = tempfile::tempfile_in(folder_of(path)).map_err(|error| match error.kind() {
                 ErrorKind::NotFound => io::Error::other("no such folder"),
                 kind => kind.into(),
@@ -67,7 +68,7 @@ impl Writer {
     pub fn write(&mut self, value: &impl Serialize) -> Result<(), SnapshotError> {
         let failed = |cause| SnapshotError::Write { file: self.file.clone(), cause };
         let mut line = serde_json::to_vec(value).map_err(|error| failed(error.into()))?;
-        // Objects are kept as the server spelled them, and in JSON a line break is only ever spacing.
+        // Objects keep the server's formatting, which may have line breaks. In JSON those are only whitespace.
         line.retain(|byte| *byte != b'\n');
         line.push(b'\n');
         self.size.add(&self.file, &line)?;

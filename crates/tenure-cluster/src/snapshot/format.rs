@@ -30,7 +30,7 @@ pub(super) struct Header {
     pub include_secrets: bool,
 }
 
-/// Lists are recorded at the same time, so their lines are mixed.
+/// One line after the header. Lists are recorded concurrently, so the lines of different lists are interleaved.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Line<'a> {
@@ -49,7 +49,7 @@ pub(super) enum Line<'a> {
         name: String,
         json: Box<RawValue>,
     },
-    /// The list has ended: whole, or cut short by the gap.
+    /// A list has ended. It is complete unless there is a gap.
     Listed {
         list: Cow<'a, ListId>,
         gap: Option<Gap>,

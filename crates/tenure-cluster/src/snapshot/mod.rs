@@ -1,4 +1,4 @@
-//! A cluster recorded in a file, to be asked later.
+//! Snapshots: a cluster recorded in a file, so that questions can be asked later and offline.
 
 mod file;
 mod format;

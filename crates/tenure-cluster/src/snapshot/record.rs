@@ -27,7 +27,7 @@ pub struct Recording {
 #[derive(Clone, Debug)]
 pub struct Recorded {
     pub objects: usize,
-    /// The kinds of which at least one list is whole.
+    /// The number of kinds for which at least one list was complete.
     pub kinds: usize,
     /// The size of the file.
     pub bytes: u64,
@@ -71,7 +71,7 @@ struct Recorder<'a> {
     reader: &'a dyn ClusterReader,
     what: &'a Recording,
     progress: &'a (dyn Fn(usize, usize) + Sync),
-    /// The first error takes the writer's place, and no list starts after it.
+    /// After the first write error this holds the error, and no further list starts.
     writer: Mutex<Result<Writer, SnapshotError>>,
     tally: Mutex<Tally>,
 }
@@ -111,7 +111,7 @@ impl Recorder<'_> {
                 namespaces.iter().map(move |it| List::new(resource, Namespaces::Only(it), Form::Whole))
             };
             let narrower = self.lists(&denied.into_iter().flat_map(in_each).collect::<Vec<_>>());
-            // The file keeps every denial. For the summary, the one across all namespaces stands for them.
+            // The file keeps every denial. The summary has only the denial of the whole cluster, which covers the rest.
             gaps.extend(narrower.into_iter().flatten().filter(|gap| gap.reason != Reason::Denied));
         }
         gaps

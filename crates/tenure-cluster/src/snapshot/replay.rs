@@ -1,4 +1,4 @@
-//! Answers from a snapshot. Only a list that was recorded whole can say that an object is absent.
+//! Reads from a snapshot. An object counts as absent only if the list that would hold it was recorded completely.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -29,7 +29,7 @@ pub struct Snapshot {
 struct Listed {
     /// Sorted by namespace and name.
     items: Vec<Item>,
-    /// What cut the list short.
+    /// Why the list is incomplete, if it is.
     gap: Option<Gap>,
 }
 
@@ -71,7 +71,7 @@ impl Snapshot {
                 }
                 Line::Listed { list, gap } => {
                     let mut items = unfinished.remove(&list).unwrap_or_default();
-                    items.sort_by(|a, b| place(a).cmp(&place(b)));
+                    items.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
                     lists.insert(list.into_owned(), Listed { items, gap });
                 }
                 Line::End { objects } => break objects,
@@ -88,12 +88,12 @@ impl Snapshot {
         Ok(Self { about, discovery, schemas, lists })
     }
 
-    /// The recorded objects of a namespace, or of the cluster, and the gap if those may not be all.
+    /// The recorded objects of a namespace or of the whole cluster, and a gap if some may be lacking.
     fn recorded(&self, resource: &Resource, within: Namespaces<'_>) -> (&[Item], Option<Gap>) {
         if let Some(listed) = self.lists.get(&ListId::new(resource, within)) {
             return (&listed.items, listed.gap.clone());
         }
-        // A denial across all namespaces says nothing about one that was never tried.
+        // A denied list of the whole cluster says nothing about a namespace that was never tried.
         let was_allowed =
             |listed: &&Listed| listed.gap.as_ref().is_none_or(|gap| gap.reason != Reason::Denied);
         if let Namespaces::Only(namespace) = within
@@ -136,7 +136,7 @@ impl ClusterReader for Snapshot {
     fn get(&self, resource: &Resource, namespace: &str, name: &str, _: Form) -> Lookup<Box<RawValue>> {
         let namespace = resource.scope(namespace);
         let (items, gap) = self.recorded(resource, scope_of(resource, namespace));
-        match items.binary_search_by(|item| place(item).cmp(&(namespace, name))) {
+        match items.binary_search_by(|item| sort_key(item).cmp(&(namespace, name))) {
             Ok(index) => Lookup::Present(items[index].json.clone()),
             Err(_) => gap.map_or(Lookup::Absent, Lookup::Unavailable),
         }
@@ -179,6 +179,6 @@ fn read_header(file: &str, line: &[u8]) -> Result<Header, SnapshotError> {
     Ok(header)
 }
 
-fn place(item: &Item) -> (&str, &str) {
+fn sort_key(item: &Item) -> (&str, &str) {
     (&item.namespace, &item.name)
 }

@@ -168,7 +168,7 @@ fn secret_values_are_recorded_only_on_request() {
 }
 
 #[test]
-fn the_file_is_private_and_replaces_its_forerunner_only_when_whole() {
+fn the_file_is_private_and_replaces_the_old_one_only_when_whole() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out");
     fs::write(&path, "old").unwrap();
@@ -242,7 +242,7 @@ fn other_files_are_refused_with_the_cause() {
     );
 }
 
-/// The fixture is never made again: it stands for the files that users keep.
+/// Never regenerate the fixture: it stands for the old files that users keep.
 #[test]
 fn a_version_1_file_still_opens() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/v1.snapshot");

@@ -1,4 +1,4 @@
-//! What has changed in the cache, until somebody asks.
+//! Collects the changes to the watch cache until `Cache::changes` takes them, and schedules rediscoveries and retries.
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
@@ -6,19 +6,21 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use tenure_core::ObjectRef;
 
-/// A change to one of these may change the kinds that the cluster serves.
+/// The kinds that define other kinds. A change to one of their objects may change what the cluster serves.
 pub(super) const DEFINITIONS: [(&str, &str); 2] =
     [("apiextensions.k8s.io", "CustomResourceDefinition"), ("apiregistration.k8s.io", "APIService")];
-/// Discovery follows a definition at once, and its schema a few seconds later.
+/// How long after such a change to read discovery again. Discovery shows a new CRD at once, but its schema only a few
+/// seconds later.
 const REDISCOVERIES: [Duration; 3] =
     [Duration::from_millis(200), Duration::from_secs(2), Duration::from_secs(8)];
 pub(super) const RETRY: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// Written or deleted.
+    /// The objects that were written or deleted.
     pub objects: HashSet<ObjectRef>,
-    /// A gap has opened or closed, or the kinds have changed. So any answer may differ, and the view is outdated.
+    /// A gap has opened or closed, or the served kinds have changed. Any answer may differ now, and existing views are
+    /// outdated.
     pub everything: bool,
 }
 
@@ -44,7 +46,8 @@ impl Journal {
     pub fn note(&self, object: ObjectRef) {
         let mut pending = self.pending.lock();
         if DEFINITIONS.iter().any(|(group, kind)| object.is(group, kind)) {
-            // Only the first look is kept, so that many definitions at once neither put it off nor multiply it.
+            // Keep only the earliest rediscovery that is already due. A burst of definitions then neither delays it nor
+            // causes one rediscovery for each.
             let first = pending.rediscoveries.first().copied();
             pending.rediscoveries =
                 REDISCOVERIES.iter().map(|delay| Instant::now() + *delay).chain(first).collect();
@@ -58,7 +61,7 @@ impl Journal {
         self.news.notify_one();
     }
 
-    /// For a read that failed and that no watch will follow up.
+    /// Has everything judged again in a few seconds. This is for a failed read whose recovery no watch would report.
     pub fn retry_soon(&self) {
         self.pending.lock().retry.get_or_insert(Instant::now() + RETRY);
     }

@@ -1,6 +1,6 @@
-//! A cluster that is followed by watches, so that reading it costs no request.
+//! The watch cache: a copy of the cluster that watches keep current, so that a read costs no request.
 //!
-//! Nothing is watched until it is read. Each kind is kept as metadata until somebody wants it whole.
+//! A kind is watched only from its first read, and is held as metadata until a reader asks for whole objects.
 
 mod journal;
 mod reflector;
@@ -22,10 +22,10 @@ use watched_list::WatchedList;
 
 use crate::{ClusterReader, Form, Live};
 
-/// Each watch is a thread and a connection.
+/// Each watch costs a thread and a connection.
 const MOST_WATCHES: usize = 1024;
 const LONGEST_UNREAD: Duration = Duration::from_secs(300);
-/// How often to ask what the cluster serves, if its definitions may not be watched.
+/// How often to read discovery again if CRDs or APIServices may not be watched.
 const BLIND_REDISCOVERY: Duration = Duration::from_secs(300);
 
 /// How often a denied watch or schema is tried again, in case the right has been granted.
@@ -45,11 +45,11 @@ impl Default for Timing {
     }
 }
 
-/// Cheap to clone.
+/// The watch cache. Clones share the same watches.
 #[derive(Clone)]
 pub struct Cache(Arc<Shared>);
 
-/// By version, kind and namespace. That is `None` for a watch of the whole cluster.
+/// By API version, kind and namespace. The namespace is `None` for a watch of the whole cluster.
 type WatchedLists = HashMap<(ApiVersion, String, Option<String>), Arc<WatchedList>>;
 
 struct Shared {
@@ -81,13 +81,14 @@ impl Cache {
         Self(Arc::new(Shared { live, watched_lists, journal, is_namespaced, timing }))
     }
 
-    /// The cache under the kinds that the cluster serves now. Its objects go on changing, and what is read through
-    /// this view stays watched.
+    /// A reader with the kinds that the cluster serves now. Those kinds are fixed for the view, but its objects go on
+    /// changing. Whatever it reads is *pinned*: it stays watched, and its gaps are reported by [`Self::changes`].
     pub fn view(&self) -> CacheView {
         CacheView::new(self.clone(), true)
     }
 
-    /// A view for one question. What only such views have read is released after a while.
+    /// A reader for one question. It pins nothing, so a watch that only such readers have used ends five minutes after
+    /// its last read.
     pub fn passing_view(&self) -> CacheView {
         CacheView::new(self.clone(), false)
     }
@@ -100,7 +101,8 @@ impl Cache {
         self.0.live.lock().clone()
     }
 
-    /// What has changed since the last call, waiting at most `patience` for anything to. There is one caller.
+    /// Takes what has changed since the last call, waiting at most `patience` for a first change. Only one thread may
+    /// call this.
     pub fn changes(&self, patience: Duration) -> Changes {
         self.follow_definitions();
         self.0.watched_lists.lock().values().for_each(|watched| watched.check_for_stall());
@@ -146,7 +148,7 @@ impl Cache {
         }
     }
 
-    /// Whether the kinds or their schemas have changed.
+    /// Reads discovery and the index of schemas again. Returns whether the kinds or their schemas have changed.
     fn rediscover(&self) -> bool {
         let old = self.live();
         let Some(new) = old.rediscovered() else {
@@ -168,7 +170,8 @@ impl Cache {
         true
     }
 
-    /// The watch that answers for a namespace: that of the whole cluster, unless that is denied or not wanted.
+    /// The watch that answers reads in `within`. That is the watch of the whole cluster, unless it is denied, or the
+    /// cache is namespaced and has no such watch yet.
     fn watched_list_for(
         &self,
         resource: &Resource,
@@ -212,7 +215,7 @@ impl Cache {
         if watched_lists.len() >= MOST_WATCHES {
             retire(&mut watched_lists, |watched| watched.is_unread_for(Duration::from_secs(1)));
         }
-        let thinner = match watched_lists.get(&key) {
+        let replaced = match watched_lists.get(&key) {
             Some(watched) if watched.form == Form::Whole || form == Form::Metadata => {
                 return Ok(watched.clone());
             }
@@ -220,7 +223,7 @@ impl Cache {
             None if watched_lists.len() >= MOST_WATCHES => {
                 return Err(unwatched("there are too many watches"));
             }
-            thinner => thinner,
+            replaced => replaced,
         };
         let watched = Arc::new(WatchedList::new(
             resource,
@@ -228,7 +231,7 @@ impl Cache {
             form,
             self.0.journal.clone(),
             self.0.timing.reopen_patience,
-            thinner.map(Arc::as_ref),
+            replaced.map(Arc::as_ref),
         ));
         reflector::start(watched.clone(), self.live()).map_err(|error| unwatched(&error.to_string()))?;
         watched_lists.insert(key, watched.clone());

@@ -8,7 +8,7 @@ use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use tenure_core::Reason;
 
 use super::RETRY_IF_DENIED;
-use super::watched_list::{Objects, WatchedList, hold};
+use super::watched_list::{Objects, WatchedList, to_entry};
 use crate::live::{Event, IfThrottled, SHORT_WATCH, WatchError};
 use crate::pages::Pager;
 use crate::{List, Live};
@@ -32,7 +32,7 @@ fn pauses(reason: Option<Reason>) -> ExponentialBackoff {
 struct Reflector<'a> {
     watched: &'a WatchedList,
     live: &'a Live,
-    /// Where the next watch begins. `None` while a list is due.
+    /// The `resourceVersion` from which the next watch starts. `None` if a list is needed first.
     version: Option<String>,
 }
 
@@ -78,7 +78,8 @@ impl<'a> Reflector<'a> {
     fn follow(&mut self, has_failed: bool) -> Result<(), WatchError> {
         let (watched, list) = (self.watched, self.list());
         if self.version.is_none() {
-            // A watch is the cheaper way to learn that the server is back, or that the right has been granted.
+            // Probe with a watch first. It is cheaper than a list for learning that the server is back or that the
+            // right has been granted.
             if has_failed {
                 self.live.watch(&list, "0", IfThrottled::Retry, &mut |_| false)?;
             }
@@ -92,14 +93,14 @@ impl<'a> Reflector<'a> {
                 Event::Opened => {}
                 Event::Bookmark(at) => *version = at,
                 Event::Put(item) => {
-                    let (place, held) = hold(item);
-                    version.clone_from(&held.version);
-                    watched.put(place, Some(held));
+                    let (key, cached) = to_entry(item);
+                    version.clone_from(&cached.version);
+                    watched.put(key, Some(cached));
                 }
                 Event::Gone(item) => {
-                    let (place, held) = hold(item);
-                    *version = held.version;
-                    watched.put(place, None);
+                    let (key, cached) = to_entry(item);
+                    *version = cached.version;
+                    watched.put(key, None);
                 }
             }
             watched.set_gap(None);
@@ -112,11 +113,11 @@ impl<'a> Reflector<'a> {
         let (mut objects, mut version, mut begun) = (Objects::new(), String::new(), None);
         loop {
             let page = pager.next_page().map_err(WatchError::Unavailable)?;
-            // When the list starts again, no watch would report what was deleted in between.
+            // If the list has restarted, drop its earlier pages: no watch would report the objects deleted since.
             if begun.replace(pager.restarts) != Some(pager.restarts) {
                 (objects, version) = (Objects::new(), page.version);
             }
-            objects.extend(page.items.into_iter().map(hold));
+            objects.extend(page.items.into_iter().map(to_entry));
             if page.resume.is_none() {
                 self.watched.replace(objects);
                 return Ok(version);

@@ -31,9 +31,11 @@ impl CacheView {
     }
 }
 
-/// Most Secrets are old Helm records, or nobody's business here. They are watched as metadata, and fetched when read.
-fn kept_form(resource: &Resource, wanted: Form) -> Form {
-    // Health reads these whole soon after a scan has read their metadata, which would list them twice.
+/// The form in which the cache holds a kind. Secrets and CRDs are held as metadata and fetched when read, since most
+/// Secrets are old Helm release records or otherwise unwanted.
+fn cached_form(resource: &Resource, wanted: Form) -> Form {
+    // Workloads are held whole. Their health is read soon after a scan has read their metadata, which would otherwise
+    // list them twice.
     let is_workload = matches!(resource.api.group.as_str(), "apps" | "batch") && resource.has_status()
         || resource.group_kind().is("", "Pod");
     match () {
@@ -66,15 +68,15 @@ impl ClusterReader for CacheView {
         let watched = match self.cache.watched_list_for(
             resource,
             scope_of(resource, namespace),
-            kept_form(resource, form),
+            cached_form(resource, form),
             self.pins,
         ) {
             Ok(watched) => watched,
             Err(gap) => return Lookup::Unavailable(gap),
         };
         match watched.get(namespace, name) {
-            Lookup::Present(held)
-                if form == Form::Whole && watched.form == Form::Metadata && !held.is_filled =>
+            Lookup::Present(cached)
+                if form == Form::Whole && watched.form == Form::Metadata && !cached.is_whole =>
             {
                 let fetched = self.live.get(resource, namespace, name, form);
                 match &fetched {
@@ -84,18 +86,19 @@ impl ClusterReader for CacheView {
                 }
                 fetched
             }
-            read => read.map(|held| held.json),
+            read => read.map(|cached| cached.json),
         }
     }
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        let form = kept_form(list.resource, list.form);
+        let form = cached_form(list.resource, list.form);
         let watched = self
             .cache
             .watched_list_for(list.resource, list.within, form, self.pins)
             .map_err(PageError::Unavailable)?;
         if form == Form::Metadata && list.form == Form::Whole {
-            // Without its watch, nothing would tell when this answer is outdated.
+            // This list goes to the server, but fails while the watch has a gap, because then nothing would report that
+            // its answer is outdated.
             watched.page(list.within, 1, None).map_err(PageError::Unavailable)?;
             return self.live.page(list, resume).inspect_err(|error| {
                 if let PageError::Unavailable(gap) = error {

@@ -1,4 +1,5 @@
-//! The objects of one watch, as bytes. While it has a gap it answers with nothing else: what it holds may be stale.
+//! The objects of one watch, as JSON. While the watch has a gap, every read returns that gap, because the objects may
+//! be stale.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -20,18 +21,18 @@ use crate::{Form, Item, Page};
 const FIRST_LIST_PATIENCE: Duration = Duration::from_secs(60);
 
 /// By namespace and name.
-pub(super) type Objects = BTreeMap<(String, String), Held>;
+pub(super) type Objects = BTreeMap<(String, String), Cached>;
 
 #[derive(Clone)]
-pub(super) struct Held {
+pub(super) struct Cached {
     pub version: String,
     pub json: Box<RawValue>,
     /// In a list that is watched as metadata, whether `json` has been replaced by the whole object.
-    pub is_filled: bool,
+    pub is_whole: bool,
 }
 
-pub(super) fn hold(Item { namespace, name, json }: Item) -> ((String, String), Held) {
-    ((namespace, name), Held { version: version_of(json.get()), json, is_filled: false })
+pub(super) fn to_entry(Item { namespace, name, json }: Item) -> ((String, String), Cached) {
+    ((namespace, name), Cached { version: version_of(json.get()), json, is_whole: false })
 }
 
 pub(super) struct WatchedList {
@@ -48,46 +49,48 @@ pub(super) struct WatchedList {
 struct State {
     objects: Objects,
     gap: Option<Gap>,
-    /// The gap, or lack of one, on which answers may rest.
-    told: Option<Option<Reason>>,
-    /// Whether answers that are kept current rest on it.
+    /// The reason of the gap that readers may last have seen: `Some(None)` for no gap, and `None` while they are still
+    /// waiting for the first list. When it changes, their answers are outdated.
+    reported_reason: Option<Option<Reason>>,
+    /// Whether a kept-current answer depends on this list. A pinned list is not released for being unread.
     is_pinned: bool,
     last_read: Instant,
     /// Whether readers have stopped waiting for the first list.
     is_settled: bool,
     has_listed: bool,
     is_retired: bool,
-    heard: Timestamp,
+    last_heard: Timestamp,
     /// When the last watch ended normally. `None` while a watch or a gap is open.
     unwatched_since: Option<Instant>,
 }
 
 impl WatchedList {
-    /// `thinner` is the metadata-only watch that this one replaces. Its versions tell what changed in between.
+    /// `replaced` is the watch of metadata that this watch takes over from. Its objects are kept until the first list,
+    /// whose versions then show what changed in between.
     pub fn new(
         resource: &Resource,
         within: Namespaces<'_>,
         form: Form,
         journal: Arc<Journal>,
         reopen_patience: Duration,
-        thinner: Option<&Self>,
+        replaced: Option<&Self>,
     ) -> Self {
         let mut state = State {
             objects: Objects::new(),
             gap: Some(still_listing(resource, within)),
-            told: None,
+            reported_reason: None,
             is_pinned: false,
             last_read: Instant::now(),
             is_settled: false,
             has_listed: false,
             is_retired: false,
-            heard: Timestamp::now(),
+            last_heard: Timestamp::now(),
             unwatched_since: None,
         };
-        if let Some(thinner) = thinner {
-            let mut old = thinner.state.lock();
+        if let Some(replaced) = replaced {
+            let mut old = replaced.state.lock();
             (state.objects, state.has_listed, old.is_retired) = (old.objects.clone(), old.has_listed, true);
-            (state.is_pinned, state.told) = (old.is_pinned, old.told);
+            (state.is_pinned, state.reported_reason) = (old.is_pinned, old.reported_reason);
         }
         Self {
             resource: resource.clone(),
@@ -108,7 +111,7 @@ impl WatchedList {
         let mut state = self.state.lock();
         if self.settled.wait_while_for(&mut state, |state| !state.is_settled, FIRST_LIST_PATIENCE).timed_out()
         {
-            (state.is_settled, state.told) = (true, Some(Some(Reason::NotSynced)));
+            (state.is_settled, state.reported_reason) = (true, Some(Some(Reason::NotSynced)));
         }
     }
 
@@ -130,17 +133,17 @@ impl WatchedList {
         self.state.lock().gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied)
     }
 
-    /// `None` if only a question has read it, or if it is denied, which no waiting will mend.
+    /// `None` if the list is not pinned, or if it is denied, which waiting will not mend.
     pub fn freshness(&self) -> Option<Freshness> {
         let state = self.checked_state();
         let reason = state.gap.as_ref().map(|gap| gap.reason);
         (state.is_pinned && reason != Some(Reason::Denied)).then_some(Freshness {
             current: reason.is_none() || !state.is_settled,
-            confirmed_at: state.heard,
+            confirmed_at: state.last_heard,
         })
     }
 
-    pub fn get(&self, namespace: &str, name: &str) -> Lookup<Held> {
+    pub fn get(&self, namespace: &str, name: &str) -> Lookup<Cached> {
         let state = self.checked_state();
         match &state.gap {
             Some(gap) => Lookup::Unavailable(gap.clone()),
@@ -164,47 +167,47 @@ impl WatchedList {
             .objects
             .range((Bound::Excluded((from_namespace.to_owned(), from_name.to_owned())), Bound::Unbounded));
         let mut rest = after.take_while(|((own, _), _)| within.only().is_none_or(|only| own == only));
-        let item = |((namespace, name), held): (&(String, String), &Held)| Item {
+        let item = |((namespace, name), cached): (&(String, String), &Cached)| Item {
             namespace: namespace.clone(),
             name: name.clone(),
-            json: held.json.clone(),
+            json: cached.json.clone(),
         };
         let items: Vec<Item> = rest.by_ref().take(limit.max(1)).map(item).collect();
         let resume = rest.next().and(items.last()).map(|last| format!("{}/{}", last.namespace, last.name));
         Ok(Page { items, resume, ..Page::default() })
     }
 
-    /// Keeps a whole object that was fetched, for as long as the watch shows that version.
+    /// Stores a whole object in place of its metadata. It stays until the watch reports another version.
     pub fn fill(&self, namespace: &str, name: &str, whole: &RawValue) {
         let version = version_of(whole.get());
         let mut state = self.state.lock();
-        if let Some(held) =
-            state.objects.get_mut(&(namespace.into(), name.into())).filter(|held| held.version == version)
+        if let Some(cached) =
+            state.objects.get_mut(&(namespace.into(), name.into())).filter(|cached| cached.version == version)
         {
-            (held.json, held.is_filled) = (whole.to_owned(), true);
+            (cached.json, cached.is_whole) = (whole.to_owned(), true);
         }
     }
 
-    pub fn put(&self, place: (String, String), held: Option<Held>) {
-        let object = self.id(&place);
+    pub fn put(&self, key: (String, String), cached: Option<Cached>) {
+        let object = self.id(&key);
         let objects = &mut self.state.lock().objects;
-        match held {
-            Some(held) => objects.insert(place, held),
-            None => objects.remove(&place),
+        match cached {
+            Some(cached) => objects.insert(key, cached),
+            None => objects.remove(&key),
         };
         self.journal.note(object);
     }
 
-    /// A new list, whose differences count as changes.
+    /// Replaces all objects with those of a new list, and reports the differences as changes.
     pub fn replace(&self, listed: Objects) {
         let mut state = self.state.lock();
         let old = std::mem::replace(&mut state.objects, listed);
         if std::mem::replace(&mut state.has_listed, true) {
             let is_new =
-                |(place, held): &(&_, &Held)| old.get(*place).is_none_or(|old| old.version != held.version);
-            let written = state.objects.iter().filter(is_new).map(|(place, _)| place);
-            let gone = old.keys().filter(|place| !state.objects.contains_key(place));
-            written.chain(gone).for_each(|place| self.journal.note(self.id(place)));
+                |(key, cached): &(&_, &Cached)| old.get(*key).is_none_or(|old| old.version != cached.version);
+            let written = state.objects.iter().filter(is_new).map(|(key, _)| key);
+            let gone = old.keys().filter(|key| !state.objects.contains_key(key));
+            written.chain(gone).for_each(|key| self.journal.note(self.id(key)));
         }
     }
 
@@ -250,14 +253,14 @@ impl WatchedList {
 
     fn change_gap(&self, state: &mut State, gap: Option<Gap>) {
         let reason = gap.as_ref().map(|gap| gap.reason);
-        if state.told.replace(reason).is_some_and(|told| told != reason)
+        if state.reported_reason.replace(reason).is_some_and(|reported_reason| reported_reason != reason)
             && state.is_pinned
             && !state.is_retired
         {
             self.journal.note_everything();
         }
         if gap.is_none() {
-            state.heard = Timestamp::now();
+            state.last_heard = Timestamp::now();
         }
         (state.gap, state.is_settled, state.unwatched_since) = (gap, true, None);
         self.settled.notify_all();

@@ -14,13 +14,13 @@ use crate::Error;
 use crate::judging::explain;
 use crate::reads::read_one;
 
-/// A declared object beside the live one.
+/// The result of comparing one declared object with the live one.
 pub(super) struct Compared {
     pub step: Step,
     pub membership: Membership,
-    /// Kept only if it may need a write.
+    /// The live object. It is kept only if it may need a write.
     pub live: Option<Box<RawValue>>,
-    /// Kept only if another deployer may have it.
+    /// The live object's metadata. It is kept only if another deployer may also deploy the object.
     pub contested: Option<Object>,
 }
 
@@ -28,7 +28,8 @@ pub(super) struct DryRun<'r> {
     cluster: &'r dyn ClusterWriter,
     set: &'r ApplySet,
     force: bool,
-    /// A dry run cannot see these, so it says nothing of what depends on them.
+    /// The Namespaces that this apply creates, and the CRDs that it creates or changes. A dry run does not see those
+    /// writes, so it cannot fully check the objects that depend on them.
     new_namespaces: HashSet<&'r str>,
     changing_definitions: HashSet<&'r str>,
 }
@@ -94,7 +95,8 @@ impl<'r> DryRun<'r> {
         }
         let object = self.set.outgoing(manifest, membership);
         if self.new_namespaces.contains(step.object.namespace.as_str()) {
-            // A namespace that exists can at least show whether the object itself is valid.
+            // The object's namespace does not exist yet. A dry run in `default` can at least show whether its fields
+            // are valid.
             let stand_in = ObjectRef { namespace: "default".to_owned(), ..step.object.clone() };
             let write =
                 Write::Apply { object: &object, manager: &self.set.manager, force: true, dry_run: true };
@@ -127,7 +129,7 @@ impl<'r> DryRun<'r> {
             result = send(true);
         }
         match result {
-            // What others added stays through an apply.
+            // The apply would change nothing: the differences are fields that others added, and those stay.
             Ok(stored)
                 if membership.is_member()
                     && live.as_ref().is_some_and(|live| apply::same_content(live, &stored)) =>

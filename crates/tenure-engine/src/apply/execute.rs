@@ -1,4 +1,4 @@
-//! The writes, wave by wave.
+//! Carries out a plan's writes. They go in waves, so that Namespaces and CRDs exist before the objects that need them.
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -9,43 +9,44 @@ use tenure_core::deployers::apply_set::HANDOVER_MANAGER;
 use tenure_core::manifest::Manifest;
 use tenure_core::{Lookup, ObjectRef};
 
-use super::{Ended, Item, Plan};
+use super::{Item, OnStepEnded, Plan};
 use crate::judging::explain;
 
-/// How long what an earlier wave brings about, such as a new namespace's ServiceAccount, may take to be there.
+/// How long to retry a write that lacks something which an earlier wave brings about, such as a new namespace's
+/// ServiceAccount.
 const PATIENCE: Duration = Duration::from_secs(10);
 const DEFINITION_PATIENCE: Duration = Duration::from_secs(60);
 const PAUSE: Duration = Duration::from_millis(100);
 
 impl Plan<'_> {
-    pub fn execute(mut self, ended: Ended<'_>) -> ApplyReport {
+    pub fn execute(mut self, ended: OnStepEnded<'_>) -> ApplyReport {
         if self.report.has(StepState::Blocked) {
             return self.report;
         }
-        let home = ObjectRef::new("", "Namespace", "", &self.set.parent.namespace);
+        let parents_namespace = ObjectRef::new("", "Namespace", "", &self.set.parent.namespace);
         let has_writes = self.report.has(StepState::Planned);
         // The parent may be in a Namespace that is yet to be made.
-        let is_whole = (!has_writes || self.holds_parent(ended))
-            && self.write_all(|step| step.object == home, ended)
+        let all_written = (!has_writes || self.parent_is_unchanged(ended))
+            && self.write_all(|step| step.object == parents_namespace, ended)
             && self.open_revision(has_writes, ended)
             && (0..apply::WAVES).all(|wave| self.write_all(|step| apply::wave(&step.object) == wave, ended));
-        if is_whole && !self.options.subset.is_partial() {
+        if all_written && !self.options.subset.is_partial() {
             self.prune(ended);
         }
         self.report
     }
 
-    /// Tells whether all of them landed.
-    fn write_all(&mut self, is_due: impl Fn(&Step) -> bool, ended: Ended<'_>) -> bool {
+    /// Writes the planned steps that `is_due` selects. Returns whether no write has failed.
+    fn write_all(&mut self, is_due: impl Fn(&Step) -> bool, ended: OnStepEnded<'_>) -> bool {
         let steps = self.report.objects.iter().zip(&self.items).enumerate();
         let due: Vec<_> =
             steps.filter(|(_, (step, _))| step.state == StepState::Planned && is_due(step)).collect();
-        let is_fresh = self
+        let has_created = self
             .report
             .objects
             .iter()
             .any(|step| step.action == Action::Create && step.state == StepState::Done);
-        let deadline = Instant::now() + if is_fresh { PATIENCE } else { Duration::ZERO };
+        let deadline = Instant::now() + if has_created { PATIENCE } else { Duration::ZERO };
         let written = at_once(&due, |(index, (step, item))| {
             let step = self.write(Step::clone(step), item, deadline);
             ended(&step);
@@ -60,7 +61,7 @@ impl Plan<'_> {
     fn write(&self, step: Step, item: &Item, deadline: Instant) -> Step {
         let object = self.set.outgoing(&item.manifest, &item.membership);
         if let Some(object) = &item.handover {
-            // A conflict means that the autoscaler has the count already.
+            // A failure is ignored. A conflict means that the autoscaler owns the replica count already.
             _ = self.cluster.write(
                 &item.resource,
                 &step.object,
@@ -127,7 +128,7 @@ impl Plan<'_> {
                     thread::sleep(PAUSE)
                 }
                 Lookup::Present(live) => return apply::is_established(&live),
-                // Its objects are tried for a while, so there is no need to know.
+                // Go on without knowing, since writes of the CRD's objects are retried for a while.
                 Lookup::Absent | Lookup::Unavailable(_) => return true,
             }
         }

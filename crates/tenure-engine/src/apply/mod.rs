@@ -1,4 +1,4 @@
-//! Makes the cluster what is declared: first a plan that writes nothing, then the writes, then pruning.
+//! `tenure apply`: first a plan that writes nothing, then the writes, then pruning.
 
 mod dry_run;
 mod execute;
@@ -16,22 +16,24 @@ use tenure_declare::Omission;
 
 pub use plan::plan;
 
-/// Told of each write as it ends, from any thread.
-pub type Ended<'e> = &'e (dyn Fn(&Step) + Sync);
+/// Called with each step as its write ends, from any thread.
+pub type OnStepEnded<'e> = &'e (dyn Fn(&Step) + Sync);
 
 #[derive(Clone, Debug, Default)]
 pub struct ApplyOptions {
-    /// Take fields from other managers, and objects from other sets.
+    /// Take fields from other field managers, and objects from other sets.
     pub force: bool,
     pub prune: bool,
     pub consent: Vec<ProtectedKind>,
     pub subset: Subset,
-    /// Signs that objects are undeclared by accident. With any, a plan that would prune is refused.
+    /// Evidence that objects were left out of the manifests by accident. If there is any, a plan that would prune is
+    /// refused.
     pub omissions: Vec<Omission>,
 }
 
 impl ApplyOptions {
-    /// Refuses to prune from a part of the set. [`plan`] does so too; a caller can ask before it reads or connects.
+    /// Refuses to prune if only a part of the set is declared. [`plan`] checks this too, but a caller can check before
+    /// it reads manifests or connects.
     pub fn check(&self) -> Result<(), PartialSet> {
         if self.prune { self.subset.allow_prune() } else { Ok(()) }
     }
@@ -49,12 +51,13 @@ pub struct Plan<'s> {
     parent: Parent,
 }
 
-/// A declared object.
+/// What the plan keeps of a declared object in order to write it.
 struct Item {
     manifest: Manifest,
     resource: Resource,
     membership: Membership,
-    /// What is applied first, so that its replica count stays.
+    /// A partial object to apply first, under another field manager, so that the replica count stays while it passes to
+    /// an autoscaler.
     handover: Option<String>,
 }
 

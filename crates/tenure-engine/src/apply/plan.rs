@@ -1,4 +1,4 @@
-//! What an apply would do, by the same comparison as `diff`.
+//! Works out what an apply would do, using the same comparison as `diff`.
 
 use std::sync::OnceLock;
 
@@ -45,7 +45,7 @@ pub fn plan<'s>(
     objects.sort_by_cached_key(|it| (apply::wave(&it.object), it.object.clone()));
     let resources =
         objects.iter().map(|declared| validate::resource(declared, &set)).collect::<Result<Vec<_>, _>>()?;
-    let parent = match apply_sets::recorded(cluster, &set)? {
+    let parent = match apply_sets::read_parent(cluster, &set)? {
         Lookup::Present(parent) => parent,
         Lookup::Absent => Parent { scope: set.empty_scope(), ..Parent::default() },
         Lookup::Unavailable(gap) => {
@@ -123,7 +123,7 @@ fn compare(
             contested,
         });
     });
-    let unread = |declared: &DeclaredObject<'_>| Compared {
+    let unobserved = |declared: &DeclaredObject<'_>| Compared {
         step: Step::new(declared.object.clone(), Action::Update),
         membership: Membership::default(),
         live: None,
@@ -132,6 +132,6 @@ fn compare(
     slots
         .into_iter()
         .zip(objects)
-        .map(|(slot, declared)| slot.into_inner().unwrap_or_else(|| unread(declared)))
+        .map(|(slot, declared)| slot.into_inner().unwrap_or_else(|| unobserved(declared)))
         .collect()
 }

@@ -1,4 +1,4 @@
-//! Deletes what the set no longer declares, and lets its parent forget what is gone.
+//! Deletes the members that the set no longer declares, and then updates the parent's kinds and namespaces.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -9,11 +9,12 @@ use tenure_core::apply::{
 use tenure_core::ownership::Object;
 use tenure_core::{GroupKind, Lookup, ObjectRef};
 
-use super::{Ended, Plan};
+use super::{OnStepEnded, Plan};
 use crate::ownership::{inquiry, observe};
 use crate::{Error, apply_sets};
 
-/// A controller can write an object's status between a read and the write that is bound to it.
+/// How often a delete or patch is tried. Its precondition fails if a controller writes the object's status just after
+/// it was read.
 const ATTEMPTS: usize = 4;
 const MOST_OMISSIONS: usize = 3;
 
@@ -80,13 +81,13 @@ impl Plan<'_> {
         Ok(())
     }
 
-    /// Only after a complete apply.
-    pub(super) fn prune(&mut self, ended: Ended<'_>) {
+    /// Deletes or releases the members that the plan named. Call this only after every write has succeeded.
+    pub(super) fn prune(&mut self, ended: OnStepEnded<'_>) {
         let current = if self.report.has(StepState::Planned) { self.decide_again(ended) } else { Vec::new() };
         let current: HashMap<&ObjectRef, &PruneCandidate> = current.iter().map(|it| (it.id(), it)).collect();
         for wave in (0..apply::WAVES).rev() {
             let is_due = |step: &Step| step.state == StepState::Planned && apply::wave(&step.object) == wave;
-            if self.report.objects.iter().any(is_due) && !self.holds_parent(ended) {
+            if self.report.objects.iter().any(is_due) && !self.parent_is_unchanged(ended) {
                 return;
             }
             let due = Vec::from_iter(self.report.objects.iter().enumerate().filter(|(_, step)| is_due(step)));
@@ -107,7 +108,7 @@ impl Plan<'_> {
             action => action == Action::Skip,
         };
         scope.include(self.report.objects.iter().filter(|step| !is_gone(step)).map(|step| &step.object));
-        // Where nobody could look, members may remain.
+        // Members may remain where a list failed, so the parent keeps those kinds and all its namespaces.
         for gap in &self.report.coverage.gaps {
             scope.kinds.extend(self.parent.scope.kinds.get(&GroupKind::new(&gap.group, &gap.kind)).cloned());
             scope.namespaces.extend(self.parent.scope.namespaces.clone());
@@ -115,9 +116,9 @@ impl Plan<'_> {
         self.shrink_parent(scope, ended);
     }
 
-    /// The plan may have waited at its prompt, and the writes may have given an object a new owner. So all is judged
-    /// once more, which can only keep more than the plan did.
-    fn decide_again(&mut self, ended: Ended<'_>) -> Vec<PruneCandidate> {
+    /// Decides about the prune candidates again, because the plan may have waited at its prompt, and the writes may
+    /// have given an object a new owner. The new decision can only keep more objects than the plan did.
+    fn decide_again(&mut self, ended: OnStepEnded<'_>) -> Vec<PruneCandidate> {
         let is_planned = |step: &Step| step.state == StepState::Planned;
         let steps: BTreeMap<_, _> = self
             .report
@@ -142,7 +143,7 @@ impl Plan<'_> {
         candidates
     }
 
-    /// Deletes the object or lets go of it. `None` if it is no longer what was judged.
+    /// Deletes the object, or only takes it out of the set. `None` if the object has changed since the decision.
     fn remove(&self, step: &Step, judged: &PruneCandidate) -> Option<Step> {
         let (id, uid) = (judged.id(), &judged.membership.uid);
         let resource = self.cluster.discovery().preferred(&id.group_kind()).present()?;

@@ -1,4 +1,4 @@
-//! What is refused before the cluster is asked about any object.
+//! The checks that stop an apply before any live object is compared.
 
 use tenure_cluster::ClusterReader;
 use tenure_core::Lookup;
@@ -10,7 +10,8 @@ use tenure_declare::check::{self, Cluster, Context, Severity};
 
 use crate::{Declared, Error};
 
-/// A chart that makes up a password each time it is rendered would replace the live one on every apply.
+/// Refuses a chart that renders differently each time. One that generates a random password, for example, would replace
+/// the live password on every apply.
 pub(super) fn charts_are_stable(reader: &dyn ClusterReader, declared: &Declared) -> Result<(), Error> {
     let Declared::Manifests(_, charts) = declared else { return Ok(()) };
     let render =
@@ -52,7 +53,7 @@ pub(super) fn against_schemas(reader: &dyn ClusterReader, manifests: &[Manifest]
     )))
 }
 
-/// Where the declared object is written.
+/// The resource to which the declared object is written, or why it cannot be written.
 pub(super) fn resource(declared: &DeclaredObject<'_>, set: &ApplySet) -> Result<Resource, Error> {
     let manifest = declared
         .declaration

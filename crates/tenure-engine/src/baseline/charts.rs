@@ -1,4 +1,4 @@
-//! A declared chart is rendered as the release that it is installed as, since its names depend on that.
+//! Renders a declared chart under the name of its installed release, since the names of its objects depend on that.
 
 use tenure_cluster::ClusterReader;
 use tenure_core::deployers::helm::{Release, ReleaseName};
@@ -38,7 +38,7 @@ pub(crate) fn render(
         Lookup::Absent => {
             chart.render(&name.or_in(Namespaces::Only(&reader.about().namespace)).id(), false, &cluster)?
         }
-        // Under a guessed name, every object could look missing.
+        // Render nothing. Under a guessed release name, every object could look missing.
         Lookup::Unavailable(gap) => {
             findings.objects.push(ObjectDiff::of_release(&name.id(), Some(gap)));
             Vec::new()

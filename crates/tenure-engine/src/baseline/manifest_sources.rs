@@ -1,4 +1,4 @@
-//! Sources of manifests that have been named, and can be read now or again.
+//! The sources that the user named, in a form that can be loaded more than once, as `serve` does when files change.
 
 use tenure_declare::{Input, Inputs, LoadError};
 
@@ -14,7 +14,7 @@ impl ManifestSources {
         !self.charts.charts.is_empty()
     }
 
-    /// Whether one of them is standard input or a pipe, which can be read only once.
+    /// Whether one of the sources is standard input or a pipe, which can be read only once.
     pub fn has_stream(&self) -> bool {
         self.inputs.inputs.iter().any(|input| match input {
             Input::Path(path) => path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()),
@@ -22,7 +22,7 @@ impl ManifestSources {
         })
     }
 
-    /// Whether a program makes some of the manifests, which can then change with no sign in the files.
+    /// Whether a program produces some of the manifests. Those can change while [`Self::fingerprint`] stays the same.
     pub fn is_rendered(&self) -> bool {
         self.has_charts() || !self.inputs.inputs.iter().all(|input| matches!(input, Input::Path(_)))
     }

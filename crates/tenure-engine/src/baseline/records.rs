@@ -1,4 +1,5 @@
-//! What the cluster's own records declare, which is the baseline of `scan`.
+//! The baseline of `scan`: what is declared by Helm's release records, last-applied annotations, and the inventories of
+//! Flux and Argo CD.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -44,7 +45,7 @@ pub(crate) struct DeployMarkers<'r> {
     pub gaps: Vec<Gap>,
 }
 
-/// The kinds that a sweep lists.
+/// The kinds that [`DeployMarkers::sweep`] lists.
 pub(crate) fn swept_kinds<'r>(reader: &'r dyn ClusterReader, within: Namespaces<'_>) -> Vec<&'r Resource> {
     reader
         .discovery()
@@ -57,7 +58,8 @@ pub(crate) fn swept_kinds<'r>(reader: &'r dyn ClusterReader, within: Namespaces<
 type ReadRelease<'f> = &'f (dyn Fn(&History) -> Release + Sync);
 
 impl<'r> DeployMarkers<'r> {
-    /// Lists the metadata of every object, which finds both Helm's records and the objects that somebody applied.
+    /// Lists the metadata of every object, which finds both Helm's release records and the objects that a deployer has
+    /// marked.
     pub fn sweep(reader: &'r dyn ClusterReader, all_namespaces: bool, classes: &Classes) -> Self {
         let within = chosen_namespaces(reader, all_namespaces);
         let search = Search { reader, within, labels: "", form: Form::Metadata };
@@ -127,7 +129,8 @@ fn managers(reader: &dyn ClusterReader, scanned: Namespaces<'_>) -> (Vec<Object>
     let (mut managers, mut gaps) =
         search.run(&resources, |kind, item| Object::from_json(kind, item.json.get()).ok());
     managers.sort_by(|a, b| a.id().cmp(b.id()));
-    // A snapshot of one namespace is complete for a scan of that namespace.
+    // A snapshot of one namespace lacks the managers of the others, but counts as complete for a scan of that
+    // namespace.
     gaps.retain(|gap| scanned == Namespaces::All || !is_refusal(gap) || reader.about().taken.is_none());
     (managers, [gaps, unknown].concat())
 }

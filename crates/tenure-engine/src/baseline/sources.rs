@@ -1,9 +1,9 @@
-//! From what the user pointed at to the objects that it declares.
+//! Turns the user's manifests, charts or Helm releases into declared objects.
 
 use std::collections::BTreeSet;
 
 use tenure_cluster::{ClusterReader, at_once};
-use tenure_core::declaration::{self};
+use tenure_core::declaration;
 use tenure_core::deployers::helm::ReleaseName;
 use tenure_core::drift::{Findings, ObjectDiff};
 use tenure_core::manifest::Manifest;
@@ -24,13 +24,14 @@ pub enum Declared {
 #[derive(Clone, Default)]
 pub struct Charts {
     pub charts: Vec<Chart>,
-    /// Where their releases are. `None` for anywhere.
+    /// The namespace in which to look for the charts' releases. `None` is all namespaces.
     pub namespace: Option<String>,
     pub selector: Selector,
 }
 
 impl Declared {
-    /// The user's own manifests, of which a release has none, and what was learnt of the charts' releases.
+    /// The manifests, with charts rendered, and what was learnt about the charts' releases. For [`Self::Releases`] both
+    /// are empty.
     pub fn manifests(self, reader: Option<&dyn ClusterReader>) -> Result<(Vec<Manifest>, Findings), Error> {
         let mut findings = Findings::default();
         let Self::Manifests(mut manifests, Charts { charts, namespace, selector }) = self else {
@@ -43,13 +44,13 @@ impl Declared {
         Ok((manifests, findings))
     }
 
-    /// The objects of its manifests, as they are written. Charts are not rendered for this.
+    /// The objects that the manifests name, with namespaces as written. Charts are not rendered for this.
     pub fn names(&self) -> BTreeSet<ObjectRef> {
         let Self::Manifests(manifests, _) = self else { return BTreeSet::new() };
         manifests.iter().map(|it| ObjectRef::new(&it.api.group, &it.kind, &it.namespace, &it.name)).collect()
     }
 
-    /// Says where releases are looked for, as `-n` does.
+    /// Looks for releases only in `within`, as `-n` asks.
     pub fn confined_to(self, within: Namespaces<'_>) -> Self {
         match self {
             Self::Releases(names) => {
@@ -61,7 +62,7 @@ impl Declared {
         }
     }
 
-    /// Whether what it declares depends on Helm's records.
+    /// Whether the declared objects depend on Helm's release records.
     pub(crate) fn has_releases(&self) -> bool {
         !matches!(self, Self::Manifests(_, Charts { charts, .. }) if charts.is_empty())
     }

@@ -1,4 +1,5 @@
-//! The health of each declared object, asked again only when it or something below it has changed.
+//! Keeps the health of each declared object, and assesses it again only when the object, a dependent or a member
+//! changes.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
@@ -12,18 +13,19 @@ use tenure_core::{ApiVersion, Gap, ObjectRef};
 use crate::reads::read_as;
 use crate::status::status_of;
 
-/// These bound the copies that are held at one time.
+/// The size of a batch, and the number of batches at once. Together they limit how many objects are copied into memory.
 const MOST_AT_ONCE: usize = 2000;
 const MOST_BATCHES: usize = 4;
 
 #[derive(Default)]
 pub struct Healths {
-    /// Kinds that are healthy by existing are left out.
+    /// Leaves out the kinds that cannot be unhealthy, such as ConfigMaps.
     pub by_object: HashMap<ObjectRef, Arc<Health>>,
-    /// The gaps of the question that gave each its health.
+    /// For each object, the gaps of the batch in which its health was assessed.
     gaps_by_object: HashMap<ObjectRef, Arc<[Gap]>>,
-    /// The declared objects above each descendant and member. One that is absent cannot tell.
-    above: HashMap<ObjectRef, Vec<ObjectRef>>,
+    /// For each descendant or member, the declared objects whose health depends on it. This is stored because a deleted
+    /// object's references can no longer be read.
+    roots: HashMap<ObjectRef, Vec<ObjectRef>>,
 }
 
 impl Healths {
@@ -38,7 +40,7 @@ impl Healths {
         distinct.into_iter().cloned().collect()
     }
 
-    /// Whether any was asked again.
+    /// Assesses again the objects that these changes affect. Returns whether any health was assessed again or dropped.
     pub fn update<'o>(
         &mut self,
         reader: &dyn ClusterReader,
@@ -52,20 +54,20 @@ impl Healths {
         let before = self.by_object.len();
         self.by_object.retain(|object, _| !affected.contains(object));
         self.gaps_by_object.retain(|object, _| !affected.contains(object));
-        self.above.retain(|_, above| {
-            above.retain(|root| !affected.contains(root));
-            !above.is_empty()
+        self.roots.retain(|_, roots| {
+            roots.retain(|root| !affected.contains(root));
+            !roots.is_empty()
         });
         let is_any_dropped = self.by_object.len() < before;
-        self.assess(reader, judged.iter().filter(|report| affected.contains(&report.object)))
-            || is_any_dropped
+        self.assess(reader, judged.iter().filter(|diff| affected.contains(&diff.object))) || is_any_dropped
     }
 
-    /// Nearly every object has one above it, and room for more would be most of this map.
+    /// Records that the health of `root` depends on `below`. Nearly every object has just one root, and a `Vec`'s usual
+    /// spare capacity would be most of this map's memory.
     fn link(&mut self, below: ObjectRef, root: ObjectRef) {
-        let above = self.above.entry(below).or_insert_with(|| Vec::with_capacity(1));
-        if !above.contains(&root) {
-            above.push(root);
+        let roots = self.roots.entry(below).or_insert_with(|| Vec::with_capacity(1));
+        if !roots.contains(&root) {
+            roots.push(root);
         }
     }
 
@@ -75,13 +77,13 @@ impl Healths {
         changed: impl Iterator<Item = &'o ObjectRef>,
     ) -> HashSet<ObjectRef> {
         let mut climbing: Vec<ObjectRef> = changed
-            .filter(|object| self.above.contains_key(object) || has_health(reader, object))
+            .filter(|object| self.roots.contains_key(object) || has_health(reader, object))
             .cloned()
             .collect();
         let mut affected = HashSet::new();
         while let Some(object) = climbing.pop() {
             if affected.insert(object.clone()) {
-                climbing.extend(self.above.get(&object).into_iter().flatten().cloned());
+                climbing.extend(self.roots.get(&object).into_iter().flatten().cloned());
                 climbing.extend(owners(reader, &object));
             }
         }
@@ -91,20 +93,19 @@ impl Healths {
     fn assess<'r>(
         &mut self,
         reader: &dyn ClusterReader,
-        reports: impl Iterator<Item = &'r ObjectDiff>,
+        diffs: impl Iterator<Item = &'r ObjectDiff>,
     ) -> bool {
         let mut by_namespace = BTreeMap::<&str, Vec<ObjectRef>>::new();
-        for report in
-            reports.filter(|report| report.verdict != Verdict::Missing && has_health(reader, &report.object))
+        for diff in diffs.filter(|diff| diff.verdict != Verdict::Missing && has_health(reader, &diff.object))
         {
-            by_namespace.entry(&report.object.namespace).or_default().push(report.object.clone());
+            by_namespace.entry(&diff.object.namespace).or_default().push(diff.object.clone());
         }
         let batches: Vec<&[ObjectRef]> =
-            by_namespace.values().flat_map(|subjects| subjects.chunks(MOST_AT_ONCE)).collect();
+            by_namespace.values().flat_map(|objects| objects.chunks(MOST_AT_ONCE)).collect();
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_BATCHES);
         for report in batches
             .chunks(cores)
-            .flat_map(|batches| at_once(batches, |subjects| status_of(reader, subjects.to_vec())))
+            .flat_map(|batches| at_once(batches, |objects| status_of(reader, objects.to_vec())))
         {
             let asked: Vec<_> = report.asked().map(|entry| entry.subject.object.clone()).collect();
             self.gaps_by_object.extend(
@@ -122,7 +123,8 @@ impl Healths {
                 }
             }
         }
-        // A member has no reference to its manager, and may not exist yet.
+        // Link each manager to the members that it lists, since a member has no reference to its manager and may not
+        // exist yet.
         let (managers, kinds) = (tenure_core::deployers::inventory_kinds(), reader.discovery().kinds());
         for manager in
             by_namespace.values().flatten().filter(|object| managers.contains(&object.group_kind()))

@@ -90,7 +90,8 @@ impl<'r> Drift<'r> {
         self.comparison.findings()
     }
 
-    /// The gaps that belong to no one object.
+    /// The gaps from resolving the baseline, such as a kind that could not be listed. A gap about one object is in that
+    /// object's verdict instead.
     pub fn gaps(&self) -> &[Gap] {
         &self.comparison.resolved.findings.gaps
     }
@@ -99,12 +100,12 @@ impl<'r> Drift<'r> {
         &self.comparison.resolved.findings.releases
     }
 
-    /// The set that the sources make up.
+    /// The ApplySet that the sources declare, unless they declare only a part of it.
     pub fn set(&self) -> Option<ApplySet> {
         self.comparison.whole_set()
     }
 
-    /// The verdicts on what is declared, before any policy.
+    /// The verdict on each declared object, before the policy labels it.
     pub fn judged(&self) -> &[ObjectDiff] {
         &self.comparison.judged
     }

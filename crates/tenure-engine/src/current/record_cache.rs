@@ -1,4 +1,5 @@
-//! What the cluster's own records declare, kept from one change to the next.
+//! Keeps the baseline of `scan` between changes, so that a change costs no new sweep and no decoding of unchanged
+//! releases.
 
 use std::collections::{HashMap, HashSet};
 
@@ -18,7 +19,7 @@ pub(super) struct RecordCache<'r> {
     classes: &'r Classes,
     markers: DeployMarkers<'r>,
     kinds: HashSet<GroupKind>,
-    /// Decoded releases, by the Secrets or ConfigMaps of their compared and their newest revision.
+    /// Decoded releases. The key is the release records of the compared revision and of the newest one.
     releases: HashMap<[ObjectRef; 2], Release>,
 }
 

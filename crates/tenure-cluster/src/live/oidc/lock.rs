@@ -1,5 +1,8 @@
-//! The two locks around a refresh. kubectl's is held only while writing: kubectl does not wait for it, and a killed
-//! process leaves it behind. Tenure's own covers the whole refresh, and the system releases it.
+//! The two locks around a token refresh.
+//!
+//! kubectl's lock file is held only while writing, because kubectl fails instead of waiting for it, and a killed
+//! process leaves it behind. Tenure's own lock covers the whole refresh, and the operating system releases it if the
+//! process dies.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};

@@ -1,7 +1,8 @@
-//! DeployMarkers in with `auth-provider: oidc`.
+//! Signs in with `auth-provider: oidc`.
 //!
-//! Many identity providers accept a refresh token only once. So the kubeconfig holds the only copy that counts: it is
-//! read again before each refresh, a token is spent only if the file can be written, and the new one is saved at once.
+//! Many identity providers accept a refresh token only once, so the kubeconfig must always hold the newest. The file is
+//! read again before each refresh, a token is spent only if the file can be written, and the new token is saved at
+//! once.
 
 mod lock;
 mod provider;
@@ -99,7 +100,7 @@ pub(super) fn id_token(
 
     // A new refresh token is saved even if it came without an ID token.
     let new = [(ID_TOKEN, &tokens.id_token), (REFRESH_TOKEN, &tokens.refresh_token)];
-    let new = new.iter().filter_map(|(key, token)| Some((*key, super::kubeconfig::filled(token)?)));
+    let new = new.iter().filter_map(|(key, token)| Some((*key, super::kubeconfig::non_empty(token)?)));
     store::save(entry, &Vec::from_iter(new))?;
     let token = tokens.id_token.as_deref().and_then(IdToken::parse);
     token.ok_or_else(|| provider.fault("sent no usable id_token; log in again with the scope openid"))

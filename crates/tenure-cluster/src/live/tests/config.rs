@@ -234,7 +234,7 @@ mod plugins {
 
     use super::*;
     use crate::fake::{gathered, resource};
-    use crate::live::credentials::CredentialSource;
+    use crate::live::credentials::CredentialProvider;
     use crate::live::tests::reads::can_watch;
 
     /// A plugin that logs what it is told, and prints `status` with RUN replaced by the number of its run.
@@ -314,7 +314,7 @@ mod plugins {
         let user = plugin(&mock, json!({"clientCertificateData": "certificate", "clientKeyData": "key"}));
         let target = Target::load(&Environment::default(), &mock.connection(mock.cluster(), user)).unwrap();
         let runtime = tokio::runtime::Runtime::new().unwrap();
-        let user = CredentialSource::new(&target, true).resolve(&runtime).unwrap().user;
+        let user = CredentialProvider::new(&target, true).resolve(&runtime).unwrap().user;
         assert_eq!(user.client_certificate_data.unwrap(), "Y2VydGlmaWNhdGU=");
         assert_eq!(user.client_key_data.unwrap().expose_secret(), "a2V5");
         assert!(user.exec.is_none());

@@ -189,7 +189,7 @@ fn a_page_of_large_objects_is_followed_by_a_short_one() {
 }
 
 #[test]
-fn passing_faults_are_retried() {
+fn transient_faults_are_retried() {
     let mock = Mock::scripted(|target, before| match (target.ends_with("/x"), before) {
         (true, 0) => Some(Reply::Whole(429, "retry-after: 0\r\n", Vec::new())),
         (true, 1) => reply(503, ""),

@@ -1,4 +1,4 @@
-//! Compiled schemas on disk. Whatever goes wrong here is a miss, which costs a request and never an answer.
+//! A cache of compiled schemas on disk. Any error counts as a miss, so it costs a request but never changes an answer.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -10,14 +10,14 @@ use tenure_core::schema::Schemas;
 
 const MAX_ENTRY_BYTES: u64 = 256 << 20;
 
-/// One folder for each server, so that none can speak for another, and one file for each group version, so
-/// that a changed schema replaces its forerunner.
+/// Each server has its own folder, so that one server's schemas are never used for another. Each group version has one
+/// file, so that a changed schema replaces the old one.
 #[derive(Clone)]
-pub(super) struct Cache {
+pub(super) struct SchemaCache {
     folder: PathBuf,
 }
 
-impl Cache {
+impl SchemaCache {
     pub fn new(root: &Path, server: &str) -> Self {
         Self { folder: root.join("schemas").join(file_name(server)) }
     }
