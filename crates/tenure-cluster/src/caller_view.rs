@@ -1,4 +1,4 @@
-//! A cluster as one caller of a server sees it: from their namespace, and within their rights.
+//! The cluster as one caller of `tenure serve` sees it: with their default namespace, and limited to their rights.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -7,17 +7,30 @@ use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::ownership::{Access, Decision, Unrestricted};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
+use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, List, Page, PageError};
 
-/// The kinds that a caller may list, by namespace. The empty one is the whole cluster.
+/// The kinds that a caller may list, by namespace. The empty key holds the kinds that they may list in the whole
+/// cluster.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rights(pub BTreeMap<String, HashSet<GroupKind>>);
 
 impl Rights {
     pub fn allow(&self, kind: &GroupKind, namespace: &str) -> bool {
-        ["", namespace].iter().any(|place| self.0.get(*place).is_some_and(|kinds| kinds.contains(kind)))
+        self.may_list(kind, Namespaces::from_api(namespace))
+    }
+
+    fn may_list(&self, kind: &GroupKind, within: Namespaces<'_>) -> bool {
+        let is_granted =
+            |within: Namespaces<'_>| self.0.get(within.to_api()).is_some_and(|kinds| kinds.contains(kind));
+        is_granted(Namespaces::All) || is_granted(within)
+    }
+
+    /// The namespaces in which the caller has a right that they lack in the whole cluster.
+    fn namespaces(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().filter_map(|namespace| Namespaces::from_api(namespace).only())
     }
 }
 
@@ -27,7 +40,8 @@ impl Access for Rights {
     }
 }
 
-/// It refuses what the API server would refuse that caller, so an answer through it holds nothing more than their own would.
+/// A reader that refuses whatever the API server would refuse this caller. An answer made through it therefore holds
+/// nothing that the caller could not have read with their own credentials.
 pub struct CallerView {
     reader: Arc<dyn ClusterReader + Send>,
     about: About,
@@ -46,9 +60,9 @@ impl CallerView {
         Self { reader, about, rights }
     }
 
-    fn denial(&self, resource: &Resource, namespace: &str) -> Option<Gap> {
-        let (kind, namespace) = (resource.group_kind(), resource.scope(namespace));
-        let is_denied = self.rights.as_ref().is_some_and(|rights| !rights.allow(&kind, namespace));
+    fn denial(&self, resource: &Resource, within: Namespaces<'_>) -> Option<Gap> {
+        let (kind, namespace) = (resource.group_kind(), within.to_api());
+        let is_denied = self.rights.as_ref().is_some_and(|rights| !rights.may_list(&kind, within));
         is_denied.then(|| {
             Gap::new(
                 &kind,
@@ -74,12 +88,12 @@ impl ClusterReader for CallerView {
     }
 
     fn get(&self, resource: &Resource, namespace: &str, name: &str, form: Form) -> Lookup<Box<RawValue>> {
-        self.denial(resource, namespace)
+        self.denial(resource, scope_of(resource, namespace))
             .map_or_else(|| self.reader.get(resource, namespace, name, form), Lookup::Unavailable)
     }
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        match self.denial(list.resource, list.within.to_api()) {
+        match self.denial(list.resource, list.within) {
             Some(gap) => Err(PageError::Unavailable(gap)),
             None => self.reader.page(list, resume),
         }
@@ -94,8 +108,7 @@ impl ClusterReader for CallerView {
     }
 
     fn own_namespaces(&self) -> Vec<&str> {
-        let granted =
-            self.rights.iter().flat_map(|rights| rights.0.keys()).filter(|namespace| !namespace.is_empty());
-        granted.chain([&self.about.namespace]).map(String::as_str).collect()
+        let granted = self.rights.iter().flat_map(|rights| rights.namespaces());
+        granted.chain([self.about.namespace.as_str()]).collect()
     }
 }

@@ -2,31 +2,47 @@
 
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use http::StatusCode;
 
 use super::failure::{Failure, Refusal};
 
-/// One wait for each retry after a server error or a cut connection.
-const FAULT_WAITS: [Duration; 3] =
-    [Duration::from_millis(50), Duration::from_millis(200), Duration::from_millis(600)];
-/// As many as client-go makes.
+/// The waits after a server error or a cut connection: 50, 200 and 600 ms.
+const FAULT_WAITS: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(50))
+    .with_factor(4.0)
+    .with_max_delay(Duration::from_millis(600))
+    .with_max_times(3);
+/// The retries after a 429, or a 5xx with `Retry-After`. client-go makes as many.
 const THROTTLED_RETRIES: usize = 10;
-/// For a 429 without `Retry-After`, such as a gateway's.
+/// The wait after a 429 without `Retry-After`, such as a gateway's.
 const THROTTLED_WAIT: Duration = Duration::from_secs(1);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(3);
 
-/// The retries that one request has used.
-#[derive(Default)]
+/// What to do when the server answers 429 to a request that opens a watch.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum IfThrottled {
+    Retry,
+    Fail,
+}
+
+/// Counts the retries of one request. Throttling and other faults each have an allowance of their own.
 pub(super) struct Retries {
-    faults: usize,
+    fault_waits: ExponentialBackoff,
     throttled: usize,
+}
+
+impl Default for Retries {
+    fn default() -> Self {
+        Self { fault_waits: FAULT_WAITS.build(), throttled: 0 }
+    }
 }
 
 impl Retries {
     /// How long to wait before the next try, or `None` to give up. No try starts after `time_left`.
     pub fn wait_after(&mut self, failure: &Failure, time_left: Duration) -> Option<Duration> {
         let wait = match failure {
-            _ if !failure.is_passing() => return None,
+            _ if !failure.is_transient() => return None,
             Failure::Refused(Refusal { code, retry_after, .. })
                 if retry_after.is_some() || *code == StatusCode::TOO_MANY_REQUESTS =>
             {
@@ -34,10 +50,7 @@ impl Retries {
                 let wait = retry_after.unwrap_or(THROTTLED_WAIT).min(MAX_RETRY_AFTER);
                 (self.throttled <= THROTTLED_RETRIES).then_some(wait)
             }
-            _ => {
-                self.faults += 1;
-                FAULT_WAITS.get(self.faults - 1).copied()
-            }
+            _ => self.fault_waits.next(),
         };
         wait.filter(|wait| *wait < time_left)
     }

@@ -1,4 +1,4 @@
-//! One watch request, as events.
+//! Sends one watch request, and decodes its events.
 
 use std::time::{Duration, Instant};
 
@@ -8,14 +8,14 @@ use serde_json::value::RawValue;
 use tenure_core::Gap;
 use tenure_core::metadata::Metadata;
 
-use super::Live;
 use super::failure::{Failure, Refusal};
 use super::identity::identify;
 use super::objects::{METADATA, collection_path, escape, gap};
 use super::transport::JSON;
+use super::{IfThrottled, Live};
 use crate::{Form, Item, List};
 
-/// The server ends each watch after this long, so that one that has died in silence is noticed.
+/// The server is asked to end each watch after this long. A watch that is silent for longer has therefore died.
 const LIFETIME: Duration = Duration::from_secs(50);
 const GRACE: Duration = Duration::from_secs(10);
 pub(crate) const SHORT_WATCH: Duration = Duration::from_secs(1);
@@ -28,7 +28,7 @@ pub(crate) enum Event {
 }
 
 pub(crate) enum WatchError {
-    /// The server cannot go on from that version.
+    /// The server cannot resume from that `resourceVersion`, so a new list is needed.
     Expired,
     Unavailable(Gap),
 }
@@ -45,37 +45,38 @@ pub(crate) fn version_of(json: &str) -> String {
 }
 
 impl Live {
-    /// Follows a list from `version` until the server ends the watch, or `each` answers false.
+    /// Watches a list from `version` until the server ends the watch or `each` returns false.
     pub(crate) fn watch(
         &self,
         list: &List<'_>,
         version: &str,
+        if_throttled: IfThrottled,
         each: &mut dyn FnMut(Event) -> bool,
     ) -> Result<(), WatchError> {
         let path = format!(
             "{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
-            collection_path(list.resource, list.within.to_api()),
+            collection_path(list.resource, list.within),
             LIFETIME.as_secs(),
             escape(version)
         );
         let accept = if list.form == Form::Metadata { METADATA } else { JSON };
         let mut opened = None;
-        let followed = self.transport.lines(&path, accept, LIFETIME + GRACE, &mut |line| {
+        let followed = self.transport.lines(&path, accept, if_throttled, LIFETIME + GRACE, &mut |line| {
             opened.get_or_insert_with(Instant::now);
             Ok(each(line.map_or(Ok(Event::Opened), read_event)?))
         });
-        // A proxy may cut a long watch. That is a gap only if the next cannot be opened.
+        // A proxy may cut a long watch. That is a gap only if the next watch cannot be opened.
         if matches!(followed, Err(Failure::Broken(_))) && opened.is_some_and(|at| at.elapsed() > SHORT_WATCH)
         {
             return Ok(());
         }
         followed.map_err(|failure| match failure {
-            // After a restore of etcd the version is too new, which is a timeout.
+            // After a restore of etcd the version is too new for the server, which answers with 504.
             _ if failure.is(StatusCode::GONE) || failure.is(StatusCode::GATEWAY_TIMEOUT) => {
                 WatchError::Expired
             }
             _ => {
-                let mut gap = gap(list.resource, list.within.to_api(), &failure);
+                let mut gap = gap(list.resource, list.within, &failure);
                 gap.detail = gap.detail.replacen(" read ", " watch ", 1);
                 WatchError::Unavailable(gap)
             }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap};
+use tenure_core::{ApiVersion, Gap, Namespaces};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -30,7 +30,7 @@ pub(super) struct Header {
     pub include_secrets: bool,
 }
 
-/// Lists are recorded at the same time, so their lines are mixed.
+/// One line after the header. Lists are recorded concurrently, so the lines of different lists are interleaved.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) enum Line<'a> {
@@ -49,7 +49,7 @@ pub(super) enum Line<'a> {
         name: String,
         json: Box<RawValue>,
     },
-    /// The list has ended: whole, or cut short by the gap.
+    /// A list has ended. It is complete unless there is a gap.
     Listed {
         list: Cow<'a, ListId>,
         gap: Option<Gap>,
@@ -69,11 +69,11 @@ pub(super) struct ListId {
 }
 
 impl ListId {
-    pub fn new(resource: &Resource, namespace: &str) -> Self {
+    pub fn new(resource: &Resource, within: Namespaces<'_>) -> Self {
         Self {
             api_version: resource.api.to_string(),
             kind: resource.kind.clone(),
-            namespace: namespace.to_owned(),
+            namespace: within.to_api().to_owned(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Answers from a snapshot. Only a list that was recorded whole can say that an object is absent.
+//! Reads from a snapshot. An object counts as absent only if the list that would hold it was recorded completely.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -9,13 +9,13 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-
-use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
 use super::SnapshotError;
 use super::file::Reader;
 use super::format::{Header, Line, ListId, Signature, VERSION};
 use crate::pages::selection;
+use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, Item, List, Page, PageError};
 
 /// A recorded cluster, held in memory.
@@ -29,7 +29,7 @@ pub struct Snapshot {
 struct Listed {
     /// Sorted by namespace and name.
     items: Vec<Item>,
-    /// What cut the list short.
+    /// Why the list is incomplete, if it is.
     gap: Option<Gap>,
 }
 
@@ -71,7 +71,7 @@ impl Snapshot {
                 }
                 Line::Listed { list, gap } => {
                     let mut items = unfinished.remove(&list).unwrap_or_default();
-                    items.sort_by(|a, b| place(a).cmp(&place(b)));
+                    items.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
                     lists.insert(list.into_owned(), Listed { items, gap });
                 }
                 Line::End { objects } => break objects,
@@ -88,27 +88,32 @@ impl Snapshot {
         Ok(Self { about, discovery, schemas, lists })
     }
 
-    /// The recorded objects of a namespace, or of the cluster, and the gap if those may not be all.
-    fn recorded(&self, resource: &Resource, namespace: &str) -> (&[Item], Option<Gap>) {
-        if let Some(listed) = self.lists.get(&ListId::new(resource, namespace)) {
+    /// The recorded objects of a namespace or of the whole cluster, and a gap if some may be lacking.
+    fn recorded(&self, resource: &Resource, within: Namespaces<'_>) -> (&[Item], Option<Gap>) {
+        if let Some(listed) = self.lists.get(&ListId::new(resource, within)) {
             return (&listed.items, listed.gap.clone());
         }
-        // A denial across all namespaces says nothing about one that was never tried.
+        // A denied list of the whole cluster says nothing about a namespace that was never tried.
         let was_allowed =
             |listed: &&Listed| listed.gap.as_ref().is_none_or(|gap| gap.reason != Reason::Denied);
-        if let Some(Listed { items, gap }) = self.lists.get(&ListId::new(resource, "")).filter(was_allowed) {
+        if let Namespaces::Only(namespace) = within
+            && let Some(Listed { items, gap }) =
+                self.lists.get(&ListId::new(resource, Namespaces::All)).filter(was_allowed)
+        {
             let start = items.partition_point(|item| item.namespace.as_str() < namespace);
             let end = items.partition_point(|item| item.namespace.as_str() <= namespace);
             return (&items[start..end], gap.clone());
         }
-        let detail = match namespace {
-            "" if resource.namespaced => {
+        let detail = match within {
+            Namespaces::All if resource.namespaced => {
                 format!("the snapshot does not hold {} of all namespaces", resource.plural)
             }
-            "" => format!("the snapshot does not hold {}", resource.plural),
-            namespace => format!("the snapshot does not hold {} in {namespace}", resource.plural),
+            Namespaces::All => format!("the snapshot does not hold {}", resource.plural),
+            Namespaces::Only(namespace) => {
+                format!("the snapshot does not hold {} in {namespace}", resource.plural)
+            }
         };
-        (&[], Some(Gap::new(&resource.group_kind(), namespace, Reason::NotCollected, detail)))
+        (&[], Some(Gap::new(&resource.group_kind(), within.to_api(), Reason::NotCollected, detail)))
     }
 }
 
@@ -130,8 +135,8 @@ impl ClusterReader for Snapshot {
 
     fn get(&self, resource: &Resource, namespace: &str, name: &str, _: Form) -> Lookup<Box<RawValue>> {
         let namespace = resource.scope(namespace);
-        let (items, gap) = self.recorded(resource, namespace);
-        match items.binary_search_by(|item| place(item).cmp(&(namespace, name))) {
+        let (items, gap) = self.recorded(resource, scope_of(resource, namespace));
+        match items.binary_search_by(|item| sort_key(item).cmp(&(namespace, name))) {
             Ok(index) => Lookup::Present(items[index].json.clone()),
             Err(_) => gap.map_or(Lookup::Absent, Lookup::Unavailable),
         }
@@ -139,9 +144,8 @@ impl ClusterReader for Snapshot {
 
     /// A list that was cut short replays as it happened: its pages, then its gap.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        let namespace = list.within.to_api();
         let is_selected = selection(list)?;
-        let (items, gap) = self.recorded(list.resource, namespace);
+        let (items, gap) = self.recorded(list.resource, list.within);
         let start = resume.map_or(Ok(0), str::parse).map_err(|_| PageError::Expired)?;
         let rest = items.get(start..).ok_or(PageError::Expired)?;
         let is_cut_short = gap.is_some();
@@ -175,6 +179,6 @@ fn read_header(file: &str, line: &[u8]) -> Result<Header, SnapshotError> {
     Ok(header)
 }
 
-fn place(item: &Item) -> (&str, &str) {
+fn sort_key(item: &Item) -> (&str, &str) {
     (&item.namespace, &item.name)
 }

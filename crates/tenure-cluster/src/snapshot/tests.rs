@@ -168,7 +168,7 @@ fn secret_values_are_recorded_only_on_request() {
 }
 
 #[test]
-fn the_file_is_private_and_replaces_its_forerunner_only_when_whole() {
+fn the_file_is_private_and_replaces_the_old_one_only_when_whole() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("out");
     fs::write(&path, "old").unwrap();
@@ -242,14 +242,18 @@ fn other_files_are_refused_with_the_cause() {
     );
 }
 
-/// The fixture is never made again: it stands for the files that users keep.
+/// Never regenerate the fixture: it stands for the old files that users keep.
 #[test]
 fn a_version_1_file_still_opens() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/v1.snapshot");
     let snapshot = Snapshot::open(&path, None).unwrap();
     assert_eq!((&*snapshot.about().context, &*snapshot.about().namespace), ("fake", "shop"));
     assert_eq!(snapshot.about().taken.unwrap().to_string(), "2026-01-02T03:04:05Z");
-    assert_eq!(snapshot.discovery().resources, cluster().discovery.resources);
+    let as_recorded = |resource| Resource { verbs: vec!["get".into(), "list".into()], ..resource };
+    assert_eq!(
+        snapshot.discovery().resources,
+        Vec::from_iter(cluster().discovery.resources.into_iter().map(as_recorded))
+    );
     assert_eq!(snapshot.discovery().unanswered, [ApiVersion::new("metrics.k8s.io", "v1beta1")]);
     assert_eq!(
         snapshot.get(&core("ConfigMap"), "shop", "flags", Form::Whole).map(|json| json.to_string()),

@@ -1,6 +1,6 @@
-//! A cluster that is followed by watches, so that reading it costs no request.
+//! The watch cache: a copy of the cluster that watches keep current, so that a read costs no request.
 //!
-//! Nothing is watched until it is read. Each kind is kept as metadata until somebody wants it whole.
+//! A kind is watched only from its first read, and is held as metadata until a reader asks for whole objects.
 
 mod journal;
 mod reflector;
@@ -22,17 +22,34 @@ use watched_list::WatchedList;
 
 use crate::{ClusterReader, Form, Live};
 
-/// Each watch is a thread and a connection.
+/// Each watch costs a thread and a connection.
 const MOST_WATCHES: usize = 1024;
 const LONGEST_UNREAD: Duration = Duration::from_secs(300);
-/// How often to ask what the cluster serves, if its definitions may not be watched.
+/// How often to read discovery again if CRDs or APIServices may not be watched.
 const BLIND_REDISCOVERY: Duration = Duration::from_secs(300);
 
-/// Cheap to clone.
+/// How often a denied watch or schema is tried again, in case the right has been granted.
+const RETRY_IF_DENIED: Duration = Duration::from_secs(60);
+
+/// The waits that tests shorten.
+#[derive(Clone, Copy)]
+pub(crate) struct Timing {
+    /// How long objects stay readable between the normal end of one watch and the start of the next.
+    pub reopen_patience: Duration,
+    pub denied_schema_retry: Duration,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        Self { reopen_patience: Duration::from_secs(3), denied_schema_retry: RETRY_IF_DENIED }
+    }
+}
+
+/// The watch cache. Clones share the same watches.
 #[derive(Clone)]
 pub struct Cache(Arc<Shared>);
 
-/// By version, kind and namespace. That is `None` for a watch of the whole cluster.
+/// By API version, kind and namespace. The namespace is `None` for a watch of the whole cluster.
 type WatchedLists = HashMap<(ApiVersion, String, Option<String>), Arc<WatchedList>>;
 
 struct Shared {
@@ -40,6 +57,7 @@ struct Shared {
     watched_lists: Mutex<WatchedLists>,
     journal: Arc<Journal>,
     is_namespaced: bool,
+    timing: Timing,
 }
 
 /// How far the cache can be trusted.
@@ -55,17 +73,22 @@ pub struct Freshness {
 impl Cache {
     /// With `is_namespaced`, a read in one namespace watches just that, instead of the whole cluster.
     pub fn new(live: Live, is_namespaced: bool) -> Self {
-        let (live, watched_lists, journal) = (Mutex::new(Arc::new(live)), Mutex::default(), Arc::default());
-        Self(Arc::new(Shared { live, watched_lists, journal, is_namespaced }))
+        Self::with_timing(live, is_namespaced, Timing::default())
     }
 
-    /// The cache under the kinds that the cluster serves now. Its objects go on changing, and what is read through
-    /// this view stays watched.
+    pub(crate) fn with_timing(live: Live, is_namespaced: bool, timing: Timing) -> Self {
+        let (live, watched_lists, journal) = (Mutex::new(Arc::new(live)), Mutex::default(), Arc::default());
+        Self(Arc::new(Shared { live, watched_lists, journal, is_namespaced, timing }))
+    }
+
+    /// A reader with the kinds that the cluster serves now. Those kinds are fixed for the view, but its objects go on
+    /// changing. Whatever it reads is *pinned*: it stays watched, and its gaps are reported by [`Self::changes`].
     pub fn view(&self) -> CacheView {
         CacheView::new(self.clone(), true)
     }
 
-    /// A view for one question. What only such views have read is released after a while.
+    /// A reader for one question. It pins nothing, so a watch that only such readers have used ends five minutes after
+    /// its last read.
     pub fn passing_view(&self) -> CacheView {
         CacheView::new(self.clone(), false)
     }
@@ -78,9 +101,11 @@ impl Cache {
         self.0.live.lock().clone()
     }
 
-    /// What has changed since the last call, waiting at most `patience` for anything to. There is one caller.
+    /// Takes what has changed since the last call, waiting at most `patience` for a first change. Only one thread may
+    /// call this.
     pub fn changes(&self, patience: Duration) -> Changes {
         self.follow_definitions();
+        self.0.watched_lists.lock().values().for_each(|watched| watched.check_for_stall());
         let Wake { mut changes, should_rediscover } = self.0.journal.wait(patience);
         self.release(&changes);
         changes.everything |= should_rediscover && self.rediscover();
@@ -123,7 +148,7 @@ impl Cache {
         }
     }
 
-    /// Whether the kinds or their schemas have changed.
+    /// Reads discovery and the index of schemas again. Returns whether the kinds or their schemas have changed.
     fn rediscover(&self) -> bool {
         let old = self.live();
         let Some(new) = old.rediscovered() else {
@@ -131,6 +156,10 @@ impl Cache {
             return false;
         };
         if new.serves_as(&old) {
+            // Nothing is judged again, so no reader will ask for a denied schema and schedule the next try.
+            if old.has_denied_schemas() {
+                self.0.journal.rediscover_within(self.0.timing.denied_schema_retry);
+            }
             return false;
         }
         let is_served = |resource: &Resource| {
@@ -141,7 +170,8 @@ impl Cache {
         true
     }
 
-    /// The watch that answers for a namespace: that of the whole cluster, unless that is denied or not wanted.
+    /// The watch that answers reads in `within`. That is the watch of the whole cluster, unless it is denied, or the
+    /// cache is namespaced and has no such watch yet.
     fn watched_list_for(
         &self,
         resource: &Resource,
@@ -185,7 +215,7 @@ impl Cache {
         if watched_lists.len() >= MOST_WATCHES {
             retire(&mut watched_lists, |watched| watched.is_unread_for(Duration::from_secs(1)));
         }
-        let thinner = match watched_lists.get(&key) {
+        let replaced = match watched_lists.get(&key) {
             Some(watched) if watched.form == Form::Whole || form == Form::Metadata => {
                 return Ok(watched.clone());
             }
@@ -193,14 +223,15 @@ impl Cache {
             None if watched_lists.len() >= MOST_WATCHES => {
                 return Err(unwatched("there are too many watches"));
             }
-            thinner => thinner,
+            replaced => replaced,
         };
         let watched = Arc::new(WatchedList::new(
             resource,
             within,
             form,
             self.0.journal.clone(),
-            thinner.map(Arc::as_ref),
+            self.0.timing.reopen_patience,
+            replaced.map(Arc::as_ref),
         ));
         reflector::start(watched.clone(), self.live()).map_err(|error| unwatched(&error.to_string()))?;
         watched_lists.insert(key, watched.clone());

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup, Namespaces, Reason};
+use tenure_core::{ApiVersion, Gap, Lookup, Reason};
 
 use super::{Cache, journal};
 use crate::gather::is_heavy;
 use crate::pages::selection;
+use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, List, Live, Page, PageError};
 
 pub struct CacheView {
@@ -30,9 +31,11 @@ impl CacheView {
     }
 }
 
-/// Most Secrets are old Helm records, or nobody's business here. They are watched as metadata, and fetched when read.
-fn kept_form(resource: &Resource, wanted: Form) -> Form {
-    // Health reads these whole soon after a scan has read their metadata, which would list them twice.
+/// The form in which the cache holds a kind. Secrets and CRDs are held as metadata and fetched when read, since most
+/// Secrets are old Helm release records or otherwise unwanted.
+fn cached_form(resource: &Resource, wanted: Form) -> Form {
+    // Workloads are held whole. Their health is read soon after a scan has read their metadata, which would otherwise
+    // list them twice.
     let is_workload = matches!(resource.api.group.as_str(), "apps" | "batch") && resource.has_status()
         || resource.group_kind().is("", "Pod");
     match () {
@@ -52,10 +55,11 @@ impl ClusterReader for CacheView {
     }
 
     fn schemas(&self, api: &ApiVersion) -> Result<Arc<Schemas>, Gap> {
-        self.live.schemas(api).inspect_err(|gap| {
-            if !matches!(gap.reason, Reason::Denied | Reason::KindUnknown) {
-                self.cache.0.journal.rediscover_within(journal::RETRY);
-            }
+        let shared = &self.cache.0;
+        self.live.schemas(api).inspect_err(|gap| match gap.reason {
+            Reason::KindUnknown => {}
+            Reason::Denied => shared.journal.rediscover_within(shared.timing.denied_schema_retry),
+            _ => shared.journal.rediscover_within(journal::RETRY),
         })
     }
 
@@ -63,16 +67,16 @@ impl ClusterReader for CacheView {
         let namespace = resource.scope(namespace);
         let watched = match self.cache.watched_list_for(
             resource,
-            Namespaces::from_api(namespace),
-            kept_form(resource, form),
+            scope_of(resource, namespace),
+            cached_form(resource, form),
             self.pins,
         ) {
             Ok(watched) => watched,
             Err(gap) => return Lookup::Unavailable(gap),
         };
         match watched.get(namespace, name) {
-            Lookup::Present(held)
-                if form == Form::Whole && watched.form == Form::Metadata && !held.is_filled =>
+            Lookup::Present(cached)
+                if form == Form::Whole && watched.form == Form::Metadata && !cached.is_whole =>
             {
                 let fetched = self.live.get(resource, namespace, name, form);
                 match &fetched {
@@ -82,18 +86,19 @@ impl ClusterReader for CacheView {
                 }
                 fetched
             }
-            read => read.map(|held| held.json),
+            read => read.map(|cached| cached.json),
         }
     }
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
-        let form = kept_form(list.resource, list.form);
+        let form = cached_form(list.resource, list.form);
         let watched = self
             .cache
             .watched_list_for(list.resource, list.within, form, self.pins)
             .map_err(PageError::Unavailable)?;
         if form == Form::Metadata && list.form == Form::Whole {
-            // Without its watch, nothing would tell when this answer is outdated.
+            // This list goes to the server, but fails while the watch has a gap, because then nothing would report that
+            // its answer is outdated.
             watched.page(list.within, 1, None).map_err(PageError::Unavailable)?;
             return self.live.page(list, resume).inspect_err(|error| {
                 if let PageError::Unavailable(gap) = error {

@@ -234,7 +234,7 @@ mod plugins {
 
     use super::*;
     use crate::fake::{gathered, resource};
-    use crate::live::credentials::CredentialSource;
+    use crate::live::credentials::CredentialProvider;
     use crate::live::tests::reads::can_watch;
 
     /// A plugin that logs what it is told, and prints `status` with RUN replaced by the number of its run.
@@ -277,7 +277,7 @@ mod plugins {
         // The first has expired already, and later ones will not.
         let user = plugin(&mock, json!({"token": "t", "expirationTimestamp": "RUN999-01-01T00:00:00Z"}));
         let live = connect(&mock.connection(mock.cluster(), user)).unwrap();
-        std::thread::sleep(Duration::from_millis(1100));
+        live.transport.sign_in.lock().min_interval = Duration::ZERO;
         read_some(&live);
         assert_eq!(runs(&mock).len(), 2);
     }
@@ -314,7 +314,7 @@ mod plugins {
         let user = plugin(&mock, json!({"clientCertificateData": "certificate", "clientKeyData": "key"}));
         let target = Target::load(&Environment::default(), &mock.connection(mock.cluster(), user)).unwrap();
         let runtime = tokio::runtime::Runtime::new().unwrap();
-        let user = CredentialSource::new(&target, true).resolve(&runtime).unwrap().user;
+        let user = CredentialProvider::new(&target, true).resolve(&runtime).unwrap().user;
         assert_eq!(user.client_certificate_data.unwrap(), "Y2VydGlmaWNhdGU=");
         assert_eq!(user.client_key_data.unwrap().expose_secret(), "a2V5");
         assert!(user.exec.is_none());

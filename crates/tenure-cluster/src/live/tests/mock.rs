@@ -22,6 +22,8 @@ pub enum Reply {
     Cut,
     /// Sends part of the body, then waits for the client to leave.
     Stall,
+    /// Sends nothing, not even a status, and waits for the client to leave.
+    Silence,
     /// Sends a body without end.
     Endless,
 }
@@ -171,7 +173,7 @@ pub fn index(hash: &str) -> Option<Reply> {
 fn healthy(target: &str) -> Option<Reply> {
     let config_maps = json!({
         "resource": "configmaps", "responseKind": {"kind": "ConfigMap"}, "scope": "Namespaced",
-        "singularResource": "configmap", "verbs": ["get", "list"],
+        "singularResource": "configmap", "verbs": ["get", "list", "watch", "delete"],
     });
     let core = json!({"metadata": {}, "versions": [{"version": "v1", "resources": [config_maps]}]});
     match target.split('?').next()? {
@@ -208,6 +210,7 @@ fn serve(stream: impl Read + Write, script: &Script, log: &Log) -> io::Result<()
             }
             Reply::Cut => return stream.write_all(unfinished),
             Reply::Stall => stream.write_all(unfinished)?,
+            Reply::Silence => {}
             Reply::Endless => {
                 stream.write_all(unfinished)?;
                 loop {

@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::json;
@@ -5,6 +6,7 @@ use tenure_core::{ApiVersion, Lookup, Reason};
 
 use super::mock::{Mock, Reply, connect, named, reply};
 use crate::fake::{gathered, places, resource};
+use crate::live::IfThrottled;
 use crate::threads::AT_ONCE;
 use crate::{ClusterReader, Connection, Form, List, Live, at_once, list_all};
 
@@ -20,6 +22,7 @@ pub(super) fn can_watch(live: &Live) -> bool {
     live.watch(
         &List::new(&resource("v1", "ConfigMap"), tenure_core::Namespaces::Only("shop"), Form::Whole),
         "1",
+        IfThrottled::Retry,
         &mut |_| false,
     )
     .is_ok()
@@ -42,8 +45,15 @@ fn list(live: &Live, labels: &str) -> Result<Vec<String>, String> {
     listed.map(|()| names).map_err(|gap| gap.detail)
 }
 
-fn impatient(mock: &Mock) -> Live {
-    connect(&Connection { request_timeout: Some(Duration::from_secs(2)), ..mock.anonymous() }).unwrap()
+/// Runs `stalling` under a short deadline. Requests that should succeed keep the long one, for a busy machine's sake.
+fn impatiently<T>(live: &mut Live, stalling: impl FnOnce(&Live) -> T) -> T {
+    let replace_deadline = |live: &mut Live, deadline| {
+        std::mem::replace(&mut Arc::get_mut(&mut live.transport).unwrap().deadline, deadline)
+    };
+    let usual = replace_deadline(live, Duration::from_millis(200));
+    let result = stalling(live);
+    replace_deadline(live, usual);
+    result
 }
 
 #[test]
@@ -179,7 +189,7 @@ fn a_page_of_large_objects_is_followed_by_a_short_one() {
 }
 
 #[test]
-fn passing_faults_are_retried() {
+fn transient_faults_are_retried() {
     let mock = Mock::scripted(|target, before| match (target.ends_with("/x"), before) {
         (true, 0) => Some(Reply::Whole(429, "retry-after: 0\r\n", Vec::new())),
         (true, 1) => reply(503, ""),
@@ -218,8 +228,9 @@ fn one_failing_object_does_not_hide_its_neighbours() {
 #[test]
 fn a_stalled_kind_costs_one_deadline_and_leaves_other_kinds_readable() {
     let mock = Mock::scripted(|target, _| target.contains("secrets").then_some(Reply::Stall));
-    let live = impatient(&mock);
-    assert_eq!(gathered(&live, &resource("v1", "Secret"), &places(10, 10)), "100 Unreachable");
+    let mut live = mock.connect();
+    let secrets = impatiently(&mut live, |live| gathered(live, &resource("v1", "Secret"), &places(10, 10)));
+    assert_eq!(secrets, "100 Unreachable");
     assert!(mock.asked("secrets").len() <= AT_ONCE);
     assert_eq!(get(&live, "x"), "present");
 }
@@ -227,9 +238,14 @@ fn a_stalled_kind_costs_one_deadline_and_leaves_other_kinds_readable() {
 #[test]
 fn a_server_that_stalls_for_several_groups_is_given_up() {
     let mock = Mock::scripted(|target, _| target.contains("namespaces").then_some(Reply::Stall));
-    let live = impatient(&mock);
-    at_once(&["a/v1", "b/v1", "c/v1"], |api| live.get(&resource(api, "Thing"), "shop", "x", Form::Whole));
-    assert_eq!(get(&live, "x"), "Unreachable: cannot read configmaps in shop: no complete answer within 2s");
+    let mut live = mock.connect();
+    impatiently(&mut live, |live| {
+        at_once(&["a/v1", "b/v1", "c/v1"], |api| live.get(&resource(api, "Thing"), "shop", "x", Form::Whole))
+    });
+    assert_eq!(
+        get(&live, "x"),
+        "Unreachable: cannot read configmaps in shop: no complete answer within 200ms"
+    );
     assert_eq!(mock.asked("configmaps"), [""; 0]);
 }
 
