@@ -1,5 +1,7 @@
 //! What all reports have in common.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -52,6 +54,32 @@ pub enum Severity {
     Unobserved,
     Remark,
     Fine,
+}
+
+/// A report that can say how much each entry of its lists matters, so that a caller with little room can keep the worst.
+pub trait Ranked {
+    fn severities(&self) -> Severities;
+}
+
+/// The [`Severity`] of each entry of a report, by the JSON key of the entry's list and its index there.
+#[derive(Debug, Default)]
+pub struct Severities(BTreeMap<&'static str, Vec<Severity>>);
+
+impl Severities {
+    /// Starts with the list that every report has, `gaps`.
+    pub(crate) fn new(coverage: &Coverage) -> Self {
+        Self::default().with("gaps", &coverage.gaps, |_| Severity::Unobserved)
+    }
+
+    pub fn with<T>(mut self, list: &'static str, entries: &[T], severity: impl Fn(&T) -> Severity) -> Self {
+        self.0.insert(list, entries.iter().map(severity).collect());
+        self
+    }
+
+    /// The entries of a list that was not ranked, such as the orphans that `orphans` found, are `Notable`.
+    pub fn of(&self, list: &str, index: usize) -> Severity {
+        self.0.get(list).and_then(|entries| entries.get(index)).copied().unwrap_or(Severity::Notable)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,10 +8,9 @@ use std::num::NonZeroUsize;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use tenure_core::report::{Outcome, Severity};
+use tenure_core::report::{Outcome, Ranked, Severities, Severity};
 
 use crate::arguments::Page;
-use crate::rank::rank;
 use crate::shorten::{self, size};
 
 const ANSWER_BYTES: usize = 48_000;
@@ -28,20 +27,35 @@ const ADVICE: &str = "This is not the whole answer. `leftOut` counts the entries
 pub struct Answer {
     /// The report, with its lists emptied.
     frame: Map<String, Value>,
-    /// Each with the key of its list.
-    entries: Vec<(String, Value)>,
+    /// The entries of all lists, worst first.
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    /// The key of the report's list that the entry came from.
+    list: String,
+    severity: Severity,
+    value: Value,
 }
 
 impl Answer {
-    pub fn of(report: &impl Serialize) -> serde_json::Result<Self> {
+    pub fn of(report: &(impl Serialize + Ranked)) -> serde_json::Result<Self> {
+        Self::ranked(report, &report.severities())
+    }
+
+    fn ranked(report: &impl Serialize, severities: &Severities) -> serde_json::Result<Self> {
         let mut frame: Map<String, Value> = serde_json::from_value(serde_json::to_value(report)?)?;
         let mut entries = Vec::new();
         for (list, value) in &mut frame {
             if let Value::Array(items) = value {
-                entries.extend(items.drain(..).map(|entry| (list.clone(), entry)));
+                entries.extend(items.drain(..).enumerate().map(|(index, value)| Entry {
+                    list: list.clone(),
+                    severity: severities.of(list, index),
+                    value,
+                }));
             }
         }
-        entries.sort_by_cached_key(|(list, entry)| rank(list, entry));
+        entries.sort_by_key(|entry| entry.severity);
         Ok(Self { frame, entries })
     }
 
@@ -58,7 +72,7 @@ impl Answer {
 
     /// Only counts the objects in sync and the healthy releases.
     pub fn without_the_fine(mut self) -> Self {
-        let fine = self.entries.partition_point(|(list, entry)| rank(list, entry) < Severity::Fine);
+        let fine = self.entries.partition_point(|entry| entry.severity < Severity::Fine);
         let counts = count(&self.entries.split_off(fine));
         if !counts.is_empty() {
             self.frame.insert("fineAndNotListed".into(), json!(counts));
@@ -76,7 +90,7 @@ impl Answer {
 
         let start = page.offset.min(entries.len());
         let mut end = start;
-        for (list, entry) in entries.iter_mut().skip(start).take(limit) {
+        for Entry { list, value: entry, .. } in entries.iter_mut().skip(start).take(limit) {
             let was_shortened = shorten::to_fit(entry, entry_bytes);
             // One more for the comma.
             let Some(left) = room.checked_sub(size(entry) + 1) else { break };
@@ -103,9 +117,9 @@ impl Answer {
     }
 }
 
-fn count(entries: &[(String, Value)]) -> BTreeMap<String, usize> {
+fn count(entries: &[Entry]) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
-    for (list, _) in entries {
+    for Entry { list, .. } in entries {
         *counts.entry(list.clone()).or_default() += 1;
     }
     counts

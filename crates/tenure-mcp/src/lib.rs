@@ -5,7 +5,6 @@
 mod answer;
 mod arguments;
 mod questions;
-mod rank;
 mod shorten;
 mod stdio;
 mod tools;

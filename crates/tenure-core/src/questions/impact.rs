@@ -9,6 +9,7 @@ use super::consequences::{self, Consequence};
 use super::terminating::{self, Awaited};
 use super::{Heading, Inquiry};
 use crate::ownership::Object;
+use crate::report::{Ranked, Severities, Severity};
 use crate::{Gap, ObjectRef};
 
 #[derive(Debug, Serialize)]
@@ -28,6 +29,15 @@ pub struct ImpactReport {
     pub waiting_for: Option<Vec<Awaited>>,
     /// The caller's rights are restricted, so there may be more.
     pub narrowed: bool,
+}
+
+impl Ranked for ImpactReport {
+    fn severities(&self) -> Severities {
+        Severities::new(&self.heading.coverage)
+            .with("warnings", &self.warnings, |_| Severity::Broken)
+            .with("waitingFor", self.waiting_for.as_deref().unwrap_or_default(), |_| Severity::Broken)
+            .with("held", &self.held, |_| Severity::Wrong)
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -9,7 +9,7 @@ use super::manager::{Check, attribute};
 use super::why::OwnerLink;
 use crate::deployers::{helm, no_current_list, runs_helm};
 use crate::ownership::{Object, Outcome, Read, Resolved, View};
-use crate::report::{self, Coverage, Observed};
+use crate::report::{self, Coverage, Observed, Ranked, Severities};
 use crate::{ApiVersion, Gap, Lookup, ObjectRef};
 
 #[derive(Debug, Serialize)]
@@ -26,6 +26,12 @@ pub struct OrphansReport {
     pub deployed_elsewhere: usize,
     pub narrowed: bool,
     pub objects: Vec<Orphan>,
+}
+
+impl Ranked for OrphansReport {
+    fn severities(&self) -> Severities {
+        Severities::new(&self.coverage)
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -13,7 +13,7 @@ use crate::deployers::apply_set::{ApplySet, PART_OF};
 use crate::drift::Findings;
 use crate::health::{Health, State};
 use crate::ownership::{Object, Read, View};
-use crate::report::{Coverage, Observed, Outcome};
+use crate::report::{Coverage, Observed, Outcome, Ranked, Severities, Severity};
 use crate::{Gap, Lookup, ObjectRef};
 
 #[derive(Debug, Serialize)]
@@ -28,6 +28,15 @@ pub struct StatusReport {
     pub timed_out: bool,
     /// Those asked about first.
     pub objects: Vec<StatusEntry>,
+}
+
+impl Ranked for StatusReport {
+    fn severities(&self) -> Severities {
+        Severities::new(&self.coverage).with("objects", &self.objects, |entry| match entry.subject.read {
+            Presence::Absent => Severity::Broken,
+            Presence::Present | Presence::Unobserved => entry.health.state.severity(),
+        })
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::descent::{Descendant, Descent, ListSummary, Via, descend};
 use super::{Heading, Inquiry};
 use crate::health::Health;
+use crate::report::{Ranked, Severities};
 use crate::{Gap, ObjectRef};
 
 #[derive(Debug, Serialize)]
@@ -21,6 +22,13 @@ pub struct TreeReport {
     pub narrowed: bool,
     /// Depth first.
     pub nodes: Vec<Node>,
+}
+
+impl Ranked for TreeReport {
+    fn severities(&self) -> Severities {
+        Severities::new(&self.heading.coverage)
+            .with("nodes", &self.nodes, |node| node.health.state.severity())
+    }
 }
 
 #[derive(Debug, Serialize)]

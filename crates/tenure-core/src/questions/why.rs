@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::manager::{Attribution, Evidence, Manager, attribute};
 use super::{Heading, Inquiry};
 use crate::ownership::{End, Object, Outcome, Read, Resolved, View};
+use crate::report::{Ranked, Severities, Severity};
 use crate::{Gap, ObjectRef};
 
 #[derive(Debug, Serialize)]
@@ -28,6 +29,16 @@ pub struct WhyReport {
     pub conflicts: Vec<Manager>,
     /// Unless a list records the object: the managers whose lists might.
     pub unreadable_lists: Vec<ObjectRef>,
+}
+
+impl Ranked for WhyReport {
+    fn severities(&self) -> Severities {
+        Severities::new(&self.heading.coverage)
+            // The chain is the answer itself, so it ranks first.
+            .with("chain", &self.chain, |_| Severity::Broken)
+            .with("conflicts", &self.conflicts, |_| Severity::Wrong)
+            .with("unreadableLists", &self.unreadable_lists, |_| Severity::Unobserved)
+    }
 }
 
 #[derive(Debug, Serialize)]

@@ -1,7 +1,14 @@
+use tenure_core::ObjectRef;
+use tenure_core::health::{Health, State};
+use tenure_core::questions::{Presence, StatusEntry, StatusReport, Subject};
+use tenure_core::report::{Coverage, Observed};
+
 use super::*;
 
 fn page(report: &Value, offset: usize, limit: usize) -> Value {
-    let text = Answer::of(report).unwrap().page(Page { offset, limit: NonZeroUsize::new(limit) });
+    let text = Answer::ranked(report, &Severities::default())
+        .unwrap()
+        .page(Page { offset, limit: NonZeroUsize::new(limit) });
     assert!(text.len() <= ANSWER_BYTES, "{} bytes", text.len());
     serde_json::from_str(&text).unwrap()
 }
@@ -24,7 +31,14 @@ fn a_small_report_is_unchanged() {
 fn the_worst_of_every_list_survives_a_cut() {
     let all = [objects("in-sync", 5000), objects("drifted", 1), objects("missing", 1)].concat();
     let report = json!({"gaps": [{}], "objects": all, "releases": [{"healthy": true}, {"healthy": false}]});
-    let answer = page(&report, 0, 4);
+    let objects_ranked = [vec![Severity::Fine; 5000], vec![Severity::Wrong, Severity::Broken]].concat();
+    let severities = Severities::default()
+        .with("gaps", &[Severity::Unobserved], Clone::clone)
+        .with("objects", &objects_ranked, Clone::clone)
+        .with("releases", &[Severity::Fine, Severity::Broken], Clone::clone);
+    let text =
+        Answer::ranked(&report, &severities).unwrap().page(Page { offset: 0, limit: NonZeroUsize::new(4) });
+    let answer: Value = serde_json::from_str(&text).unwrap();
     assert_eq!(answer["objects"], json!([objects("missing", 1), objects("drifted", 1)].concat()));
     assert_eq!(answer["releases"], json!([{"healthy": false}]));
     assert_eq!(answer["cut"]["leftOut"], json!({"objects": 5000, "releases": 1}));
@@ -32,15 +46,26 @@ fn the_worst_of_every_list_survives_a_cut() {
 
 #[test]
 fn failing_and_absent_objects_come_before_healthy_ones() {
-    let entry = |read: &str, state: &str| json!({"read": read, "health": {"state": state}});
-    let worst_first = [
-        entry("absent", "unknown"),
-        entry("present", "progressing"),
-        entry("unobserved", "unknown"),
-        entry("present", "healthy"),
-    ];
-    let report = json!({"objects": Vec::from_iter(worst_first.iter().rev())});
-    assert_eq!(page(&report, 0, 0)["objects"], json!(worst_first));
+    let entry = |name: &str, read, state| {
+        let mut health = Health::by_existing();
+        health.state = state;
+        let object = ObjectRef::new("", "Pod", "shop", name);
+        StatusEntry { subject: Subject { object, read, suggestion: None }, health, child: None }
+    };
+    let report = StatusReport {
+        coverage: Coverage::new([]),
+        cluster: Observed { context: "test".into(), snapshot_time: None },
+        timed_out: false,
+        objects: vec![
+            entry("healthy", Presence::Present, State::Healthy),
+            entry("unobserved", Presence::Unobserved, State::Unknown),
+            entry("progressing", Presence::Present, State::Progressing),
+            entry("absent", Presence::Absent, State::Unknown),
+        ],
+    };
+    let answer = Answer::of(&report).unwrap();
+    let names = Vec::from_iter(answer.entries.iter().map(|entry| &entry.value["name"]));
+    assert_eq!(names, ["absent", "progressing", "unobserved", "healthy"]);
 }
 
 #[test]
@@ -70,7 +95,15 @@ fn a_page_past_the_end_does_not_look_clean() {
 #[test]
 fn what_is_fine_is_counted_and_is_no_cut() {
     let all = [objects("in-sync", 2), objects("unobserved", 1)].concat();
-    let answer = Answer::of(&json!({"objects": all})).unwrap().without_the_fine().page(Page::default());
+    let severities = Severities::default().with(
+        "objects",
+        &[Severity::Fine, Severity::Fine, Severity::Unobserved],
+        Clone::clone,
+    );
+    let answer = Answer::ranked(&json!({"objects": all}), &severities)
+        .unwrap()
+        .without_the_fine()
+        .page(Page::default());
     assert_eq!(
         serde_json::from_str::<Value>(&answer).unwrap(),
         json!({"objects": objects("unobserved", 1), "fineAndNotListed": {"objects": 2}})

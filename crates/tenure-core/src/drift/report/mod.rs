@@ -9,7 +9,7 @@ pub use self::fleet::FleetReport;
 pub use self::object::ObjectReport;
 use super::{Findings, Policy, Verdict};
 use crate::deployers::helm::ReleaseReport;
-use crate::report::{Coverage, Observed, Outcome};
+use crate::report::{Coverage, Observed, Outcome, Ranked, Severities, Severity};
 use crate::{Gap, GroupKind, Namespaces, Reason};
 
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +27,20 @@ pub struct DriftReport {
     pub queried: Vec<String>,
     pub releases: Vec<ReleaseReport>,
     pub objects: Vec<ObjectReport>,
+}
+
+impl Ranked for DriftReport {
+    fn severities(&self) -> Severities {
+        Severities::new(&self.coverage)
+            .with("objects", &self.objects, |object| object.verdict.severity())
+            .with(
+                "releases",
+                &self.releases,
+                |release| if release.healthy { Severity::Fine } else { Severity::Broken },
+            )
+            .with("queried", &self.queried, |_| Severity::Remark)
+            .with("unused", &self.unused, |_| Severity::Remark)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
