@@ -10,7 +10,7 @@ use tenure_cluster::{
     Action, Cache, ClusterReader, Form, List, Live, ReviewError, Rights, User, at_once, is_refusal, list_all,
 };
 use tenure_core::discovery::Resource;
-use tenure_core::{GroupKind, Lookup};
+use tenure_core::{GroupKind, Lookup, Namespaces};
 
 use crate::board::LatestReport;
 use crate::service::Service;
@@ -89,18 +89,14 @@ impl Gate {
     }
 
     /// The caller's rights, with those in the namespace of a question. Blocks.
-    pub fn rights(
-        &self,
-        caller: &Caller,
-        namespace: Option<&str>,
-    ) -> Result<Option<Arc<Rights>>, AccessError> {
+    pub fn rights(&self, caller: &Caller, namespace: &str) -> Result<Option<Arc<Rights>>, AccessError> {
         let Some(known) = &caller.rights else { return Ok(None) };
         let Known { rights, named, .. } = &mut *known.lock();
-        let is_new = |namespace: &&str| !rights.0.contains_key(*namespace) && !named.contains(*namespace);
-        if let Some(namespace) = namespace.filter(is_new).filter(|_| named.len() < MOST_NAMED_NAMESPACES) {
+        let is_new = !rights.0.contains_key(namespace) && !named.contains(namespace);
+        if is_new && named.len() < MOST_NAMED_NAMESPACES {
             let live = self.cache.live();
             let kinds = unsettled(&live, rights);
-            grant(&live, &caller.user, &kinds, &[namespace], Arc::make_mut(rights))?;
+            grant(&live, &caller.user, &kinds, &[Namespaces::Only(namespace)], Arc::make_mut(rights))?;
             named.insert(namespace.into());
         }
         Ok(Some(rights.clone()))
@@ -140,14 +136,14 @@ impl Gate {
 
     fn establish(&self, live: &Live, user: &User) -> Result<Rights, AccessError> {
         let mut rights = Rights::default();
-        grant(live, user, &listable(live), &[""], &mut rights)?;
+        grant(live, user, &listable(live), &[Namespaces::All], &mut rights)?;
         let (probes, rest): (Vec<_>, Vec<_>) = unsettled(live, &rights)
             .into_iter()
             .partition(|kind| kind.is_built_in() && PROBES.contains(&kind.kind.as_str()));
         let namespaces = self.namespaces()?;
-        let mut namespaces = Vec::from_iter(namespaces.iter().map(String::as_str));
+        let mut namespaces = Vec::from_iter(namespaces.iter().map(|name| Namespaces::Only(name)));
         grant(live, user, &probes, &namespaces, &mut rights)?;
-        namespaces.retain(|namespace| rights.0.contains_key(*namespace));
+        namespaces.retain(|namespace| rights.0.contains_key(namespace.to_api()));
         grant(live, user, &rest, &namespaces, &mut rights)?;
         Ok(rights)
     }
@@ -160,7 +156,7 @@ impl Gate {
         let Lookup::Present(resource) = view.discovery().preferred(&GroupKind::new("", "Namespace")) else {
             return Err(AccessError::Namespaces);
         };
-        let list = List::new(resource, tenure_core::Namespaces::All, Form::Metadata);
+        let list = List::new(resource, Namespaces::All, Form::Metadata);
         match list_all(&view, &list, &mut |items| names.extend(items.into_iter().map(|item| item.name))) {
             Err(gap) if !is_refusal(&gap) => Err(AccessError::Namespaces),
             _ => Ok(names),
@@ -203,7 +199,9 @@ fn listable(live: &Live) -> Vec<&Resource> {
 fn unsettled<'l>(live: &'l Live, rights: &Rights) -> Vec<&'l Resource> {
     listable(live)
         .into_iter()
-        .filter(|resource| resource.namespaced && !rights.allow(&resource.group_kind(), ""))
+        .filter(|resource| {
+            resource.namespaced && !rights.allow(&resource.group_kind(), Namespaces::All.to_api())
+        })
         .collect()
 }
 
@@ -211,11 +209,13 @@ fn grant(
     live: &Live,
     user: &User,
     kinds: &[&Resource],
-    namespaces: &[&str],
+    namespaces: &[Namespaces<'_>],
     rights: &mut Rights,
 ) -> Result<(), ReviewError> {
-    let asked: Vec<_> =
-        namespaces.iter().flat_map(|namespace| kinds.iter().map(move |kind| (*kind, *namespace))).collect();
+    let asked: Vec<_> = namespaces
+        .iter()
+        .flat_map(|namespace| kinds.iter().map(move |kind| (*kind, namespace.to_api())))
+        .collect();
     let answers = at_once(&asked, |(kind, namespace)| live.authorize(user, Action::List(kind, namespace)));
     for ((kind, namespace), is_allowed) in asked.into_iter().zip(answers) {
         if is_allowed? {

@@ -8,7 +8,7 @@ use tenure_core::deployers::helm;
 use tenure_core::drift::{DriftReport, Findings, Policy};
 use tenure_core::health::Health;
 use tenure_core::report::Coverage;
-use tenure_core::{Gap, GroupKind, ObjectRef, Reason};
+use tenure_core::{Gap, GroupKind, Namespaces, ObjectRef, Reason};
 use tenure_engine::{Baseline, Drift, Healths, observed};
 
 use crate::rows::{Row, rows};
@@ -46,8 +46,8 @@ impl LatestReport {
     /// declared, so no count or record of it can reach the caller.
     pub fn within(&self, service: &Service, rights: &Arc<Rights>) -> Self {
         let view = CallerView::new(service.source(), None, Some(rights.clone()));
-        let general = |reason, detail: &str| Gap::new(&GroupKind::default(), "", reason, detail);
-        let unusable = general(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
+        let unusable =
+            cluster_wide_gap(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
         let (mut findings, mut healths) = match Drift::new(&view, &self.baseline, &service.policy) {
             Ok(drift) => (drift.findings(), Healths::new(&view, drift.judged())),
             Err(_) => (Findings { gaps: vec![unusable.clone()], ..Findings::default() }, Healths::default()),
@@ -60,9 +60,10 @@ impl LatestReport {
             } else {
                 vec![object.group_kind()]
             };
-            kinds.iter().any(|kind| rights.allow(kind, &object.namespace))
+            kinds.iter().any(|kind| rights.allow(kind, Namespaces::around(object).to_api()))
         };
-        let is_own = |gap: &Gap| gap.namespace.is_empty() || rights.0.contains_key(&gap.namespace);
+        let is_own =
+            |gap: &Gap| gap.namespaces().only().is_none_or(|namespace| rights.0.contains_key(namespace));
         findings.objects.retain(|report| may_read(&report.object));
         healths.by_object.retain(|object, _| may_read(object));
         if matches!(*self.baseline, Baseline::Sources(..)) {
@@ -72,7 +73,7 @@ impl LatestReport {
         findings.gaps.retain(is_own);
 
         // Said whether or not anything was left out, since that would tell too.
-        findings.gaps.push(general(Reason::Denied, "what you may not list is left out"));
+        findings.gaps.push(cluster_wide_gap(Reason::Denied, "what you may not list is left out"));
         findings.gaps.extend(self.is_outdated.then_some(unusable));
 
         let mut board = Self::new(&view, &self.baseline, &service.policy, findings, &healths);
@@ -116,4 +117,9 @@ impl LatestReport {
     pub fn rows(&self) -> &[Row] {
         self.rows.get_or_init(|| rows(self))
     }
+}
+
+/// A gap that concerns every kind in every namespace.
+pub(crate) fn cluster_wide_gap(reason: Reason, detail: impl Into<String>) -> Gap {
+    Gap::new(&GroupKind::default(), Namespaces::All.to_api(), reason, detail)
 }

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use tenure_cluster::ClusterReader;
-use tenure_core::{Gap, GroupKind, ObjectRef, Reason};
+use tenure_core::{Gap, ObjectRef, Reason};
 use tenure_engine::{Baseline, Drift};
 use tokio::sync::oneshot;
 
 use crate::Error;
+use crate::board::cluster_wide_gap;
 use crate::declarations::{Declarations, Reload};
 use crate::service::{Cluster, Service};
 
@@ -168,5 +169,5 @@ impl<S: Sink> Follower<S> {
 }
 
 fn failed(detail: String) -> Gap {
-    Gap::new(&GroupKind::default(), "", Reason::ReadFailed, detail)
+    cluster_wide_gap(Reason::ReadFailed, detail)
 }

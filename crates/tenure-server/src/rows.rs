@@ -3,10 +3,11 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde::Serialize;
-use tenure_core::ObjectRef;
 use tenure_core::declaration::Declarer;
-use tenure_core::drift::{ObjectReport, Verdict, Writer};
+use tenure_core::deployers::helm::ReleaseReport;
+use tenure_core::drift::{Field, ObjectReport, Verdict, Writer};
 use tenure_core::health::{Health, State};
+use tenure_core::{Gap, ObjectRef};
 
 use crate::board::LatestReport;
 
@@ -39,47 +40,58 @@ fn hexadecimal<S: serde::Serializer>(digest: &u64, out: S) -> Result<S::Ok, S::E
 }
 
 impl Row {
-    fn new(report: &ObjectReport, health: Option<&Health>) -> Self {
-        let mut hasher = DefaultHasher::new();
-        report.gap.hash(&mut hasher);
-        if !report.fields.is_empty() {
-            serde_json::to_vec(&report.fields).ok().hash(&mut hasher);
-        }
-        health
-            .map(|health| (&health.message, &health.from, &health.conditions, &health.facts))
-            .hash(&mut hasher);
-        (report.verdict as u8, health.map(|health| (health.state as u8, &health.reason))).hash(&mut hasher);
+    fn of_object(report: &ObjectReport, health: Option<&Health>) -> Self {
+        let writers = report.fields.iter().flat_map(|field| &field.by).chain(&report.by);
         Self {
             object: report.object.clone(),
             verdict: report.verdict,
             fields: report.fields.len(),
-            by: report
-                .fields
-                .iter()
-                .flat_map(|field| &field.by)
-                .chain(&report.by)
-                .max_by_key(|writer| writer.time)
-                .cloned(),
+            by: writers.max_by_key(|writer| writer.time).cloned(),
             declared_by: report.declared_by.clone(),
-            health: health.map(|health| Brief { state: health.state, reason: health.reason.clone() }),
-            digest: hasher.finish(),
+            health: health.map(Brief::from),
+            digest: digest(report.verdict, report.gap.as_deref(), &report.fields, health),
         }
     }
+
+    /// A release has no fields that could drift, so its row is always in sync and only its health changes.
+    fn of_release(release: &ReleaseReport) -> Self {
+        let health = Health::of_release(release);
+        Self {
+            object: release.release.clone(),
+            verdict: Verdict::InSync,
+            fields: 0,
+            by: None,
+            declared_by: Declarer::from(&release.release),
+            health: Some(Brief::from(&health)),
+            digest: digest(Verdict::InSync, None, &[], Some(&health)),
+        }
+    }
+}
+
+impl From<&Health> for Brief {
+    fn from(health: &Health) -> Self {
+        Self { state: health.state, reason: health.reason.clone() }
+    }
+}
+
+fn digest(verdict: Verdict, gap: Option<&Gap>, fields: &[Field], health: Option<&Health>) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    gap.hash(&mut hasher);
+    if !fields.is_empty() {
+        serde_json::to_vec(fields).ok().hash(&mut hasher);
+    }
+    health.map(|health| (&health.message, &health.from, &health.conditions, &health.facts)).hash(&mut hasher);
+    (verdict as u8, health.map(|health| (health.state as u8, &health.reason))).hash(&mut hasher);
+    hasher.finish()
 }
 
 pub(crate) fn rows(LatestReport { report, healths, .. }: &LatestReport) -> Vec<Row> {
     let mut rows: Vec<Row> = report
         .objects
         .iter()
-        .map(|object| Row::new(object, healths.get(&object.object).map(|health| &**health)))
+        .map(|object| Row::of_object(object, healths.get(&object.object).map(|health| &**health)))
+        .chain(report.releases.iter().map(Row::of_release))
         .collect();
-    rows.extend(report.releases.iter().map(|release| {
-        let readable = ObjectReport {
-            verdict: Verdict::InSync,
-            ..tenure_core::drift::ObjectDiff::of_release(&release.release, None).into()
-        };
-        Row::new(&readable, Some(&Health::of_release(release)))
-    }));
     // A release whose record is unreadable is among the objects already, and stays first.
     rows.sort_by(|a, b| a.object.cmp(&b.object));
     rows.dedup_by(|a, b| a.object == b.object);

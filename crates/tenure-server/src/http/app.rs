@@ -155,7 +155,7 @@ impl Visitor {
             .gate
             .as_ref()
             .zip(self.caller.as_ref())
-            .map(|(gate, caller)| gate.rights(caller, Some(&namespace)));
+            .map(|(gate, caller)| gate.rights(caller, &namespace));
         Ok(CallerView::new(source, Some(&namespace), rights.transpose()?.flatten()))
     }
 }
