@@ -3,12 +3,13 @@
 use std::any::type_name;
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 
-#[derive(Debug, Default, Deserialize)]
+/// The fields of `metadata` that the SDK itself uses.
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Head {
     pub name: String,
@@ -22,14 +23,16 @@ pub(crate) struct Head {
     pub finalizers: Option<Vec<String>>,
 }
 
+/// An object of any kind, read only as far as its [`Head`].
+#[derive(Deserialize, Serialize)]
+pub(crate) struct MetadataOnly {
+    #[serde(default)]
+    pub metadata: Head,
+}
+
 impl Head {
     pub fn of(object: &str) -> Option<Self> {
-        #[derive(Deserialize)]
-        struct Object {
-            #[serde(default)]
-            metadata: Head,
-        }
-        serde_json::from_str::<Object>(object).ok().map(|object| object.metadata)
+        serde_json::from_str::<MetadataOnly>(object).ok().map(|object| object.metadata)
     }
 
     pub fn is_terminating(&self) -> bool {

@@ -65,7 +65,7 @@ impl Election {
         Self {
             leases: Api::namespaced(client.clone(), namespace),
             name: program.id.clone(),
-            identity: format!("{host}_{:016x}", crate::backoff::random()),
+            identity: format!("{host}_{:016x}", crate::util::random()),
             duration: program.settings.lease_duration,
             is_leader: program.context.metrics().gauge("leader", "1 while this replica holds the Lease", &[]),
             observed: None,

@@ -71,7 +71,7 @@ pub use {futures, k8s_openapi, kube, serde_json};
 pub mod internal {
     pub use crate::logs::log_as_json;
     pub use crate::manifests::Workload;
-    pub use crate::server::{Listener, Slot, Tls, termination};
+    pub use crate::server::{HttpServer, Tls, termination};
 }
 
 /// What nearly every module needs.

@@ -2,9 +2,10 @@
 
 use std::any::Any;
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::{counter, gauge, histogram};
 use prometheus_client::registry::{Metric, Registry};
@@ -64,13 +65,13 @@ impl Metrics {
     /// What `/metrics` serves, as OpenMetrics text.
     pub fn text(&self) -> String {
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &self.lock().registry).ok();
+        prometheus_client::encoding::text::encode(&mut text, &self.0.lock().registry).ok();
         text
     }
 
     fn family<F: Metric + Clone>(&self, name: &str, help: &str, make: impl Fn() -> F) -> F {
         let name = identifier(name);
-        let Families { registry, by_name } = &mut *self.lock();
+        let Families { registry, by_name } = &mut *self.0.lock();
         let family = by_name.entry(name.clone()).or_insert_with(|| {
             let family = make();
             registry.register(
@@ -84,10 +85,6 @@ impl Metrics {
             tracing::error!(name, "a metric of another type has this name, so this one is not served");
             make()
         })
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Families> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn count_fault(&self, binding: &str, fault: &crate::isolate::Fault) {

@@ -1,5 +1,7 @@
 //! Small helpers for callbacks. For an owner reference, see kube's `Resource::controller_owner_ref`.
 
+use std::hash::{BuildHasher, RandomState};
+
 use k8s_openapi::api::core::v1::{Container, EphemeralContainer, Pod};
 use kube::{Resource, ResourceExt};
 use serde::Serialize;
@@ -112,6 +114,11 @@ pub fn valid_name(text: &str) -> Option<String> {
     let mut name = words.join("-").to_ascii_lowercase();
     name.truncate(LONGEST_NAME);
     Some(name.trim_end_matches('-').to_owned()).filter(|name| !name.is_empty())
+}
+
+/// A random number that is good enough for jitter and for names, but not for secrets.
+pub(crate) fn random() -> u64 {
+    RandomState::new().hash_one(())
 }
 
 pub(crate) fn is_dns_label(name: &str) -> bool {

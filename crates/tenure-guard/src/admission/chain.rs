@@ -3,9 +3,10 @@
 //! A change of thread costs as much as a cheap callback, so one thread runs them all. If a callback blocks that
 //! thread past its deadline, the review goes on with the next callback on another.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
@@ -64,7 +65,7 @@ impl Chain {
                 }
             }
         }
-        (run.chain.rules.clone(), run.lock().results.clone())
+        (run.chain.rules.clone(), run.progress.lock().results.clone())
     }
 
     fn next_due(&self) -> Instant {
@@ -81,7 +82,7 @@ impl Run {
             if self.next() != Some(index) {
                 return;
             }
-            let draft = self.lock().results.draft.clone();
+            let draft = self.progress.lock().results.draft.clone();
             let call = rule.action.call(Call { request, context, draft, parsed: &mut parsed });
             let Ok(outcome) = timeout_at(due, caught(call).instrument(rule.span())).await else { return };
             if !self.record(index, outcome) {
@@ -94,7 +95,7 @@ impl Run {
     fn next(&self) -> Option<usize> {
         loop {
             let (index, due) = {
-                let Progress { results, due } = &*self.lock();
+                let Progress { results, due } = &*self.progress.lock();
                 let is_stopped =
                     self.chain.stops_at_fault && results.verdicts.last().is_some_and(Result::is_err);
                 (results.verdicts.len() < self.chain.rules.len() && !is_stopped)
@@ -108,13 +109,13 @@ impl Run {
     }
 
     fn running(&self) -> (usize, Instant) {
-        let progress = self.lock();
+        let progress = self.progress.lock();
         (progress.results.verdicts.len(), progress.due)
     }
 
     /// False if that callback already has its result.
     fn record(&self, index: usize, outcome: Result<Outcome, Fault>) -> bool {
-        let Progress { results, due } = &mut *self.lock();
+        let Progress { results, due } = &mut *self.progress.lock();
         if results.verdicts.len() != index || index >= self.chain.rules.len() {
             return false;
         }
@@ -125,9 +126,5 @@ impl Run {
         results.verdicts.push(verdict);
         *due = self.chain.next_due();
         true
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

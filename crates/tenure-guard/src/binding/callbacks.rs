@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::admission::Draft;
-use crate::head::decode;
+use crate::head::{MetadataOnly, decode};
 use crate::watch::Seen;
 use crate::{Cleanup, Context, Failure, Phase, Request, Review, Verdict};
 
@@ -135,20 +135,8 @@ impl<F: AsyncFn(&Context) -> Result<(), Failure> + Send + Sync> Task for F {
 
 /// The mutation that puts a finalizer on an object before it is stored.
 pub(crate) fn add_finalizer(name: String) -> Arc<dyn Admit> {
-    #[derive(serde::Deserialize, Serialize)]
-    struct Object {
-        metadata: Metadata,
-    }
-    #[derive(serde::Deserialize, Serialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Metadata {
-        finalizers: Option<Vec<String>>,
-        deletion_timestamp: Option<String>,
-    }
-    let add = async move |Object { metadata }: &mut Object, _: &Review<Object>| {
-        if metadata.deletion_timestamp.is_none()
-            && !metadata.finalizers.iter().flatten().any(|own| *own == name)
-        {
+    let add = async move |MetadataOnly { metadata }: &mut MetadataOnly, _: &Review<MetadataOnly>| {
+        if !metadata.is_terminating() && !metadata.has_finalizer(&name) {
             metadata.finalizers.get_or_insert_default().push(name.clone());
         }
         Ok(())

@@ -6,25 +6,26 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::net::IpAddr;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(10);
 const LOG_EVERY: Duration = Duration::from_secs(10);
 
-/// A listening socket that always has room for a new connection. Internal to Tenure.
-pub struct Listener {
+/// A listening socket that always has room for a new connection.
+pub(super) struct Listener {
     socket: TcpListener,
     most_connections: usize,
     slots: Vec<Weak<Slot>>,
     logged_at: Option<Instant>,
 }
 
-/// One connection's place in a [`Listener`]. Dropping it frees the place. Internal to Tenure.
-pub struct Slot {
+/// One connection's place in a [`Listener`]. Dropping it frees the place.
+pub(super) struct Slot {
     peer: IpAddr,
     last_used: Mutex<Instant>,
     evicted: CancellationToken,
@@ -93,11 +94,11 @@ impl Slot {
 
     /// To be called for each request.
     pub fn note_use(&self) {
-        *self.last_used.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
+        *self.last_used.lock() = Instant::now();
     }
 
     fn last_used(&self) -> Instant {
-        *self.last_used.lock().unwrap_or_else(PoisonError::into_inner)
+        *self.last_used.lock()
     }
 }
 

@@ -1,40 +1,34 @@
-//! The HTTPS server: connections in, drained at the end.
+//! A module's HTTPS server, which answers admission reviews, probes and scrapes.
 
+mod connections;
 mod listener;
 mod routes;
 mod tls;
 
-use std::convert::Infallible;
 use std::io;
 use std::net::SocketAddr;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{ConstantBuilder, Retryable};
+pub use connections::HttpServer;
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper_util::rt::{TokioIo, TokioTimer};
-pub use listener::{Listener, Slot};
 pub(crate) use routes::Routes;
 pub use tls::Tls;
-use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Error, Options};
 
 const MOST_CONNECTIONS: usize = 2048;
-/// Longer than the API server keeps an idle connection, so that it never sends on one that is being closed.
+/// Longer than the API server keeps an idle connection, so that it never sends on a connection that is being closed.
 const IDLE_LIMIT: Duration = Duration::from_secs(120);
-/// The API server waits no longer than this for any review.
-const DRAIN_LIMIT: Duration = Duration::from_secs(30);
-const BIND_TRIES: u32 = 3;
-const BIND_PAUSE: Duration = Duration::from_secs(2);
+const BIND_RETRIES: ConstantBuilder =
+    ConstantBuilder::new().with_delay(Duration::from_secs(2)).with_max_times(2);
 
 pub(crate) struct Server {
     pub address: SocketAddr,
-    listener: TcpListener,
+    socket: TcpListener,
     tls: Tls,
 }
 
@@ -42,53 +36,27 @@ impl Server {
     pub async fn bind(options: &Options) -> Result<Self, Error> {
         let tls = Tls::load(&options.certificate, &options.key)?;
         let failed = |error| Error::Listen(options.address, error);
-        let mut tries = 1;
-        let listener = loop {
-            match TcpListener::bind(options.address).await {
-                Err(error) if error.kind() == io::ErrorKind::AddrInUse && tries < BIND_TRIES => {
-                    tracing::warn!(address = %options.address, "the address is in use; trying again");
-                    tries += 1;
-                    sleep(BIND_PAUSE).await;
-                }
-                bound => break bound.map_err(failed)?,
-            }
-        };
-        Ok(Self { address: listener.local_addr().map_err(failed)?, listener, tls })
+        let socket = (|| TcpListener::bind(options.address))
+            .retry(BIND_RETRIES)
+            .sleep(tokio::time::sleep)
+            .when(|error| error.kind() == io::ErrorKind::AddrInUse)
+            .notify(|_, _| tracing::warn!(address = %options.address, "the address is in use; trying again"))
+            .await
+            .map_err(failed)?;
+        Ok(Self { address: socket.local_addr().map_err(failed)?, socket, tls })
     }
 
     pub async fn serve(self, routes: Routes, stop: CancellationToken) {
+        let mut http = http1::Builder::new();
+        http.header_read_timeout(IDLE_LIMIT).auto_date_header(false);
         let routes = Arc::new(routes);
-        let mut listener = Listener::new(self.listener, MOST_CONNECTIONS);
-        let mut connections = JoinSet::new();
-        let mut reloading = pin!(self.tls.keep_current());
-        loop {
-            tokio::select! {
-                () = stop.cancelled() => break,
-                () = &mut reloading => break,
-                Some(_) = connections.join_next() => {}
-                (stream, slot) = listener.accept() => {
-                    let (tls, routes, stop) = (self.tls.clone(), routes.clone(), stop.child_token());
-                    connections.spawn(async move { slot.hold(converse(stream, &slot, tls, routes, stop)).await });
-                }
-            }
-        }
-        drop(listener);
-        timeout(DRAIN_LIMIT, async { while connections.join_next().await.is_some() {} }).await.ok();
-    }
-}
-
-async fn converse(stream: TcpStream, slot: &Slot, tls: Tls, routes: Arc<Routes>, stop: CancellationToken) {
-    let Some(Some(stream)) = stop.run_until_cancelled(tls.accept(stream)).await else { return };
-    let service = service_fn(|request| async {
-        slot.note_use();
-        Ok::<_, Infallible>(routes.answer(request).await)
-    });
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).auto_date_header(false);
-    let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service));
-    if stop.run_until_cancelled(connection.as_mut()).await.is_none() {
-        connection.as_mut().graceful_shutdown();
-        connection.await.ok();
+        let handler = move |request| {
+            let routes = routes.clone();
+            async move { Ok(routes.answer(request).await) }
+        };
+        let server =
+            HttpServer { socket: self.socket, most_connections: MOST_CONNECTIONS, tls: Some(self.tls), http };
+        server.serve(handler, stop.cancelled_owned()).await;
     }
 }
 

@@ -1,10 +1,11 @@
 //! A server certificate that follows its files.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, fs};
 
+use parking_lot::RwLock;
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -36,14 +37,14 @@ impl Tls {
     }
 
     /// `None` if the handshake fails or takes too long.
-    pub async fn accept(&self, stream: TcpStream) -> Option<TlsStream<TcpStream>> {
-        let acceptor = self.0.current.read().unwrap_or_else(PoisonError::into_inner).1.clone();
+    pub(super) async fn accept(&self, stream: TcpStream) -> Option<TlsStream<TcpStream>> {
+        let acceptor = self.0.current.read().1.clone();
         let handshake = tokio::time::timeout(HANDSHAKE_LIMIT, acceptor.accept(stream)).await.ok()?;
         handshake.inspect_err(|error| tracing::debug!(%error, "a TLS handshake failed")).ok()
     }
 
     /// Never ends. A pair that does not fit, as between the writes of its two files, leaves the last one in use.
-    pub async fn keep_current(&self) {
+    pub(super) async fn keep_current(&self) {
         let mut last_complaint = None;
         loop {
             tokio::time::sleep(LOOK_EVERY).await;
@@ -58,9 +59,9 @@ impl Tls {
     fn reload(&self) -> Result<(), Error> {
         let Shared { files, current } = &*self.0;
         let contents = read(files)?;
-        if contents != current.read().unwrap_or_else(PoisonError::into_inner).0 {
+        if contents != current.read().0 {
             let acceptor = acceptor(files, &contents)?;
-            *current.write().unwrap_or_else(PoisonError::into_inner) = (contents, acceptor);
+            *current.write() = (contents, acceptor);
             tracing::info!("loaded a new certificate");
         }
         Ok(())

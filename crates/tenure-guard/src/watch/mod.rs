@@ -8,7 +8,7 @@ mod plan;
 mod queues;
 mod seen;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use cache::Cache;
@@ -16,6 +16,7 @@ pub(crate) use feed::Feed;
 use futures::future::{join, join_all};
 use kube::Client;
 pub(crate) use lane::{Meaning, meaning};
+use parking_lot::Mutex;
 pub(crate) use plan::{Watch, plan};
 use queues::Queues;
 pub(crate) use seen::{Change, Seen};
@@ -81,20 +82,20 @@ pub(crate) async fn run(
 async fn follow(watch: &Watch, program: &Program, client: &Client, queues: &Queues) {
     let mut feed = Feed::new(watch.api(client), watch.config(), &watch.kind, program);
     let cache = Mutex::new(Cache::new(&watch.kind, program.context.metrics()));
-    let cache = || cache.lock().unwrap_or_else(PoisonError::into_inner);
     let changes = async {
         loop {
             let event = feed.next().await;
-            for change in cache().update(event) {
+            for change in cache.lock().update(event) {
                 watch.rules.iter().for_each(|rule| queues.offer(rule, &change));
             }
         }
     };
+    let cache = &cache;
     let reconcilers = watch.rules.iter().filter(|rule| matches!(rule.action, Reaction::Reconcile(_)));
     let resyncs = reconcilers.map(|rule| async move {
         while let Some(period) = rule.selector.resync_every {
             tokio::time::sleep(period).await;
-            cache().repeat().for_each(|change| queues.offer(rule, &change));
+            cache.lock().repeat().for_each(|change| queues.offer(rule, &change));
         }
     });
     join(changes, join_all(resyncs)).await;

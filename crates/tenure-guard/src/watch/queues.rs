@@ -1,9 +1,10 @@
 //! Runs the lanes of one term: a task for each that has work, and none for the rest.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use kube::Client;
+use parking_lot::Mutex;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -64,7 +65,7 @@ impl Queues {
     pub fn offer(&self, rule: &Arc<Rule<Reaction>>, change: &Change) {
         let meaning = meaning(rule, change);
         let key = key(rule, &change.object);
-        let mut lanes = self.shared.lock();
+        let mut lanes = self.shared.lanes.lock();
         if matches!(meaning, Meaning::Call(_)) && !lanes.contains_key(&key) {
             lanes.insert(key.clone(), Default::default());
             let work = self.shared.clone().work(key.clone());
@@ -84,7 +85,7 @@ impl Queues {
 
 impl Drop for Queues {
     fn drop(&mut self) {
-        self.shared.lock().clear();
+        self.shared.lanes.lock().clear();
         self.shared.depth.set(0.0);
     }
 }
@@ -125,7 +126,7 @@ impl Shared {
     /// The call is picked only once it may run, so that it has the newest state.
     async fn take_turn(&self, key: &str) -> Turn {
         let job = {
-            let mut lanes = self.lock();
+            let mut lanes = self.lanes.lock();
             match lanes.get_mut(key).map(|(lane, wake)| (lane.next(), wake)) {
                 Some((Next::Run(job), _)) => job,
                 Some((Next::WaitUntil(due), wake)) => return Turn::Waits(due, wake.clone()),
@@ -162,7 +163,7 @@ impl Shared {
     }
 
     fn finish(&self, key: &str, is_done: bool) {
-        let mut lanes = self.lock();
+        let mut lanes = self.lanes.lock();
         let Some((lane, _)) = lanes.get_mut(key) else { return };
         if is_done {
             self.measured(lane, Lane::succeed);
@@ -183,9 +184,5 @@ impl Shared {
         let outcome = change(lane);
         self.depth.add(lane.len() as f64 - before as f64);
         outcome
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, (Lane, Arc<Notify>)>> {
-        self.lanes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,6 +1,8 @@
 //! The listener.
 
 mod app;
+mod openapi;
+mod parameters;
 mod questions;
 mod routes;
 mod screen;
@@ -14,11 +16,9 @@ use std::time::Duration;
 use app::App;
 use axum::Router;
 use hyper::server::conn::http1;
-use hyper::service::{Service as _, service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper::service::Service as _;
 use hyper_util::service::TowerToHyperService;
-use tenure_guard::internal::{Listener, Slot, Tls};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tenure_guard::internal::{HttpServer, Tls};
 use tokio::net::TcpListener;
 
 use crate::access::Gate;
@@ -83,41 +83,21 @@ impl Server {
             tokio::select! {
                 () = terminated => Ok(()),
                 error = failure => Err(error),
-                outcome = self.accept(routes::router(app.clone())) => outcome,
+                outcome = self.serve(routes::router(app.clone())) => outcome,
             }
         });
         runtime.shutdown_background();
         outcome
     }
 
-    async fn accept(self, router: Router) -> Result<(), Error> {
-        let mut listener = Listener::new(TcpListener::from_std(self.listener)?, MOST_CONNECTIONS);
-        if let Some(tls) = self.tls.clone() {
-            tokio::spawn(async move { tls.keep_current().await });
-        }
-        loop {
-            let (stream, slot) = listener.accept().await;
-            let (tls, router) = (self.tls.clone(), router.clone());
-            tokio::spawn(async move {
-                let connection = async {
-                    let Some(tls) = tls else { return converse(stream, &slot, router).await };
-                    if let Some(stream) = tls.accept(stream).await {
-                        converse(stream, &slot, router).await;
-                    }
-                };
-                slot.hold(connection).await;
-            });
-        }
+    /// Serves until the future is dropped. Connections are not drained, since an event stream never ends by itself.
+    async fn serve(self, router: Router) -> Result<(), Error> {
+        let mut http = http1::Builder::new();
+        http.header_read_timeout(IDLE_LIMIT).max_buf_size(LARGEST_HEAD);
+        let socket = TcpListener::from_std(self.listener)?;
+        let server = HttpServer { socket, most_connections: MOST_CONNECTIONS, tls: self.tls, http };
+        let router = TowerToHyperService::new(router);
+        server.serve(move |request| router.call(request), std::future::pending()).await;
+        Ok(())
     }
-}
-
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, slot: &Slot, router: Router) {
-    let router = TowerToHyperService::new(router);
-    let service = service_fn(|request| {
-        slot.note_use();
-        router.call(request)
-    });
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).max_buf_size(LARGEST_HEAD);
-    http.serve_connection(TokioIo::new(stream), service).await.ok();
 }

@@ -1,27 +1,64 @@
-//! Which path leads where.
+//! The table of routes, from which both the router and the OpenAPI document are built.
 
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::http::{StatusCode, Uri};
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Router, middleware};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 
 use super::app::{App, Problem, Visitor};
-use super::{questions, screen, stream};
+use super::openapi::{self, Route};
+use super::questions::{self, Answer};
+use super::{parameters, screen, stream};
 use crate::{metrics, page};
 
+#[rustfmt::skip]
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        report("/api/v1/scan", "Drift of everything declared", "Drift", questions::scan),
+        report("/api/v1/drift", "Drift of one object", "Drift", questions::drift),
+        report("/api/v1/status", "Health of an object, or of all of a type", "Status", questions::status),
+        report("/api/v1/why", "What controls an object, and what deployed that", "Why", questions::why),
+        report("/api/v1/tree", "What an object owns or manages", "Tree", questions::tree),
+        report("/api/v1/impact", "What deleting an object would delete", "Impact", questions::impact),
+        report("/api/v1/orphans", "What has lost its owner or deployer", "Orphans", questions::orphans),
+        report("/api/v1/overview", "A short row for each declared object and release", "Overview", questions::overview),
+        Route::text("/api/v1/changes", "The overview, then its changes", "text/event-stream", get(stream::changes))
+            .with_description(
+                "One event `overview` with an Overview, then an event `change` with a Change for each change and \
+                 every 15 seconds.",
+            ),
+        Route::text("/metrics", "Prometheus metrics", "application/openmetrics-text", get(scrape)),
+        Route::text("/healthz", "The process is alive", "text/plain", get("ok\n")).without_token(),
+        Route::text("/readyz", "The first sync has ended", "text/plain", get(ready)).without_token(),
+    ]
+}
+
+/// The handler's query type `Q` both parses the request and describes the route's parameters.
+fn report<Q, F>(path: &'static str, summary: &str, schema: &str, handler: fn(Visitor, Q) -> F) -> Route
+where
+    Q: DeserializeOwned + JsonSchema + Send + 'static,
+    F: Future<Output = Answer> + Send + 'static,
+{
+    let handler = async move |visitor: Visitor, uri: Uri| handler(visitor, parameters::parse(&uri)?).await;
+    Route::report::<Q>(path, summary, schema, get(handler))
+}
+
+/// Serves [`routes`], the document that describes them, and the files of the web page.
 pub(super) fn router(app: Arc<App>) -> Router {
-    let description = ([(CONTENT_TYPE, "application/json")], include_str!("../../openapi.json"));
-    let mut router = Router::new()
-        .route("/healthz", get("ok\n"))
-        .route("/readyz", get(ready))
-        .route("/metrics", get(scrape))
-        .route("/api/v1/openapi.json", get(description))
-        .route("/api/v1/changes", get(stream::changes))
-        .nest("/api/v1", questions::routes());
+    let routes = routes();
+    let document = Bytes::from(format!("{:#}\n", openapi::document(&routes)));
+    let mut router =
+        Router::new().route("/api/v1/openapi.json", get(([(CONTENT_TYPE, openapi::JSON)], document)));
+    for route in routes {
+        router = router.route(route.path, route.handler);
+    }
     for (path, format, content) in page::FILES {
         router = router.route(path, get(([(CONTENT_TYPE, *format)], *content)));
     }
