@@ -7,7 +7,7 @@ use kube::Resource;
 use kube::core::{DynamicObject, DynamicResourceScope};
 
 use crate::binding::{Action, On, Selector, Task};
-use crate::schedule::{Schedule, Timetable};
+use crate::schedule::{Schedule, ScheduleSpec};
 use crate::{Context, Failure, Kind, Store};
 
 /// A named group of bindings, which run in the order that they were made.
@@ -17,19 +17,19 @@ pub struct Capability {
     pub(crate) namespaces: Vec<String>,
     pub(crate) bindings: Vec<(Selector, Action)>,
     pub(crate) store: Option<Store>,
-    pub(crate) schedules: Vec<(Timetable, Arc<dyn Task>)>,
+    pub(crate) schedules: Vec<(ScheduleSpec, Arc<dyn Task>)>,
     pub(crate) on_ready: Vec<Arc<dyn Task>>,
-    pub(crate) needs: Vec<Need>,
+    pub(crate) needs: Vec<Permission>,
 }
 
-/// A right that callbacks use.
+/// An RBAC permission that callbacks need, as declared with [`Capability::needs`].
 #[derive(Clone)]
-pub(crate) struct Need {
+pub(crate) struct Permission {
     pub kind: Kind,
     pub verbs: Vec<String>,
-    /// None stands for every object.
+    /// Empty means every object.
     pub names: Vec<String>,
-    /// None stands for the whole cluster.
+    /// Empty means the whole cluster.
     pub namespaces: Vec<String>,
 }
 
@@ -48,14 +48,14 @@ impl Capability {
         }
     }
 
-    /// Says what it is for, in the log at start and in `--help`.
+    /// Says what the capability is for, in the log at start and in `--help`.
     #[must_use]
     pub fn describe(self, description: impl Into<String>) -> Self {
         Self { description: description.into(), ..self }
     }
 
-    /// Confines it, with its watches and rights, to these namespaces. A Namespace counts as lying in itself; other
-    /// cluster-scoped objects are out of reach.
+    /// Restricts the capability's bindings, watches and RBAC to these namespaces. A Namespace object counts as being
+    /// in itself. Other cluster-scoped objects cannot be bound.
     #[must_use]
     pub fn in_namespaces(mut self, namespaces: impl IntoIterator<Item: Into<String>>) -> Self {
         self.namespaces.extend(namespaces.into_iter().map(Into::into));
@@ -72,12 +72,13 @@ impl Capability {
         On::new(self, kind)
     }
 
-    /// This capability's Store. Asking for it is what makes the module need the Store's CRD.
+    /// This capability's Store. A module needs the Store's CRD only if it calls this or has a schedule.
     pub fn store(&mut self) -> Store {
         self.store.get_or_insert_with(Store::new).clone()
     }
 
-    /// Begins a schedule, which the leader runs. Its name is the key of its record, so keep it from release to release.
+    /// Begins a schedule, which the leader runs. The schedule's progress is stored under `name`, so keep the name the
+    /// same from release to release.
     pub fn every(&mut self, period: Duration, name: impl Into<String>) -> Schedule<'_> {
         Schedule::new(self, name.into(), period)
     }
@@ -97,7 +98,7 @@ impl Capability {
         self.needs_named(kind, Vec::<String>::new(), verbs);
     }
 
-    /// As [`Capability::needs`], for the objects of these names alone. RBAC cannot confine `create` so.
+    /// Like [`Capability::needs`], but only for the objects with these names. RBAC cannot restrict `create` by name.
     pub fn needs_named(
         &mut self,
         kind: Kind,
@@ -107,6 +108,6 @@ impl Capability {
         let namespaces = if kind.cluster_scoped { Vec::new() } else { self.namespaces.clone() };
         let (names, verbs) =
             (names.into_iter().map(Into::into).collect(), verbs.into_iter().map(Into::into).collect());
-        self.needs.push(Need { kind, verbs, names, namespaces });
+        self.needs.push(Permission { kind, verbs, names, namespaces });
     }
 }

@@ -1,4 +1,4 @@
-//! What every callback can reach.
+//! The Kubernetes client and the metrics, which every callback can use.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use crate::error::describe;
 use crate::metrics::Metrics;
 use crate::{Error, Failure};
 
-/// Where the cluster is.
+/// How the module connects to its cluster.
 #[derive(Clone, Default)]
 pub(crate) enum Cluster {
     /// The Pod's service account, unless `KUBECONFIG` is set; else the kubeconfig.
@@ -21,7 +21,7 @@ pub(crate) enum Cluster {
     Ambient,
     File(std::path::PathBuf),
     Client(Client),
-    /// A unit test must never reach whatever cluster is current.
+    /// No cluster, so that a unit test can never reach the one in the user's kubeconfig.
     None,
 }
 
@@ -43,7 +43,7 @@ impl Cluster {
     }
 }
 
-/// The cluster and the metrics of the running module. Cheap to clone.
+/// The Kubernetes client and the metrics of the running module. Cheap to clone.
 #[derive(Clone)]
 pub struct Context(Arc<Shared>);
 

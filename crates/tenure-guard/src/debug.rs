@@ -1,4 +1,4 @@
-//! The handles print only their names: they hold tokens, keys and stored values.
+//! `Debug` for the public types that hold tokens, keys or stored values. Each prints only the name of its type.
 
 use std::fmt;
 

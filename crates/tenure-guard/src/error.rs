@@ -11,7 +11,7 @@ pub type Failure = Box<dyn error::Error + Send + Sync>;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Every mistake in how the module is put together, each with its place.
+    /// The module is configured wrongly. Each entry names a module, capability or binding, and its mistake.
     #[error("{}", .0.join("\n"))]
     Misbound(Vec<String>),
     /// The certificate or its key cannot be used.
@@ -34,7 +34,7 @@ pub enum Error {
     Install(String),
 }
 
-/// An error with its sources, leaving out those that it already quotes.
+/// An error's message followed by those of its sources, leaving out any that the message already includes.
 pub(crate) fn describe(error: &(dyn error::Error + 'static)) -> String {
     let causes = iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string);
     causes.fold(
@@ -43,7 +43,7 @@ pub(crate) fn describe(error: &(dyn error::Error + 'static)) -> String {
     )
 }
 
-/// kube's own words for a refusal repeat the whole `Status`.
+/// Describes a failed API call by its message and status code. kube's own message repeats the whole `Status`.
 pub(crate) fn describe_call(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => format!("{} ({})", status.message, status.code),

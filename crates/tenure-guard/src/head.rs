@@ -1,4 +1,4 @@
-//! Reading an object: the metadata that filters look at, or the whole as a user's type.
+//! Parses an object's JSON: either just the metadata that filters need, or the whole object as a user's type.
 
 use std::any::type_name;
 use std::collections::BTreeMap;
@@ -44,7 +44,8 @@ impl Head {
     }
 }
 
-/// serde quotes the value that it could not read, so its words are left out for a Secret.
+/// Parses an object as the user's type. serde's errors quote the offending value, so for a Secret only the position
+/// is given.
 pub(crate) fn decode<K: DeserializeOwned>(object: &str, is_secret: bool) -> Result<K, Failure> {
     serde_json::from_str(object).map_err(|error| {
         let cause = if is_secret { format!("at column {}", error.column()) } else { error.to_string() };

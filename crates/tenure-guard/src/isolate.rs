@@ -13,7 +13,7 @@ use tracing::Instrument;
 use crate::Failure;
 use crate::error::describe;
 
-/// How a callback ended, other than well.
+/// The ways in which a callback can fail.
 #[derive(Clone, Debug)]
 pub(crate) enum Fault {
     Failed(String),
@@ -54,8 +54,9 @@ pub(crate) fn panic_text(panic: &(dyn Any + Send)) -> &str {
     formatted.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message")
 }
 
-/// Runs a callback off the runtime's workers. At the limit, or when this future is dropped, the callback is
-/// cancelled at its next `await`; one that blocks keeps its thread, but nobody waits for it.
+/// Runs a callback on a blocking thread, away from the runtime's workers. When `limit` has passed, or when this
+/// future is dropped, the callback is cancelled at its next `await`. A callback that blocks keeps its thread, but
+/// nothing waits for it.
 pub(crate) async fn on_own_thread<T: Send + 'static>(
     limit: Duration,
     callback: impl AsyncFnOnce() -> Result<T, Failure> + Send + 'static,

@@ -43,7 +43,7 @@ impl Kind {
         Self { cluster_scoped, ..Self::new(&K::api_version(&()), &K::kind(&()), &K::plural(&())) }
     }
 
-    /// Says that its objects lie in no namespace.
+    /// Marks the kind as cluster-scoped.
     #[must_use]
     pub fn cluster_scoped(self) -> Self {
         Self { cluster_scoped: true, ..self }

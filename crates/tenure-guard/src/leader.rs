@@ -1,7 +1,8 @@
-//! Elects the one replica that runs watches and schedules.
+//! Leader election with a Lease. Only the leader runs watches and schedules.
 //!
-//! A leader that cannot renew its Lease is not deposed, only paused: its queues wait, and go on if it still holds the
-//! Lease when the API server is back. Time is measured on this process's own clock, so clocks need not agree.
+//! A leader that cannot renew its Lease pauses instead of stepping down: its queues wait, and resume if it still
+//! holds the Lease when the API server is back. Time is measured on this process's own clock, so the replicas' clocks
+//! need not agree.
 
 use std::time::Duration;
 
@@ -17,12 +18,13 @@ use crate::error::{describe_call, status_code};
 use crate::metrics::Gauge;
 use crate::module::Program;
 
-/// The right to act, which holds until a moment that each renewal moves.
+/// The leader's permission to run callbacks. It expires at a deadline, which each renewal of the Lease extends.
 #[derive(Clone)]
-pub(crate) struct Mandate(watch::Receiver<Instant>);
+pub(crate) struct Leadership(watch::Receiver<Instant>);
 
-impl Mandate {
-    /// Waits for the mandate, then acts. `None` if it lapses first, which cancels the action.
+impl Leadership {
+    /// Waits until the leadership is valid, then runs `action`. If the leadership expires first, cancels the action
+    /// and returns `None`.
     pub async fn act<T>(&self, action: impl Future<Output = T>) -> Option<T> {
         let mut until = self.0.clone();
         if until.wait_for(|until| *until > Instant::now()).await.is_err() {
@@ -55,7 +57,7 @@ pub(crate) struct Election {
     identity: String,
     duration: Duration,
     is_leader: Gauge,
-    /// The version of another's Lease, and when it was first seen.
+    /// The resource version of the Lease while another replica holds it, and when that version was first seen.
     observed: Option<(Option<String>, Instant)>,
 }
 
@@ -72,18 +74,19 @@ impl Election {
         }
     }
 
-    /// Runs `term` each time that this replica is elected. A term ends of itself only after `stop`.
+    /// Runs `term` each time that this replica is elected. `term` must return only after `stop`, and is dropped if
+    /// another replica takes the Lease.
     pub async fn run<Term: Future<Output = ()>>(
         mut self,
         stop: &CancellationToken,
-        term: impl Fn(Mandate) -> Term,
+        term: impl Fn(Leadership) -> Term,
     ) {
         while let Some(until) = stop.run_until_cancelled(self.win()).await {
             tracing::info!(identity = self.identity, "elected leader");
             self.is_leader.set(1.0);
-            let (renewals, mandate) = watch::channel(until);
+            let (renewals, leadership) = watch::channel(until);
             let is_deposed = tokio::select! {
-                () = term(Mandate(mandate)) => false,
+                () = term(Leadership(leadership)) => false,
                 () = self.hold(renewals) => true,
             };
             self.is_leader.set(0.0);
@@ -104,7 +107,7 @@ impl Election {
         }
     }
 
-    /// Ends when another replica has had the Lease.
+    /// Keeps renewing the Lease. Returns when another replica has taken it.
     async fn hold(&mut self, renewals: watch::Sender<Instant>) {
         loop {
             sleep(self.duration / 8).await;
@@ -117,7 +120,8 @@ impl Election {
         }
     }
 
-    /// Also gives the end of the mandate, a third of the Lease's duration before another replica may take over.
+    /// Tries to take or renew the Lease. Also returns when the leadership would expire, which is a third of the
+    /// Lease's duration before another replica may take over.
     async fn try_claim(&mut self, may_take: bool) -> (Holder, Instant) {
         let until = Instant::now() + self.duration * 2 / 3;
         let reason = match timeout(self.duration / 2, self.claim(may_take)).await {
@@ -171,7 +175,7 @@ impl Election {
         LeaseSpec { renew_time: now, lease_duration_seconds: self.duration.as_secs().try_into().ok(), ..spec }
     }
 
-    /// Lets another replica take over at once.
+    /// Releases the Lease, so that another replica can take over at once.
     async fn resign(&self) -> kube::Result<()> {
         let mut lease = self.leases.get(&self.name).await?;
         if let Some(spec) = lease.spec.as_mut().filter(|spec| self.is_ours(spec)) {

@@ -95,7 +95,7 @@ impl Metrics {
     }
 }
 
-/// One bad name would make Prometheus refuse the whole page.
+/// Turns any text into a valid metric or label name. One invalid name would make Prometheus refuse the whole scrape.
 fn identifier(name: &str) -> String {
     let lead = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "_" };
     lead.chars().chain(name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })).collect()

@@ -12,22 +12,22 @@ use tracing::Instrument;
 
 use crate::binding::Task;
 use crate::isolate::{Fault, on_own_thread};
-use crate::leader::Mandate;
+use crate::leader::Leadership;
 use crate::module::Program;
 use crate::{Capability, Context, Failure, Store, backoff, watch};
 
 /// Timers stand still while a machine is suspended, so the wall clock is read at least this often.
-const LONGEST_NAP: Duration = Duration::from_secs(30);
+const LONGEST_SLEEP: Duration = Duration::from_secs(30);
 
-/// A schedule that wants its callback. The first run comes one period after the start.
+/// A schedule that has no callback yet. The first run comes one period after the start.
 #[must_use = "a schedule does nothing until `run` is called"]
 pub struct Schedule<'c> {
     capability: &'c mut Capability,
-    timetable: Timetable,
+    spec: ScheduleSpec,
 }
 
 #[derive(Clone)]
-pub(crate) struct Timetable {
+pub(crate) struct ScheduleSpec {
     pub name: String,
     pub period: Duration,
     start: Option<Timestamp>,
@@ -36,28 +36,30 @@ pub(crate) struct Timetable {
 
 impl<'c> Schedule<'c> {
     pub(crate) fn new(capability: &'c mut Capability, name: String, period: Duration) -> Self {
-        Self { capability, timetable: Timetable { name, period, start: None, runs: None } }
+        Self { capability, spec: ScheduleSpec { name, period, start: None, runs: None } }
     }
 
     /// Counts the periods from this moment, instead of from when a leader first saw the schedule.
     pub fn counting_from(mut self, start: SystemTime) -> Self {
-        self.timetable.start = Some(start.try_into().unwrap_or(Timestamp::MAX));
+        self.spec.start = Some(start.try_into().unwrap_or(Timestamp::MAX));
         self
     }
 
     /// Ends for good after so many runs have succeeded.
     pub fn times(mut self, runs: u64) -> Self {
-        self.timetable.runs = Some(runs);
+        self.spec.runs = Some(runs);
         self
     }
 
-    /// A run that fails is retried with backoff. Runs missed while there was no leader are made up by one.
+    /// Sets the callback. A run that fails is retried with backoff. If runs were missed while there was no leader, a
+    /// single run makes up for all of them.
     pub fn run(self, callback: impl AsyncFn(&Context) -> Result<(), Failure> + Send + Sync + 'static) {
-        self.capability.schedules.push((self.timetable, Arc::new(callback)));
+        self.capability.schedules.push((self.spec, Arc::new(callback)));
     }
 }
 
-/// What the Store holds under a schedule's name. It stays when the runs are used up, or they would begin again.
+/// A schedule's progress, kept in a Store under the schedule's name. It is kept after the last run too, or a limited
+/// schedule would start over.
 #[derive(Deserialize, Serialize)]
 struct Record {
     /// When the current period began.
@@ -67,13 +69,13 @@ struct Record {
 
 pub(crate) struct Scheduled {
     pub label: String,
-    pub timetable: Timetable,
+    pub spec: ScheduleSpec,
     pub task: Arc<dyn Task>,
     pub records: Store,
 }
 
-pub(crate) async fn run(program: &Program, mandate: &Mandate, stop: &CancellationToken) {
-    let all = join_all(program.schedules.iter().map(|schedule| schedule.follow(program, mandate, stop)));
+pub(crate) async fn run(program: &Program, leadership: &Leadership, stop: &CancellationToken) {
+    let all = join_all(program.schedules.iter().map(|schedule| schedule.follow(program, leadership, stop)));
     let overdue = async {
         stop.cancelled().await;
         sleep(watch::DRAIN_LIMIT).await;
@@ -85,8 +87,8 @@ pub(crate) async fn run(program: &Program, mandate: &Mandate, stop: &Cancellatio
 }
 
 impl Scheduled {
-    async fn follow(&self, program: &Program, mandate: &Mandate, stop: &CancellationToken) {
-        let Timetable { period, runs, .. } = self.timetable;
+    async fn follow(&self, program: &Program, leadership: &Leadership, stop: &CancellationToken) {
+        let ScheduleSpec { period, runs, .. } = self.spec;
         let mut failures = 0;
         let mut record = self.record();
         while !stop.is_cancelled() {
@@ -98,7 +100,7 @@ impl Scheduled {
             let due = record.since.checked_add(period).unwrap_or(Timestamp::MAX);
             let mut pause = Duration::try_from(Timestamp::now().duration_until(due)).unwrap_or_default();
             if pause.is_zero() {
-                match mandate.act(self.call(program)).await {
+                match leadership.act(self.call(program)).await {
                     Some(Ok(())) => {
                         failures = 0;
                         let late =
@@ -106,7 +108,8 @@ impl Scheduled {
                         let skipped = period.mul_f64(late.div_duration_f64(period).floor());
                         record =
                             Record { since: due.checked_add(skipped).unwrap_or(due), runs: record.runs + 1 };
-                        // Waited for, so that the Lease is not handed on first. The Store logs a failure.
+                        // The write is awaited so that the Lease is not released before the run is recorded. The
+                        // Store logs a failure.
                         self.save(&record).await.ok();
                     }
                     Some(Err(fault)) => {
@@ -117,7 +120,7 @@ impl Scheduled {
                     None => {}
                 }
             }
-            stop.run_until_cancelled(sleep(pause.min(LONGEST_NAP))).await;
+            stop.run_until_cancelled(sleep(pause.min(LONGEST_SLEEP))).await;
         }
     }
 
@@ -127,9 +130,10 @@ impl Scheduled {
         call.instrument(tracing::error_span!("callback", binding = self.label)).await
     }
 
-    /// A new record is saved at once, so that frequent restarts cannot put the first run off for ever.
+    /// The stored record, or a new one. A new record is saved at once, so that frequent restarts cannot postpone the
+    /// first run for ever.
     fn record(&self) -> Record {
-        let start = self.timetable.start;
+        let start = self.spec.start;
         let record = self.stored().unwrap_or_else(|| {
             let record = Record { since: start.unwrap_or_else(Timestamp::now), runs: 0 };
             self.save(&record);
@@ -139,10 +143,10 @@ impl Scheduled {
     }
 
     fn stored(&self) -> Option<Record> {
-        serde_json::from_str(&self.records.get(&self.timetable.name)?).ok()
+        serde_json::from_str(&self.records.get(&self.spec.name)?).ok()
     }
 
     fn save(&self, record: &Record) -> crate::store::Write {
-        self.records.set(&self.timetable.name, serde_json::json!(record).to_string())
+        self.records.set(&self.spec.name, serde_json::json!(record).to_string())
     }
 }

@@ -37,7 +37,7 @@ use crate::context::Cluster;
 use crate::isolate::on_own_thread;
 use crate::metrics::Metrics;
 use crate::module::Program;
-use crate::watch::{Change, Meaning, Seen, meaning};
+use crate::watch::{Change, Effect, WatchedObject, effect};
 use crate::{Cleanup, Failure, Kind, Module, Operation, Phase, Request, Response};
 
 /// Reads one object from YAML or JSON, as kubectl would.
@@ -74,15 +74,15 @@ impl Submission {
 
     /// Any write to any kind. An object that names no namespace is in `default`, unless its kind is cluster-scoped.
     pub fn new(kind: &Kind, operation: Operation, old: Option<Value>, new: Option<Value>) -> Self {
-        let [old, new] = [old, new].map(|object| object.map(|object| placed(kind, object)));
-        let subject = new.as_ref().or(old.as_ref()).unwrap_or(&Value::Null);
+        let [old, new] = [old, new].map(|object| object.map(|object| with_default_namespace(kind, object)));
+        let object = new.as_ref().or(old.as_ref()).unwrap_or(&Value::Null);
         Self(json!({
             "uid": "00000000-0000-0000-0000-000000000000",
-            "kind": {"kind": subject["kind"].as_str().unwrap_or(&kind.kind)},
+            "kind": {"kind": object["kind"].as_str().unwrap_or(&kind.kind)},
             "resource": {"group": kind.group, "version": kind.version, "resource": kind.plural},
             "operation": operation.as_str(),
-            "name": subject["metadata"]["name"],
-            "namespace": subject["metadata"]["namespace"],
+            "name": object["metadata"]["name"],
+            "namespace": object["metadata"]["namespace"],
             "userInfo": {"username": "tester", "groups": ["system:authenticated"]},
             "object": new,
             "oldObject": old,
@@ -120,7 +120,7 @@ impl Submission {
     }
 }
 
-fn placed(kind: &Kind, mut object: Value) -> Value {
+fn with_default_namespace(kind: &Kind, mut object: Value) -> Value {
     if !kind.cluster_scoped && object["metadata"]["namespace"].is_null() {
         object["metadata"]["namespace"] = "default".into();
     }
@@ -157,7 +157,7 @@ pub struct Harness {
 }
 
 impl Harness {
-    /// Panics if the module is misbound.
+    /// Panics if the module would fail to start with [`Error::Misbound`](crate::Error::Misbound).
     #[track_caller]
     pub fn new(module: Module) -> Self {
         Self::connected(module, |_| Cluster::None)
@@ -215,12 +215,12 @@ impl Harness {
     pub fn deliver_kind(&self, kind: &Kind, phase: Phase, object: Value) -> Result<(), Failure> {
         let change = Change {
             phase,
-            object: Seen::new(kind, serde_json::from_value(placed(kind, object))?),
+            object: WatchedObject::new(kind, serde_json::from_value(with_default_namespace(kind, object))?),
             old: None,
         };
         for rule in self.program.reactions.iter().filter(|rule| rule.selector.kind == *kind) {
-            if let (Reaction::Watch(react) | Reaction::Reconcile(react), Meaning::Call(phase)) =
-                (&rule.action, meaning(rule, &change))
+            if let (Reaction::Watch(react) | Reaction::Reconcile(react), Effect::Call(phase)) =
+                (&rule.action, effect(rule, &change))
             {
                 let (react, object, context) =
                     (react.clone(), change.object.clone(), self.program.context.clone());
@@ -235,27 +235,29 @@ impl Harness {
     pub fn clean_up(&self, finalizer: &str, object: &impl Serialize) -> Result<Cleanup, Failure> {
         let object = json!(object);
         let found = self.program.reactions.iter().find_map(|rule| match &rule.action {
-            Reaction::Finalize(name, tidy)
+            Reaction::Finalize(name, cleanup)
                 if name == finalizer
                     && object["kind"].as_str().is_none_or(|kind| kind == rule.selector.kind.kind) =>
             {
-                Some((rule, tidy.clone()))
+                Some((rule, cleanup.clone()))
             }
             _ => None,
         });
-        let Some((rule, tidy)) = found else {
+        let Some((rule, cleanup)) = found else {
             panic!("no binding has the finalizer {finalizer} for this kind")
         };
         let kind = &rule.selector.kind;
-        let (object, context) =
-            (Seen::new(kind, serde_json::from_value(placed(kind, object))?), self.program.context.clone());
-        self.call(&rule.label, async move || tidy.call(&object, &context).await)
+        let (object, context) = (
+            WatchedObject::new(kind, serde_json::from_value(with_default_namespace(kind, object))?),
+            self.program.context.clone(),
+        );
+        self.call(&rule.label, async move || cleanup.call(&object, &context).await)
     }
 
     /// Runs a schedule's callback once, now.
     #[track_caller]
     pub fn run_schedule(&self, name: &str) -> Result<(), Failure> {
-        let found = self.program.schedules.iter().find(|schedule| schedule.timetable.name == name);
+        let found = self.program.schedules.iter().find(|schedule| schedule.spec.name == name);
         let Some(schedule) = found else { panic!("there is no schedule {name}") };
         Ok(self.wait(schedule.call(&self.program)).map_err(|fault| format!("{} {fault}", schedule.label))?)
     }

@@ -96,8 +96,8 @@ impl PodExt for Pod {
     }
 }
 
-/// An ephemeral container has the fields of a container and one more. Which those are depends on the Kubernetes
-/// version that the program chose, so they cannot be listed here.
+/// Converts between `Container` and `EphemeralContainer` through JSON. The two differ by one field, but the shared
+/// fields depend on the Kubernetes version that the program chose, so they cannot be listed here.
 fn recast<From: Serialize, To: DeserializeOwned>(container: &From) -> Option<To> {
     serde_json::to_value(container).and_then(serde_json::from_value).ok()
 }
@@ -126,7 +126,7 @@ pub(crate) fn is_dns_label(name: &str) -> bool {
     (1..=LONGEST_NAME).contains(&name.len()) && name.chars().all(is_allowed) && name.trim_matches('-') == name
 }
 
-/// As the key of a label, or a finalizer: `name` or `dns.domain/name`.
+/// Whether the text is valid as a label key or a finalizer: `name` or `dns.domain/name`.
 pub(crate) fn is_qualified_name(text: &str) -> bool {
     match text.split_once('/') {
         Some((domain, name)) => {

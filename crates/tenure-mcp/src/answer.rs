@@ -1,7 +1,8 @@
-//! A report as one page of bounded size.
+//! Splits a report into pages of bounded size.
 //!
-//! The entries of all its lists form one sequence, worst first, and a page is a run of that. So one offset
-//! reaches everything, and a long list of what is fine cannot crowd out a short one of what is not.
+//! The entries of all the report's lists are put into one sequence, worst first, and a page is a slice of that
+//! sequence. So a single offset can reach every entry, and a long list of healthy objects cannot crowd out a short
+//! list of problems.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -14,9 +15,9 @@ use crate::arguments::Page;
 use crate::shorten::{self, size};
 
 const ANSWER_BYTES: usize = 48_000;
-/// For an entry among others, and for all that is not in a list.
+/// The most for one entry on a page of several, and for the report without its lists.
 const PART_BYTES: usize = 6_000;
-/// Kept free for `cut`.
+/// Reserved for the `cut` key, which says what was left out.
 const NOTICE_BYTES: usize = 1_000;
 
 const ADVICE: &str = "This is not the whole answer. `leftOut` counts the entries of each list that are not on \
@@ -59,7 +60,7 @@ impl Answer {
         Ok(Self { frame, entries })
     }
 
-    /// What the command says by its exit code.
+    /// Adds `outcome`, which tells what the command's exit code would.
     pub fn with_outcome(mut self, outcome: Outcome) -> Self {
         let word = match outcome {
             Outcome::Clean => "clean",
@@ -70,8 +71,8 @@ impl Answer {
         self
     }
 
-    /// Only counts the objects in sync and the healthy releases.
-    pub fn without_the_fine(mut self) -> Self {
+    /// Drops the objects in sync and the healthy releases, and gives their counts in `fineAndNotListed`.
+    pub fn without_fine_entries(mut self) -> Self {
         let fine = self.entries.partition_point(|entry| entry.severity < Severity::Fine);
         let counts = count(&self.entries.split_off(fine));
         if !counts.is_empty() {
@@ -104,7 +105,7 @@ impl Answer {
         let next_offset = (end < entries.len()).then_some(end);
         entries.drain(start..end);
         if !entries.is_empty() || shortened > 0 {
-            // A reader who checks only this key must not take a part for the whole.
+            // A client that checks only `complete` must not take one page for the whole report.
             document["complete"] = false.into();
             document["cut"] = json!({
                 "leftOut": count(&entries),

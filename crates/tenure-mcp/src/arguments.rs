@@ -1,6 +1,6 @@
-//! What a call may say. The doc comments of fields are what the client's model reads.
+//! The arguments of the tools. The doc comments of fields become the descriptions that the client's model reads.
 //!
-//! Unknown keys are refused: a misspelt `namespace` would otherwise get an answer about another one.
+//! Unknown keys are refused: a misspelt `namespace` would otherwise get an answer about a different namespace.
 
 use std::num::NonZeroUsize;
 

@@ -1,4 +1,4 @@
-//! From a call's arguments to the engine's report. Everything here blocks.
+//! Answers each tool call by asking the engine for a report. Everything here blocks.
 
 use std::error::Error;
 
@@ -11,11 +11,11 @@ use tenure_engine::{Baseline, Declared, DiffOptions, OpenCluster, Selection, Tar
 use crate::answer::Answer;
 use crate::arguments::{Diff, OneObject, Orphans, Page, Scan, Status};
 
-/// Only its message is used, which the caller reads.
+/// Why a call failed. The client gets only the message.
 type Failure = Box<dyn Error + Send + Sync>;
 pub(crate) type Answered = Result<String, Failure>;
 
-/// What the user chose when starting the server, and no call can change.
+/// The settings that the user chose when starting the server. No call can change them.
 pub struct Questions {
     pub target: Target,
     pub policy: Policy,
@@ -24,7 +24,7 @@ pub struct Questions {
 
 /// What `diff` compares when a call names no release.
 pub struct Sources {
-    /// Called each time, since the caller may be editing the manifests.
+    /// Reads the sources. It runs for every call, since the client may be editing the manifests.
     pub load: Box<dyn Fn() -> Result<Declared, Failure> + Send + Sync>,
     pub options: DiffOptions,
 }
@@ -62,7 +62,7 @@ impl Questions {
     }
 
     pub(crate) fn status(&self, call: Status) -> Answered {
-        // One at a time, or the second of two types would be read as a name.
+        // Each word is parsed alone. Together, `pods services` would be read as the Pod named `services`.
         let named = call.objects.chunks(1).map(Named::parse).collect::<Result<Vec<_>, _>>()?.concat();
         if named.is_empty() {
             return Err("name `objects`, such as `deploy/web` or `deployments`".into());
@@ -102,7 +102,7 @@ impl Questions {
         Ok(Answer::of(&report)?.with_outcome(report.outcome()).page(call.page))
     }
 
-    /// Afresh for each call: a session outlives credentials and discovery.
+    /// Connects anew for each call, since credentials expire and kinds change during a long session.
     fn open(&self, namespace: Option<String>, everywhere: bool) -> Result<OpenCluster, Failure> {
         if everywhere && namespace.is_some() {
             return Err("give `namespace` or `allNamespaces`, not both".into());
@@ -121,5 +121,5 @@ impl Questions {
 
 fn drift(report: &DriftReport, include_in_sync: bool, page: Page) -> Answered {
     let answer = Answer::of(report)?.with_outcome(report.outcome());
-    Ok(if include_in_sync { answer } else { answer.without_the_fine() }.page(page))
+    Ok(if include_in_sync { answer } else { answer.without_fine_entries() }.page(page))
 }

@@ -1,4 +1,4 @@
-//! Makes one value small enough, and marks each place where something was taken out.
+//! Shrinks a JSON value to a size limit, and marks each place where something was left out.
 
 use serde_json::{Map, Value};
 
@@ -8,7 +8,8 @@ struct Bounds {
     items: usize,
 }
 
-/// Tried in turn. Even the last keeps a whole object name, and leaves any entry a few kilobytes at most.
+/// Ever tighter bounds, tried in order until the value fits. Even the last keeps a whole object name, and shrinks any
+/// entry to a few kilobytes at most.
 const STEPS: [Bounds; 6] = [
     Bounds { text: 16 << 10, items: 1000 },
     Bounds { text: 1024, items: 200 },
@@ -18,14 +19,15 @@ const STEPS: [Bounds; 6] = [
     Bounds { text: 256, items: 1 },
 ];
 
-/// These hold the cluster's own data, of any width and depth. All else has the shape of a report.
+/// The keys that hold the cluster's own data, which can have any width and depth. All other keys have the fixed shape
+/// of a report.
 const FREE_FORM: [&str; 3] = ["declared", "live", "labels"];
 
 pub fn size(value: &Value) -> usize {
     value.to_string().len()
 }
 
-/// Whether the value had to change in order to take at most `bytes`.
+/// Shrinks the value to at most `bytes` of JSON. Returns whether the value changed.
 pub fn to_fit(value: &mut Value, bytes: usize) -> bool {
     if size(value) <= bytes {
         return false;
@@ -40,7 +42,8 @@ pub fn to_fit(value: &mut Value, bytes: usize) -> bool {
     true
 }
 
-/// Keeps as much as takes `bytes` in JSON, where a control character takes up to six.
+/// Truncates text so that it takes at most `bytes` in JSON, where a control character takes up to six, and appends
+/// how much was left out.
 pub fn text(text: &str, bytes: usize) -> String {
     let mut spent = 0;
     let overflow = text.char_indices().find(|(_, c)| {
@@ -79,7 +82,8 @@ fn within(value: &Value, bounds: Bounds) -> Value {
     }
 }
 
-/// A map with some keys dropped would pass for the real one. The start of its JSON cannot.
+/// The value itself if it fits, or else the start of its JSON as a string. A map with some keys dropped could be
+/// mistaken for the real map.
 fn whole_or_text(value: &Value, bytes: usize) -> Value {
     let json = value.to_string();
     if json.len() <= bytes { value.clone() } else { text(&json, bytes).into() }

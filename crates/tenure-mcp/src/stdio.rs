@@ -29,7 +29,7 @@ pub fn serve(questions: Questions) -> Result<(), ServeError> {
             Err(error) => Err(ServeError::Handshake(Box::new(error))),
         }
     });
-    // A question that still waits for the cluster has nobody left to answer.
+    // Do not wait for a call that is still reading the cluster: its client is gone.
     runtime.shutdown_background();
     served
 }

@@ -1,4 +1,7 @@
-//! Who a token is, and what they may list. The API server is asked before any question is, and believed for a while.
+//! Finds out which user a bearer token belongs to, and what that user may list.
+//!
+//! The API server is asked, with a TokenReview and SubjectAccessReviews, before any request is answered. Its answers
+//! are cached for a short time.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Weak};
@@ -12,24 +15,30 @@ use tenure_cluster::{
 use tenure_core::discovery::Resource;
 use tenure_core::{GroupKind, Lookup, Namespaces};
 
-use crate::board::LatestReport;
+use crate::latest_report::LatestReport;
 use crate::service::Service;
 
-/// How long a right outlives its revocation. Rights that take long to establish are kept longer.
-const SHORTEST_TRUST: Duration = Duration::from_secs(10);
-const LONGEST_TRUST: Duration = Duration::from_secs(60);
-/// How much longer while the API server cannot be asked, so that callers and scrapers hear of the outage.
-const GRACE: Duration = Duration::from_secs(900);
+/// The bounds on how long a caller's rights are cached, and so on how long a revoked right still works. Within these
+/// bounds, rights that took longer to establish are cached longer.
+const SHORTEST_CACHE_TIME: Duration = Duration::from_secs(10);
+const LONGEST_CACHE_TIME: Duration = Duration::from_secs(60);
+/// How long expired rights stay in use while the API server cannot be asked. Without this, callers and scrapers would
+/// be locked out during an outage, and could not see that the answers are outdated.
+const OUTAGE_GRACE: Duration = Duration::from_secs(900);
 const MOST_CALLERS: usize = 1000;
-/// Whoever may list anything in a namespace may usually list one of these. Asking about every kind in every
-/// namespace would take thousands of reviews. A namespace that a question names is examined in full.
-const PROBES: [&str; 5] = ["ConfigMap", "Deployment", "Pod", "Secret", "Service"];
+/// The kinds that are checked in every namespace, to find the namespaces in which a caller has any rights.
+///
+/// Checking every kind in every namespace would take thousands of reviews, and whoever may list anything in a
+/// namespace may usually list one of these kinds. A namespace that a request names is checked in full.
+const PROBED_KINDS: [&str; 5] = ["ConfigMap", "Deployment", "Pod", "Secret", "Service"];
 const MOST_NAMED_NAMESPACES: usize = 32;
 
-/// The right to the metrics of the whole cluster, for a scraper that may read nothing else.
+/// The non-resource URL whose `get` right grants the metrics of the whole cluster. It is meant for a scraper that may
+/// read nothing else.
 pub(crate) const METRICS_PATH: &str = "/tenure/metrics";
 
-type Slot = Arc<Mutex<Option<Arc<Caller>>>>;
+/// The cache entry of one token. It has its own lock, so that concurrent requests with the token wait for one check.
+type CachedCaller = Arc<Mutex<Option<Arc<Caller>>>>;
 
 /// Why a caller's rights are not known.
 #[derive(Debug, thiserror::Error)]
@@ -40,116 +49,122 @@ pub(crate) enum AccessError {
     Namespaces,
 }
 
-pub(crate) struct Gate {
+pub(crate) struct Authorizer {
     cache: Cache,
     /// By the hash of the token.
-    callers: Mutex<HashMap<[u8; 32], Slot>>,
+    callers: Mutex<HashMap<[u8; 32], CachedCaller>>,
 }
 
 pub(crate) struct Caller {
     user: User,
     pub may_scrape: bool,
-    until: Instant,
+    expires: Instant,
     /// `None` for a caller who may list everything.
-    rights: Option<Mutex<Known>>,
-    /// The caller's own board, and the server's board that it was made beside.
-    board: Mutex<Option<(Weak<LatestReport>, Arc<LatestReport>)>>,
+    rights: Option<Mutex<RestrictedRights>>,
+    /// The report restricted to this caller's rights, and the server's full report at the time that it was made. It
+    /// is made again once the full report has been replaced.
+    report: Mutex<Option<(Weak<LatestReport>, Arc<LatestReport>)>>,
 }
 
-struct Known {
-    /// For the board, which must not depend on what was asked before.
+struct RestrictedRights {
+    /// The rights found when the token was checked. The caller's report uses these, so that it does not depend on
+    /// which namespaces earlier requests named.
     probed: Arc<Rights>,
+    /// `probed`, and the rights in the `named` namespaces.
     rights: Arc<Rights>,
+    /// The namespaces that requests have named, and that have been checked in full.
     named: HashSet<String>,
 }
 
-impl Gate {
+impl Authorizer {
     pub fn new(cache: Cache) -> Self {
         Self { cache, callers: Mutex::default() }
     }
 
-    /// `None` if the API server does not accept the token. Blocks.
-    pub fn admit(&self, token: &str) -> Result<Option<Arc<Caller>>, AccessError> {
-        let slot = self.slot(token);
-        let mut slot = slot.lock();
-        if slot.as_ref().is_none_or(|caller| caller.until < Instant::now()) {
+    /// The caller that a token belongs to, or `None` if the API server does not accept the token. Blocks.
+    pub fn authenticate(&self, token: &str) -> Result<Option<Arc<Caller>>, AccessError> {
+        let entry = self.cache_entry(token);
+        let mut entry = entry.lock();
+        if entry.as_ref().is_none_or(|caller| caller.expires < Instant::now()) {
             match self
                 .cache
                 .live()
                 .authenticate(token)
                 .map_err(AccessError::from)
-                .and_then(|user| user.map(|user| self.examine(user)).transpose())
+                .and_then(|user| user.map(|user| self.check_user(user)).transpose())
             {
-                Ok(caller) => *slot = caller.map(Arc::new),
-                Err(_) if slot.as_ref().is_some_and(|caller| caller.is_in_grace()) => {}
+                Ok(caller) => *entry = caller.map(Arc::new),
+                Err(_) if entry.as_ref().is_some_and(|caller| caller.is_in_grace()) => {}
                 Err(error) => return Err(error),
             }
         }
-        Ok(slot.clone())
+        Ok(entry.clone())
     }
 
-    /// The caller's rights, with those in the namespace of a question. Blocks.
+    /// The caller's rights, after checking `namespace` in full if that has not been done. `None` for a caller who may
+    /// list everything. Blocks.
     pub fn rights(&self, caller: &Caller, namespace: &str) -> Result<Option<Arc<Rights>>, AccessError> {
-        let Some(known) = &caller.rights else { return Ok(None) };
-        let Known { rights, named, .. } = &mut *known.lock();
+        let Some(restricted) = &caller.rights else { return Ok(None) };
+        let RestrictedRights { rights, named, .. } = &mut *restricted.lock();
         let is_new = !rights.0.contains_key(namespace) && !named.contains(namespace);
         if is_new && named.len() < MOST_NAMED_NAMESPACES {
             let live = self.cache.live();
-            let kinds = unsettled(&live, rights);
-            grant(&live, &caller.user, &kinds, &[Namespaces::Only(namespace)], Arc::make_mut(rights))?;
+            let kinds = denied_cluster_wide(&live, rights);
+            add_allowed(&live, &caller.user, &kinds, &[Namespaces::Only(namespace)], Arc::make_mut(rights))?;
             named.insert(namespace.into());
         }
         Ok(Some(rights.clone()))
     }
 
-    fn slot(&self, token: &str) -> Slot {
+    fn cache_entry(&self, token: &str) -> CachedCaller {
         let mut callers = self.callers.lock();
-        let is_wanted = |slot: &Slot| {
-            Arc::strong_count(slot) > 1 || slot.lock().as_ref().is_some_and(|caller| caller.is_in_grace())
+        let is_wanted = |entry: &CachedCaller| {
+            Arc::strong_count(entry) > 1 || entry.lock().as_ref().is_some_and(|caller| caller.is_in_grace())
         };
-        callers.retain(|_, slot| is_wanted(slot));
+        callers.retain(|_, entry| is_wanted(entry));
         let key = Sha256::digest(token).into();
         if callers.len() < MOST_CALLERS || callers.contains_key(&key) {
             callers.entry(key).or_default().clone()
         } else {
-            Slot::default()
+            CachedCaller::default()
         }
     }
 
-    fn examine(&self, user: User) -> Result<Caller, AccessError> {
+    fn check_user(&self, user: User) -> Result<Caller, AccessError> {
         let (live, start) = (self.cache.live(), Instant::now());
         let rights = if live.authorize(&user, Action::ListEverything)? {
             None
         } else {
-            Some(self.establish(&live, &user)?)
+            Some(self.probe_rights(&live, &user)?)
         };
         Ok(Caller {
             may_scrape: rights.is_none() || live.authorize(&user, Action::Get(METRICS_PATH))?,
             user,
-            until: Instant::now() + (start.elapsed() * 20).clamp(SHORTEST_TRUST, LONGEST_TRUST),
-            rights: rights
-                .map(Arc::new)
-                .map(|rights| Mutex::new(Known { probed: rights.clone(), rights, named: HashSet::new() })),
-            board: Mutex::default(),
+            expires: Instant::now() + (start.elapsed() * 20).clamp(SHORTEST_CACHE_TIME, LONGEST_CACHE_TIME),
+            rights: rights.map(Arc::new).map(|rights| {
+                Mutex::new(RestrictedRights { probed: rights.clone(), rights, named: HashSet::new() })
+            }),
+            report: Mutex::default(),
         })
     }
 
-    fn establish(&self, live: &Live, user: &User) -> Result<Rights, AccessError> {
+    fn probe_rights(&self, live: &Live, user: &User) -> Result<Rights, AccessError> {
         let mut rights = Rights::default();
-        grant(live, user, &listable(live), &[Namespaces::All], &mut rights)?;
-        let (probes, rest): (Vec<_>, Vec<_>) = unsettled(live, &rights)
+        add_allowed(live, user, &listable(live), &[Namespaces::All], &mut rights)?;
+        let (probes, rest): (Vec<_>, Vec<_>) = denied_cluster_wide(live, &rights)
             .into_iter()
-            .partition(|kind| kind.is_built_in() && PROBES.contains(&kind.kind.as_str()));
+            .partition(|kind| kind.is_built_in() && PROBED_KINDS.contains(&kind.kind.as_str()));
         let namespaces = self.namespaces()?;
         let mut namespaces = Vec::from_iter(namespaces.iter().map(|name| Namespaces::Only(name)));
-        grant(live, user, &probes, &namespaces, &mut rights)?;
+        add_allowed(live, user, &probes, &namespaces, &mut rights)?;
         namespaces.retain(|namespace| rights.0.contains_key(namespace.to_api()));
-        grant(live, user, &rest, &namespaces, &mut rights)?;
+        add_allowed(live, user, &rest, &namespaces, &mut rights)?;
         Ok(rights)
     }
 
-    /// The server's own, and all others if it may list them. A list that fails for another reason is an error, or the
-    /// caller would seem to have no rights in the others.
+    /// The server's own namespace, and all other namespaces if the server may list them. If that list fails for any
+    /// reason but a refusal, this is an error: the caller would otherwise seem to have no rights in the other
+    /// namespaces.
     fn namespaces(&self) -> Result<BTreeSet<String>, AccessError> {
         let view = self.cache.passing_view();
         let mut names = BTreeSet::from([view.about().namespace.clone()]);
@@ -165,20 +180,20 @@ impl Gate {
 }
 
 impl Caller {
-    /// Blocks.
-    pub fn board(&self, service: &Service, whole: Arc<LatestReport>) -> Arc<LatestReport> {
-        let Some(known) = &self.rights else { return whole };
-        let mut own = self.board.lock();
-        own.take_if(|(beside, _)| beside.as_ptr() != Arc::as_ptr(&whole));
+    /// The report as this caller may see it. Blocks while a restricted caller's report is made.
+    pub fn report(&self, service: &Service, full: Arc<LatestReport>) -> Arc<LatestReport> {
+        let Some(restricted) = &self.rights else { return full };
+        let mut cached = self.report.lock();
+        cached.take_if(|(made_from, _)| made_from.as_ptr() != Arc::as_ptr(&full));
         let make = || {
-            let rights = known.lock().probed.clone();
-            (Arc::downgrade(&whole), Arc::new(whole.within(service, &rights)))
+            let rights = restricted.lock().probed.clone();
+            (Arc::downgrade(&full), Arc::new(full.restricted_to(service, &rights)))
         };
-        own.get_or_insert_with(make).1.clone()
+        cached.get_or_insert_with(make).1.clone()
     }
 
     fn is_in_grace(&self) -> bool {
-        self.until + GRACE > Instant::now()
+        self.expires + OUTAGE_GRACE > Instant::now()
     }
 
     pub fn is_restricted(&self) -> bool {
@@ -196,7 +211,7 @@ fn listable(live: &Live) -> Vec<&Resource> {
 }
 
 /// The namespaced kinds that the caller may not list in the whole cluster.
-fn unsettled<'l>(live: &'l Live, rights: &Rights) -> Vec<&'l Resource> {
+fn denied_cluster_wide<'l>(live: &'l Live, rights: &Rights) -> Vec<&'l Resource> {
     listable(live)
         .into_iter()
         .filter(|resource| {
@@ -205,7 +220,8 @@ fn unsettled<'l>(live: &'l Live, rights: &Rights) -> Vec<&'l Resource> {
         .collect()
 }
 
-fn grant(
+/// Asks whether the user may list each kind in each namespace, and adds what is allowed to `rights`.
+fn add_allowed(
     live: &Live,
     user: &User,
     kinds: &[&Resource],

@@ -1,4 +1,5 @@
-//! Follows the cluster and the sources, and tells a sink what is declared and what has drifted.
+//! The thread that follows changes in the cluster and in the sources, and tells a `DriftHandler` what is declared and
+//! what has drifted.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -11,30 +12,34 @@ use tenure_engine::{Baseline, Drift};
 use tokio::sync::oneshot;
 
 use crate::Error;
-use crate::board::cluster_wide_gap;
 use crate::declarations::{Declarations, Reload};
+use crate::latest_report::cluster_wide_gap;
 use crate::service::{Cluster, Service};
 
 const SOURCES_EVERY: Duration = Duration::from_secs(1);
 const RETRY: Duration = Duration::from_secs(5);
-/// Changes come in bursts, and a gap in one kind seldom comes alone.
+/// How long to wait for more changes before judging. Changes come in bursts, and when one kind becomes unreadable,
+/// others usually follow.
 const SETTLE: Duration = Duration::from_millis(20);
 const SETTLE_AFTER_GAP: Duration = Duration::from_millis(300);
 
-/// What is known at one state.
+/// The cluster, the baseline and the drift between them, at one point in time.
 pub(crate) struct ClusterState<'m> {
     pub source: &'m dyn ClusterReader,
     pub baseline: &'m Arc<Baseline>,
     pub drift: &'m Drift<'m>,
-    /// Why the sources that are compared with are not the latest.
+    /// Set when the latest sources cannot be used, so that `baseline` comes from earlier ones. The gap says why.
     pub outdated: Option<&'m Gap>,
 }
 
-pub(crate) trait Sink: Send + 'static {
-    /// Everything has been judged afresh.
+/// Receives the follower's results, on the follower's thread. `serve` publishes them, and the guard decides by them.
+pub(crate) trait DriftHandler: Send + 'static {
+    /// Called after every object has been judged from scratch: at the start, and when the sources, the kinds or the
+    /// gaps change.
     fn begin(&mut self, state: &ClusterState<'_>);
 
-    /// `judged` is what [`Drift::update`] made of the changed objects.
+    /// Called after the objects in `changed` were written or deleted. `judged` is what [`Drift::update`] returned for
+    /// them.
     fn update(
         &mut self,
         state: &ClusterState<'_>,
@@ -42,32 +47,32 @@ pub(crate) trait Sink: Send + 'static {
         judged: Option<&HashSet<ObjectRef>>,
     );
 
-    /// Called after each of those, and about once a second.
+    /// Called after each `begin` and `update`, and about once a second.
     fn tick(&mut self, _: &ClusterState<'_>) {}
 
-    /// Nothing can be judged for now.
+    /// Called when the comparison fails, and will be retried. The gap says why.
     fn stall(&mut self, _: Gap) {}
 }
 
 struct Follower<S> {
     service: Arc<Service>,
-    sink: S,
+    handler: S,
     reload: Reload,
     last_reload: Instant,
     last_usable: Option<Arc<Baseline>>,
     outdated: Option<Gap>,
 }
 
-/// The answer comes only if the follower cannot go on.
-pub(crate) fn start<S: Sink>(
+/// Starts the follower's thread. The returned future ends only if the follower cannot go on, and gives the reason.
+pub(crate) fn start<S: DriftHandler>(
     service: &Arc<Service>,
     Declarations { baseline, reload }: Declarations,
-    sink: S,
+    handler: S,
 ) -> Result<impl Future<Output = Error> + use<S>, Error> {
     let (report, ending) = oneshot::channel();
     let follower = Follower {
         service: service.clone(),
-        sink,
+        handler,
         reload,
         last_reload: Instant::now(),
         last_usable: None,
@@ -79,42 +84,43 @@ pub(crate) fn start<S: Sink>(
     Ok(async { ending.await.unwrap_or(Error::Stopped) })
 }
 
-impl<S: Sink> Follower<S> {
+impl<S: DriftHandler> Follower<S> {
     fn run(mut self, mut baseline: Arc<Baseline>) -> Error {
         loop {
             self.service.judging_since.lock().get_or_insert_with(Timestamp::now);
             match (self.follow(&baseline), self.last_usable.clone()) {
                 (Ok(next), _) => baseline = next,
                 (Err(error), None) => return error.into(),
-                // What worked before fails now, so the fault is in the cluster and may pass.
+                // This baseline worked before, so the fault is in the cluster and may pass.
                 (Err(error), Some(usable)) if Arc::ptr_eq(&usable, &baseline) => {
-                    self.sink.stall(failed(format!("this answer is outdated: {error}")));
+                    self.handler.stall(failed(format!("this answer is outdated: {error}")));
                     std::thread::sleep(RETRY);
                     baseline = self.reloaded(&baseline).unwrap_or(baseline);
                 }
                 (Err(error), Some(usable)) => {
-                    self.complain(error.to_string());
+                    self.mark_outdated(error.to_string());
                     baseline = usable;
                 }
             }
         }
     }
 
-    /// Judges everything, and then what changes. Returns what to begin again with, when that is due.
+    /// Judges every object, and then each object that changes. Returns when everything must be judged again, with the
+    /// baseline to use for that.
     fn follow(&mut self, baseline: &Arc<Baseline>) -> Result<Arc<Baseline>, tenure_engine::Error> {
         let service = self.service.clone();
-        let source = match &service.cluster {
+        let reader = match &service.cluster {
             Cluster::Watched(cache) => Arc::new(cache.view()),
             Cluster::Recorded(_) => service.source(),
         };
-        let (source, outdated) = (&*source, self.outdated.clone());
+        let (source, outdated) = (&*reader, self.outdated.clone());
         let outdated = outdated.as_ref();
         let mut drift = Drift::new(source, baseline, &service.policy)?;
         self.last_usable = Some(baseline.clone());
-        self.sink.begin(&ClusterState { source, baseline, drift: &drift, outdated });
+        self.handler.begin(&ClusterState { source, baseline, drift: &drift, outdated });
         loop {
             *service.judging_since.lock() = None;
-            self.sink.tick(&ClusterState { source, baseline, drift: &drift, outdated });
+            self.handler.tick(&ClusterState { source, baseline, drift: &drift, outdated });
             if let Some(next) = self.reloaded(baseline) {
                 return Ok(next);
             }
@@ -134,7 +140,7 @@ impl<S: Sink> Follower<S> {
             }
             changes.objects.extend(more.objects);
             let judged = drift.update(&changes.objects)?;
-            self.sink.update(
+            self.handler.update(
                 &ClusterState { source, baseline, drift: &drift, outdated },
                 &changes.objects,
                 judged.as_ref(),
@@ -155,13 +161,13 @@ impl<S: Sink> Follower<S> {
                 Arc::new(baseline)
             }
             Err(reason) => {
-                self.complain(reason);
+                self.mark_outdated(reason);
                 current.clone()
             }
         })
     }
 
-    fn complain(&mut self, reason: String) {
+    fn mark_outdated(&mut self, reason: String) {
         tracing::warn!(reason, "cannot use the sources");
         self.outdated =
             Some(failed(format!("the sources cannot be used, so earlier ones stand in: {reason}")));

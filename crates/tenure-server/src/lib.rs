@@ -1,17 +1,18 @@
-//! Keeps Tenure's answers current, and serves them as a page, an API and metrics. The drift guard is here too.
+//! Keeps Tenure's answers current, and serves them as a web page, an API and metrics. The drift guard is here too.
 //!
-//! One thread, the `follower`, turns changes into a new `LatestReport`. A caller who may read everything is answered from
-//! that. For any other, the same code runs again through a view of their rights.
+//! One thread, the `follower`, turns changes in the cluster or the sources into a new `LatestReport`. A caller who
+//! may list everything is answered from that report. For any other caller, the same comparison runs again through a
+//! `CallerView`, which refuses whatever that caller may not list.
 //!
 //! This crate is internal to Tenure and may change in any release.
 
 mod access;
-mod board;
 mod declarations;
 mod follower;
 pub mod guard;
 mod http;
 pub mod install;
+mod latest_report;
 mod metrics;
 mod page;
 mod publisher;

@@ -1,4 +1,5 @@
-//! A board as Prometheus gauges. No label holds an object's name, and each has few values.
+//! The latest report as Prometheus gauges. To keep the number of series small, no label holds an object's name, and
+//! each label has few values.
 
 use std::collections::BTreeMap;
 
@@ -10,10 +11,10 @@ use tenure_cluster::Freshness;
 use tenure_core::drift::Verdict;
 use tenure_core::health::State;
 
-use crate::board::LatestReport;
+use crate::latest_report::LatestReport;
 
 const MOST_NAMESPACES: usize = 100;
-/// No namespace can have this name.
+/// The label value for all namespaces beyond `MOST_NAMESPACES`. No real namespace can have this name.
 const OTHER_NAMESPACES: &str = "_other";
 const VERDICTS: [Verdict; 5] =
     [Verdict::Drifted, Verdict::Missing, Verdict::Extra, Verdict::Unobserved, Verdict::InSync];
@@ -26,37 +27,37 @@ const STATES: [State; 6] = [
     State::Healthy,
 ];
 
-struct Page(Registry);
+struct Gauges(Registry);
 
-pub(crate) fn text(board: Option<&LatestReport>, freshness: Freshness) -> String {
-    let mut page = Page(Registry::with_prefix("tenure"));
-    page.single("ready", "1 once the first sync has ended", board.is_some().into());
-    page.single(
+pub(crate) fn text(latest: Option<&LatestReport>, freshness: Freshness) -> String {
+    let mut gauges = Gauges(Registry::with_prefix("tenure"));
+    gauges.single("ready", "1 once the first sync has ended", latest.is_some().into());
+    gauges.single(
         "current",
         "1 while every watch is open and changes are judged as they come",
         freshness.current.into(),
     );
-    page.single(
+    gauges.single(
         "confirmed_timestamp_seconds",
         "Since when every watch has shown a sign of life",
         freshness.confirmed_at.as_second(),
     );
-    if let Some(board) = board {
-        page.add(board);
+    if let Some(latest) = latest {
+        gauges.add(latest);
     }
     let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &page.0).ok();
+    prometheus_client::encoding::text::encode(&mut text, &gauges.0).ok();
     text
 }
 
-impl Page {
-    fn add(&mut self, board: &LatestReport) {
-        let (objects, coverage) = (&board.report.objects, board.coverage());
+impl Gauges {
+    fn add(&mut self, latest: &LatestReport) {
+        let (objects, coverage) = (&latest.report.objects, latest.coverage());
         let verdicts = VERDICTS
-            .map(|verdict| (word(verdict), objects.iter().filter(|it| it.verdict == verdict).count()));
+            .map(|verdict| (json_name(verdict), objects.iter().filter(|it| it.verdict == verdict).count()));
         self.labelled("objects", "Declared objects", "verdict", verdicts);
-        let states =
-            STATES.map(|state| (word(state), board.healths.values().filter(|it| it.state == state).count()));
+        let states = STATES
+            .map(|state| (json_name(state), latest.healths.values().filter(|it| it.state == state).count()));
         self.labelled("health", "Declared objects of kinds that can be unhealthy", "state", states);
 
         let drifted =
@@ -68,16 +69,16 @@ impl Page {
             by_namespace(drifted),
         );
         let failing =
-            board.healths.iter().filter(|(_, it)| it.state == State::Failing).map(|(id, _)| &id.namespace);
+            latest.healths.iter().filter(|(_, it)| it.state == State::Failing).map(|(id, _)| &id.namespace);
         self.labelled("failing", "Declared objects that are failing", "namespace", by_namespace(failing));
 
-        let unhealthy = board.report.summary.unhealthy_releases as i64;
+        let unhealthy = latest.report.summary.unhealthy_releases as i64;
         self.single("unhealthy_releases", "Helm releases whose newest revision is not deployed", unhealthy);
         self.labelled(
             "gaps",
             "What could not be observed",
             "reason",
-            tally(coverage.gaps.iter().map(|gap| word(gap.reason))),
+            tally(coverage.gaps.iter().map(|gap| json_name(gap.reason))),
         );
     }
 
@@ -102,18 +103,18 @@ impl Page {
     }
 }
 
-/// As in the JSON.
-fn word(value: impl Serialize) -> String {
+/// An enum variant as JSON reports spell it, such as `in-sync`.
+fn json_name(value: impl Serialize) -> String {
     serde_json::json!(value).as_str().unwrap_or_default().to_owned()
 }
 
-fn tally(words: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
+fn tally(labels: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
-    words.for_each(|word| *counts.entry(word).or_default() += 1);
+    labels.for_each(|label| *counts.entry(label).or_default() += 1);
     counts
 }
 
-/// The namespaces with the highest counts keep their names.
+/// Counts by namespace. The namespaces with the highest counts keep their names, and the rest become `_other`.
 fn by_namespace<'n>(namespaces: impl Iterator<Item = &'n String>) -> Vec<(String, usize)> {
     let mut counts = Vec::from_iter(tally(namespaces.cloned()));
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
@@ -128,10 +129,10 @@ mod tests {
     #[test]
     fn namespaces_past_the_limit_are_counted_as_one() {
         let namespaces: Vec<String> = (0..300).chain([299]).map(|number| format!("team-{number}")).collect();
-        let mut page = Page(Registry::default());
-        page.labelled("findings", "", "namespace", by_namespace(namespaces.iter()));
+        let mut gauges = Gauges(Registry::default());
+        gauges.labelled("findings", "", "namespace", by_namespace(namespaces.iter()));
         let mut text = String::new();
-        prometheus_client::encoding::text::encode(&mut text, &page.0).unwrap();
+        prometheus_client::encoding::text::encode(&mut text, &gauges.0).unwrap();
         assert_eq!(text.matches("findings{").count(), MOST_NAMESPACES + 1);
         assert!(
             text.contains("{namespace=\"team-299\"} 2\n") && text.contains("{namespace=\"_other\"} 200\n")

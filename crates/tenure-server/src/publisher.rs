@@ -1,4 +1,4 @@
-//! Turns what the follower finds into the boards that `serve` answers from.
+//! Turns the follower's results into the `LatestReport` that `serve` answers from.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -8,8 +8,8 @@ use tenure_core::{Gap, ObjectRef};
 use tenure_engine::Healths;
 
 use crate::Service;
-use crate::board::LatestReport;
-use crate::follower::{ClusterState, Sink};
+use crate::follower::{ClusterState, DriftHandler};
+use crate::latest_report::LatestReport;
 
 pub(crate) struct Publisher {
     service: Arc<Service>,
@@ -22,22 +22,22 @@ impl Publisher {
     }
 
     fn publish(&self, ClusterState { source, baseline, drift, outdated }: &ClusterState<'_>) {
-        let mut board =
+        let mut latest =
             LatestReport::new(*source, baseline, &self.service.policy, drift.findings(), &self.healths);
         if let Some(gap) = outdated {
-            board = board.outdated_by(Gap::clone(gap));
+            latest = latest.outdated_by(Gap::clone(gap));
         }
-        self.service.board.send_replace(Some(Arc::new(board)));
+        self.service.reports.send_replace(Some(Arc::new(latest)));
     }
 }
 
-impl Sink for Publisher {
+impl DriftHandler for Publisher {
     fn begin(&mut self, state: &ClusterState<'_>) {
         self.healths = Healths::new(state.source, state.drift.judged());
         self.publish(state);
     }
 
-    /// Drift is out before health is asked, which can take longer.
+    /// Publishes drift first and health afterwards, since checking health can take longer.
     fn update(
         &mut self,
         state: &ClusterState<'_>,
@@ -53,12 +53,12 @@ impl Sink for Publisher {
             changed.iter().chain(judged.into_iter().flatten()),
         ) {
             self.service
-                .board
+                .reports
                 .send_replace(self.service.latest().map(|last| Arc::new(last.with_healths(&self.healths))));
         }
     }
 
     fn stall(&mut self, gap: Gap) {
-        self.service.board.send_replace(self.service.latest().map(|last| Arc::new(last.outdated_by(gap))));
+        self.service.reports.send_replace(self.service.latest().map(|last| Arc::new(last.outdated_by(gap))));
     }
 }

@@ -1,4 +1,5 @@
-//! One short line for each declared object and release: the overview, and what the stream sends of its changes.
+//! A short row for each declared object and Helm release. The overview lists all rows, and the event stream sends the
+//! rows that changed.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -9,7 +10,7 @@ use tenure_core::drift::{Field, ObjectReport, Verdict, Writer};
 use tenure_core::health::{Health, State};
 use tenure_core::{Gap, ObjectRef};
 
-use crate::board::LatestReport;
+use crate::latest_report::LatestReport;
 
 #[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -23,14 +24,14 @@ pub(crate) struct Row {
     by: Option<Writer>,
     declared_by: Declarer,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub health: Option<Brief>,
+    pub health: Option<HealthSummary>,
     /// Changes whenever the drift or the health does.
     #[serde(serialize_with = "hexadecimal")]
     digest: u64,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
-pub(crate) struct Brief {
+pub(crate) struct HealthSummary {
     pub state: State,
     reason: String,
 }
@@ -48,7 +49,7 @@ impl Row {
             fields: report.fields.len(),
             by: writers.max_by_key(|writer| writer.time).cloned(),
             declared_by: report.declared_by.clone(),
-            health: health.map(Brief::from),
+            health: health.map(HealthSummary::from),
             digest: digest(report.verdict, report.gap.as_deref(), &report.fields, health),
         }
     }
@@ -62,13 +63,13 @@ impl Row {
             fields: 0,
             by: None,
             declared_by: Declarer::from(&release.release),
-            health: Some(Brief::from(&health)),
+            health: Some(HealthSummary::from(&health)),
             digest: digest(Verdict::InSync, None, &[], Some(&health)),
         }
     }
 }
 
-impl From<&Health> for Brief {
+impl From<&Health> for HealthSummary {
     fn from(health: &Health) -> Self {
         Self { state: health.state, reason: health.reason.clone() }
     }
@@ -92,7 +93,8 @@ pub(crate) fn rows(LatestReport { report, healths, .. }: &LatestReport) -> Vec<R
         .map(|object| Row::of_object(object, healths.get(&object.object).map(|health| &**health)))
         .chain(report.releases.iter().map(Row::of_release))
         .collect();
-    // A release whose record is unreadable is among the objects already, and stays first.
+    // A release whose record is unreadable already has a row among the objects. The sort is stable, so that row is
+    // kept.
     rows.sort_by(|a, b| a.object.cmp(&b.object));
     rows.dedup_by(|a, b| a.object == b.object);
     rows

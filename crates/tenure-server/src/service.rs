@@ -1,4 +1,4 @@
-//! What the follower and the requests share.
+//! The state that the follower's thread shares with the request handlers.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use tenure_cluster::{Cache, ClusterReader, Freshness, Snapshot};
 use tenure_core::drift::Policy;
 use tokio::sync::watch;
 
-use crate::board::LatestReport;
+use crate::latest_report::LatestReport;
 
 /// Answers are no longer current once changes have waited this long to be judged.
 const TOLERATED_LAG: SignedDuration = SignedDuration::from_secs(5);
@@ -22,15 +22,17 @@ pub struct Service {
     pub(crate) cluster: Cluster,
     pub(crate) policy: Policy,
     /// `None` until the first sync has ended.
-    pub(crate) board: watch::Sender<Option<Arc<LatestReport>>>,
+    pub(crate) reports: watch::Sender<Option<Arc<LatestReport>>>,
+    /// When the follower began to judge the changes that it is busy with. `None` while it is idle.
     pub(crate) judging_since: Mutex<Option<Timestamp>>,
 }
 
 impl Service {
     pub fn new(cluster: Cluster, policy: Policy) -> Arc<Self> {
-        Arc::new(Self { cluster, policy, board: watch::Sender::new(None), judging_since: Mutex::default() })
+        Arc::new(Self { cluster, policy, reports: watch::Sender::new(None), judging_since: Mutex::default() })
     }
 
+    /// A reader of the cluster, with the server's own rights.
     pub(crate) fn source(&self) -> Arc<dyn ClusterReader + Send> {
         match &self.cluster {
             Cluster::Watched(cache) => Arc::new(cache.passing_view()),
@@ -43,7 +45,7 @@ impl Service {
     }
 
     pub(crate) fn latest(&self) -> Option<Arc<LatestReport>> {
-        self.board.borrow().clone()
+        self.reports.borrow().clone()
     }
 
     pub(crate) fn freshness(&self) -> Freshness {

@@ -1,14 +1,17 @@
-//! Which item of an edited list is which item of the list before.
+//! Matches the items of a list after a mutation with the items before it, so that a patch can move an item instead of
+//! rewriting it.
 
 use std::collections::{HashMap, VecDeque};
 
 use super::outline::{Members, Node};
 
-/// Comparing every pair of edited items is quadratic. Past this many pairs only places are compared.
+/// Comparing every pair of edited items takes quadratic time. Beyond this many pairs, the comparison of fields is
+/// skipped.
 const MOST_PAIRS: usize = 10_000;
 
-/// For each item of `after`, its index in `before`, or `None` if it is new. From the surest sign to the least: it is
-/// unchanged, it has the same `name`, most of its fields are the same, it has no name and stands in the same place.
+/// For each item of `after`, its index in `before`, or `None` if the item is new. Two items match if, from the
+/// strongest evidence to the weakest: they are identical, they have the same `name`, most of their fields are the
+/// same, or the old item has no name and both have the same index.
 pub(super) fn align(before: &[Node], after: &[Node]) -> Vec<Option<usize>> {
     let mut pairs = Pairs { sources: vec![None; after.len()], taken: vec![false; before.len()] };
     pairs.by_key(|index| Some(before[index].text()), |index| Some(after[index].text()));
@@ -57,7 +60,8 @@ impl Pairs {
     }
 
     fn by_key<'a>(&mut self, old: impl Fn(usize) -> Option<&'a str>, new: impl Fn(usize) -> Option<&'a str>) {
-        // Items may look alike to the type and differ in the document, so each first keeps its own place.
+        // Items that are equal in the user's type may differ in fields that the type does not know. So an item first
+        // matches the item at its own index.
         for index in 0..self.taken.len().min(self.sources.len()) {
             if old(index).is_some_and(|key| Some(key) == new(index)) {
                 self.join(index, index);

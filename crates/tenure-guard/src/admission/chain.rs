@@ -1,7 +1,7 @@
 //! Runs the callbacks of one review in order, each under its own deadline.
 //!
-//! A change of thread costs as much as a cheap callback, so one thread runs them all. If a callback blocks that
-//! thread past its deadline, the review goes on with the next callback on another.
+//! Switching threads costs as much as a cheap callback, so one thread runs all the callbacks. If a callback blocks
+//! that thread past its deadline, the next callback starts on a new thread.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,12 +21,12 @@ pub(super) struct Chain {
     pub rules: Vec<Arc<AdmissionRule>>,
     pub request: Arc<Request>,
     pub context: Context,
-    pub each_within: Duration,
-    pub all_by: Instant,
+    pub callback_timeout: Duration,
+    pub deadline: Instant,
     pub stops_at_fault: bool,
 }
 
-/// One result for each callback that ran, and the draft of those that succeeded.
+/// One result for each callback that ran, and the object with the edits of the callbacks that succeeded.
 #[derive(Clone, Default)]
 pub(super) struct Results {
     pub verdicts: Vec<Result<Verdict, Fault>>,
@@ -69,7 +69,7 @@ impl Chain {
     }
 
     fn next_due(&self) -> Instant {
-        self.all_by.min(Instant::now() + self.each_within)
+        self.deadline.min(Instant::now() + self.callback_timeout)
     }
 }
 
@@ -91,7 +91,7 @@ impl Run {
         }
     }
 
-    /// The callback to start now, after failing those for which no time is left.
+    /// The index of the callback to start now. Callbacks for which no time is left are first recorded as timed out.
     fn next(&self) -> Option<usize> {
         loop {
             let (index, due) = {
@@ -113,7 +113,8 @@ impl Run {
         (progress.results.verdicts.len(), progress.due)
     }
 
-    /// False if that callback already has its result.
+    /// Records the outcome of the callback at `index`. Returns false if that callback already has a result, such as a
+    /// timeout.
     fn record(&self, index: usize, outcome: Result<Outcome, Fault>) -> bool {
         let Progress { results, due } = &mut *self.progress.lock();
         if results.verdicts.len() != index || index >= self.chain.rules.len() {

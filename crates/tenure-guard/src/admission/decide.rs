@@ -1,4 +1,4 @@
-//! Picks the bindings of a request, and makes one answer of what they say.
+//! Selects the bindings that match a request, runs them, and combines their results into one response.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -31,19 +31,19 @@ impl Route {
     }
 }
 
-/// Answers within `patience`, whatever the callbacks do.
+/// Answers within `time_limit`, whatever the callbacks do.
 pub(crate) async fn decide(
     program: &Program,
     route: Route,
     request: &Arc<Request>,
-    patience: Duration,
+    time_limit: Duration,
 ) -> Response {
-    // A tenth of the time is kept back for the answer to arrive.
-    let all_by = Instant::now() + patience.mul_f64(0.9);
-    let each_within = program.settings.callback_timeout.unwrap_or(patience / 2);
+    // A tenth of the time is reserved for the response to reach the API server.
+    let deadline = Instant::now() + time_limit.mul_f64(0.9);
+    let callback_timeout = program.settings.callback_timeout.unwrap_or(time_limit / 2);
     for hook in &program.settings.before {
         let (hook, request) = (hook.clone(), request.clone());
-        call_hook(program, "before", patience / 10, move || hook(&request)).await;
+        call_hook(program, "before", time_limit / 10, move || hook(&request)).await;
     }
 
     let is_unchangeable = route == Route::Mutate && request.operation() == Operation::Delete;
@@ -53,8 +53,8 @@ pub(crate) async fn decide(
         rules: concerned.filter(|rule| rule.selects(&**request)).cloned().collect(),
         request: request.clone(),
         context: program.context.clone(),
-        each_within,
-        all_by,
+        callback_timeout,
+        deadline,
         stops_at_fault: route == Route::Mutate && program.settings.error_mode == ErrorMode::Reject,
     };
     let (rules, results) = chain.run().await;
@@ -62,8 +62,8 @@ pub(crate) async fn decide(
 
     for hook in &program.settings.after {
         let (hook, request, response) = (hook.clone(), request.clone(), response.clone());
-        let left = (all_by + patience / 20).saturating_duration_since(Instant::now());
-        call_hook(program, "after", left.min(patience / 10), move || hook(&request, &response)).await;
+        let left = (deadline + time_limit / 20).saturating_duration_since(Instant::now());
+        call_hook(program, "after", left.min(time_limit / 10), move || hook(&request, &response)).await;
     }
     response
 }

@@ -11,10 +11,12 @@ use super::patch::{self, Step};
 use crate::head::decode;
 use crate::{Failure, Request};
 
-/// Cheap to clone, so that a failed mutation's copy can simply be dropped.
+/// The object under review, with the edits made so far. It is cheap to clone, so each mutation gets a copy, which is
+/// dropped if the mutation fails.
 ///
-/// Mutations of one type share an [`Edit`], which is turned into patch steps only when another type wants the object
-/// or the review ends. So each costs one serialization.
+/// Consecutive mutations that read the object as the same Rust type share an [`Edit`]. The edit becomes patch steps
+/// only when a mutation of another type needs the object, or when the review ends. So each mutation costs one
+/// serialization.
 #[derive(Clone, Default)]
 pub(crate) struct Draft {
     steps: Arc<Vec<Step>>,
@@ -23,7 +25,7 @@ pub(crate) struct Draft {
     edit: Option<Edit>,
 }
 
-/// What one type makes of the object, before its first mutation and after its last.
+/// The object as one Rust type serializes it, before the first mutation of that type and after the last.
 #[derive(Clone)]
 struct Edit {
     of: TypeId,
@@ -46,7 +48,7 @@ impl Draft {
         decode(self.document(request), request.is_secret())
     }
 
-    /// Notes the object that [`Draft::read`] gave, before it is mutated.
+    /// Records the object that [`Draft::read`] returned, before it is mutated.
     pub fn begin<K: Serialize + 'static>(&mut self, object: &K, request: &Request) -> Result<(), Failure> {
         if self.edit.is_none() {
             let before = serialize(object, self.document(request).len())?;
@@ -69,7 +71,7 @@ impl Draft {
         self.update(&object)
     }
 
-    /// The JSON Patch from the request's object, unless nothing changed.
+    /// The JSON Patch that turns the request's object into this draft, or `None` if nothing changed.
     pub fn into_patch(mut self, request: &Request) -> Result<Option<String>, Failure> {
         let last = self.close_edit(request)?;
         let steps: Vec<_> = self.steps.iter().chain(&last).collect();
@@ -77,7 +79,7 @@ impl Draft {
     }
 
     fn document<'a>(&'a self, request: &'a Request) -> &'a str {
-        self.patched.as_deref().unwrap_or(request.subject())
+        self.patched.as_deref().unwrap_or(request.reviewed_json())
     }
 
     fn close_edit(&mut self, request: &Request) -> Result<Vec<Step>, Failure> {

@@ -1,4 +1,4 @@
-//! From an AdmissionReview to its answer.
+//! Admission: parses an AdmissionReview, runs the mutations or validations that match it, and builds the response.
 
 mod align;
 mod chain;

@@ -1,12 +1,12 @@
-//! Where each value of a JSON text begins and ends, from one pass over it.
+//! An index of where each value in a JSON text begins and ends, built in one pass.
 //!
-//! Values can then be compared as text at any depth. Opening them level by level with serde reads the same bytes
-//! once for each level, which took half of a mutation's time.
+//! With the index, values at any depth can be compared as text. Parsing them level by level with serde instead reads
+//! the same bytes once for each level, which takes half of a mutation's time.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-/// Of text that is known to be JSON. Any other text gives a useless outline, but no panic.
+/// The index of one text, which must be valid JSON. Other text gives a useless outline, but does not panic.
 pub(super) struct Outline<'a> {
     text: &'a str,
     /// Keys and values, in the order of the text.
@@ -86,7 +86,7 @@ impl<'a> Node<'a> {
         std::iter::successors(within(self.index + 1), move |child| within(child.span()?.next))
     }
 
-    /// Empty unless it is an object.
+    /// The keys and values of a JSON object. Empty for any other value.
     pub fn members(self) -> Members<'a> {
         let mut children = self.children().take_while(|_| self.text().starts_with('{'));
         std::iter::from_fn(|| Some((children.next()?.key()?, children.next()?))).collect()

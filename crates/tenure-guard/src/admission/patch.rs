@@ -1,8 +1,9 @@
-//! The JSON Patch that carries a typed edit over to the document that the type was read from.
+//! Turns an edit of a Rust value into a JSON Patch for the document that the value was read from.
 //!
-//! A type sees only part of a document, and may add defaults. So there are three sides: `before` and `after` tell
-//! what the callback changed, and `original` tells which steps will apply. All stay text, and only the branches that
-//! differ are opened.
+//! A Rust type may know only some of the document's fields, and may add defaults. So three texts are compared.
+//! `before` and `after` are the value serialized around the callback, and show what the callback changed. `original`
+//! is the document, and decides which steps will apply: a field that it lacks needs `add`, not `replace`. All three
+//! stay text, and only the branches that differ are parsed.
 
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -42,7 +43,7 @@ struct Walk {
 }
 
 impl Walk {
-    /// `before` is `None` where the type left out what the document has, as it may an empty map.
+    /// `before` is `None` where the document has a value that the type does not serialize, such as an empty map.
     fn value(&mut self, segment: &str, original: Node, before: Option<Node>, after: Node) -> Result<()> {
         let parent = self.path.len();
         self.path = self.child(segment);
@@ -78,8 +79,11 @@ impl Walk {
         Ok(())
     }
 
-    /// Items are moved, not written again, so that what the type does not know of them moves too. Returns false for
-    /// scalars, which hide nothing, and if the type sees another number of items than the document has.
+    /// Patches a list item by item. Items are moved instead of rewritten, so that fields unknown to the type move
+    /// with them.
+    ///
+    /// Returns false if the list should be replaced whole: when it holds scalars, which have no unknown fields, or
+    /// when the type sees a different number of items than the document has.
     fn list(&mut self, original: Node, before: Option<Node>, after: Node) -> Result<bool> {
         let [original, before, after] = [Some(original), before, Some(after)]
             .map(|list| Vec::from_iter(list.into_iter().flat_map(Node::children)));
@@ -99,7 +103,7 @@ impl Walk {
         for gone in (0..before.len()).rev().filter(|index| kept.binary_search(index).is_err()) {
             self.steps.push(Step::Remove { path: self.child(&gone.to_string()) });
         }
-        // The items that stand behind those already in place.
+        // The kept items that have not reached their final index yet, in their current order.
         let mut waiting = std::collections::VecDeque::from(kept);
         for (index, (&after, source)) in after.iter().zip(sources).enumerate() {
             let place = index.to_string();

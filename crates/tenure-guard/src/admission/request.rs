@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::binding::Subject;
+use crate::binding::Filterable;
 use crate::head::Head;
 
 /// What a request does.
@@ -14,13 +14,13 @@ use crate::head::Head;
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
 pub enum Operation {
-    /// Also an apply that creates, and an eviction.
+    /// A create, including a server-side apply that creates the object, and an eviction.
     Create,
-    /// Also a patch or an apply.
+    /// An update, including a patch or a server-side apply.
     Update,
-    /// Also each object of a deleted collection.
+    /// A delete. When a collection is deleted, each of its objects is reviewed.
     Delete,
-    /// `exec`, `attach` and the like. No binding takes these.
+    /// `exec`, `attach` and the like. Bindings never match these requests.
     Connect,
 }
 
@@ -88,7 +88,7 @@ struct WireResource {
 }
 
 impl Request {
-    /// The reason never quotes the body, which may hold a Secret.
+    /// Parses the body of an AdmissionReview. The error never quotes the body, which may hold a Secret.
     pub(crate) fn parse(body: &[u8]) -> Result<Self, String> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
@@ -107,14 +107,14 @@ impl Request {
         let request = Self { wire: request, head: OnceLock::new() };
         if api_version != "admission.k8s.io/v1" {
             Err("apiVersion is not admission.k8s.io/v1".into())
-        } else if !request.subject().starts_with('{') {
+        } else if !request.reviewed_json().starts_with('{') {
             Err("the request holds no object".into())
         } else {
             Ok(request)
         }
     }
 
-    /// Tells this call from every other, retries of the same write included.
+    /// The unique id of this review. A retry of the same write gets a new id.
     pub fn uid(&self) -> &str {
         &self.wire.uid
     }
@@ -144,7 +144,7 @@ impl Request {
         &self.wire.resource.resource
     }
 
-    /// Such as `scale`.
+    /// The subresource that is written, such as `scale`.
     pub fn subresource(&self) -> Option<&str> {
         self.wire.sub_resource.as_deref().filter(|subresource| !subresource.is_empty())
     }
@@ -156,7 +156,7 @@ impl Request {
         stated.or_else(|| self.head().map(|head| head.name.as_str())).unwrap_or_default()
     }
 
-    /// `None` for a cluster-scoped object, a Namespace too.
+    /// The object's namespace. `None` for a cluster-scoped object, including a Namespace.
     pub fn namespace(&self) -> Option<&str> {
         self.wire
             .namespace
@@ -169,7 +169,7 @@ impl Request {
         &self.wire.user_info
     }
 
-    /// Nothing will be stored, so a callback must have no side effect.
+    /// Whether this is a dry run. Nothing will be stored then, so a callback must have no side effects.
     pub fn is_dry_run(&self) -> bool {
         self.wire.dry_run.unwrap_or_default()
     }
@@ -189,8 +189,8 @@ impl Request {
         self.wire.options.as_deref().map(RawValue::get)
     }
 
-    /// What filters and callbacks look at: the object, or on a delete the old one.
-    pub(crate) fn subject(&self) -> &str {
+    /// The JSON that filters and callbacks look at: the new object or, on a delete, the old object.
+    pub(crate) fn reviewed_json(&self) -> &str {
         if self.operation() == Operation::Delete { self.old_json() } else { self.object_json() }
             .unwrap_or_default()
     }
@@ -199,7 +199,8 @@ impl Request {
         self.is_core("secrets")
     }
 
-    /// The name for a log line, which is not worth parsing the object for.
+    /// The name that the request states, if any. Unlike [`Request::name`] this never parses the object, so it is
+    /// cheap enough for a log line.
     pub(crate) fn stated_name(&self) -> Option<&str> {
         self.wire.name.as_deref()
     }
@@ -209,12 +210,12 @@ impl Request {
     }
 }
 
-impl Subject for Request {
-    fn lies_in(&self) -> &str {
+impl Filterable for Request {
+    fn filter_namespace(&self) -> &str {
         if self.is_core("namespaces") { self.name() } else { self.namespace().unwrap_or_default() }
     }
 
     fn head(&self) -> Option<&Head> {
-        self.head.get_or_init(|| Head::of(self.subject())).as_ref()
+        self.head.get_or_init(|| Head::of(self.reviewed_json())).as_ref()
     }
 }

@@ -38,7 +38,7 @@ impl Response {
         self.denial.as_ref().map(|denial| denial.code)
     }
 
-    /// What the client is shown either way.
+    /// The warnings that the client is shown, whether the request is allowed or denied.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -62,7 +62,7 @@ impl Response {
         }
     }
 
-    /// The API server drops a warning that holds a control character.
+    /// Adds a warning. Control characters become spaces, since the API server drops a warning that holds any.
     pub(crate) fn warn(&mut self, warning: &str) {
         self.warnings.push(warning.replace(char::is_control, " "));
     }

@@ -43,7 +43,7 @@ impl<K> Review<K> {
         self.warnings.borrow_mut().push(warning.into());
     }
 
-    /// The cluster and the metrics.
+    /// Gives access to the module's Kubernetes client and metrics.
     pub fn context(&self) -> &Context {
         &self.context
     }
@@ -72,7 +72,7 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// No objection.
+    /// Allows the request, unless another validation denies it.
     pub fn allow() -> Self {
         Self { denial: None, code: FORBIDDEN, warnings: Vec::new() }
     }

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::callbacks::{Mutating, Reacting, Tidying, Validating};
+use super::callbacks::{CleaningUp, Mutating, Reacting, Validating};
 use super::state::{Acting, LeavesObject};
 use super::{Action, Binding, Reaction};
 use crate::{Cleanup, Context, Failure, Phase, Review, Verdict};
 
 impl<'c, K: DeserializeOwned + 'static, Event, Stage> Binding<'c, K, Event, Stage> {
-    /// Edits the object before it is stored. Mutations run in order, each on the result of the last, while filters
-    /// look at the original. Fields that `K` does not know are kept, and a mutation that fails leaves no edit.
+    /// Edits the object before it is stored. Mutations run in order, each on the result of the previous one, while
+    /// filters always test the original object. Fields that `K` does not know are kept. If a mutation fails, its
+    /// edits are discarded.
     pub fn mutate(
         self,
         callback: impl AsyncFn(&mut K, &Review<K>) -> Result<(), Failure> + Send + Sync + 'static,
@@ -25,8 +26,8 @@ impl<'c, K: DeserializeOwned + 'static, Event, Stage> Binding<'c, K, Event, Stag
         self.act(Action::Mutate(Arc::new(Mutating(callback, PhantomData))))
     }
 
-    /// Allows or denies the request. All validations run, and one denial or failure denies. On a delete the
-    /// callback gets the old object.
+    /// Allows or denies the request. All validations run, and the request is denied if any of them denies or fails.
+    /// On a delete the callback gets the old object.
     pub fn validate(
         self,
         callback: impl AsyncFn(&K, &Review<K>) -> Result<Verdict, Failure> + Send + Sync + 'static,
@@ -34,7 +35,7 @@ impl<'c, K: DeserializeOwned + 'static, Event, Stage> Binding<'c, K, Event, Stag
         self.act(Action::Validate(Arc::new(Validating(callback, PhantomData))))
     }
 
-    /// Hears of every stored change, in order for each object. A failure is retried with backoff.
+    /// Calls `callback` for every stored change, in order for each object. A failure is retried with backoff.
     pub fn watch(
         self,
         callback: impl AsyncFn(&K, Phase, &Context) -> Result<(), Failure> + Send + Sync + 'static,
@@ -42,8 +43,9 @@ impl<'c, K: DeserializeOwned + 'static, Event, Stage> Binding<'c, K, Event, Stag
         self.act(Action::React(Reaction::Watch(Arc::new(Reacting(callback, PhantomData)))))
     }
 
-    /// Brings the world in line with an object's latest state: changes that wait are merged, and a failure is retried
-    /// with backoff. An object that is terminating is left to `finalize`, unless the binding asks for such objects.
+    /// Calls `callback` with an object's latest state. Unlike in `watch`, changes that are still queued are merged
+    /// into one call. A failure is retried with backoff. A terminating object is left to `finalize`, unless the
+    /// binding has the `terminating` filter.
     pub fn reconcile(
         self,
         callback: impl AsyncFn(&K, Phase, &Context) -> Result<(), Failure> + Send + Sync + 'static,
@@ -61,7 +63,10 @@ impl<'c, K: DeserializeOwned + 'static, Event, Stage> Binding<'c, K, Event, Stag
     where
         Event: LeavesObject,
     {
-        self.act(Action::React(Reaction::Finalize(finalizer.into(), Arc::new(Tidying(cleanup, PhantomData)))))
+        self.act(Action::React(Reaction::Finalize(
+            finalizer.into(),
+            Arc::new(CleaningUp(cleanup, PhantomData)),
+        )))
     }
 
     fn act(self, action: Action) -> Binding<'c, K, Event, Acting> {

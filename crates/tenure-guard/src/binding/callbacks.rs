@@ -1,4 +1,4 @@
-//! Users' typed closures behind traits that take JSON.
+//! Wraps users' typed closures in traits that take JSON, so that callbacks for different types fit in one list.
 
 use std::any::Any;
 use std::marker::PhantomData;
@@ -10,31 +10,32 @@ use serde::de::DeserializeOwned;
 
 use crate::admission::Draft;
 use crate::head::{MetadataOnly, decode};
-use crate::watch::Seen;
+use crate::watch::WatchedObject;
 use crate::{Cleanup, Context, Failure, Phase, Request, Review, Verdict};
 
 type Answer<'a, T> = LocalBoxFuture<'a, Result<T, Failure>>;
 
 #[derive(Clone)]
 pub(crate) enum Action {
-    Mutate(Arc<dyn Admit>),
-    Validate(Arc<dyn Admit>),
+    Mutate(Arc<dyn AdmissionCallback>),
+    Validate(Arc<dyn AdmissionCallback>),
     React(Reaction),
 }
 
-/// An action on what is stored.
+/// An action that runs after a write has been stored, driven by a watch.
 #[derive(Clone)]
 pub(crate) enum Reaction {
-    Watch(Arc<dyn React>),
-    Reconcile(Arc<dyn React>),
-    Finalize(String, Arc<dyn Tidy>),
+    Watch(Arc<dyn WatchCallback>),
+    Reconcile(Arc<dyn WatchCallback>),
+    Finalize(String, Arc<dyn CleanupCallback>),
 }
 
 pub(crate) struct Call<'a> {
     pub request: &'a Arc<Request>,
     pub context: &'a Context,
     pub draft: Draft,
-    /// The object as the last callback left it, so that the next of the same type need not parse it.
+    /// The parsed object as the previous callback left it, so that the next callback of the same type need not parse
+    /// it again.
     pub parsed: &'a mut Option<Box<dyn Any>>,
 }
 
@@ -52,16 +53,16 @@ pub(crate) struct Outcome {
     pub draft: Draft,
 }
 
-pub(crate) trait Admit: Send + Sync {
+pub(crate) trait AdmissionCallback: Send + Sync {
     fn call<'a>(&'a self, call: Call<'a>) -> Answer<'a, Outcome>;
 }
 
-pub(crate) trait React: Send + Sync {
-    fn call<'a>(&'a self, object: &'a Seen, phase: Phase, context: &'a Context) -> Answer<'a, ()>;
+pub(crate) trait WatchCallback: Send + Sync {
+    fn call<'a>(&'a self, object: &'a WatchedObject, phase: Phase, context: &'a Context) -> Answer<'a, ()>;
 }
 
-pub(crate) trait Tidy: Send + Sync {
-    fn call<'a>(&'a self, object: &'a Seen, context: &'a Context) -> Answer<'a, Cleanup>;
+pub(crate) trait CleanupCallback: Send + Sync {
+    fn call<'a>(&'a self, object: &'a WatchedObject, context: &'a Context) -> Answer<'a, Cleanup>;
 }
 
 pub(crate) trait Task: Send + Sync {
@@ -71,9 +72,9 @@ pub(crate) trait Task: Send + Sync {
 pub(super) struct Mutating<K, F>(pub F, pub PhantomData<fn() -> K>);
 pub(super) struct Validating<K, F>(pub F, pub PhantomData<fn() -> K>);
 pub(super) struct Reacting<K, F>(pub F, pub PhantomData<fn() -> K>);
-pub(super) struct Tidying<K, F>(pub F, pub PhantomData<fn() -> K>);
+pub(super) struct CleaningUp<K, F>(pub F, pub PhantomData<fn() -> K>);
 
-impl<K, F> Admit for Mutating<K, F>
+impl<K, F> AdmissionCallback for Mutating<K, F>
 where
     K: DeserializeOwned + Serialize + 'static,
     F: AsyncFn(&mut K, &Review<K>) -> Result<(), Failure> + Send + Sync,
@@ -91,7 +92,7 @@ where
     }
 }
 
-impl<K, F> Admit for Validating<K, F>
+impl<K, F> AdmissionCallback for Validating<K, F>
 where
     K: DeserializeOwned + 'static,
     F: AsyncFn(&K, &Review<K>) -> Result<Verdict, Failure> + Send + Sync,
@@ -107,22 +108,22 @@ where
     }
 }
 
-impl<K, F> React for Reacting<K, F>
+impl<K, F> WatchCallback for Reacting<K, F>
 where
     K: DeserializeOwned,
     F: AsyncFn(&K, Phase, &Context) -> Result<(), Failure> + Send + Sync,
 {
-    fn call<'a>(&'a self, object: &'a Seen, phase: Phase, context: &'a Context) -> Answer<'a, ()> {
+    fn call<'a>(&'a self, object: &'a WatchedObject, phase: Phase, context: &'a Context) -> Answer<'a, ()> {
         Box::pin(async move { self.0(&decode(&object.json, object.is_secret)?, phase, context).await })
     }
 }
 
-impl<K, F> Tidy for Tidying<K, F>
+impl<K, F> CleanupCallback for CleaningUp<K, F>
 where
     K: DeserializeOwned,
     F: AsyncFn(&K, &Context) -> Result<Cleanup, Failure> + Send + Sync,
 {
-    fn call<'a>(&'a self, object: &'a Seen, context: &'a Context) -> Answer<'a, Cleanup> {
+    fn call<'a>(&'a self, object: &'a WatchedObject, context: &'a Context) -> Answer<'a, Cleanup> {
         Box::pin(async move { self.0(&decode(&object.json, object.is_secret)?, context).await })
     }
 }
@@ -134,7 +135,7 @@ impl<F: AsyncFn(&Context) -> Result<(), Failure> + Send + Sync> Task for F {
 }
 
 /// The mutation that puts a finalizer on an object before it is stored.
-pub(crate) fn add_finalizer(name: String) -> Arc<dyn Admit> {
+pub(crate) fn add_finalizer(name: String) -> Arc<dyn AdmissionCallback> {
     let add = async move |MetadataOnly { metadata }: &mut MetadataOnly, _: &Review<MetadataOnly>| {
         if !metadata.is_terminating() && !metadata.has_finalizer(&name) {
             metadata.finalizers.get_or_insert_default().push(name.clone());

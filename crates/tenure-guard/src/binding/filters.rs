@@ -28,7 +28,7 @@ impl<K, Event, Stage> Binding<'_, K, Event, Stage> {
         self
     }
 
-    /// The object lies in this namespace.
+    /// The object is in this namespace.
     #[must_use]
     pub fn in_namespace(self, namespace: impl Into<String>) -> Self
     where
@@ -37,7 +37,7 @@ impl<K, Event, Stage> Binding<'_, K, Event, Stage> {
         self.in_namespaces([namespace])
     }
 
-    /// The object lies in one of these namespaces.
+    /// The object is in one of these namespaces.
     #[must_use]
     pub fn in_namespaces(self, namespaces: impl IntoIterator<Item: Into<String>>) -> Self
     where
@@ -109,7 +109,8 @@ impl<K, Event, Stage> Binding<'_, K, Event, Stage> {
         self
     }
 
-    /// Chooses which calls of `reconcile` and `finalize` never overlap. The default is those for one object.
+    /// Chooses which calls of `reconcile` and `finalize` share a queue, and so never overlap. By default each object
+    /// has its own queue.
     #[must_use]
     pub fn queue_by(mut self, key: QueueBy) -> Self
     where
@@ -119,7 +120,8 @@ impl<K, Event, Stage> Binding<'_, K, Event, Stage> {
         self
     }
 
-    /// Calls `reconcile` for every matching object at this period too, to mend what changed elsewhere.
+    /// Also calls `reconcile` for every matching object at this interval, to correct changes that the watch cannot
+    /// see, such as those in other objects.
     #[must_use]
     pub fn resync_every(mut self, period: std::time::Duration) -> Self
     where

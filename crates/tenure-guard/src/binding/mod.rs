@@ -1,6 +1,6 @@
 //! The fluent API: a kind, an event, filters, then actions.
 //!
-//! The type parameters only carry what may come next, so a binding that could never run does not compile:
+//! The type parameters track which methods may be called next, so a binding that could never run does not compile:
 //!
 //! ```compile_fail,E0277
 //! # use tenure_guard::{Capability, k8s_openapi::api::core::v1::Node};
@@ -23,13 +23,15 @@ pub mod state;
 
 use std::marker::PhantomData;
 
-pub(crate) use callbacks::{Action, Admit, Call, Outcome, Reaction, Task, Tidy, add_finalizer};
-pub(crate) use selector::{Events, Filter, Selector, Subject};
+pub(crate) use callbacks::{
+    Action, AdmissionCallback, Call, CleanupCallback, Outcome, Reaction, Task, add_finalizer,
+};
+pub(crate) use selector::{Events, Filter, Filterable, Selector};
 use state::{Deletes, Filtering, Writes};
 
 use crate::{Capability, Kind};
 
-/// A binding that has its kind, and wants its event.
+/// The first step of a binding: the kind is chosen, and an event must be chosen next.
 #[must_use = "choose an event, then an action"]
 pub struct On<'c, K, Scope> {
     capability: &'c mut Capability,
@@ -61,13 +63,14 @@ impl<'c, K, Scope> On<'c, K, Scope> {
         On { subresource: Some(name.into()), ..self.read_as() }
     }
 
-    /// In a watch this is also each object that exists at the start, and one that comes to match the filters.
+    /// Matches creates. In a watch, this also matches each object that exists at the start, and an object that begins
+    /// to pass the filters.
     #[must_use = "a binding does nothing until it has an action"]
     pub fn created(self) -> Binding<'c, K, Writes, Filtering<Scope>> {
         self.bind(Events { create: true, update: false, delete: false })
     }
 
-    /// Any later write.
+    /// Matches every write after the create.
     #[must_use = "a binding does nothing until it has an action"]
     pub fn updated(self) -> Binding<'c, K, Writes, Filtering<Scope>> {
         self.bind(Events { create: false, update: true, delete: false })
@@ -79,7 +82,7 @@ impl<'c, K, Scope> On<'c, K, Scope> {
         self.bind(Events::WRITES)
     }
 
-    /// In admission, the request to delete; in a watch, the object's end.
+    /// Matches deletes. In admission that is the request to delete, and in a watch it is the removal of the object.
     #[must_use = "a binding does nothing until it has an action"]
     pub fn deleted(self) -> Binding<'c, K, Deletes, Filtering<Scope>> {
         self.bind(Events { create: false, update: false, delete: true })

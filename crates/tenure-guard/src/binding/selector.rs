@@ -48,24 +48,25 @@ pub(crate) enum Filter {
     Terminating,
 }
 
-/// An object under review or under watch.
-pub(crate) trait Subject {
-    /// Empty if it is cluster-scoped. A Namespace lies in itself.
-    fn lies_in(&self) -> &str;
+/// An object that filters can test: the object of an admission request, or an object from a watch.
+pub(crate) trait Filterable {
+    /// The namespace that filters test. For a Namespace this is its own name, and for other cluster-scoped objects it
+    /// is empty.
+    fn filter_namespace(&self) -> &str;
     fn head(&self) -> Option<&Head>;
 }
 
 impl Filter {
-    fn holds(&self, subject: &impl Subject) -> bool {
-        // Unreadable metadata must not be a way around a policy.
-        let head = |test: &dyn Fn(&Head) -> bool| subject.head().is_none_or(test);
+    fn holds(&self, object: &impl Filterable) -> bool {
+        // If the metadata cannot be parsed, the filter holds. Malformed metadata must not be a way around a policy.
+        let head = |test: &dyn Fn(&Head) -> bool| object.head().is_none_or(test);
         let has = |map: &Option<BTreeMap<String, String>>, key: &str, wanted: &Option<String>| {
             let value = map.as_ref().and_then(|map| map.get(key));
             value.is_some_and(|value| wanted.as_ref().is_none_or(|wanted| wanted == value))
         };
         match self {
             Self::Within(_) | Self::Outside(_) | Self::NamespaceMatching(_) => {
-                self.admits_namespace(subject.lies_in())
+                self.admits_namespace(object.filter_namespace())
             }
             Self::Name(name) => head(&|head| head.name == *name),
             Self::NameMatching(pattern) => head(&|head| {
@@ -89,7 +90,7 @@ impl Filter {
     }
 }
 
-/// Says what is wrong with an object for which the filter does not hold.
+/// Says why an object does not pass the filter, for the debug log.
 impl fmt::Display for Filter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -122,7 +123,8 @@ pub(crate) struct Selector {
     pub alias: Option<String>,
     pub queue_by: QueueBy,
     pub resync_every: Option<std::time::Duration>,
-    /// Found while it was built, and reported at start.
+    /// Mistakes such as an invalid regular expression. They are collected while the binding is built, and reported
+    /// when the module starts.
     pub mistakes: Vec<String>,
 }
 
@@ -141,8 +143,9 @@ impl Selector {
         }
     }
 
-    /// The subresources whose writes it reviews, where the empty one is the object itself. An ephemeral container is
-    /// added through a subresource, and would otherwise slip past every rule about a Pod's containers.
+    /// The subresources whose writes the binding reviews, where `""` is the object itself. A binding for Pod updates
+    /// also reviews `ephemeralcontainers`, since a container added through that subresource would otherwise bypass
+    /// every rule about containers.
     pub fn subresources(&self) -> impl Iterator<Item = &str> {
         let follows_pods = self.subresource.is_none() && self.events.update && self.kind.is_core("pods");
         [self.subresource.as_deref().unwrap_or_default()]
@@ -150,7 +153,7 @@ impl Selector {
             .chain(follows_pods.then_some("ephemeralcontainers"))
     }
 
-    /// Whether the request is of its kind and event. The filters are not looked at.
+    /// Whether the request has the binding's kind, subresource and event. Filters are not tested.
     pub fn concerns(&self, request: &Request) -> bool {
         self.events.has_operation(request.operation())
             && self.kind.covers(request.group(), request.version(), request.resource())
@@ -158,11 +161,11 @@ impl Selector {
     }
 
     /// The first filter that does not hold.
-    pub fn objection(&self, subject: &impl Subject) -> Option<&Filter> {
-        self.filters.iter().find(|filter| !filter.holds(subject))
+    pub fn failing_filter(&self, object: &impl Filterable) -> Option<&Filter> {
+        self.filters.iter().find(|filter| !filter.holds(object))
     }
 
-    /// The only namespaces that it can match, if they can be listed.
+    /// The only namespaces that the binding can match, or `None` if no filter lists namespaces by name.
     pub fn namespaces(&self) -> Option<BTreeSet<String>> {
         let listed = self.filters.iter().find_map(|filter| match filter {
             Filter::Within(namespaces) => Some(namespaces),

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use kube::core::{DynamicResourceScope, NamespaceResourceScope};
 
-/// The event leaves an object behind.
+/// The binding's events include a create or an update, after which the object exists.
 pub enum Writes {}
 
 /// The event is a delete and nothing else.
@@ -32,7 +32,7 @@ pub trait TakesNamespaces {}
 impl TakesNamespaces for Filtering<NamespaceResourceScope> {}
 impl TakesNamespaces for Filtering<DynamicResourceScope> {}
 
-/// The events that leave an object behind.
+/// The events after which the object still exists.
 #[diagnostic::on_unimplemented(
     message = "a delete leaves no object to mutate, finalize or find terminating",
     note = "bind to `updated()` or `created_or_updated()` instead"

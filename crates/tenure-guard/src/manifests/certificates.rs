@@ -15,7 +15,8 @@ use crate::{Certificates, Error};
 const DAY: std::time::Duration = std::time::Duration::from_secs(24 * 3600);
 
 impl Workload<'_> {
-    /// The objects that lead to the TLS Secret, and the `caBundle` unless cert-manager fills that in.
+    /// The objects that provide the TLS Secret, and the webhooks' `caBundle`. With cert-manager the bundle is `None`,
+    /// since cert-manager injects it.
     pub fn certificate(&self) -> Result<(Vec<Value>, Option<String>), Error> {
         let host = format!("{}.{}.svc", self.name, self.namespace);
         if self.certificates == Certificates::CertManager {
@@ -28,7 +29,8 @@ impl Workload<'_> {
         Ok((vec![self.object("v1", "Secret", &self.tls_secret(), body)], Some(authority)))
     }
 
-    /// The authority outlives the server's certificate, so that a renewal needs no new `caBundle`.
+    /// Has cert-manager make a CA and a serving certificate. The CA outlives the serving certificate, so that a
+    /// renewal needs no new `caBundle`.
     fn ask_cert_manager(&self, host: &str) -> Vec<Value> {
         let object = |kind, name: &str, spec: Value| {
             self.object("cert-manager.io/v1", kind, name, json!({"spec": spec}))
@@ -52,7 +54,7 @@ impl Workload<'_> {
     }
 }
 
-/// The authority, the certificate and its key, as PEM.
+/// Returns the CA certificate, the serving certificate and the serving certificate's key, as PEM.
 fn generate(host: &str) -> Result<[String; 3], rcgen::Error> {
     let params = |name: &str, hosts: Vec<String>| {
         let mut params = CertificateParams::new(hosts)?;

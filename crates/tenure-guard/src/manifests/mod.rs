@@ -47,7 +47,8 @@ impl Install {
         Self::new(Place::Image(image.into()))
     }
 
-    /// Outside the cluster, at an `https` URL for which this PEM certificate vouches.
+    /// Outside the cluster, at an `https` URL. `authority` is the PEM certificate of the CA that signed the server's
+    /// certificate.
     pub fn at_url(url: impl Into<String>, authority: impl Into<Vec<u8>>) -> Self {
         Self::new(Place::Url { url: url.into(), authority: authority.into() })
     }
@@ -62,7 +63,8 @@ impl Install {
         }
     }
 
-    /// A namespace that exists. Without this, one is printed, named for the module. Its webhooks leave it out.
+    /// Installs in an existing namespace. By default a Namespace named after the module is printed too. Either way,
+    /// the module's webhooks leave its own namespace out.
     pub fn namespace(self, namespace: impl Into<String>) -> Self {
         Self { namespace: Some(namespace.into()), ..self }
     }
@@ -88,7 +90,7 @@ impl Install {
         };
         match &self.place {
             _ if !self.namespace.as_deref().is_none_or(is_dns_label) => Err("the namespace is no valid name"),
-            // The API server holds each segment of a Service's path to the rules for a name.
+            // The API server requires each segment of a webhook Service's path to be a valid name.
             _ if !self.path_token.as_deref().is_none_or(|token| {
                 token.len() <= 253
                     && token.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())

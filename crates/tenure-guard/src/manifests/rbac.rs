@@ -1,4 +1,4 @@
-//! The rights that a module uses, and no others.
+//! The ServiceAccount, roles and bindings that grant a module exactly the rights that it uses.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +13,7 @@ const GROUP: &str = "rbac.authorization.k8s.io";
 /// Group, resource and the names that a rule is confined to.
 type Target = (String, String, Vec<String>);
 
-/// By namespace, where `None` is the whole cluster.
+/// The verbs for each target, by namespace. `None` is the whole cluster.
 #[derive(Default)]
 struct Rights(BTreeMap<Option<String>, BTreeMap<Target, BTreeSet<String>>>);
 
@@ -24,7 +24,7 @@ impl Rights {
         rules.entry(target).or_default().extend(verbs.iter().map(ToString::to_string));
     }
 
-    fn of(program: &Program, home: &str) -> Self {
+    fn of(program: &Program, own_namespace: &str) -> Self {
         let mut rights = Self::default();
         for watch in watch::plan(program) {
             let verbs: &[_] =
@@ -40,13 +40,13 @@ impl Rights {
         // `create` cannot be confined to a name.
         if !program.stores.is_empty() {
             let names: Vec<_> = program.stores.iter().map(|(name, _)| name.clone()).collect();
-            rights.grant(Some(home), &store::kind(), &[], &["create"]);
-            rights.grant(Some(home), &store::kind(), &names, &["list", "patch", "watch"]);
+            rights.grant(Some(own_namespace), &store::kind(), &[], &["create"]);
+            rights.grant(Some(own_namespace), &store::kind(), &names, &["list", "patch", "watch"]);
         }
         if program.has_leader() {
             let lease = Kind::of::<k8s_openapi::api::coordination::v1::Lease>();
-            rights.grant(Some(home), &lease, &[], &["create"]);
-            rights.grant(Some(home), &lease, std::slice::from_ref(&program.id), &["get", "update"]);
+            rights.grant(Some(own_namespace), &lease, &[], &["create"]);
+            rights.grant(Some(own_namespace), &lease, std::slice::from_ref(&program.id), &["get", "update"]);
         }
         rights
     }

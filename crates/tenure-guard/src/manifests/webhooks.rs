@@ -1,4 +1,4 @@
-//! Webhook configurations that ask for just what the bindings take.
+//! Webhook configurations whose rules match only the requests that the bindings need.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,7 +12,7 @@ use crate::{Error, ErrorMode, FailurePolicy, Operation};
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
-/// Each with its `caBundle`.
+/// Where the API server sends reviews, with the `caBundle`. A Service has no bundle if cert-manager injects it.
 pub(super) enum Endpoint<'a> {
     Service(Option<String>),
     Url(&'a str, String),
@@ -26,10 +26,10 @@ pub(super) fn objects(
 ) -> Result<Vec<Value>, Error> {
     let settings = &program.settings;
     // A module must be able to restart, and the control plane to work, while the module is down.
-    let spared = ["kube-system", "kube-node-lease", workload.namespace];
-    check_reach(program, spared)?;
+    let always_excluded = ["kube-system", "kube-node-lease", workload.namespace];
+    check_excluded_namespaces(program, always_excluded)?;
     let left_out: BTreeSet<&str> =
-        settings.ignored_in_admission.iter().map(String::as_str).chain(spared).collect();
+        settings.ignored_in_admission.iter().map(String::as_str).chain(always_excluded).collect();
     let own_policies =
         settings.failure_policies.iter().filter(|(namespace, _)| !left_out.contains(namespace.as_str()));
     let policy =
@@ -44,7 +44,8 @@ pub(super) fn objects(
         let mut webhooks =
             vec![common.named(&program.id, policy, in_namespaces(program, route, &elsewhere), "*")];
         webhooks.extend(own_policies.clone().map(|(namespace, policy)| {
-            // A namespace selector passes every cluster-scoped object, and those have the first webhook.
+            // A namespace selector matches every cluster-scoped object. The first webhook already reviews those
+            // objects, so this one is limited to namespaced objects.
             common.named(
                 &format!("{namespace}.{}", program.id),
                 *policy,
@@ -72,8 +73,8 @@ pub(super) fn objects(
         .collect())
 }
 
-fn check_reach(program: &Program, spared: [&str; 3]) -> Result<(), Error> {
-    // The watcher puts a finalizer on where admission does not.
+fn check_excluded_namespaces(program: &Program, always_excluded: [&str; 3]) -> Result<(), Error> {
+    // A finalizer may be bound to these namespaces, since the watcher adds it where admission does not.
     let finalizes = |label: &String| {
         program
             .reactions
@@ -83,8 +84,12 @@ fn check_reach(program: &Program, spared: [&str; 3]) -> Result<(), Error> {
     for rule in
         Route::BOTH.iter().flat_map(|route| program.admission(*route)).filter(|rule| !finalizes(&rule.label))
     {
-        if let Some(namespace) =
-            rule.selector.namespaces().into_iter().flatten().find(|own| spared.contains(&own.as_str()))
+        if let Some(namespace) = rule
+            .selector
+            .namespaces()
+            .into_iter()
+            .flatten()
+            .find(|own| always_excluded.contains(&own.as_str()))
         {
             let reason = "webhooks leave out kube-system, kube-node-lease and the module's own namespace";
             return Err(Error::Install(format!("{} is bound to {namespace}, but {reason}", rule.label)));
@@ -97,7 +102,8 @@ fn term(operator: &str, namespaces: impl serde::Serialize) -> Value {
     json!({"key": NAME_LABEL, "operator": operator, "values": namespaces})
 }
 
-/// If every binding lists its namespaces, no other namespace waits for the module.
+/// The terms of the namespace selector. If every binding lists its namespaces, the selector matches only those, so
+/// that writes elsewhere never wait for the module.
 fn in_namespaces(program: &Program, route: Route, left_out: &BTreeSet<&str>) -> Vec<Value> {
     let listed: Option<Vec<_>> =
         program.admission(route).iter().map(|rule| rule.selector.namespaces()).collect();
@@ -179,7 +185,8 @@ impl Webhook<'_> {
                 })
             };
             rules.push(rule(group, &resource, scope));
-            // A Namespace is cluster-scoped, yet the selector is tested on its labels, so no other webhook gets it.
+            // A Namespace is cluster-scoped, but the selector is tested on its own labels. So the first webhook skips
+            // it, and this webhook needs a rule for it.
             let (plural, subresource) = resource.split_at(resource.find('/').unwrap_or(resource.len()));
             if scope != "*" && ["", "*"].contains(&group.as_str()) && ["namespaces", "*"].contains(&plural) {
                 rules.push(rule("", &format!("namespaces{subresource}"), "*"));

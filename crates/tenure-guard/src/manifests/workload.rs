@@ -1,4 +1,4 @@
-//! The Pods of a TLS server, and what stands around them.
+//! The Deployment of a TLS server, with its Namespace, Service and PodDisruptionBudget.
 
 use serde_json::{Value, json};
 
@@ -34,8 +34,9 @@ impl Workload<'_> {
         self.object("v1", "Namespace", self.namespace, json!({"metadata": metadata}))
     }
 
-    /// A Deployment of two restricted Pods, and the budget that keeps one up. `container` is merged over the container,
-    /// and adds to its variables.
+    /// A Deployment of two Pods that meet the `restricted` Pod Security Standard, and a PodDisruptionBudget that
+    /// keeps one of them up. `container` is merged over the default container, except that its `env` is appended.
+    /// `probes` holds the readiness path and the liveness path.
     pub fn replicated(&self, component: &str, container: &Value, probes: [&str; 2]) -> [Value; 2] {
         let name = format!("{}-{component}", self.name);
         let selector = json!({"matchLabels": self.labels(component)});

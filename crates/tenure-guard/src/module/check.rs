@@ -1,4 +1,5 @@
-//! Finds what could never work, so that a module fails at start instead of staying silent.
+//! Finds settings and bindings that could never work, so that a module fails at start instead of silently doing
+//! nothing.
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
@@ -9,7 +10,7 @@ use crate::binding::{Action, Filter, Reaction, Selector};
 use crate::util::{is_dns_label, is_label_word, is_qualified_name};
 use crate::{Capability, Error};
 
-/// Leaves room for the suffixes of the module's objects, within a label.
+/// The names of the module's objects are the id and a suffix, such as `-admission`, and must fit in a DNS label.
 const LONGEST_ID: usize = 50;
 const SECOND: Duration = Duration::from_secs(1);
 const LONGEST_PERIOD: Duration = Duration::from_secs(10 * 366 * 24 * 3600);
@@ -21,7 +22,7 @@ struct Mistakes(Vec<String>);
 impl Mistakes {
     fn unless(&mut self, holds: bool, place: &str, mistake: impl std::fmt::Display) {
         let mistake = format!("{place}: {mistake}");
-        // Each action of a binding has the same filters.
+        // The actions of one binding share its filters, so the same mistake can be found several times.
         if !holds && !self.0.contains(&mistake) {
             self.0.push(mistake);
         }
@@ -115,11 +116,11 @@ fn check_capability(capability: &Capability, settings: &Settings, mistakes: &mut
         mistakes.unless(!is_ignored, place, format_args!("the module ignores the namespace {namespace}"));
     }
     let mut names = HashSet::new();
-    for (timetable, _) in &capability.schedules {
-        let place = format!("{place}/{}", timetable.name);
-        mistakes.unless(names.insert(&timetable.name), &place, "two schedules have this name");
+    for (spec, _) in &capability.schedules {
+        let place = format!("{place}/{}", spec.name);
+        mistakes.unless(names.insert(&spec.name), &place, "two schedules have this name");
         mistakes.unless(
-            (SECOND..=LONGEST_PERIOD).contains(&timetable.period),
+            (SECOND..=LONGEST_PERIOD).contains(&spec.period),
             &place,
             "a period is 1 second to ten years",
         );
@@ -149,8 +150,8 @@ fn check_binding(
     let is_finalizer = matches!(action, Action::React(Reaction::Finalize(..)));
     let is_late = is_finalizer && selector.wants_terminating();
     mistakes.unless(!is_late, place, "a finalizer cannot be added to an object that is terminating");
-    let is_unborn = !is_watched && selector.wants_terminating() && !selector.events.update;
-    mistakes.unless(!is_unborn, place, "no object is terminating when it is created");
+    let never_matches = !is_watched && selector.wants_terminating() && !selector.events.update;
+    mistakes.unless(!never_matches, place, "no object is terminating when it is created");
 
     if let Some(period) = selector.resync_every {
         let fits = selector.events.update && (SECOND..=LONGEST_PERIOD).contains(&period);

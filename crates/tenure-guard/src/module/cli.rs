@@ -76,7 +76,7 @@ impl Module {
         );
         let matches = Arguments::command().about(about).get_matches();
         let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        self.obey(arguments).map_or_else(
+        self.run_command(arguments).map_or_else(
             |error| {
                 writeln!(std::io::stderr(), "error: {}", describe(&*error)).ok();
                 ExitCode::from(2)
@@ -85,7 +85,7 @@ impl Module {
         )
     }
 
-    fn obey(self, arguments: Arguments) -> Result<(), Failure> {
+    fn run_command(self, arguments: Arguments) -> Result<(), Failure> {
         let ignored: Vec<_> = arguments
             .ignore_namespaces
             .iter()

@@ -28,7 +28,8 @@ pub enum ErrorMode {
     Ignore,
     /// As `Ignore`, and the reason goes to the API server's audit log too.
     Audit,
-    /// As `Ignore`, and the fault of a validation only warns too. For a module that must never be in the way.
+    /// As `Ignore`, and a validation that fails only warns too. For a module that must never block a write by
+    /// failing.
     Allow,
     /// The request is denied. So is every request while the module cannot be reached.
     Reject,
@@ -147,8 +148,8 @@ impl Module {
         self.set(|settings| settings.ignored_in_watches.extend(namespaces.into_iter().map(Into::into)))
     }
 
-    /// Annotates each object that a mutation saw with `ID.tenure.dev/CAPABILITY`: `succeeded` or `warning`. That
-    /// turns an empty write into a real one.
+    /// Annotates each object that a mutation saw with `ID.tenure.dev/CAPABILITY`: `succeeded` or `warning`. The
+    /// annotation can turn an update that changes nothing into a real write.
     pub fn annotate_status(self) -> Self {
         self.set(|settings| settings.status_annotation = true)
     }
@@ -163,7 +164,8 @@ impl Module {
         self.set(|settings| settings.after.push(Arc::new(hook)))
     }
 
-    /// Defers the start: the module listens, but is not ready and runs no binding until this has ended.
+    /// Delays readiness until `loading` has ended. Until then the module listens, but is not ready and runs no
+    /// binding.
     pub fn ready_after(mut self, loading: impl Future<Output = ()> + Send + 'static) -> Self {
         self.loading.push(Box::pin(loading));
         self
@@ -194,7 +196,8 @@ impl Module {
         self.set(|settings| settings.match_conditions.extend([(name.into(), expression.into())]))
     }
 
-    /// Gives one namespace webhooks of its own, with another failure policy than the error mode implies.
+    /// Overrides, for one namespace, the failure policy that the error mode implies. That namespace gets webhooks of
+    /// its own.
     pub fn failure_policy_in(self, namespace: impl Into<String>, policy: FailurePolicy) -> Self {
         self.set(|settings| settings.failure_policies.extend([(namespace.into(), policy)]))
     }

@@ -1,4 +1,4 @@
-//! Where and as what a module runs.
+//! The run-time options of a module: its address, certificate, role and cluster.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;

@@ -1,12 +1,12 @@
-//! A checked module, with its bindings sorted by what runs them.
+//! A module that has passed its checks, with its bindings sorted into mutations, validations and reactions.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Module, Settings, check};
 use crate::admission::Route;
-use crate::binding::{Action, Admit, Events, Filter, Reaction, Selector, Subject, Task};
-use crate::capability::Need;
+use crate::binding::{Action, AdmissionCallback, Events, Filter, Filterable, Reaction, Selector, Task};
+use crate::capability::Permission;
 use crate::context::Cluster;
 use crate::schedule::Scheduled;
 use crate::{Capability, Context, Error, Store};
@@ -20,7 +20,7 @@ pub(crate) struct Rule<A> {
     pub action: A,
 }
 
-pub(crate) type AdmissionRule = Rule<Arc<dyn Admit>>;
+pub(crate) type AdmissionRule = Rule<Arc<dyn AdmissionCallback>>;
 
 impl<A> Rule<A> {
     fn new(
@@ -41,12 +41,13 @@ impl<A> Rule<A> {
         })
     }
 
-    pub fn selects(&self, subject: &impl Subject) -> bool {
-        let objection = self.selector.objection(subject);
-        objection.inspect(|reason| tracing::debug!(binding = self.label, %reason, "skipped")).is_none()
+    pub fn selects(&self, object: &impl Filterable) -> bool {
+        let failing = self.selector.failing_filter(object);
+        failing.inspect(|reason| tracing::debug!(binding = self.label, %reason, "skipped")).is_none()
     }
 
-    /// Marks what a callback logs with its binding, at any level.
+    /// A span that adds the binding's label to whatever a callback logs. It has the level `error`, so that no log
+    /// level disables it.
     pub fn span(&self) -> tracing::Span {
         tracing::debug!(binding = self.label, "running");
         tracing::error_span!("callback", binding = self.label)
@@ -65,10 +66,10 @@ pub(crate) struct Program {
     validations: Vec<Arc<AdmissionRule>>,
     pub reactions: Vec<Arc<Rule<Reaction>>>,
     pub schedules: Vec<Scheduled>,
-    /// By the name of their object.
+    /// Each Store, with the name of its custom resource.
     pub stores: Vec<(String, Store)>,
     pub on_ready: Vec<(String, Arc<dyn Task>)>,
-    pub needs: Vec<Need>,
+    pub needs: Vec<Permission>,
 }
 
 impl Program {
@@ -97,9 +98,9 @@ impl Program {
         let store_name = format!("{}.{}", self.id, capability.name);
         if !capability.schedules.is_empty() {
             let records = Store::new();
-            self.schedules.extend(capability.schedules.iter().map(|(timetable, task)| Scheduled {
-                label: format!("{}/{}", capability.name, timetable.name),
-                timetable: timetable.clone(),
+            self.schedules.extend(capability.schedules.iter().map(|(spec, task)| Scheduled {
+                label: format!("{}/{}", capability.name, spec.name),
+                spec: spec.clone(),
                 task: task.clone(),
                 records: records.clone(),
             }));
@@ -123,7 +124,8 @@ impl Program {
             }
             Action::React(reaction) => {
                 if let Reaction::Finalize(name, _) = &reaction {
-                    // No finalizer may be added where no watch would take it off.
+                    // Admission must not add a finalizer in a namespace that watches ignore, since nothing would
+                    // remove it.
                     let ignored = ignored_in_admission | ignored_in_watches;
                     let selector = Selector { events: Events::WRITES, ..selector.clone() };
                     self.mutations.push(Rule::new(

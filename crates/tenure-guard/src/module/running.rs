@@ -13,7 +13,7 @@ use super::{Module, Options, Program, Role};
 use crate::isolate::on_own_thread;
 use crate::leader::Election;
 use crate::server::{Routes, Server};
-use crate::store::Keeper;
+use crate::store::Syncer;
 use crate::{Error, schedule, watch};
 
 /// How long writes to a Store may still take once all else has stopped.
@@ -39,7 +39,8 @@ impl Running {
         self.ready.cancelled().await;
     }
 
-    /// Answers the reviews in flight, lets queued callbacks end, hands on the Lease and sends the last Store writes.
+    /// Stops gracefully: answers the reviews in flight, lets queued callbacks end, releases the Lease and sends the
+    /// last Store writes.
     pub async fn stop(self) {
         drop(self.stop);
         self.task.await.ok();
@@ -67,14 +68,20 @@ impl Module {
         }
 
         let routes = Routes::new(program.clone(), &options, ready.clone());
-        let life =
-            Life { program, home, leads, loading: self.loading, ready: ready.clone(), stop: stop.clone() };
-        let task = tokio::spawn(life.run(server.serve(routes, stop.clone())));
+        let lifecycle = Lifecycle {
+            program,
+            home,
+            leads,
+            loading: self.loading,
+            ready: ready.clone(),
+            stop: stop.clone(),
+        };
+        let task = tokio::spawn(lifecycle.run(server.serve(routes, stop.clone())));
         Ok(Running { address, ready, stop: stop.drop_guard(), task })
     }
 }
 
-struct Life {
+struct Lifecycle {
     program: Arc<Program>,
     /// The client, and the namespace of the Stores and the Lease.
     home: Option<(Client, String)>,
@@ -84,19 +91,19 @@ struct Life {
     stop: CancellationToken,
 }
 
-impl Life {
+impl Lifecycle {
     async fn run(self, serving: impl Future<Output = ()>) {
         let program = self.program.clone();
-        let mut keepers = JoinSet::new();
+        let mut syncers = JoinSet::new();
         if let Some((client, namespace)) = &self.home {
             for (name, store) in &program.stores {
-                keepers.spawn(Keeper::new(client, namespace, name, store, &program).run());
+                syncers.spawn(Syncer::new(client, namespace, name, store, &program).run());
             }
         }
         join(serving, self.work()).await;
         let flushed = join_all(program.stores.iter().map(|(_, store)| store.flushed()));
         tokio::time::timeout(FLUSH_LIMIT, flushed).await.ok();
-        keepers.shutdown().await;
+        syncers.shutdown().await;
         program.stores.iter().for_each(|(name, store)| store.close(name));
         tracing::info!("stopped");
     }
@@ -118,11 +125,11 @@ impl Life {
         let leading = async {
             let Some((client, namespace)) = home.filter(|_| leads) else { return };
             let election = Election::new(&client, &namespace, &program);
-            let term = |mandate| {
+            let term = |leadership| {
                 let (program, client, stop) = (program.clone(), client.clone(), stop.clone());
                 async move {
-                    let schedules = schedule::run(&program, &mandate, &stop);
-                    join(watch::run(&program, &client, &mandate, &stop), schedules).await;
+                    let schedules = schedule::run(&program, &leadership, &stop);
+                    join(watch::run(&program, &client, &leadership, &stop), schedules).await;
                 }
             };
             election.run(&stop, term).await;

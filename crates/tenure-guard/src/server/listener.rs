@@ -32,12 +32,12 @@ pub(super) struct Slot {
 }
 
 impl Listener {
-    /// Keeps at most so many connections open.
+    /// Keeps at most `most_connections` open.
     pub fn new(socket: TcpListener, most_connections: usize) -> Self {
         Self { socket, most_connections, slots: Vec::new(), logged_at: None }
     }
 
-    /// The next connection, which must be served inside [`Slot::hold`]. Cancelling this loses none.
+    /// The next connection, which must be served inside [`Slot::hold`]. Cancelling this future loses no connection.
     pub async fn accept(&mut self) -> (TcpStream, Arc<Slot>) {
         loop {
             match self.socket.accept().await {

@@ -1,4 +1,4 @@
-//! What each path answers.
+//! The handlers of a module's server: `/mutate`, `/validate`, the probes and `/metrics`.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,17 +18,19 @@ use crate::module::Program;
 use crate::{Options, Request, Response, Role};
 
 const MIB: usize = 1024 * 1024;
-/// An update holds two objects of up to 1.5 MiB, in which each `<` takes six bytes.
+/// The review of an update holds two objects of up to 1.5 MiB each, and Go's JSON escapes each `<` in them as six
+/// bytes.
 const LARGEST_REVIEW: usize = 20 * MIB;
-/// Reviews over 1 MiB take turns, so that a burst of them cannot exhaust the memory.
+/// How many reviews over 1 MiB may be received at once, so that a burst of them cannot exhaust the memory.
 const LARGE_AT_ONCE: usize = 4;
-/// While every turn is taken, a review that sends nothing for this long loses its own.
+/// While `LARGE_AT_ONCE` large reviews are being received, one that sends nothing for this long is refused, to free
+/// its permit.
 const LONGEST_STALL: Duration = Duration::from_secs(1);
-const LONGEST_PATIENCE: Duration = Duration::from_secs(30);
+const LONGEST_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 type Reply = http::Response<Full<Bytes>>;
 
-/// An answer that is no AdmissionReview.
+/// An HTTP error, sent instead of an AdmissionReview.
 struct Refusal(StatusCode, String);
 
 pub(crate) struct Routes {
@@ -37,17 +39,17 @@ pub(crate) struct Routes {
     path_token: Option<String>,
     ready: CancellationToken,
     large: Semaphore,
-    mutate: Meters,
-    validate: Meters,
+    mutate: RouteMetrics,
+    validate: RouteMetrics,
 }
 
-struct Meters {
+struct RouteMetrics {
     allowed: Counter,
     denied: Counter,
     duration: Histogram,
 }
 
-impl Meters {
+impl RouteMetrics {
     fn new(metrics: &Metrics, route: Route) -> Self {
         let route = ("route", route.as_str());
         let reviews = |verdict| {
@@ -64,7 +66,7 @@ impl Meters {
 
 impl Routes {
     pub fn new(program: Arc<Program>, options: &Options, ready: CancellationToken) -> Self {
-        let [mutate, validate] = Route::BOTH.map(|route| Meters::new(program.context.metrics(), route));
+        let [mutate, validate] = Route::BOTH.map(|route| RouteMetrics::new(program.context.metrics(), route));
         let (admits, path_token) = (options.role != Role::Watcher, options.path_token.clone());
         Self { program, admits, path_token, ready, large: Semaphore::new(LARGE_AT_ONCE), mutate, validate }
     }
@@ -76,7 +78,7 @@ impl Routes {
         let route = Route::BOTH.into_iter().find(|route| self.admits && route.as_str() == first);
         match (&head.method, route, path) {
             (&Method::POST, Some(route), _) => {
-                let review = self.review(route, token, self.patience(head.uri.query()), body).await;
+                let review = self.review(route, token, self.time_limit(head.uri.query()), body).await;
                 review.unwrap_or_else(|refusal| self.refuse(route, refusal))
             }
             (_, Some(_), _) => text(StatusCode::METHOD_NOT_ALLOWED, "a review is sent with POST"),
@@ -97,8 +99,8 @@ impl Routes {
         }
     }
 
-    /// The API server appends how long it will wait, as in `?timeout=10s`.
-    fn patience(&self, query: Option<&str>) -> Duration {
+    /// How long the API server will wait for the response. It states that in the query string, as in `?timeout=10s`.
+    fn time_limit(&self, query: Option<&str>) -> Duration {
         let stated = query
             .into_iter()
             .flat_map(|query| query.split('&'))
@@ -108,14 +110,14 @@ impl Routes {
         stated
             .filter(|time| !time.is_zero())
             .unwrap_or(self.program.settings.webhook_timeout)
-            .min(LONGEST_PATIENCE)
+            .min(LONGEST_TIME_LIMIT)
     }
 
     async fn review(
         &self,
         route: Route,
         token: &str,
-        patience: Duration,
+        time_limit: Duration,
         body: Incoming,
     ) -> Result<Reply, Refusal> {
         let start = Instant::now();
@@ -126,8 +128,9 @@ impl Routes {
         if !self.ready.is_cancelled() {
             return Err(Refusal(StatusCode::SERVICE_UNAVAILABLE, "the module is still loading".into()));
         }
-        let request = Arc::new(timeout(patience, self.receive(body)).await.map_err(|_| late())??);
-        let response = decide(&self.program, route, &request, patience.saturating_sub(start.elapsed())).await;
+        let request = Arc::new(timeout(time_limit, self.receive(body)).await.map_err(|_| late())??);
+        let response =
+            decide(&self.program, route, &request, time_limit.saturating_sub(start.elapsed())).await;
         let body = response.to_review(request.uid());
         self.record(route, &request, &response, start.elapsed());
         Ok(reply(StatusCode::OK, "application/json", body))
@@ -143,18 +146,19 @@ impl Routes {
         if body.size_hint().lower() > LARGEST_REVIEW as u64 {
             return Err(too_large());
         }
-        let (mut bytes, mut turn) = (Vec::new(), None);
+        let (mut bytes, mut permit) = (Vec::new(), None);
         loop {
-            // The turn is taken for bytes that have come, not for a length that is only announced.
-            if turn.is_none() && bytes.len() > MIB {
-                turn = self.large.acquire().await.ok();
+            // A permit is taken once the bytes have arrived. A client must not be able to hold one just by announcing
+            // a large `Content-Length`.
+            if permit.is_none() && bytes.len() > MIB {
+                permit = self.large.acquire().await.ok();
             }
             let frame = match timeout(LONGEST_STALL, body.frame()).await {
                 Ok(Some(frame)) => {
                     frame.map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.to_string()))?
                 }
                 Ok(None) => break,
-                Err(_) if turn.is_some() && self.large.available_permits() == 0 => return Err(late()),
+                Err(_) if permit.is_some() && self.large.available_permits() == 0 => return Err(late()),
                 Err(_) => continue,
             };
             bytes.extend_from_slice(&frame.into_data().unwrap_or_default());
@@ -167,13 +171,13 @@ impl Routes {
     }
 
     fn record(&self, route: Route, request: &Request, response: &Response, duration: Duration) {
-        let meters = if route == Route::Mutate { &self.mutate } else { &self.validate };
-        meters.duration.observe(duration.as_secs_f64());
-        if response.is_allowed() { &meters.allowed } else { &meters.denied }.increment();
+        let metrics = if route == Route::Mutate { &self.mutate } else { &self.validate };
+        metrics.duration.observe(duration.as_secs_f64());
+        if response.is_allowed() { &metrics.allowed } else { &metrics.denied }.increment();
         if !request.is_secret() {
             tracing::debug!(
                 uid = request.uid(),
-                object = request.subject(),
+                object = request.reviewed_json(),
                 patch = response.patch(),
                 "body"
             );

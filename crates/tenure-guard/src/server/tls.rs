@@ -1,4 +1,4 @@
-//! A server certificate that follows its files.
+//! A server certificate that is reloaded when its files change.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -43,7 +43,8 @@ impl Tls {
         handshake.inspect_err(|error| tracing::debug!(%error, "a TLS handshake failed")).ok()
     }
 
-    /// Never ends. A pair that does not fit, as between the writes of its two files, leaves the last one in use.
+    /// Reloads the certificate whenever its files change, and never returns. If the certificate and the key do not
+    /// match, as when only one file has been written so far, the previous pair stays in use.
     pub(super) async fn keep_current(&self) {
         let mut last_complaint = None;
         loop {

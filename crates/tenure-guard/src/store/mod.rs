@@ -1,7 +1,7 @@
-//! Strings by key, shared by all replicas through one custom resource for each capability.
+//! A key-value store of strings that all replicas share. Each capability's Store is one custom resource.
 
-mod keeper;
 mod state;
+mod syncer;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,17 +9,17 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream, StreamExt};
-pub(crate) use keeper::{Keeper, kind};
 use state::{Change, State};
+pub(crate) use syncer::{Syncer, kind};
 use tokio::sync::{oneshot, watch};
 
 const WAIT_LIMIT: Duration = Duration::from_secs(15);
 
-/// A capability's strings by key, from [`Capability::store`](crate::Capability::store). Cheap to clone.
+/// A capability's key-value store, from [`Capability::store`](crate::Capability::store). Cheap to clone.
 ///
-/// Reads come from memory and see this replica's own writes at once. Writes are sent in order, and tried again for
-/// as long as the API server is away. Of two writes to one key, the one that arrives last wins. Values are never
-/// logged, but whoever may read the resource sees them, and all of them must fit in 1 MiB of JSON.
+/// Reads come from memory and see this replica's own writes at once. Writes are sent in order, and retried for as
+/// long as the API server is unreachable. Of two writes to one key, the one that arrives last wins. Values are never
+/// logged, but whoever may read the custom resource sees them. All entries together must fit in 1 MiB of JSON.
 #[derive(Clone)]
 pub struct Store(watch::Sender<State>);
 
@@ -27,13 +27,14 @@ pub struct Store(watch::Sender<State>);
 #[derive(Clone, Debug, Eq, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum StoreError {
-    /// It does not fit, or the API server will not take it, and it has been undone here.
+    /// The write does not fit, or the API server refused it. It has been undone in this replica's memory.
     #[error("the Store refused a write: {0}")]
     Refused(String),
-    /// It has waited for 15 seconds. It stays queued, and is stored if the API server returns while the module runs.
+    /// The write has waited for 15 seconds. It stays queued, and is stored if the API server returns while the module
+    /// runs.
     #[error("a write to the Store is still unconfirmed after {} s", WAIT_LIMIT.as_secs())]
     Unconfirmed,
-    /// 10,000 writes are waiting, so it was not queued.
+    /// 10,000 writes are waiting, so this write was not queued.
     #[error("too many writes to the Store are waiting")]
     Full,
     /// The module stopped first.
@@ -88,13 +89,13 @@ impl Store {
         self.write(Change::Clear)
     }
 
-    /// Waits until the Store has loaded. It has before any callback runs.
+    /// Waits until the Store has loaded. Callbacks need not call this, since none runs before then.
     pub async fn ready(&self) {
         self.0.subscribe().wait_for(|state| state.is_loaded).await.ok();
     }
 
-    /// All that is stored: once it has loaded, then after each change by any replica. A slow reader skips to the
-    /// latest. Drop the stream to unsubscribe.
+    /// A stream of the Store's whole contents: first when it has loaded, then after each change by any replica. A
+    /// slow reader skips to the latest contents. Drop the stream to unsubscribe.
     pub fn subscribe(&self) -> BoxStream<'static, Arc<BTreeMap<String, String>>> {
         let next = async |(mut states, last): (watch::Receiver<State>, Option<_>)| {
             let is_news = |state: &State| state.is_loaded && Some(&state.stored) != last.as_ref();

@@ -19,7 +19,7 @@ pub(super) enum Change {
     Clear,
 }
 
-/// One state of the object on the server.
+/// One version of the Store's custom resource, as the API server returned it.
 #[derive(Default)]
 pub(super) struct Version {
     pub uid: String,
@@ -45,7 +45,8 @@ pub(super) struct State {
     generation: i64,
     queue: VecDeque<(Change, Answer)>,
     backing: Backing,
-    /// Whether a write has been answered since the last list was asked for.
+    /// Whether a write has been confirmed since the current list was requested. If so, the list may be older than
+    /// that write.
     is_list_behind: bool,
 }
 
@@ -97,8 +98,8 @@ impl State {
         }
     }
 
-    /// Whether that many of the oldest changes would grow the Store past its limit. Well past etcd's own limit the
-    /// API server answers 429, which reads as a reason to try again.
+    /// Whether the oldest `count` changes would grow the Store past its limit. This is checked before sending: far
+    /// beyond etcd's own limit the API server answers 429, which would be retried for ever.
     pub fn would_overflow(&self, count: usize) -> bool {
         let mut after = self.stored.clone();
         self.queue.iter().take(count).for_each(|(change, _)| change.apply(&mut after));
@@ -120,7 +121,8 @@ impl State {
         self.is_list_behind = false;
     }
 
-    /// A list that no write has overtaken is the truth, even if it goes back in time, as after a restore of etcd.
+    /// Takes in the result of a list. If no write was confirmed meanwhile, the list is trusted even if its generation
+    /// is lower, as after a restore of etcd.
     pub fn end_list(&mut self, version: Option<Version>) {
         if !self.is_list_behind {
             self.generation = 0;
@@ -130,14 +132,15 @@ impl State {
         self.observe(version);
     }
 
-    /// What the watch shows, where `None` is no object.
+    /// Takes in a version from the watch. `None` means that the custom resource does not exist.
     pub fn observe(&mut self, version: Option<Version>) {
         self.is_loaded = true;
         self.accept(version.unwrap_or_default());
         self.refresh_view();
     }
 
-    /// The answer to a write may overtake the watch, or the other way round.
+    /// Keeps the version unless it is older than the current one. The response to a write and the watch's event for
+    /// it can arrive in either order.
     fn accept(&mut self, Version { uid, generation, entries }: Version) {
         if uid != self.uid || generation >= self.generation {
             (self.uid, self.generation, self.stored) = (uid, generation, Arc::new(entries));
@@ -160,7 +163,8 @@ impl State {
     }
 }
 
-/// At least the size of the JSON that the API server writes, which escapes more than JSON must.
+/// An upper bound on the size of the entries as the API server encodes them. Go escapes more characters than JSON
+/// requires.
 fn size(entries: &Entries) -> usize {
     let weight = |c| if c < ' ' || "\"\\<>&\u{2028}\u{2029}".contains(c) { 6 } else { char::len_utf8(c) };
     entries.iter().map(|(key, value)| key.chars().chain(value.chars()).map(weight).sum::<usize>() + 6).sum()

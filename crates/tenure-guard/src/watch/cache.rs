@@ -1,4 +1,5 @@
-//! The last known state of each object, which turns a fresh list into the changes that a watch missed.
+//! The last known state of each watched object. Comparing a fresh list with it reveals the changes that a watch
+//! missed.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -6,17 +7,18 @@ use std::sync::Arc;
 use kube::api::DynamicObject;
 use kube::runtime::watcher::Event;
 
-use super::seen::{Change, Seen};
+use super::object::{Change, WatchedObject};
 use crate::metrics::{Counter, Metrics};
 use crate::{Kind, Phase};
 
-type Place = (String, String);
+type Key = (String, String);
 
 pub(super) struct Cache {
     kind: Kind,
-    objects: HashMap<Place, Arc<Seen>>,
-    /// Those that the list under way has yet to show.
-    unlisted: HashSet<Place>,
+    objects: HashMap<Key, Arc<WatchedObject>>,
+    /// The cached objects that the list in progress has not shown yet. Those still here when the list ends have been
+    /// deleted.
+    unlisted: HashSet<Key>,
     has_listed: bool,
     misses: Counter,
 }
@@ -41,14 +43,16 @@ impl Cache {
                 self.unlisted = self.objects.keys().cloned().collect();
                 Vec::new()
             }
-            Event::InitApply(object) | Event::Apply(object) => self.put(Seen::new(&self.kind, object)),
+            Event::InitApply(object) | Event::Apply(object) => {
+                self.put(WatchedObject::new(&self.kind, object))
+            }
             Event::InitDone => {
                 self.has_listed = true;
-                self.unlisted.drain().filter_map(|place| self.objects.remove(&place)).map(deleted).collect()
+                self.unlisted.drain().filter_map(|key| self.objects.remove(&key)).map(deleted).collect()
             }
             Event::Delete(object) => {
-                let object = Seen::new(&self.kind, object);
-                self.objects.remove(&object.place());
+                let object = WatchedObject::new(&self.kind, object);
+                self.objects.remove(&object.key());
                 vec![deleted(object)]
             }
         };
@@ -58,8 +62,8 @@ impl Cache {
         changes
     }
 
-    /// Each object, as if it had changed.
-    pub fn repeat(&self) -> impl Iterator<Item = Change> {
+    /// A `Modified` change for every cached object, for a periodic resync.
+    pub fn resync(&self) -> impl Iterator<Item = Change> {
         self.objects.values().map(|object| Change {
             phase: Phase::Modified,
             object: object.clone(),
@@ -67,9 +71,9 @@ impl Cache {
         })
     }
 
-    fn put(&mut self, object: Arc<Seen>) -> Vec<Change> {
-        self.unlisted.remove(&object.place());
-        match self.objects.insert(object.place(), object.clone()) {
+    fn put(&mut self, object: Arc<WatchedObject>) -> Vec<Change> {
+        self.unlisted.remove(&object.key());
+        match self.objects.insert(object.key(), object.clone()) {
             Some(old) if old.head.uid != object.head.uid => {
                 vec![deleted(old), Change { phase: Phase::Added, object, old: None }]
             }
@@ -80,6 +84,6 @@ impl Cache {
     }
 }
 
-fn deleted(object: Arc<Seen>) -> Change {
+fn deleted(object: Arc<WatchedObject>) -> Change {
     Change { phase: Phase::Deleted, object, old: None }
 }

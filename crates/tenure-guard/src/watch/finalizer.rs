@@ -6,20 +6,21 @@ use kube::api::{DynamicObject, Patch, PatchParams};
 use kube::{Api, Client};
 use serde_json::json;
 
-use super::seen::Seen;
-use crate::binding::{Reaction, Tidy};
+use super::object::WatchedObject;
+use crate::binding::{CleanupCallback, Reaction};
 use crate::error::{describe_call, status_code};
 use crate::module::Rule;
 use crate::{Cleanup, Context, Failure};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Work {
-    /// Admission adds it too, but not to objects that are older than the module or came while it was down.
+    /// Add the finalizer. Admission adds it too, but misses objects that were created before the module was installed
+    /// or while it was down.
     Add,
     CleanUp,
 }
 
-pub(super) fn work(rule: &Rule<Reaction>, finalizer: &str, object: &Seen) -> Option<Work> {
+pub(super) fn work(rule: &Rule<Reaction>, finalizer: &str, object: &WatchedObject) -> Option<Work> {
     match (object.head.is_terminating(), object.head.has_finalizer(finalizer)) {
         (true, true) => Some(Work::CleanUp),
         (false, false) if rule.selects(object) => Some(Work::Add),
@@ -27,32 +28,33 @@ pub(super) fn work(rule: &Rule<Reaction>, finalizer: &str, object: &Seen) -> Opt
     }
 }
 
-pub(super) async fn tend(
+pub(super) async fn reconcile(
     rule: &Rule<Reaction>,
     finalizer: &str,
-    tidy: &dyn Tidy,
-    seen: &Seen,
+    cleanup: &dyn CleanupCallback,
+    watched: &WatchedObject,
     client: &Client,
     context: &Context,
 ) -> Result<Cleanup, Failure> {
-    let namespace = Some(seen.head.namespace.as_str()).filter(|namespace| !namespace.is_empty());
+    let namespace = Some(watched.head.namespace.as_str()).filter(|namespace| !namespace.is_empty());
     let api = super::plan::api(client, &rule.selector.kind, namespace);
     let mut is_clean = false;
-    // The watch may lag behind the last call's own write, which must not make cleanup run twice.
-    while let Some(object) = fetch(&api, rule, seen).await? {
+    // The object is fetched, since the watch may not show the previous call's write yet, and cleanup must not run
+    // twice.
+    while let Some(object) = fetch(&api, rule, watched).await? {
         let mut finalizers = object.head.finalizers.clone().unwrap_or_default();
         match work(rule, finalizer, &object) {
             None => break,
             Some(Work::Add) => finalizers.push(finalizer.into()),
             Some(Work::CleanUp) => {
-                if !is_clean && tidy.call(&object, context).await? == Cleanup::NotYet {
+                if !is_clean && cleanup.call(&object, context).await? == Cleanup::NotYet {
                     return Ok(Cleanup::NotYet);
                 }
                 is_clean = true;
                 finalizers.retain(|other| other != finalizer);
             }
         }
-        // With the version in it, the patch cannot undo another's change to the list.
+        // With `resourceVersion` in it, the patch fails instead of undoing somebody else's change to the finalizers.
         let patch =
             json!({"metadata": {"resourceVersion": object.head.resource_version, "finalizers": finalizers}});
         match api.patch(&object.head.name, &PatchParams::default(), &Patch::Merge(patch)).await {
@@ -69,10 +71,10 @@ pub(super) async fn tend(
 async fn fetch(
     api: &Api<DynamicObject>,
     rule: &Rule<Reaction>,
-    seen: &Seen,
-) -> Result<Option<Arc<Seen>>, Failure> {
-    let found = api.get_opt(&seen.head.name).await.map_err(|error| describe_call(&error))?;
+    watched: &WatchedObject,
+) -> Result<Option<Arc<WatchedObject>>, Failure> {
+    let found = api.get_opt(&watched.head.name).await.map_err(|error| describe_call(&error))?;
     Ok(found
-        .map(|object| Seen::new(&rule.selector.kind, object))
-        .filter(|object| object.head.uid == seen.head.uid))
+        .map(|object| WatchedObject::new(&rule.selector.kind, object))
+        .filter(|object| object.head.uid == watched.head.uid))
 }

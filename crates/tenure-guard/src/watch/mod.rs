@@ -1,35 +1,35 @@
 //! Watches, and the queues through which their changes reach callbacks.
 
 mod cache;
-mod feed;
 mod finalizer;
-mod lane;
+mod object;
 mod plan;
 mod queues;
-mod seen;
+mod watcher;
+mod work_queue;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use cache::Cache;
-pub(crate) use feed::Feed;
 use futures::future::{join, join_all};
 use kube::Client;
-pub(crate) use lane::{Meaning, meaning};
+pub(crate) use object::{Change, WatchedObject};
 use parking_lot::Mutex;
 pub(crate) use plan::{Watch, plan};
 use queues::Queues;
-pub(crate) use seen::{Change, Seen};
 use tokio_util::sync::CancellationToken;
+pub(crate) use watcher::RetryingWatcher;
+pub(crate) use work_queue::{Effect, effect};
 
 use crate::binding::Reaction;
-use crate::leader::Mandate;
+use crate::leader::Leadership;
 use crate::module::Program;
 
 /// How long callbacks may still take once the module is told to stop.
 pub(crate) const DRAIN_LIMIT: Duration = Duration::from_secs(10);
 
-/// What happened to a watched object. There will never be a fourth.
+/// What happened to a watched object. No variant will be added, so a `match` needs no wildcard.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
 pub enum Phase {
     /// It is new to this leader: just created, there at the start, or matching the filters for the first time.
@@ -54,24 +54,24 @@ pub enum Cleanup {
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 #[non_exhaustive]
 pub enum QueueBy {
-    /// Those for one object.
+    /// One queue for each object.
     Object,
-    /// Those for one kind in one namespace.
+    /// One queue for each kind in each namespace.
     Namespace,
-    /// Those for one kind.
+    /// One queue for each kind.
     Kind,
-    /// All that choose this.
+    /// One queue for all bindings that choose `Global`.
     Global,
 }
 
-/// One leader's term. Ends only after `stop`.
+/// Runs the watches and their callbacks while this replica is the leader. Returns only after `stop`.
 pub(crate) async fn run(
     program: &Arc<Program>,
     client: &Client,
-    mandate: &Mandate,
+    leadership: &Leadership,
     stop: &CancellationToken,
 ) {
-    let queues = Queues::new(program.clone(), client.clone(), mandate.clone());
+    let queues = Queues::new(program.clone(), client.clone(), leadership.clone());
     let watches = plan(program);
     stop.run_until_cancelled(join_all(watches.iter().map(|watch| follow(watch, program, client, &queues))))
         .await;
@@ -80,11 +80,11 @@ pub(crate) async fn run(
 }
 
 async fn follow(watch: &Watch, program: &Program, client: &Client, queues: &Queues) {
-    let mut feed = Feed::new(watch.api(client), watch.config(), &watch.kind, program);
+    let mut watcher = RetryingWatcher::new(watch.api(client), watch.config(), &watch.kind, program);
     let cache = Mutex::new(Cache::new(&watch.kind, program.context.metrics()));
     let changes = async {
         loop {
-            let event = feed.next().await;
+            let event = watcher.next().await;
             for change in cache.lock().update(event) {
                 watch.rules.iter().for_each(|rule| queues.offer(rule, &change));
             }
@@ -95,7 +95,7 @@ async fn follow(watch: &Watch, program: &Program, client: &Client, queues: &Queu
     let resyncs = reconcilers.map(|rule| async move {
         while let Some(period) = rule.selector.resync_every {
             tokio::time::sleep(period).await;
-            cache.lock().repeat().for_each(|change| queues.offer(rule, &change));
+            cache.lock().resync().for_each(|change| queues.offer(rule, &change));
         }
     });
     join(changes, join_all(resyncs)).await;

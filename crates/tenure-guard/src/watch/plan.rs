@@ -18,8 +18,8 @@ pub(crate) struct Watch {
     pub rules: Vec<Arc<Rule<Reaction>>>,
 }
 
-/// One watch for each kind. If all its bindings list their namespaces, one for each of those instead, so that the
-/// module needs no right across the cluster.
+/// Plans one watch for each kind. If all of a kind's bindings list their namespaces, it plans one watch for each of
+/// those namespaces instead, so that the module needs no cluster-wide right.
 pub(crate) fn plan(program: &Program) -> Vec<Watch> {
     let mut by_kind = BTreeMap::<&Kind, Vec<_>>::new();
     for rule in &program.reactions {
@@ -55,14 +55,16 @@ impl Watch {
         api(client, &self.kind, self.namespace.as_deref())
     }
 
-    /// The name and the labels that all bindings ask for go to the server.
+    /// A name or label that all bindings filter by becomes a field or label selector, so that the API server does the
+    /// filtering.
     pub(super) fn config(&self) -> Config {
         let mut config = Config::default();
         let is_plain = |name: &&str| !name.contains([',', '=', '\\']);
         config.field_selector = self.shared(|rule| {
             rule.selector.names().filter(is_plain).map(|name| format!("metadata.name={name}")).collect()
         });
-        // Under a label selector, an object that loses the label looks deleted and is seen no more.
+        // With a label selector, an object that loses the label looks deleted and gets no more events. That would
+        // mislead a delete binding, and strand a finalizer.
         if !self.finalizes() && !self.rules.iter().any(|rule| rule.selector.events.delete) {
             config.label_selector =
                 self.shared(|rule| rule.selector.filters.iter().filter_map(label_term).collect());

@@ -1,4 +1,4 @@
-//! Runs the lanes of one term: a task for each that has work, and none for the rest.
+//! Runs the leader's work queues. A queue and its task exist only while the queue has calls.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,11 +12,11 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument;
 
 use super::finalizer;
-use super::lane::{Job, Lane, Meaning, Next, meaning};
-use super::seen::{Change, Seen};
+use super::object::{Change, WatchedObject};
+use super::work_queue::{Effect, Job, Next, WorkQueue, effect};
 use crate::binding::Reaction;
 use crate::isolate::{Fault, on_own_thread};
-use crate::leader::Mandate;
+use crate::leader::Leadership;
 use crate::metrics::Gauge;
 use crate::module::{Program, Rule};
 use crate::{Cleanup, QueueBy};
@@ -35,21 +35,21 @@ pub(super) struct Queues {
 struct Shared {
     program: Arc<Program>,
     client: Client,
-    mandate: Mandate,
-    lanes: Mutex<HashMap<String, (Lane, Arc<Notify>)>>,
+    leadership: Leadership,
+    queues: Mutex<HashMap<String, (WorkQueue, Arc<Notify>)>>,
     slots: Semaphore,
     depth: Gauge,
 }
 
 impl Queues {
-    pub fn new(program: Arc<Program>, client: Client, mandate: Mandate) -> Self {
+    pub fn new(program: Arc<Program>, client: Client, leadership: Leadership) -> Self {
         let depth =
             program.context.metrics().gauge("queued_calls", "Calls of watchers that run or wait", &[]);
         let shared = Shared {
             program,
             client,
-            mandate,
-            lanes: Mutex::default(),
+            leadership,
+            queues: Mutex::default(),
             slots: Semaphore::new(CALLS_AT_ONCE),
             depth,
         };
@@ -63,16 +63,16 @@ impl Queues {
     }
 
     pub fn offer(&self, rule: &Arc<Rule<Reaction>>, change: &Change) {
-        let meaning = meaning(rule, change);
+        let effect = effect(rule, change);
         let key = key(rule, &change.object);
-        let mut lanes = self.shared.lanes.lock();
-        if matches!(meaning, Meaning::Call(_)) && !lanes.contains_key(&key) {
-            lanes.insert(key.clone(), Default::default());
+        let mut queues = self.shared.queues.lock();
+        if matches!(effect, Effect::Call(_)) && !queues.contains_key(&key) {
+            queues.insert(key.clone(), Default::default());
             let work = self.shared.clone().work(key.clone());
             self.tasks.spawn(self.end.clone().run_until_cancelled_owned(work));
         }
-        if let Some((lane, wake)) = lanes.get_mut(&key).filter(|_| meaning != Meaning::Nothing) {
-            self.shared.measured(lane, |lane| lane.offer(rule, change, meaning));
+        if let Some((queue, wake)) = queues.get_mut(&key).filter(|_| effect != Effect::Nothing) {
+            self.shared.tracking_depth(queue, |queue| queue.offer(rule, change, effect));
             wake.notify_one();
         }
     }
@@ -85,15 +85,15 @@ impl Queues {
 
 impl Drop for Queues {
     fn drop(&mut self) {
-        self.shared.lanes.lock().clear();
+        self.shared.queues.lock().clear();
         self.shared.depth.set(0.0);
     }
 }
 
-fn key(rule: &Arc<Rule<Reaction>>, Seen { head, .. }: &Seen) -> String {
+fn key(rule: &Arc<Rule<Reaction>>, WatchedObject { head, .. }: &WatchedObject) -> String {
     let kind = format_args!("{}.{}", rule.selector.kind.plural, rule.selector.kind.group);
     match (&rule.action, rule.selector.queue_by) {
-        // A watch waits for no other binding.
+        // A `watch` callback has its own queue for each object, so it never waits for another binding.
         (Reaction::Watch(_), _) => format!("{:p}/{}/{}", Arc::as_ptr(rule), head.namespace, head.name),
         (_, QueueBy::Object) => format!("{kind}/{}/{}", head.namespace, head.name),
         (_, QueueBy::Namespace) => format!("{kind}/{}", head.namespace),
@@ -102,8 +102,8 @@ fn key(rule: &Arc<Rule<Reaction>>, Seen { head, .. }: &Seen) -> String {
     }
 }
 
-/// What a lane's task did with its slot.
-enum Turn {
+/// The outcome of one step of a queue's task.
+enum Step {
     Called { is_done: bool },
     Waits(Instant, Arc<Notify>),
     Freed,
@@ -113,30 +113,31 @@ impl Shared {
     async fn work(self: Arc<Self>, key: String) {
         loop {
             let slot = self.slots.acquire().await;
-            let turn = self.mandate.act(self.take_turn(&key)).await;
+            let step = self.leadership.act(self.step(&key)).await;
             drop(slot);
-            match turn.unwrap_or(Turn::Called { is_done: false }) {
-                Turn::Called { is_done } => self.finish(&key, is_done),
-                Turn::Waits(due, wake) => drop(timeout_at(due, wake.notified()).await),
-                Turn::Freed => return,
+            match step.unwrap_or(Step::Called { is_done: false }) {
+                Step::Called { is_done } => self.finish(&key, is_done),
+                Step::Waits(due, wake) => drop(timeout_at(due, wake.notified()).await),
+                Step::Freed => return,
             }
         }
     }
 
-    /// The call is picked only once it may run, so that it has the newest state.
-    async fn take_turn(&self, key: &str) -> Turn {
+    /// Runs the queue's next call. The call is chosen only after a slot and the leadership are held, so that it has
+    /// the newest state of its object.
+    async fn step(&self, key: &str) -> Step {
         let job = {
-            let mut lanes = self.lanes.lock();
-            match lanes.get_mut(key).map(|(lane, wake)| (lane.next(), wake)) {
+            let mut queues = self.queues.lock();
+            match queues.get_mut(key).map(|(queue, wake)| (queue.next(), wake)) {
                 Some((Next::Run(job), _)) => job,
-                Some((Next::WaitUntil(due), wake)) => return Turn::Waits(due, wake.clone()),
+                Some((Next::WaitUntil(due), wake)) => return Step::Waits(due, wake.clone()),
                 Some((Next::Empty, _)) | None => {
-                    lanes.remove(key);
-                    return Turn::Freed;
+                    queues.remove(key);
+                    return Step::Freed;
                 }
             }
         };
-        Turn::Called { is_done: self.call(&job).instrument(job.rule.span()).await }
+        Step::Called { is_done: self.call(&job).instrument(job.rule.span()).await }
     }
 
     async fn call(&self, job: &Job) -> bool {
@@ -145,8 +146,8 @@ impl Shared {
             Reaction::Watch(react) | Reaction::Reconcile(react) => {
                 react.call(&own.object, own.phase, &context).await.map(|()| Cleanup::Done)
             }
-            Reaction::Finalize(name, tidy) => {
-                finalizer::tend(&own.rule, name, &**tidy, &own.object, &client, &context).await
+            Reaction::Finalize(name, cleanup) => {
+                finalizer::reconcile(&own.rule, name, &**cleanup, &own.object, &client, &context).await
             }
         };
         let outcome = on_own_thread(self.program.settings.task_timeout, call).await;
@@ -163,11 +164,11 @@ impl Shared {
     }
 
     fn finish(&self, key: &str, is_done: bool) {
-        let mut lanes = self.lanes.lock();
-        let Some((lane, _)) = lanes.get_mut(key) else { return };
+        let mut queues = self.queues.lock();
+        let Some((queue, _)) = queues.get_mut(key) else { return };
         if is_done {
-            self.measured(lane, Lane::succeed);
-        } else if let Some(job) = self.measured(lane, Lane::retry) {
+            self.tracking_depth(queue, WorkQueue::succeed);
+        } else if let Some(job) = self.tracking_depth(queue, WorkQueue::retry) {
             let (binding, name) = (&job.rule.label, &job.object.head.name);
             tracing::error!(binding, name, "giving up on a change that holds up later ones");
             let help = "Changes given up because their callback kept failing";
@@ -179,10 +180,10 @@ impl Shared {
         }
     }
 
-    fn measured<T>(&self, lane: &mut Lane, change: impl FnOnce(&mut Lane) -> T) -> T {
-        let before = lane.len();
-        let outcome = change(lane);
-        self.depth.add(lane.len() as f64 - before as f64);
+    fn tracking_depth<T>(&self, queue: &mut WorkQueue, change: impl FnOnce(&mut WorkQueue) -> T) -> T {
+        let before = queue.len();
+        let outcome = change(queue);
+        self.depth.add(queue.len() as f64 - before as f64);
         outcome
     }
 }

@@ -102,7 +102,7 @@ fn what_is_fine_is_counted_and_is_no_cut() {
     );
     let answer = Answer::ranked(&json!({"objects": all}), &severities)
         .unwrap()
-        .without_the_fine()
+        .without_fine_entries()
         .page(Page::default());
     assert_eq!(
         serde_json::from_str::<Value>(&answer).unwrap(),

@@ -12,7 +12,7 @@ use super::ledger::{Declared, Ledger, Records, guarded_namespaces, schemas};
 use super::recorder::Recorder;
 use super::rules::Rules;
 use super::{Guard, break_glass};
-use crate::follower::{ClusterState, Sink};
+use crate::follower::{ClusterState, DriftHandler};
 
 const RETRY: Duration = Duration::from_secs(5);
 
@@ -48,7 +48,7 @@ impl Keeper {
     }
 }
 
-impl Sink for Keeper {
+impl DriftHandler for Keeper {
     fn begin(&mut self, state: &ClusterState<'_>) {
         self.identify();
         let mut fresh = Ledger::of(state);

@@ -1,4 +1,4 @@
-//! Who is asking, and the limits on what requests may cost.
+//! The state that all handlers share: who sent a request, and the limits on how much work requests may cause.
 
 use std::sync::Arc;
 
@@ -12,21 +12,21 @@ use tenure_cluster::CallerView;
 use tokio::sync::Semaphore;
 
 use crate::Service;
-use crate::access::{AccessError, Caller, Gate};
-use crate::board::LatestReport;
+use crate::access::{AccessError, Authorizer, Caller};
+use crate::latest_report::LatestReport;
 
-/// An answer other than the one asked for.
+/// An error response: its status, and the message for `{"error": …}`.
 pub(super) struct Problem(pub StatusCode, pub String);
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let mut response = (self.0, Json(serde_json::json!({"error": self.1}))).into_response();
-        let advice = match self.0 {
+        let header = match self.0 {
             StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Bearer")),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some((RETRY_AFTER, "1")),
             _ => None,
         };
-        response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response.headers_mut().extend(header.map(|(name, value)| (name, HeaderValue::from_static(value))));
         response
     }
 }
@@ -37,13 +37,13 @@ impl From<AccessError> for Problem {
     }
 }
 
-/// Threads for one sort of blocking work. So many run, so many more wait, and the rest are refused.
-pub(super) struct Lane {
+/// Limits one sort of blocking work. A fixed number of jobs run at once, a fixed number wait, and the rest get 429.
+pub(super) struct BlockingPool {
     running: Arc<Semaphore>,
     admitted: Semaphore,
 }
 
-impl Lane {
+impl BlockingPool {
     fn new(running: usize, waiting: usize) -> Self {
         Self { running: Arc::new(Semaphore::new(running)), admitted: Semaphore::new(running + waiting) }
     }
@@ -54,54 +54,54 @@ impl Lane {
     ) -> Result<T, Problem> {
         let busy = |_| Problem(StatusCode::TOO_MANY_REQUESTS, "too many requests are waiting".into());
         let _place = self.admitted.try_acquire().map_err(busy)?;
-        // The work keeps its turn even if the client goes away.
-        let turn = self.running.clone().acquire_owned().await;
-        let done = tokio::task::spawn_blocking(move || (work(), turn).0).await;
+        // The permit moves into the thread, since the work goes on even if the client disconnects.
+        let permit = self.running.clone().acquire_owned().await;
+        let done = tokio::task::spawn_blocking(move || (work(), permit).0).await;
         done.map_err(|_| Problem(StatusCode::INTERNAL_SERVER_ERROR, "the answer could not be made".into()))?
     }
 }
 
 pub(super) struct App {
     pub service: Arc<Service>,
-    /// `None` where callers have the rights of the user who started the server.
-    pub gate: Option<Gate>,
-    pub questions: Lane,
-    sign_ins: Lane,
-    /// Making a restricted caller's board is slow, and must not hold up other questions.
-    boards: Lane,
-    /// A change wakes every event stream at once. They take turns, or they would fill the lanes and other callers
-    /// would be refused.
-    pub stream_turns: Semaphore,
+    /// `None` if the server asks for no tokens. Every caller then has the rights of the user who started the server.
+    pub authorizer: Option<Authorizer>,
+    pub questions: BlockingPool,
+    token_checks: BlockingPool,
+    /// Making a restricted caller's report is slow, so it has its own pool and does not hold up other requests.
+    restricted_reports: BlockingPool,
+    /// A change wakes every event stream at once. This limits how many streams work at a time, or they would fill the
+    /// pools and other requests would be refused.
+    pub stream_permits: Semaphore,
 }
 
 impl App {
-    pub fn new(service: Arc<Service>, gate: Option<Gate>) -> Self {
+    pub fn new(service: Arc<Service>, authorizer: Option<Authorizer>) -> Self {
         Self {
             service,
-            gate,
-            questions: Lane::new(4, 256),
-            sign_ins: Lane::new(16, 256),
-            boards: Lane::new(2, 256),
-            stream_turns: Semaphore::new(32),
+            authorizer,
+            questions: BlockingPool::new(4, 256),
+            token_checks: BlockingPool::new(16, 256),
+            restricted_reports: BlockingPool::new(2, 256),
+            stream_permits: Semaphore::new(32),
         }
     }
 
-    pub fn whole_board(&self) -> Result<Arc<LatestReport>, Problem> {
+    pub fn full_report(&self) -> Result<Arc<LatestReport>, Problem> {
         self.service
             .latest()
             .ok_or_else(|| Problem(StatusCode::SERVICE_UNAVAILABLE, "the first sync is still running".into()))
     }
 }
 
-/// The sender of a request, once the API server has vouched for them.
+/// The sender of a request. Extracting this checks the bearer token, if the server asks for tokens.
 #[derive(Clone)]
-pub(super) struct Visitor {
+pub(super) struct Requester {
     pub app: Arc<App>,
     pub caller: Option<Arc<Caller>>,
     token: Arc<str>,
 }
 
-impl FromRequestParts<Arc<App>> for Visitor {
+impl FromRequestParts<Arc<App>> for Requester {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Problem> {
@@ -114,48 +114,53 @@ impl FromRequestParts<Arc<App>> for Visitor {
     }
 }
 
-impl Visitor {
-    /// With the rights that the token has now.
+impl Requester {
+    /// Checks the token, and returns the requester with the rights that the token has now.
     pub async fn checked(self) -> Result<Self, Problem> {
-        if self.app.gate.is_none() {
+        if self.app.authorizer.is_none() {
             return Ok(self);
         }
         if self.token.is_empty() {
             return Err(Problem(StatusCode::UNAUTHORIZED, "send a Kubernetes bearer token".into()));
         }
         let app = self.app.clone();
-        let check =
-            move || match self.app.gate.as_ref().map(|gate| gate.admit(&self.token)).transpose()?.flatten() {
-                Some(caller) => Ok(Self { caller: Some(caller), ..self }),
-                None => {
-                    Err(Problem(StatusCode::UNAUTHORIZED, "the cluster does not accept this token".into()))
-                }
-            };
-        app.sign_ins.run(check).await
+        let check = move || match self
+            .app
+            .authorizer
+            .as_ref()
+            .map(|authorizer| authorizer.authenticate(&self.token))
+            .transpose()?
+            .flatten()
+        {
+            Some(caller) => Ok(Self { caller: Some(caller), ..self }),
+            None => Err(Problem(StatusCode::UNAUTHORIZED, "the cluster does not accept this token".into())),
+        };
+        app.token_checks.run(check).await
     }
 
     pub fn is_restricted(&self) -> bool {
         self.caller.as_ref().is_some_and(|caller| caller.is_restricted())
     }
 
-    pub async fn board(&self) -> Result<Arc<LatestReport>, Problem> {
-        let (whole, service) = (self.app.whole_board()?, self.app.service.clone());
+    pub async fn report(&self) -> Result<Arc<LatestReport>, Problem> {
+        let (full, service) = (self.app.full_report()?, self.app.service.clone());
         match self.caller.clone().filter(|caller| caller.is_restricted()) {
-            Some(caller) => self.app.boards.run(move || Ok(caller.board(&service, whole))).await,
-            None => Ok(whole),
+            Some(caller) => self.app.restricted_reports.run(move || Ok(caller.report(&service, full))).await,
+            None => Ok(full),
         }
     }
 
-    /// Blocks.
+    /// A reader of the cluster that refuses what the requester may not list. `namespace` becomes its default
+    /// namespace. Blocks.
     pub fn view(&self, namespace: Option<&str>) -> Result<CallerView, Problem> {
-        let source = self.app.service.source();
-        let namespace = namespace.unwrap_or(&source.about().namespace).to_owned();
+        let reader = self.app.service.source();
+        let namespace = namespace.unwrap_or(&reader.about().namespace).to_owned();
         let rights = self
             .app
-            .gate
+            .authorizer
             .as_ref()
             .zip(self.caller.as_ref())
-            .map(|(gate, caller)| gate.rights(caller, &namespace));
-        Ok(CallerView::new(source, Some(&namespace), rights.transpose()?.flatten()))
+            .map(|(authorizer, caller)| authorizer.rights(caller, &namespace));
+        Ok(CallerView::new(reader, Some(&namespace), rights.transpose()?.flatten()))
     }
 }

@@ -1,11 +1,11 @@
-//! The listener.
+//! The HTTP server of `tenure serve`.
 
 mod app;
 mod openapi;
 mod parameters;
 mod questions;
 mod routes;
-mod screen;
+mod same_origin;
 mod stream;
 
 use std::net::SocketAddr;
@@ -21,7 +21,7 @@ use hyper_util::service::TowerToHyperService;
 use tenure_guard::internal::{HttpServer, Tls};
 use tokio::net::TcpListener;
 
-use crate::access::Gate;
+use crate::access::Authorizer;
 use crate::publisher::Publisher;
 use crate::{Cluster, Declarations, Error, Service, follower};
 
@@ -63,9 +63,9 @@ impl Server {
         declarations: Declarations,
         announce: impl FnOnce(&str),
     ) -> Result<(), Error> {
-        let gate = match &service.cluster {
+        let authorizer = match &service.cluster {
             _ if !self.needs_token => None,
-            Cluster::Watched(cache) => Some(Gate::new(cache.clone())),
+            Cluster::Watched(cache) => Some(Authorizer::new(cache.clone())),
             Cluster::Recorded(_) => return Err(Error::NeedsCluster),
         };
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
@@ -75,8 +75,8 @@ impl Server {
             if self.tls.is_some() { "https" } else { "http" },
             self.listener.local_addr()?
         );
-        // Held out here, since a connection to a cluster must not be dropped inside a runtime.
-        let app = Arc::new(App::new(service, gate));
+        // `app` must outlive `block_on`, since a connection to a cluster must not be dropped inside a runtime.
+        let app = Arc::new(App::new(service, authorizer));
         let outcome = runtime.block_on(async {
             let terminated = tenure_guard::internal::termination()?;
             announce(&url);

@@ -8,65 +8,66 @@ use tenure_cluster::{CallerView, ClusterReader};
 use tenure_core::ObjectRef;
 use tenure_core::naming::NamingError;
 
-use super::app::{Problem, Visitor};
+use super::app::{Problem, Requester};
 use super::openapi::{CONFIRMED_AT, CURRENT, JSON};
 use super::parameters::{Namespace, NamespaceQuery, NoQuery, ObjectQuery, StatusQuery};
 use super::stream::Overview;
 
 pub(super) type Answer = Result<Response, Problem>;
 
-pub(super) async fn scan(visitor: Visitor, _: NoQuery) -> Answer {
-    let board = visitor.board().await?;
-    answer(visitor, move |_| json(&*board.report)).await
+pub(super) async fn scan(requester: Requester, _: NoQuery) -> Answer {
+    let latest = requester.report().await?;
+    answer(requester, move |_| json(&*latest.report)).await
 }
 
-pub(super) async fn overview(visitor: Visitor, _: NoQuery) -> Answer {
-    let board = visitor.board().await?;
-    answer(visitor, move |visitor| json(&Overview::new(&board, &visitor.app.service))).await
+pub(super) async fn overview(requester: Requester, _: NoQuery) -> Answer {
+    let latest = requester.report().await?;
+    answer(requester, move |requester| json(&Overview::new(&latest, &requester.app.service))).await
 }
 
-pub(super) async fn drift(visitor: Visitor, query: ObjectQuery) -> Answer {
-    let board = visitor.board().await?;
-    ask(visitor, query.namespace.clone(), move |view| {
+pub(super) async fn drift(requester: Requester, query: ObjectQuery) -> Answer {
+    let latest = requester.report().await?;
+    ask(requester, query.namespace.clone(), move |view| {
         let (named, namespace) = (query.object()?, view.about().namespace.as_str());
         // Discovery does not know a kind that the cluster does not serve, yet an object of that kind may be declared.
         let find_declared = |unknown: NamingError| {
-            let mut declared = board.report.objects.iter().map(|report| &report.object);
+            let mut declared = latest.report.objects.iter().map(|report| &report.object);
             let is_named = |id: &&ObjectRef| {
                 query.written_ref() == Some(&format!("{}.{}/{}", id.kind, id.group, id.name))
             };
             declared.find(is_named).map(ObjectRef::group_kind).ok_or(unknown)
         };
         let kind = named.kind(view.discovery()).or_else(find_declared)?;
-        Ok(board.report.narrowed(&kind, namespace, named.name.as_deref().unwrap_or_default()))
+        Ok(latest.report.narrowed(&kind, namespace, named.name.as_deref().unwrap_or_default()))
     })
     .await
 }
 
-pub(super) async fn status(visitor: Visitor, query: StatusQuery) -> Answer {
-    let all_namespaces = searches_all_namespaces(&visitor, &query.namespace);
-    ask(visitor, query.namespace.clone(), move |view| {
+pub(super) async fn status(requester: Requester, query: StatusQuery) -> Answer {
+    let all_namespaces = searches_all_namespaces(&requester, &query.namespace);
+    ask(requester, query.namespace.clone(), move |view| {
         Ok(tenure_engine::status(view, &query.objects()?, &query.selection(all_namespaces)?)?)
     })
     .await
 }
 
-pub(super) async fn why(visitor: Visitor, query: ObjectQuery) -> Answer {
-    ask(visitor, query.namespace.clone(), move |view| Ok(tenure_engine::why(view, &query.object()?)?)).await
+pub(super) async fn why(requester: Requester, query: ObjectQuery) -> Answer {
+    ask(requester, query.namespace.clone(), move |view| Ok(tenure_engine::why(view, &query.object()?)?)).await
 }
 
-pub(super) async fn tree(visitor: Visitor, query: ObjectQuery) -> Answer {
-    ask(visitor, query.namespace.clone(), move |view| Ok(tenure_engine::tree(view, &query.object()?)?)).await
-}
-
-pub(super) async fn impact(visitor: Visitor, query: ObjectQuery) -> Answer {
-    ask(visitor, query.namespace.clone(), move |view| Ok(tenure_engine::impact(view, &query.object()?)?))
+pub(super) async fn tree(requester: Requester, query: ObjectQuery) -> Answer {
+    ask(requester, query.namespace.clone(), move |view| Ok(tenure_engine::tree(view, &query.object()?)?))
         .await
 }
 
-pub(super) async fn orphans(visitor: Visitor, query: NamespaceQuery) -> Answer {
-    let all_namespaces = searches_all_namespaces(&visitor, &query.namespace);
-    ask(visitor, query.namespace.clone(), move |view| {
+pub(super) async fn impact(requester: Requester, query: ObjectQuery) -> Answer {
+    ask(requester, query.namespace.clone(), move |view| Ok(tenure_engine::impact(view, &query.object()?)?))
+        .await
+}
+
+pub(super) async fn orphans(requester: Requester, query: NamespaceQuery) -> Answer {
+    let all_namespaces = searches_all_namespaces(&requester, &query.namespace);
+    ask(requester, query.namespace.clone(), move |view| {
         query.check()?;
         Ok(tenure_engine::orphans(view, all_namespaces))
     })
@@ -74,31 +75,31 @@ pub(super) async fn orphans(visitor: Visitor, query: NamespaceQuery) -> Answer {
 }
 
 /// A search covers everything that the server follows, unless the request names a namespace.
-fn searches_all_namespaces(visitor: &Visitor, namespace: &Option<Namespace>) -> bool {
-    namespace.is_none() && !visitor.app.service.is_namespaced()
+fn searches_all_namespaces(requester: &Requester, namespace: &Option<Namespace>) -> bool {
+    namespace.is_none() && !requester.app.service.is_namespaced()
 }
 
 /// Answers with the report that `question` makes from the cluster, as far as the requester may read it.
 async fn ask<R: Serialize>(
-    visitor: Visitor,
+    requester: Requester,
     namespace: Option<Namespace>,
     question: impl FnOnce(&CallerView) -> Result<R, Problem> + Send + 'static,
 ) -> Answer {
-    answer(visitor, move |visitor| {
-        json(&question(&visitor.view(namespace.as_ref().map(Namespace::as_str))?)?)
+    answer(requester, move |requester| {
+        json(&question(&requester.view(namespace.as_ref().map(Namespace::as_str))?)?)
     })
     .await
 }
 
 /// Makes the body on a blocking thread. The body is exactly the command's JSON, so its freshness goes in headers.
 async fn answer(
-    visitor: Visitor,
-    make_body: impl FnOnce(&Visitor) -> Result<Vec<u8>, Problem> + Send + 'static,
+    requester: Requester,
+    make_body: impl FnOnce(&Requester) -> Result<Vec<u8>, Problem> + Send + 'static,
 ) -> Answer {
-    let app = visitor.app.clone();
-    app.whole_board()?;
+    let app = requester.app.clone();
+    app.full_report()?;
     let freshness = app.service.freshness();
-    let body = app.questions.run(move || make_body(&visitor)).await?;
+    let body = app.questions.run(move || make_body(&requester)).await?;
     let headers =
         [(CURRENT, freshness.current.to_string()), (CONFIRMED_AT, freshness.confirmed_at.to_string())];
     Ok(([(CONTENT_TYPE, JSON)], headers, body).into_response())

@@ -12,10 +12,10 @@ use axum::{Router, middleware};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::app::{App, Problem, Visitor};
+use super::app::{App, Problem, Requester};
 use super::openapi::{self, Route};
 use super::questions::{self, Answer};
-use super::{parameters, screen, stream};
+use super::{parameters, same_origin, stream};
 use crate::{metrics, page};
 
 #[rustfmt::skip]
@@ -41,12 +41,13 @@ pub(super) fn routes() -> Vec<Route> {
 }
 
 /// The handler's query type `Q` both parses the request and describes the route's parameters.
-fn report<Q, F>(path: &'static str, summary: &str, schema: &str, handler: fn(Visitor, Q) -> F) -> Route
+fn report<Q, F>(path: &'static str, summary: &str, schema: &str, handler: fn(Requester, Q) -> F) -> Route
 where
     Q: DeserializeOwned + JsonSchema + Send + 'static,
     F: Future<Output = Answer> + Send + 'static,
 {
-    let handler = async move |visitor: Visitor, uri: Uri| handler(visitor, parameters::parse(&uri)?).await;
+    let handler =
+        async move |requester: Requester, uri: Uri| handler(requester, parameters::parse(&uri)?).await;
     Route::report::<Q>(path, summary, schema, get(handler))
 }
 
@@ -64,22 +65,22 @@ pub(super) fn router(app: Arc<App>) -> Router {
     }
     router
         .fallback(async || Problem(StatusCode::NOT_FOUND, "no such path".into()))
-        .layer(middleware::from_fn_with_state(app.clone(), screen::screen))
+        .layer(middleware::from_fn_with_state(app.clone(), same_origin::enforce))
         .with_state(app)
 }
 
 async fn ready(State(app): State<Arc<App>>) -> Result<&'static str, Problem> {
-    app.whole_board().map(|_| "ok\n")
+    app.full_report().map(|_| "ok\n")
 }
 
-async fn scrape(visitor: Visitor) -> Result<impl IntoResponse, Problem> {
-    let service = &visitor.app.service;
-    let board = match service.latest() {
-        Some(_) if visitor.caller.as_ref().is_some_and(|caller| !caller.may_scrape) => {
-            Some(visitor.board().await?)
+async fn scrape(requester: Requester) -> Result<impl IntoResponse, Problem> {
+    let service = &requester.app.service;
+    let latest = match service.latest() {
+        Some(_) if requester.caller.as_ref().is_some_and(|caller| !caller.may_scrape) => {
+            Some(requester.report().await?)
         }
-        whole => whole,
+        full => full,
     };
     let format = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-    Ok(([(CONTENT_TYPE, format)], metrics::text(board.as_deref(), service.freshness())))
+    Ok(([(CONTENT_TYPE, format)], metrics::text(latest.as_deref(), service.freshness())))
 }

@@ -10,15 +10,17 @@ use crate::guard::{self, DECLARED_WEBHOOK, Settings};
 
 const SERVE: &str = "tenure-serve";
 const SOURCES: &str = "/etc/tenure/sources";
-/// Anything may turn out to be declared, and Helm keeps its records in Secrets.
+/// The verbs that are granted on every kind. Any object may turn out to be declared, and Helm keeps its release
+/// records in Secrets.
 const READ: [&str; 3] = ["get", "list", "watch"];
 
 pub struct Pods {
     pub image: String,
-    /// One that exists. Without it, one is printed.
+    /// An existing namespace to install in. If `None`, a Namespace is printed too.
     pub namespace: Option<String>,
     pub cert_manager: bool,
-    /// A ConfigMap of manifests to compare with, instead of the cluster's own records.
+    /// The name of a ConfigMap of manifests to compare with, instead of the cluster's release records and
+    /// last-applied annotations.
     pub sources: Option<String>,
 }
 
@@ -52,7 +54,8 @@ fn push(list: &mut Value, item: Value) {
     }
 }
 
-/// `outside` is the URL of a guard that runs outside the cluster, and the certificate that vouches for it.
+/// The objects that install the guard. For a guard that runs outside the cluster, `outside` holds its URL and its CA
+/// certificate.
 pub fn guard(
     pods: &Pods,
     outside: Option<(String, Vec<u8>)>,
@@ -92,7 +95,8 @@ pub fn guard(
     Ok(objects)
 }
 
-/// A namespace selector tests a Namespace's new labels, so it would miss the write that takes the guard's label off.
+/// A webhook for the update that removes the guard's label from a Namespace. A namespace selector tests the
+/// Namespace's new labels and would miss that update, while an object selector tests the old labels too.
 fn for_unlabelling(mut webhook: Value) -> Value {
     webhook["name"] = "unlabelling.tenure-guard.guard.tenure.dev".into();
     webhook["rules"] = json!([{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["namespaces"], "operations": ["UPDATE"]}]);

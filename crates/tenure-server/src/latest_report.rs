@@ -1,4 +1,4 @@
-//! The drift and health of everything declared, at one moment and for one caller.
+//! The latest drift and health of everything declared, either in full or restricted to one caller's rights.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
@@ -19,14 +19,14 @@ pub(crate) struct LatestReport {
     pub report: Arc<DriftReport>,
     pub healths: HashMap<ObjectRef, Arc<Health>>,
     health_gaps: BTreeSet<Gap>,
-    /// The report rests on sources or a state of the cluster that are not the latest.
+    /// Set when the report was made from sources, or from a state of the cluster, that are no longer the latest.
     is_outdated: bool,
     rows: OnceLock<Vec<Row>>,
 }
 
 impl LatestReport {
     pub fn new(
-        source: &dyn ClusterReader,
+        reader: &dyn ClusterReader,
         baseline: &Arc<Baseline>,
         policy: &Policy,
         findings: Findings,
@@ -34,7 +34,7 @@ impl LatestReport {
     ) -> Self {
         Self {
             baseline: baseline.clone(),
-            report: DriftReport::new(observed(source), findings, policy).into(),
+            report: DriftReport::new(observed(reader), findings, policy).into(),
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
             is_outdated: false,
@@ -42,9 +42,9 @@ impl LatestReport {
         }
     }
 
-    /// The same question, asked anew with no more than these rights. Nothing is taken from this board but what is
-    /// declared, so no count or record of it can reach the caller.
-    pub fn within(&self, service: &Service, rights: &Arc<Rights>) -> Self {
+    /// Runs the comparison again, reading only what `rights` allow. Only the baseline is taken from this report, so
+    /// no count and no content of a release record can leak from it to the caller.
+    pub fn restricted_to(&self, service: &Service, rights: &Arc<Rights>) -> Self {
         let view = CallerView::new(service.source(), None, Some(rights.clone()));
         let unusable =
             cluster_wide_gap(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
@@ -53,7 +53,8 @@ impl LatestReport {
             Err(_) => (Findings { gaps: vec![unusable.clone()], ..Findings::default() }, Healths::default()),
         };
 
-        // The server's sources name objects that the caller could not learn of from the cluster. So can a record.
+        // The server's sources, and release records too, can name objects that the caller could not learn of from the
+        // cluster.
         let may_read = |object: &ObjectRef| {
             let kinds = if helm::is_release(object) {
                 helm::storage_kinds().to_vec()
@@ -62,7 +63,7 @@ impl LatestReport {
             };
             kinds.iter().any(|kind| rights.allow(kind, Namespaces::around(object).to_api()))
         };
-        let is_own =
+        let may_see =
             |gap: &Gap| gap.namespaces().only().is_none_or(|namespace| rights.0.contains_key(namespace));
         findings.objects.retain(|report| may_read(&report.object));
         healths.by_object.retain(|object, _| may_read(object));
@@ -70,16 +71,16 @@ impl LatestReport {
             findings.gaps.clear();
             findings.queried.clear();
         }
-        findings.gaps.retain(is_own);
+        findings.gaps.retain(may_see);
 
-        // Said whether or not anything was left out, since that would tell too.
+        // This gap is always reported. If it appeared only when something was left out, it would itself reveal that.
         findings.gaps.push(cluster_wide_gap(Reason::Denied, "what you may not list is left out"));
         findings.gaps.extend(self.is_outdated.then_some(unusable));
 
-        let mut board = Self::new(&view, &self.baseline, &service.policy, findings, &healths);
-        Arc::make_mut(&mut board.report).unused.clear();
-        board.health_gaps.retain(|gap| is_own(gap) && gap.reason != Reason::Denied);
-        board
+        let mut restricted = Self::new(&view, &self.baseline, &service.policy, findings, &healths);
+        Arc::make_mut(&mut restricted.report).unused.clear();
+        restricted.health_gaps.retain(|gap| may_see(gap) && gap.reason != Reason::Denied);
+        restricted
     }
 
     pub fn with_healths(&self, healths: &Healths) -> Self {
@@ -106,14 +107,14 @@ impl LatestReport {
         }
     }
 
-    /// Of drift and health together.
+    /// The gaps of the drift report and of the health checks together.
     pub fn coverage(&self) -> Coverage {
         let mut coverage = self.report.coverage.clone();
         coverage.add(self.health_gaps.iter().cloned());
         coverage
     }
 
-    /// Sorted by identity.
+    /// The rows of the overview, sorted by object.
     pub fn rows(&self) -> &[Row] {
         self.rows.get_or_init(|| rows(self))
     }

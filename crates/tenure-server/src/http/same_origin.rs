@@ -1,4 +1,5 @@
-//! Keeps other web sites out: from asking through the user's browser, and from framing or scripting the page.
+//! Middleware that stops other web sites from calling the API through the user's browser, and from framing or
+//! scripting the page.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -16,8 +17,8 @@ use super::app::{App, Problem};
 
 const POLICY: &str = "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'";
 
-pub(super) async fn screen(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
-    let mut response = match objection(request.headers(), app.gate.is_some()) {
+pub(super) async fn enforce(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+    let mut response = match refusal(request.headers(), app.authorizer.is_some()) {
         Some(reason) => Problem(StatusCode::FORBIDDEN, reason.into()).into_response(),
         None => next.run(request).await,
     };
@@ -31,10 +32,10 @@ pub(super) async fn screen(State(app): State<Arc<App>>, request: Request, next: 
     response
 }
 
-fn objection(headers: &HeaderMap, needs_token: bool) -> Option<&'static str> {
+fn refusal(headers: &HeaderMap, needs_token: bool) -> Option<&'static str> {
     let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
     let host = text(HOST).unwrap_or_default();
-    // Any site can make its own name resolve to 127.0.0.1.
+    // With DNS rebinding, any site can make its own name resolve to 127.0.0.1.
     if !needs_token && !is_loopback(host) {
         return Some("this server answers only to localhost and loopback addresses");
     }

@@ -4,20 +4,20 @@ use std::sync::Arc;
 
 use kube::api::{DynamicObject, TypeMeta};
 
-use crate::binding::Subject;
+use crate::binding::Filterable;
 use crate::head::Head;
 use crate::{Kind, Phase};
 
-pub(crate) struct Seen {
+pub(crate) struct WatchedObject {
     pub head: Head,
     pub json: String,
     pub is_secret: bool,
     is_namespace: bool,
 }
 
-impl Seen {
+impl WatchedObject {
     pub fn new(kind: &Kind, mut object: DynamicObject) -> Arc<Self> {
-        // The items of a built-in list have neither.
+        // The items of a built-in kind's list have no `apiVersion` or `kind`.
         object.types = Some(TypeMeta { api_version: kind.api_version(), kind: kind.kind.clone() });
         let json = serde_json::to_string(&object).unwrap_or_default();
         let head = Head::of(&json).unwrap_or_default();
@@ -29,13 +29,13 @@ impl Seen {
         })
     }
 
-    pub fn place(&self) -> (String, String) {
+    pub fn key(&self) -> (String, String) {
         (self.head.namespace.clone(), self.head.name.clone())
     }
 }
 
-impl Subject for Seen {
-    fn lies_in(&self) -> &str {
+impl Filterable for WatchedObject {
+    fn filter_namespace(&self) -> &str {
         if self.is_namespace { &self.head.name } else { &self.head.namespace }
     }
 
@@ -46,7 +46,7 @@ impl Subject for Seen {
 
 pub(crate) struct Change {
     pub phase: Phase,
-    pub object: Arc<Seen>,
+    pub object: Arc<WatchedObject>,
     /// The state before, if it was modified.
-    pub old: Option<Arc<Seen>>,
+    pub old: Option<Arc<WatchedObject>>,
 }

@@ -1,4 +1,4 @@
-//! kube's watcher, made to never give up: it waits after an error, and lists again when that is due.
+//! Wraps kube's watcher so that it never gives up: it backs off after an error, and lists again periodically.
 
 use std::time::Duration;
 
@@ -14,12 +14,13 @@ use crate::metrics::Counter;
 use crate::module::Program;
 use crate::{Kind, backoff};
 
-/// A watch that reconnects to a quiet kind shows no sign of success, so failures are also forgotten with time.
+/// The failure count is also reset after this long without a failure, since a watch that reconnects to a quiet kind
+/// yields no event to show that it succeeded.
 const FORGET_FAILURES: Duration = Duration::from_secs(60);
-/// kube puts no limit on a page of a list. The API server's own is a minute.
+/// How long one page of a list may take. kube has no timeout for that, and the API server's own is a minute.
 const PAGE_LIMIT: Duration = Duration::from_secs(65);
 
-pub(crate) struct Feed {
+pub(crate) struct RetryingWatcher {
     api: Api<DynamicObject>,
     config: Config,
     kind: String,
@@ -32,7 +33,7 @@ pub(crate) struct Feed {
     failure_count: Counter,
 }
 
-impl Feed {
+impl RetryingWatcher {
     pub fn new(api: Api<DynamicObject>, config: Config, kind: &Kind, program: &Program) -> Self {
         // The server ends a watch at this timeout, and kube drops one that stays silent for longer.
         let config = config.timeout(program.settings.watch_silence.as_secs() as u32);
@@ -93,7 +94,8 @@ impl Feed {
         };
         let hint = if code == Some(404) { ": is its CustomResourceDefinition installed?" } else { "" };
         self.pause(&format!("{reason}{hint}")).await;
-        // The version is too old, or after a restore too new. kube lists again only for a 410 inside the stream.
+        // The resource version is too old (410) or, after a restore of etcd, too new (504). kube lists again by
+        // itself only for a 410 inside the stream.
         if matches!(code, Some(410 | 504)) {
             self.start_over();
         }

@@ -1,4 +1,5 @@
-//! Keeps a Store and its object in step: one watch, and one writer that sends what waits as one merge patch.
+//! Keeps a Store in sync with its custom resource. A watch brings in changes, and a writer sends all queued writes as
+//! one merge patch.
 
 use std::time::Duration;
 
@@ -14,18 +15,19 @@ use super::{Store, StoreError};
 use crate::error::{describe_call, status_code};
 use crate::metrics::Counter;
 use crate::module::Program;
-use crate::watch::Feed;
+use crate::watch::RetryingWatcher;
 use crate::{Kind, backoff};
 
 const REQUEST_LIMIT: Duration = Duration::from_secs(10);
 
-/// The format's version is the resource's: `data` maps each key, as it is, to its value.
+/// The Store's custom resource. Its `data` maps each key, unescaped, to its value, and its API version is the version
+/// of that format.
 pub(crate) fn kind() -> Kind {
     Kind::new("guard.tenure.dev/v1", "Store", "stores")
 }
 
-pub(crate) struct Keeper {
-    feed: Feed,
+pub(crate) struct Syncer {
+    watcher: RetryingWatcher,
     writer: Writer,
 }
 
@@ -37,14 +39,14 @@ struct Writer {
 }
 
 enum Failed {
-    ForNow(String),
-    ForGood(String),
+    Transient(String),
+    Permanent(String),
 }
 
-impl Keeper {
+impl Syncer {
     pub fn new(client: &Client, namespace: &str, name: &str, store: &Store, program: &Program) -> Self {
         let api = Api::namespaced_with(client.clone(), namespace, &kind().resource());
-        let feed = Feed::new(
+        let watcher = RetryingWatcher::new(
             api.clone(),
             Config::default().fields(&format!("metadata.name={name}")),
             &kind(),
@@ -55,18 +57,18 @@ impl Keeper {
             "Store writes that the API server refused",
             &[],
         );
-        Self { feed, writer: Writer { api, name: name.into(), store: store.clone(), refused } }
+        Self { watcher, writer: Writer { api, name: name.into(), store: store.clone(), refused } }
     }
 
     pub async fn run(self) {
-        join(follow(self.feed, &self.writer.store), self.writer.run()).await;
+        join(follow(self.watcher, &self.writer.store), self.writer.run()).await;
     }
 }
 
-async fn follow(mut feed: Feed, store: &Store) {
+async fn follow(mut watcher: RetryingWatcher, store: &Store) {
     let mut listed = None;
     loop {
-        let event = feed.next().await;
+        let event = watcher.next().await;
         store.0.send_modify(|state| match event {
             Event::Init => state.begin_list(),
             Event::InitApply(object) => listed = Some(version(object)),
@@ -90,7 +92,7 @@ fn version(mut object: DynamicObject) -> Version {
 impl Writer {
     async fn run(&self) {
         let mut states = self.store.0.subscribe();
-        // A refused batch is halved until the write at fault stands alone, so that it fails no other.
+        // A refused batch is halved until the write at fault is alone in it, so that the other writes still succeed.
         let mut most = usize::MAX;
         let mut failures = 0;
         loop {
@@ -101,16 +103,16 @@ impl Writer {
             let Ok((data, count)) = batch else { return };
             let outcome = match self.attempt(&data, count).await {
                 Ok(object) => Ok(version(object)),
-                Err(Failed::ForGood(_)) if count > 1 => {
+                Err(Failed::Permanent(_)) if count > 1 => {
                     most = count / 2;
                     continue;
                 }
-                Err(Failed::ForGood(reason)) => {
+                Err(Failed::Permanent(reason)) => {
                     tracing::error!(store = self.name, reason, "a write was refused");
                     self.refused.increment();
                     Err(StoreError::Refused(reason))
                 }
-                Err(Failed::ForNow(reason)) => {
+                Err(Failed::Transient(reason)) => {
                     tracing::warn!(store = self.name, reason, "cannot write; trying again");
                     failures += 1;
                     sleep(backoff::after(failures)).await;
@@ -124,10 +126,10 @@ impl Writer {
 
     async fn attempt(&self, data: &Value, count: usize) -> Result<DynamicObject, Failed> {
         if self.store.0.borrow().would_overflow(count) {
-            return Err(Failed::ForGood(format!("it would hold over {LARGEST} bytes")));
+            return Err(Failed::Permanent(format!("it would hold over {LARGEST} bytes")));
         }
         let sent = timeout(REQUEST_LIMIT, self.send(data)).await;
-        sent.map_err(|_| Failed::ForNow("no answer".into()))?.map_err(classify)
+        sent.map_err(|_| Failed::Transient("no answer".into()))?.map_err(classify)
     }
 
     async fn send(&self, data: &Value) -> kube::Result<DynamicObject> {
@@ -144,13 +146,15 @@ impl Writer {
     }
 }
 
-/// An API server that is starting answers 401, 403 and 404 for a moment, so only a fault in the write itself is final.
+/// Decides whether to retry. An API server that is starting answers 401, 403 and 404 for a moment, so an error is
+/// permanent only if the write itself is at fault.
 fn classify(error: kube::Error) -> Failed {
     let reason = describe_call(&error);
-    // Replicas that write at once can pass the Store's limit, and etcd's own arrives as an internal error.
+    // Replicas that write at once can together exceed the Store's limit. etcd's size limit then shows up as an
+    // internal error with this message.
     if matches!(status_code(&error), Some(400 | 413 | 422)) || reason.contains("request is too large") {
-        Failed::ForGood(reason)
+        Failed::Permanent(reason)
     } else {
-        Failed::ForNow(reason)
+        Failed::Transient(reason)
     }
 }
