@@ -1,14 +1,15 @@
-//! Reading an object: the metadata that filters look at, or the whole as a user's type.
+//! Parses an object's JSON: either just the metadata that filters need, or the whole object as a user's type.
 
 use std::any::type_name;
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 
-#[derive(Debug, Default, Deserialize)]
+/// The fields of `metadata` that the SDK itself uses.
+#[derive(Debug, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Head {
     pub name: String,
@@ -22,14 +23,16 @@ pub(crate) struct Head {
     pub finalizers: Option<Vec<String>>,
 }
 
+/// An object of any kind, read only as far as its [`Head`].
+#[derive(Deserialize, Serialize)]
+pub(crate) struct MetadataOnly {
+    #[serde(default)]
+    pub metadata: Head,
+}
+
 impl Head {
     pub fn of(object: &str) -> Option<Self> {
-        #[derive(Deserialize)]
-        struct Object {
-            #[serde(default)]
-            metadata: Head,
-        }
-        serde_json::from_str::<Object>(object).ok().map(|object| object.metadata)
+        serde_json::from_str::<MetadataOnly>(object).ok().map(|object| object.metadata)
     }
 
     pub fn is_terminating(&self) -> bool {
@@ -41,7 +44,8 @@ impl Head {
     }
 }
 
-/// serde quotes the value that it could not read, so its words are left out for a Secret.
+/// Parses an object as the user's type. serde's errors quote the offending value, so for a Secret only the position
+/// is given.
 pub(crate) fn decode<K: DeserializeOwned>(object: &str, is_secret: bool) -> Result<K, Failure> {
     serde_json::from_str(object).map_err(|error| {
         let cause = if is_secret { format!("at column {}", error.column()) } else { error.to_string() };

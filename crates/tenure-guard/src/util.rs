@@ -1,5 +1,7 @@
 //! Small helpers for callbacks. For an owner reference, see kube's `Resource::controller_owner_ref`.
 
+use std::hash::{BuildHasher, RandomState};
+
 use k8s_openapi::api::core::v1::{Container, EphemeralContainer, Pod};
 use kube::{Resource, ResourceExt};
 use serde::Serialize;
@@ -94,8 +96,8 @@ impl PodExt for Pod {
     }
 }
 
-/// An ephemeral container has the fields of a container and one more. Which those are depends on the Kubernetes
-/// version that the program chose, so they cannot be listed here.
+/// Converts between `Container` and `EphemeralContainer` through JSON. The two differ by one field, but the shared
+/// fields depend on the Kubernetes version that the program chose, so they cannot be listed here.
 fn recast<From: Serialize, To: DeserializeOwned>(container: &From) -> Option<To> {
     serde_json::to_value(container).and_then(serde_json::from_value).ok()
 }
@@ -114,12 +116,17 @@ pub fn valid_name(text: &str) -> Option<String> {
     Some(name.trim_end_matches('-').to_owned()).filter(|name| !name.is_empty())
 }
 
+/// A random number that is good enough for jitter and for names, but not for secrets.
+pub(crate) fn random() -> u64 {
+    RandomState::new().hash_one(())
+}
+
 pub(crate) fn is_dns_label(name: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     (1..=LONGEST_NAME).contains(&name.len()) && name.chars().all(is_allowed) && name.trim_matches('-') == name
 }
 
-/// As the key of a label, or a finalizer: `name` or `dns.domain/name`.
+/// Whether the text is valid as a label key or a finalizer: `name` or `dns.domain/name`.
 pub(crate) fn is_qualified_name(text: &str) -> bool {
     match text.split_once('/') {
         Some((domain, name)) => {

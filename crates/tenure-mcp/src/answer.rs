@@ -1,23 +1,23 @@
-//! A report as one page of bounded size.
+//! Splits a report into pages of bounded size.
 //!
-//! The entries of all its lists form one sequence, worst first, and a page is a run of that. So one offset
-//! reaches everything, and a long list of what is fine cannot crowd out a short one of what is not.
+//! The entries of all the report's lists are put into one sequence, worst first, and a page is a slice of that
+//! sequence. So a single offset can reach every entry, and a long list of healthy objects cannot crowd out a short
+//! list of problems.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use tenure_core::report::{Outcome, Severity};
+use tenure_core::report::{Outcome, Ranked, Severities, Severity};
 
 use crate::arguments::Page;
-use crate::rank::rank;
 use crate::shorten::{self, size};
 
 const ANSWER_BYTES: usize = 48_000;
-/// For an entry among others, and for all that is not in a list.
+/// The most for one entry on a page of several, and for the report without its lists.
 const PART_BYTES: usize = 6_000;
-/// Kept free for `cut`.
+/// Reserved for the `cut` key, which says what was left out.
 const NOTICE_BYTES: usize = 1_000;
 
 const ADVICE: &str = "This is not the whole answer. `leftOut` counts the entries of each list that are not on \
@@ -28,24 +28,39 @@ const ADVICE: &str = "This is not the whole answer. `leftOut` counts the entries
 pub struct Answer {
     /// The report, with its lists emptied.
     frame: Map<String, Value>,
-    /// Each with the key of its list.
-    entries: Vec<(String, Value)>,
+    /// The entries of all lists, worst first.
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    /// The key of the report's list that the entry came from.
+    list: String,
+    severity: Severity,
+    value: Value,
 }
 
 impl Answer {
-    pub fn of(report: &impl Serialize) -> serde_json::Result<Self> {
+    pub fn of(report: &(impl Serialize + Ranked)) -> serde_json::Result<Self> {
+        Self::ranked(report, &report.severities())
+    }
+
+    fn ranked(report: &impl Serialize, severities: &Severities) -> serde_json::Result<Self> {
         let mut frame: Map<String, Value> = serde_json::from_value(serde_json::to_value(report)?)?;
         let mut entries = Vec::new();
         for (list, value) in &mut frame {
             if let Value::Array(items) = value {
-                entries.extend(items.drain(..).map(|entry| (list.clone(), entry)));
+                entries.extend(items.drain(..).enumerate().map(|(index, value)| Entry {
+                    list: list.clone(),
+                    severity: severities.of(list, index),
+                    value,
+                }));
             }
         }
-        entries.sort_by_cached_key(|(list, entry)| rank(list, entry));
+        entries.sort_by_key(|entry| entry.severity);
         Ok(Self { frame, entries })
     }
 
-    /// What the command says by its exit code.
+    /// Adds `outcome`, which tells what the command's exit code would.
     pub fn with_outcome(mut self, outcome: Outcome) -> Self {
         let word = match outcome {
             Outcome::Clean => "clean",
@@ -56,9 +71,9 @@ impl Answer {
         self
     }
 
-    /// Only counts the objects in sync and the healthy releases.
-    pub fn without_the_fine(mut self) -> Self {
-        let fine = self.entries.partition_point(|(list, entry)| rank(list, entry) < Severity::Fine);
+    /// Drops the objects in sync and the healthy releases, and gives their counts in `fineAndNotListed`.
+    pub fn without_fine_entries(mut self) -> Self {
+        let fine = self.entries.partition_point(|entry| entry.severity < Severity::Fine);
         let counts = count(&self.entries.split_off(fine));
         if !counts.is_empty() {
             self.frame.insert("fineAndNotListed".into(), json!(counts));
@@ -76,7 +91,7 @@ impl Answer {
 
         let start = page.offset.min(entries.len());
         let mut end = start;
-        for (list, entry) in entries.iter_mut().skip(start).take(limit) {
+        for Entry { list, value: entry, .. } in entries.iter_mut().skip(start).take(limit) {
             let was_shortened = shorten::to_fit(entry, entry_bytes);
             // One more for the comma.
             let Some(left) = room.checked_sub(size(entry) + 1) else { break };
@@ -90,7 +105,7 @@ impl Answer {
         let next_offset = (end < entries.len()).then_some(end);
         entries.drain(start..end);
         if !entries.is_empty() || shortened > 0 {
-            // A reader who checks only this key must not take a part for the whole.
+            // A client that checks only `complete` must not take one page for the whole report.
             document["complete"] = false.into();
             document["cut"] = json!({
                 "leftOut": count(&entries),
@@ -103,9 +118,9 @@ impl Answer {
     }
 }
 
-fn count(entries: &[(String, Value)]) -> BTreeMap<String, usize> {
+fn count(entries: &[Entry]) -> BTreeMap<String, usize> {
     let mut counts = BTreeMap::new();
-    for (list, _) in entries {
+    for Entry { list, .. } in entries {
         *counts.entry(list.clone()).or_default() += 1;
     }
     counts

@@ -10,7 +10,7 @@ use super::deployed_by::{Check, find_deployer};
 use super::why::OwnerLink;
 use crate::deployers::{self, helm, no_current_list};
 use crate::ownership::{Object, Outcome, Read, Resolved, View};
-use crate::report::{self, Coverage, Observed};
+use crate::report::{self, Coverage, Observed, Ranked, Severities};
 use crate::{ApiVersion, Gap, Lookup, Namespaces, ObjectRef};
 
 #[derive(Debug, Serialize)]
@@ -28,6 +28,12 @@ pub struct OrphansReport {
     pub deployed_elsewhere: usize,
     pub narrowed: bool,
     pub objects: Vec<Orphan>,
+}
+
+impl Ranked for OrphansReport {
+    fn severities(&self) -> Severities {
+        Severities::new(&self.coverage)
+    }
 }
 
 #[derive(Debug, Serialize)]

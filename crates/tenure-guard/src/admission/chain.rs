@@ -1,11 +1,12 @@
 //! Runs the callbacks of one review in order, each under its own deadline.
 //!
-//! A change of thread costs as much as a cheap callback, so one thread runs them all. If a callback blocks that
-//! thread past its deadline, the review goes on with the next callback on another.
+//! Switching threads costs as much as a cheap callback, so one thread runs all the callbacks. If a callback blocks
+//! that thread past its deadline, the next callback starts on a new thread.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, timeout_at};
 use tracing::Instrument;
@@ -20,12 +21,12 @@ pub(super) struct Chain {
     pub rules: Vec<Arc<AdmissionRule>>,
     pub request: Arc<Request>,
     pub context: Context,
-    pub each_within: Duration,
-    pub all_by: Instant,
+    pub callback_timeout: Duration,
+    pub deadline: Instant,
     pub stops_at_fault: bool,
 }
 
-/// One result for each callback that ran, and the draft of those that succeeded.
+/// One result for each callback that ran, and the object with the edits of the callbacks that succeeded.
 #[derive(Clone, Default)]
 pub(super) struct Results {
     pub verdicts: Vec<Result<Verdict, Fault>>,
@@ -64,11 +65,11 @@ impl Chain {
                 }
             }
         }
-        (run.chain.rules.clone(), run.lock().results.clone())
+        (run.chain.rules.clone(), run.progress.lock().results.clone())
     }
 
     fn next_due(&self) -> Instant {
-        self.all_by.min(Instant::now() + self.each_within)
+        self.deadline.min(Instant::now() + self.callback_timeout)
     }
 }
 
@@ -81,7 +82,7 @@ impl Run {
             if self.next() != Some(index) {
                 return;
             }
-            let draft = self.lock().results.draft.clone();
+            let draft = self.progress.lock().results.draft.clone();
             let call = rule.action.call(Call { request, context, draft, parsed: &mut parsed });
             let Ok(outcome) = timeout_at(due, caught(call).instrument(rule.span())).await else { return };
             if !self.record(index, outcome) {
@@ -90,11 +91,11 @@ impl Run {
         }
     }
 
-    /// The callback to start now, after failing those for which no time is left.
+    /// The index of the callback to start now. Callbacks for which no time is left are first recorded as timed out.
     fn next(&self) -> Option<usize> {
         loop {
             let (index, due) = {
-                let Progress { results, due } = &*self.lock();
+                let Progress { results, due } = &*self.progress.lock();
                 let is_stopped =
                     self.chain.stops_at_fault && results.verdicts.last().is_some_and(Result::is_err);
                 (results.verdicts.len() < self.chain.rules.len() && !is_stopped)
@@ -108,13 +109,14 @@ impl Run {
     }
 
     fn running(&self) -> (usize, Instant) {
-        let progress = self.lock();
+        let progress = self.progress.lock();
         (progress.results.verdicts.len(), progress.due)
     }
 
-    /// False if that callback already has its result.
+    /// Records the outcome of the callback at `index`. Returns false if that callback already has a result, such as a
+    /// timeout.
     fn record(&self, index: usize, outcome: Result<Outcome, Fault>) -> bool {
-        let Progress { results, due } = &mut *self.lock();
+        let Progress { results, due } = &mut *self.progress.lock();
         if results.verdicts.len() != index || index >= self.chain.rules.len() {
             return false;
         }
@@ -125,9 +127,5 @@ impl Run {
         results.verdicts.push(verdict);
         *due = self.chain.next_due();
         true
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,9 +1,11 @@
-//! The listener.
+//! The HTTP server of `tenure serve`.
 
 mod app;
+mod openapi;
+mod parameters;
 mod questions;
 mod routes;
-mod screen;
+mod same_origin;
 mod stream;
 
 use std::net::SocketAddr;
@@ -14,14 +16,12 @@ use std::time::Duration;
 use app::App;
 use axum::Router;
 use hyper::server::conn::http1;
-use hyper::service::{Service as _, service_fn};
-use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper::service::Service as _;
 use hyper_util::service::TowerToHyperService;
-use tenure_guard::internal::{Listener, Slot, Tls};
-use tokio::io::{AsyncRead, AsyncWrite};
+use tenure_guard::internal::{HttpServer, Tls};
 use tokio::net::TcpListener;
 
-use crate::access::Gate;
+use crate::access::Authorizer;
 use crate::publisher::Publisher;
 use crate::{Cluster, Declarations, Error, Service, follower};
 
@@ -63,9 +63,9 @@ impl Server {
         declarations: Declarations,
         announce: impl FnOnce(&str),
     ) -> Result<(), Error> {
-        let gate = match &service.cluster {
+        let authorizer = match &service.cluster {
             _ if !self.needs_token => None,
-            Cluster::Watched(cache) => Some(Gate::new(cache.clone())),
+            Cluster::Watched(cache) => Some(Authorizer::new(cache.clone())),
             Cluster::Recorded(_) => return Err(Error::NeedsCluster),
         };
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
@@ -75,49 +75,29 @@ impl Server {
             if self.tls.is_some() { "https" } else { "http" },
             self.listener.local_addr()?
         );
-        // Held out here, since a connection to a cluster must not be dropped inside a runtime.
-        let app = Arc::new(App::new(service, gate));
+        // `app` must outlive `block_on`, since a connection to a cluster must not be dropped inside a runtime.
+        let app = Arc::new(App::new(service, authorizer));
         let outcome = runtime.block_on(async {
             let terminated = tenure_guard::internal::termination()?;
             announce(&url);
             tokio::select! {
                 () = terminated => Ok(()),
                 error = failure => Err(error),
-                outcome = self.accept(routes::router(app.clone())) => outcome,
+                outcome = self.serve(routes::router(app.clone())) => outcome,
             }
         });
         runtime.shutdown_background();
         outcome
     }
 
-    async fn accept(self, router: Router) -> Result<(), Error> {
-        let mut listener = Listener::new(TcpListener::from_std(self.listener)?, MOST_CONNECTIONS);
-        if let Some(tls) = self.tls.clone() {
-            tokio::spawn(async move { tls.keep_current().await });
-        }
-        loop {
-            let (stream, slot) = listener.accept().await;
-            let (tls, router) = (self.tls.clone(), router.clone());
-            tokio::spawn(async move {
-                let connection = async {
-                    let Some(tls) = tls else { return converse(stream, &slot, router).await };
-                    if let Some(stream) = tls.accept(stream).await {
-                        converse(stream, &slot, router).await;
-                    }
-                };
-                slot.hold(connection).await;
-            });
-        }
+    /// Serves until the future is dropped. Connections are not drained, since an event stream never ends by itself.
+    async fn serve(self, router: Router) -> Result<(), Error> {
+        let mut http = http1::Builder::new();
+        http.header_read_timeout(IDLE_LIMIT).max_buf_size(LARGEST_HEAD);
+        let socket = TcpListener::from_std(self.listener)?;
+        let server = HttpServer { socket, most_connections: MOST_CONNECTIONS, tls: self.tls, http };
+        let router = TowerToHyperService::new(router);
+        server.serve(move |request| router.call(request), std::future::pending()).await;
+        Ok(())
     }
-}
-
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, slot: &Slot, router: Router) {
-    let router = TowerToHyperService::new(router);
-    let service = service_fn(|request| {
-        slot.note_use();
-        router.call(request)
-    });
-    let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE_LIMIT).max_buf_size(LARGEST_HEAD);
-    http.serve_connection(TokioIo::new(stream), service).await.ok();
 }
