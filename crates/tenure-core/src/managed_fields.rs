@@ -52,6 +52,11 @@ impl Entry {
         self.fields.at(path).is_some_and(|set| set.is_member)
     }
 
+    /// Whether it owns anything outside `metadata` and `status`, such as a part of `spec` or `data`.
+    pub(crate) fn owns_content(&self) -> bool {
+        self.fields.children.keys().any(|field| !matches!(field.as_str(), "f:metadata" | "f:status"))
+    }
+
     /// How many values it owns.
     pub(crate) fn size(&self) -> usize {
         self.fields.size()

@@ -13,6 +13,8 @@ pub mod helm;
 mod inventory;
 pub(crate) mod kubectl;
 mod precedence;
+mod pulumi;
+mod terraform;
 
 use std::sync::LazyLock;
 
@@ -28,13 +30,15 @@ use crate::{GroupKind, ObjectRef};
 pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 
 /// In the order in which an object's claims count. A HelmRelease's objects also bear Helm's own marks.
-const ALL: [&dyn Deployer; 6] = [
+const ALL: [&dyn Deployer; 8] = [
     &flux::HelmRelease,
     &flux::Kustomization,
     &argo_cd::ArgoCd,
     &helm::Helm,
     &apply_set::ApplySets,
     &kubectl::Kubectl,
+    &terraform::Terraform,
+    &pulumi::Pulumi,
 ];
 
 /// A tool that deploys. Every method but the first has a default that means "it does no such thing".

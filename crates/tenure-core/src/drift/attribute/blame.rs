@@ -1,4 +1,4 @@
-//! Decides from the recorded writers which differences are drift, and who wrote them.
+//! Decides from the field managers which differences are drift, and who wrote them.
 
 use serde_json::Value;
 
@@ -15,14 +15,15 @@ use crate::secrets::fold_string_data;
 #[derive(Default)]
 pub(crate) struct Attributed {
     pub drift: Vec<Field>,
-    /// Additions by managers that could be people or controllers.
+    /// Additions by field managers that could be people or controllers.
     pub unclassed: Vec<Field>,
     /// Some values could not be compared, since a snapshot left them out.
     pub withheld: bool,
 }
 
 impl Attributed {
-    /// An unclassed item stands for its own fields, but a person may still have added within it.
+    /// Lists an added item, such as a container, as unclassed, without listing each of its fields as well. `blame_within`
+    /// still finds the drift inside the item, such as a variable that a person added to that container.
     pub(crate) fn list_unclassed(&mut self, item: Field, blame_within: impl FnOnce(&mut Self)) {
         let listed = self.unclassed.len();
         blame_within(self);
@@ -31,13 +32,14 @@ impl Attributed {
     }
 }
 
-/// All that tells who wrote one object.
+/// The evidence on who wrote the values of one object.
 pub(crate) struct Attributor<'a> {
     pub whole: Sides<'a>,
-    pub owners: Vec<FieldManager>,
+    pub managers: Vec<FieldManager>,
     /// What the latest client-side apply sent.
     pub last_applied: Option<Value>,
-    /// The declaration is the cluster's own record of what was applied, so it cannot be ahead of the cluster.
+    /// The declaration is Helm's release record or the last-applied annotation. It has been applied, so unlike a file
+    /// it cannot be ahead of the cluster.
     pub is_on_record: bool,
     upgrade: Option<Upgrade>,
 }
@@ -45,7 +47,7 @@ pub(crate) struct Attributor<'a> {
 impl<'a> Attributor<'a> {
     pub(crate) fn new(
         whole: Sides<'a>,
-        owners: Vec<FieldManager>,
+        managers: Vec<FieldManager>,
         last_applied: Option<&str>,
         is_on_record: bool,
         upgrade: Option<Upgrade>,
@@ -54,23 +56,23 @@ impl<'a> Attributor<'a> {
         if whole.object.is("", "Secret") {
             last_applied.iter_mut().for_each(fold_string_data);
         }
-        Self { whole, owners, last_applied, is_on_record, upgrade }
+        Self { whole, managers, last_applied, is_on_record, upgrade }
     }
 
     pub(crate) fn blame(&self, differences: Vec<Difference<'_>>, blamed: &mut Attributed) {
         for difference in differences {
-            let owners = self.owners_of(difference.owned_path());
-            if let Some(mut field) = self.drift(&difference, &owners) {
+            let managers = self.managers_of(difference.owned_path());
+            if let Some(mut field) = self.drift(&difference, &managers) {
                 let upgrade = self.upgrade.as_ref().filter(|_| field.origin == Origin::Cluster);
                 field.on_upgrade = upgrade
-                    .map(|upgrade| upgrade.predict(&edit(&difference, &owners), self.upgrade_forces()));
+                    .map(|upgrade| upgrade.predict(&edit(&difference, &managers), self.upgrade_forces()));
                 blamed.drift.push(field);
                 continue;
             }
             match difference.mismatch {
                 Mismatch::Withheld => blamed.withheld = true,
-                Mismatch::Added { live, within } if owners.iter().any(|owner| owner.is_unclassed()) => {
-                    let item = self.field(&difference.path, Change::Added, Origin::Cluster, &owners);
+                Mismatch::Added { live, within } if managers.iter().any(|manager| manager.is_unclassed()) => {
+                    let item = self.field(&difference.path, Change::Added, Origin::Cluster, &managers);
                     blamed
                         .list_unclassed(item.between(None, Some(live)), |blamed| self.blame(within, blamed));
                 }
@@ -82,44 +84,46 @@ impl<'a> Attributor<'a> {
 
     fn upgrade_forces(&self) -> bool {
         let mut appliers =
-            self.owners.iter().filter(|owner| owner.is_applier).filter_map(FieldManager::deployer);
+            self.managers.iter().filter(|manager| manager.is_applier).filter_map(FieldManager::deployer);
         appliers.any(|facts| facts.runs_helm && facts.forces_conflicts)
     }
 
     /// The difference as a field of the report, if it is drift.
-    pub(crate) fn drift(&self, difference: &Difference<'_>, owners: &[&FieldManager]) -> Option<Field> {
+    pub(crate) fn drift(&self, difference: &Difference<'_>, managers: &[&FieldManager]) -> Option<Field> {
         let path = difference.path.as_slice();
-        if owners.iter().any(|owner| owner.always_overwrites(path)) {
+        if managers.iter().any(|manager| manager.always_overwrites(path)) {
             return None;
         }
-        let by_owner = |change, by: &[&FieldManager]| self.field(path, change, self.origin_by_owner(by), by);
+        let by_manager =
+            |change, by: &[&FieldManager]| self.field(path, change, self.origin_by_manager(by), by);
         // Only an atomic list records who last wrote its order, or removed from it.
-        let list_owners = if difference.tracked.is_some() { owners } else { &[] };
+        let list_managers = if difference.tracked.is_some() { managers } else { &[] };
         Some(match &difference.mismatch {
             Mismatch::Changed { declared, live } => {
-                let origin = self.origin_of_change(path, declared, owners);
-                self.field(path, Change::Changed, origin, owners).between(Some(declared), Some(live))
+                let origin = self.origin_of_change(path, declared, managers);
+                self.field(path, Change::Changed, origin, managers).between(Some(declared), Some(live))
             }
             Mismatch::Allocated { declared, live }
-                if owners.iter().any(|owner| owner.actor() == Actor::Person) =>
+                if managers.iter().any(|manager| manager.actor() == Actor::Person) =>
             {
-                self.field(path, Change::Changed, Origin::Cluster, owners).between(Some(declared), Some(live))
+                self.field(path, Change::Changed, Origin::Cluster, managers)
+                    .between(Some(declared), Some(live))
             }
-            Mismatch::Reordered { declared, live } => by_owner(Change::Changed, list_owners)
+            Mismatch::Reordered { declared, live } => by_manager(Change::Changed, list_managers)
                 .between(Some(declared), Some(live))
                 .noting("the order differs"),
             Mismatch::Removed { declared } => {
-                let origin = self.origin_of_removal(path, list_owners);
-                self.field(path, Change::Removed, origin, list_owners).between(Some(declared), None)
+                let origin = self.origin_of_removal(path, list_managers);
+                self.field(path, Change::Removed, origin, list_managers).between(Some(declared), None)
             }
             Mismatch::Pruned { declared } => {
                 let field = self.field(path, Change::Removed, Origin::Source, &[]);
                 field.between(Some(declared), None).noting("the kind has no such field")
             }
-            Mismatch::Extra { live } => by_owner(Change::Added, owners).between(None, Some(live)),
+            Mismatch::Extra { live } => by_manager(Change::Added, managers).between(None, Some(live)),
             Mismatch::Added { live, .. } => {
-                let by = self.answerable_for_addition(path, difference.owned_path(), live, owners)?;
-                by_owner(Change::Added, &by).between(None, Some(live))
+                let by = self.answerable_for_addition(path, difference.owned_path(), live, managers)?;
+                by_manager(Change::Added, &by).between(None, Some(live))
             }
             Mismatch::Allocated { .. } | Mismatch::AtDefault { .. } | Mismatch::Withheld => return None,
         })
@@ -133,45 +137,46 @@ impl<'a> Attributor<'a> {
         by: &[&FieldManager],
     ) -> Field {
         Field {
-            by: by.iter().map(|owner| owner.writer()).collect(),
+            by: by.iter().map(|manager| manager.writer()).collect(),
             masked: is_secret(self.whole, path),
             ..Field::new(FieldPath::new(path), change, origin)
         }
     }
 
-    pub(crate) fn owners_of(&self, path: &[Step<'_>]) -> Vec<&FieldManager> {
-        self.owners.iter().filter(|owner| owner.entry.owns(path)).collect()
+    pub(crate) fn managers_of(&self, path: &[Step<'_>]) -> Vec<&FieldManager> {
+        self.managers.iter().filter(|manager| manager.entry.owns(path)).collect()
     }
 
-    /// The owners that make an undeclared value drift, or `None` if it is not.
+    /// The field managers to blame for an undeclared value, or `None` if the value is not drift.
     fn answerable_for_addition<'o>(
         &self,
         path: &[Step<'_>],
         owned_path: &[Step<'_>],
         live: &Value,
-        owners: &[&'o FieldManager],
+        managers: &[&'o FieldManager],
     ) -> Option<Vec<&'o FieldManager>> {
         let outlives_apply = self.outlives_apply(path, live);
-        let answerable = |owner: &&FieldManager| {
-            (owner.is_applier || owner.class == Class::Person)
-                && (outlives_apply || self.sent(owner, owned_path))
+        let answerable = |manager: &&FieldManager| {
+            (manager.is_applier || manager.class == Class::Person)
+                && (outlives_apply || self.sent(manager, owned_path))
         };
-        let by: Vec<&FieldManager> = owners.iter().copied().filter(answerable).collect();
-        let unowned = owners.is_empty() && !self.twin_is_a_controllers(path);
+        let by: Vec<&FieldManager> = managers.iter().copied().filter(answerable).collect();
+        let unowned = managers.is_empty() && !self.controller_set_alias(path);
         (!by.is_empty() || (outlives_apply && unowned)).then_some(by)
     }
 
-    /// Whether the owner asked for the value, as opposed to having been given it as a default.
-    fn sent(&self, owner: &FieldManager, path: &[Step<'_>]) -> bool {
+    /// Whether the field manager asked for the value, as opposed to having been given it as a default.
+    fn sent(&self, manager: &FieldManager, path: &[Step<'_>]) -> bool {
         match &self.last_applied {
-            Some(sent) if owner.wrote_annotation && !owner.entry.is_apply() => {
+            Some(sent) if manager.wrote_annotation && !manager.entry.is_apply() => {
                 path::find(sent, path).is_some()
             }
             _ => true,
         }
     }
 
-    /// Values that stay when an apply drops them, often with no owner left, and that no default gives.
+    /// Whether the value is one that stays in the object when a later apply leaves it out, often with no field manager.
+    /// No default explains such a value, so it is drift even then.
     fn outlives_apply(&self, path: &[Step<'_>], live: &Value) -> bool {
         let object = self.whole.object;
         (object.is("", "Secret") && matches!(path, [Step::Field("data"), _]))
@@ -180,19 +185,21 @@ impl<'a> Attributor<'a> {
                 && path::ends_with(path, &["template", "spec", "serviceAccountName"]))
     }
 
-    fn twin_is_a_controllers(&self, path: &[Step<'_>]) -> bool {
+    /// The server copies the deprecated `serviceAccount` to `serviceAccountName`, where it then has no field manager.
+    fn controller_set_alias(&self, path: &[Step<'_>]) -> bool {
         let Some((Step::Field("serviceAccountName"), spec)) = path.split_last() else { return false };
-        let twin = [spec, &[Step::Field("serviceAccount")]].concat();
-        self.owners_of(&twin).iter().any(|owner| !owner.is_applier && owner.class != Class::Person)
+        let alias = [spec, &[Step::Field("serviceAccount")]].concat();
+        self.managers_of(&alias).iter().any(|manager| !manager.is_applier && manager.class != Class::Person)
     }
 }
 
-fn edit<'e>(difference: &'e Difference<'e>, owners: &[&FieldManager]) -> Edit<'e> {
-    // A removal or a new order has an owner only where the whole list is owned as one value.
-    let has_own_owner = !matches!(difference.mismatch, Mismatch::Removed { .. } | Mismatch::Reordered { .. });
+fn edit<'e>(difference: &'e Difference<'e>, managers: &[&FieldManager]) -> Edit<'e> {
+    // A removal or a new order has a field manager only where the whole list is owned as one value.
+    let has_own_manager =
+        !matches!(difference.mismatch, Mismatch::Removed { .. } | Mismatch::Reordered { .. });
     Edit {
         path: &difference.path,
         is_addition: matches!(difference.mismatch, Mismatch::Added { .. }),
-        is_contested: !owners.is_empty() && (has_own_owner || difference.tracked.is_some()),
+        is_contested: !managers.is_empty() && (has_own_manager || difference.tracked.is_some()),
     }
 }

@@ -30,7 +30,7 @@ pub(crate) enum Class {
     Unknown,
 }
 
-/// The user's word on managers' names, which outranks Tenure's own. `*` stands for any text.
+/// How `tenure.toml` classes field managers by name, which overrides Tenure's own guess. `*` stands for any text.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Classes {
@@ -46,9 +46,9 @@ impl Classes {
             (&self.controllers, Class::Controller),
             (&self.deployers, Class::Deployer),
         ];
-        let told =
+        let configured =
             lists.into_iter().find(|(patterns, _)| patterns.iter().any(|pattern| pattern.matches(manager)));
-        told.map_or_else(|| classify(manager), |(_, class)| class)
+        configured.map_or_else(|| classify(manager), |(_, class)| class)
     }
 }
 
@@ -63,7 +63,7 @@ fn classify(manager: &str) -> Class {
     }
 }
 
-/// Whether an unknown manager calls itself a controller.
+/// Whether an unknown field manager calls itself a controller.
 pub(crate) fn sounds_like_a_controller(manager: &str) -> bool {
     ["controller", "operator", "cainjector"].iter().any(|word| manager.contains(word))
 }

@@ -1,4 +1,4 @@
-//! The drift guard's records of who made an edit, and which drift each still explains.
+//! The `EditRecord`s in which the drift guard notes who made an edit, and how they are matched with drift.
 
 use std::collections::HashMap;
 
@@ -16,19 +16,19 @@ const MOST_FIELDS: usize = 50;
 pub struct EditRecord {
     pub object: ObjectRef,
     pub uid: String,
-    /// As the API server authenticated them.
+    /// The user name, as the API server authenticated it.
     pub user: String,
     pub time: Timestamp,
     /// The latest time in the object's managed fields after the write, by the API server's clock.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub written: Option<Timestamp>,
-    /// None for a delete.
+    /// Empty for a delete.
     #[serde(default)]
     pub fields: Vec<EditedField>,
-    /// Of the break-glass that let it through.
+    /// The reason in the BreakGlass that let the edit through, if one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The drift has been seen to end, so the same drift later is somebody else's.
+    /// The guard has seen the edit reverted. If the same drift appears again, somebody else has made it.
     #[serde(default)]
     pub undone: bool,
 }
@@ -36,14 +36,14 @@ pub struct EditRecord {
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct EditedField {
     pub path: String,
-    /// Of the value that was written, and none for a removal. A Secret's is just `secret`, since a short value could be
-    /// guessed from it.
+    /// A digest of the written value, or `None` for a removal. For a Secret it is just the word `secret`, since a short
+    /// value could be guessed from its digest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub digest: Option<String>,
 }
 
 impl EditedField {
-    /// As many as a record holds.
+    /// The drifted fields, up to the most that an `EditRecord` holds.
     pub fn all(diff: &ObjectDiff) -> Vec<Self> {
         diff.drift().take(MOST_FIELDS).map(Self::of).collect()
     }
@@ -62,18 +62,18 @@ impl EditRecord {
         GroupKind::new("guard.tenure.dev", "EditRecord")
     }
 
-    /// Whether any of the report's drift is what this edit left.
+    /// Whether any of the report's drift comes from this edit.
     pub fn is_shown_in(&self, diff: &ObjectDiff) -> bool {
-        self.has_deleted(diff) || diff.drift().any(|field| self.has_left(diff, field))
+        self.has_deleted(diff) || diff.drift().any(|field| self.explains(diff, field))
     }
 
     fn has_deleted(&self, diff: &ObjectDiff) -> bool {
-        let is_going = diff.version.as_ref().is_some_and(|it| it.uid == self.uid)
+        let is_terminating = diff.version.as_ref().is_some_and(|it| it.uid == self.uid)
             && diff.drift().any(|field| field.path.is(&["metadata", "deletionTimestamp"]));
-        self.fields.is_empty() && (diff.verdict == Verdict::Missing || is_going)
+        self.fields.is_empty() && (diff.verdict == Verdict::Missing || is_terminating)
     }
 
-    fn has_left(&self, diff: &ObjectDiff, field: &Field) -> bool {
+    fn explains(&self, diff: &ObjectDiff, field: &Field) -> bool {
         diff.version.as_ref().is_some_and(|it| it.uid == self.uid)
             && self.fields.contains(&EditedField::of(field))
     }
@@ -90,7 +90,7 @@ impl EditRecord {
     }
 }
 
-/// Names the user wherever a record explains the drift. Naming nobody is better than naming the wrong one.
+/// Names the user wherever an `EditRecord` explains the drift. In doubt it names nobody, rather than the wrong user.
 pub fn add_users(diffs: &mut [ObjectDiff], mut records: Vec<EditRecord>) {
     records.sort_by_key(|record| std::cmp::Reverse(record.time));
     let mut by_object = HashMap::<&ObjectRef, Vec<&EditRecord>>::new();
@@ -103,8 +103,8 @@ pub fn add_users(diffs: &mut [ObjectDiff], mut records: Vec<EditRecord>) {
 
         let mut fields = std::mem::take(&mut diff.fields);
         for field in fields.iter_mut().filter(|field| field.label == Label::Drift) {
-            let Some(record) = current().find(|record| record.has_left(diff, field)) else { continue };
-            // A write since then that the guard did not see may have set the same value. Of a Secret, any value.
+            let Some(record) = current().find(|record| record.explains(diff, field)) else { continue };
+            // A later write that the guard did not see may have set the same value or, in a Secret, any value.
             let is_explained = |writer: &Writer| {
                 writer.time <= record.written
                     || !field.masked && records.iter().any(|later| later.written == writer.time)

@@ -1,4 +1,4 @@
-//! For an object whose declared values are on no record: the fields that a person has written.
+//! Finds the fields that a person has written to an object whose declared values are unknown, as with Flux.
 
 use super::blame::{Attributed, Attributor};
 use super::classes::Class;
@@ -7,31 +7,32 @@ use crate::deployers::kubectl;
 use crate::drift::compare::{Difference, Mismatch};
 use crate::drift::{Change, Origin};
 
-/// Whether this manager could have edited the object since it was deployed.
-pub(crate) fn is_editor(owner: &FieldManager, owners: &[FieldManager]) -> bool {
+/// Whether this field manager is a person who could have edited the object since it was deployed.
+pub(crate) fn is_editor(manager: &FieldManager, managers: &[FieldManager]) -> bool {
     let was_taken_over =
-        || owners.iter().any(|applier| applier.is_applier && applier.entry.time > owner.entry.time);
+        || managers.iter().any(|applier| applier.is_applier && applier.entry.time > manager.entry.time);
     let came_first =
-        kubectl::only_creates(&owner.entry.manager) || (owner.wrote_annotation && was_taken_over());
-    owner.class == Class::Person && !owner.is_applier && !came_first
+        kubectl::only_creates(&manager.entry.manager) || (manager.wrote_annotation && was_taken_over());
+    manager.class == Class::Person && !manager.is_applier && !came_first
 }
 
 impl Attributor<'_> {
-    /// `differences` are those from an empty declaration, defaults included.
+    /// `differences` come from a comparison with an empty declaration, so they hold every value, defaults included.
     pub(crate) fn blame_edits(&self, differences: Vec<Difference<'_>>, blamed: &mut Attributed) {
         for difference in differences {
-            let owners = self.owners_of(difference.owned_path());
+            let managers = self.managers_of(difference.owned_path());
             let path = difference.path.as_slice();
-            // Whoever shares a value with the applier wrote what is declared.
-            let is_deployed = owners.iter().any(|owner| owner.is_applier);
-            let mut editors = owners.clone();
-            editors.retain(|owner| !is_deployed && is_editor(owner, &self.owners));
+            // A value that the applier owns too is the declared value, whoever else wrote it.
+            let is_deployed = managers.iter().any(|manager| manager.is_applier);
+            let mut editors = managers.clone();
+            editors.retain(|manager| !is_deployed && is_editor(manager, &self.managers));
             let (live, within) = match difference.mismatch {
                 Mismatch::Added { live, within } => (live, within),
                 Mismatch::AtDefault { live } => {
-                    // It is an edit if it was set back to the default, and not if it came with something new.
+                    // Setting a value back to its default is an edit. A default that the server filled in, within
+                    // something that the person added, is not.
                     let parent = path.split_last().map_or(path, |(_, parent)| parent);
-                    editors.retain(|owner| !owner.entry.is_apply() && !owner.entry.added(parent));
+                    editors.retain(|manager| !manager.entry.is_apply() && !manager.entry.added(parent));
                     if editors.is_empty() {
                         continue;
                     }
@@ -44,8 +45,8 @@ impl Attributor<'_> {
             };
             if !editors.is_empty() {
                 blamed.drift.push(edited(&editors));
-            } else if !is_deployed && owners.iter().any(|owner| owner.is_unclassed()) {
-                blamed.list_unclassed(edited(&owners), |blamed| self.blame_edits(within, blamed));
+            } else if !is_deployed && managers.iter().any(|manager| manager.is_unclassed()) {
+                blamed.list_unclassed(edited(&managers), |blamed| self.blame_edits(within, blamed));
             } else {
                 self.blame_edits(within, blamed);
             }

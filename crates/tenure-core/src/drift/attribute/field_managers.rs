@@ -1,4 +1,4 @@
-//! The managers of one object, each with the part that it plays for this declaration.
+//! The field managers of one object, and which of them is the applier, which brings the declaration into the cluster.
 
 use serde_json::Value;
 
@@ -10,103 +10,118 @@ use crate::managed_fields::Entry;
 use crate::metadata::LAST_APPLIED;
 use crate::path::{self, Step};
 
-const ANNOTATION: [Step<'_>; 3] =
+const LAST_APPLIED_PATH: [Step<'_>; 3] =
     [Step::Field("metadata"), Step::Field("annotations"), Step::Field(LAST_APPLIED)];
 
 pub(crate) struct FieldManager {
     pub entry: Entry,
     pub class: Class,
-    /// Whether this manager is how the declaration gets into the cluster.
+    /// Whether the declaration gets into the cluster under this field manager.
     pub is_applier: bool,
+    /// Whether it owns the last-applied annotation.
     pub wrote_annotation: bool,
 }
 
-/// None of them is the applier yet.
+/// Classes each entry of `managedFields` by its name. Call one of the `mark_appliers` functions next.
 pub(crate) fn classify(entries: Vec<Entry>, classes: &Classes) -> Vec<FieldManager> {
-    let owner = |entry: Entry| FieldManager {
+    let classed = |entry: Entry| FieldManager {
         class: classes.of(&entry.manager),
         is_applier: false,
-        wrote_annotation: entry.owns(&ANNOTATION),
+        wrote_annotation: entry.owns(&LAST_APPLIED_PATH),
         entry,
     };
-    entries.into_iter().map(owner).collect()
+    entries.into_iter().map(classed).collect()
 }
 
-pub(crate) fn mark_appliers(owners: &mut [FieldManager], declared: &Value, differences: &[Difference<'_>]) {
-    let appliers = appliers(owners, declared, differences);
-    for (owner, is_applier) in owners.iter_mut().zip(appliers) {
-        owner.is_applier = is_applier;
+/// Marks the appliers of an object whose declared values are known.
+pub(crate) fn mark_appliers(managers: &mut [FieldManager], declared: &Value, differences: &[Difference<'_>]) {
+    let appliers = appliers(managers, declared, differences);
+    for (manager, is_applier) in managers.iter_mut().zip(appliers) {
+        manager.is_applier = is_applier;
     }
 }
 
-/// Marks the applier of an object whose declared values are on no record: a known deployer, else the
-/// server-side apply that sent the most. Controllers apply server-side too.
-pub(crate) fn mark_appliers_without_record(owners: &mut [FieldManager]) {
-    let applies = |owner: &&FieldManager| {
-        let may_deploy = owner.entry.manager == kubectl::PLAIN
-            || (owner.class == Class::Unknown && owner.actor() == Actor::Unknown);
-        may_deploy && owner.entry.is_apply() && owner.entry.subresource.is_empty()
+/// Marks the appliers of an object whose declared values are unknown. They are the known deployers or, if there is
+/// none, the server-side apply that owns the most values.
+///
+/// Operators apply server-side too, often just a finalizer or an annotation. So a field manager that owns only metadata
+/// is passed over if somebody else seems to have made the object.
+pub(crate) fn mark_appliers_without_record(managers: &mut [FieldManager]) {
+    let has_creator = managers.iter().any(FieldManager::may_be_creator);
+    let is_bystander = |manager: &FieldManager| has_creator && manager.may_only_annotate();
+    let is_deployer = |manager: &FieldManager| manager.class == Class::Deployer && !is_bystander(manager);
+    if managers.iter().any(is_deployer) {
+        managers.iter_mut().for_each(|manager| manager.is_applier = is_deployer(manager));
+        return;
+    }
+    let applies = |manager: &&FieldManager| {
+        manager.entry.is_apply()
+            && manager.entry.subresource.is_empty()
+            && (manager.entry.manager == kubectl::PLAIN
+                || manager.class == Class::Unknown
+                    && manager.actor() == Actor::Unknown
+                    && !is_bystander(manager))
     };
-    // Between equals, kubectl is a person applying a copy.
-    let largest =
-        owners.iter().filter(applies).max_by_key(|owner| (owner.entry.size(), owner.class != Class::Person));
-    let largest = largest
-        .filter(|_| owners.iter().all(|owner| owner.class != Class::Deployer))
-        .map(|owner| owner.entry.manager.clone());
-    // A `kubectl replace` takes the annotation away, and leaves the client-side apply its share.
-    let has_none = largest.is_none() && owners.iter().all(|owner| owner.class != Class::Deployer);
-    for owner in owners {
-        owner.is_applier = owner.class == Class::Deployer
-            || (has_none && owner.entry.manager == kubectl::CLIENT_SIDE_APPLY)
-            || (owner.entry.is_apply() && largest.as_ref() == Some(&owner.entry.manager));
+    // If kubectl owns as much as another tool, a person has applied a copy of that tool's manifest.
+    let rank = |manager: &&FieldManager| (manager.entry.size(), manager.class != Class::Person);
+    let largest = managers.iter().filter(applies).max_by_key(rank).map(|it| it.entry.manager.clone());
+    for FieldManager { entry, is_applier, .. } in managers {
+        *is_applier = match &largest {
+            Some(largest) => entry.is_apply() && entry.manager == *largest,
+            // `kubectl replace` removes the last-applied annotation, but the client-side apply still owns its fields.
+            None => entry.manager == kubectl::CLIENT_SIDE_APPLY,
+        };
     }
 }
 
-/// For each owner, whether it applies the declaration. A manifest may declare only part of an object, so even
-/// Helm is a mere controller to one of whose values it owns none.
-fn appliers(owners: &[FieldManager], declared: &Value, differences: &[Difference<'_>]) -> Vec<bool> {
-    let shares: Vec<usize> = owners.iter().map(|owner| owner.entry.share_of(declared)).collect();
-    let with_share = || owners.iter().zip(shares.iter().copied());
+/// For each field manager, whether it applies the declaration. Its *share* is how many of the declared values it owns.
+///
+/// A manifest may declare only a part of an object that Helm made. So even Helm is no applier unless it has a share.
+fn appliers(managers: &[FieldManager], declared: &Value, differences: &[Difference<'_>]) -> Vec<bool> {
+    let shares: Vec<usize> = managers.iter().map(|manager| manager.entry.share_of(declared)).collect();
+    let with_share = || managers.iter().zip(shares.iter().copied());
 
     let deployers: Vec<bool> =
-        with_share().map(|(owner, share)| owner.class == Class::Deployer && share > 0).collect();
+        with_share().map(|(manager, share)| manager.class == Class::Deployer && share > 0).collect();
     if deployers.contains(&true) {
         return deployers;
     }
-    let kubectl: Vec<bool> = owners.iter().map(FieldManager::is_kubectl_apply).collect();
-    if with_share().any(|(owner, share)| owner.is_kubectl_apply() && share > 0) {
+    let kubectl: Vec<bool> = managers.iter().map(FieldManager::is_kubectl_apply).collect();
+    if with_share().any(|(manager, share)| manager.is_kubectl_apply() && share > 0) {
         return kubectl;
     }
     // A manifest with no values at all, such as that of a bare ServiceAccount, gives nobody a share.
-    let is_unmet =
+    let lacks_a_value =
         differences.iter().any(|difference| matches!(difference.mismatch, Mismatch::Removed { .. }));
-    if shares.iter().all(|share| *share == 0) && !is_unmet && !kubectl.contains(&true) {
-        return owners.iter().map(|owner| owner.class == Class::Deployer).collect();
+    if shares.iter().all(|share| *share == 0) && !lacks_a_value && !kubectl.contains(&true) {
+        return managers.iter().map(|manager| manager.class == Class::Deployer).collect();
     }
-    // Whoever only overwrote declared values is an editor, however many they were.
-    let overwritten = |owner: &FieldManager| {
+    // A field manager whose whole share consists of changed values is an editor, however large the share.
+    let overwritten = |manager: &FieldManager| {
         let changed =
             differences.iter().filter(|difference| matches!(difference.mismatch, Mismatch::Changed { .. }));
-        changed.filter(|difference| owner.entry.owns(difference.owned_path())).count()
+        changed.filter(|difference| manager.entry.owns(difference.owned_path())).count()
     };
-    let leads = |(owner, share): (&FieldManager, usize)| {
-        let rivals = with_share().filter(|(rival, _)| rival.entry.manager != owner.entry.manager);
+    let leads = |(manager, share): (&FieldManager, usize)| {
+        let rivals = with_share().filter(|(rival, _)| rival.entry.manager != manager.entry.manager);
         let rivals: Vec<_> = rivals.filter(|(rival, _)| rival.entry.subresource != "status").collect();
-        let made_it = owner.entry.manager == kubectl::CREATE
-            || owner.wrote_annotation
-            || (owner.entry.is_apply() && rivals.is_empty());
-        owner.could_deploy()
-            && share > if made_it { 0 } else { overwritten(owner) }
+        let made_it = manager.entry.manager == kubectl::CREATE
+            || manager.wrote_annotation
+            || (manager.entry.is_apply() && rivals.is_empty());
+        manager.could_deploy()
+            && share > if made_it { 0 } else { overwritten(manager) }
             && rivals.iter().all(|(_, theirs)| *theirs < share)
     };
     match with_share().find(|candidate| leads(*candidate)) {
-        Some((leader, _)) => owners.iter().map(|owner| owner.entry.manager == leader.entry.manager).collect(),
+        Some((leader, _)) => {
+            managers.iter().map(|manager| manager.entry.manager == leader.entry.manager).collect()
+        }
         None => kubectl,
     }
 }
 
 impl FieldManager {
-    /// Somebody whose manager's name does not count.
+    /// Stands for a person in the drift guard, which goes by the authenticated user and not by a field manager's name.
     pub(crate) fn person() -> Self {
         Self { entry: Entry::default(), class: Class::Person, is_applier: false, wrote_annotation: false }
     }
@@ -115,12 +130,30 @@ impl FieldManager {
         kubectl::is_apply(&self.entry.manager, self.entry.is_apply(), self.wrote_annotation)
     }
 
+    /// Whether this field manager may have made the object: it owns more than metadata, or it is a kubectl command that
+    /// makes objects. `kubectl edit` and the like never count, or an edit of every value would hide the real applier.
+    fn may_be_creator(&self) -> bool {
+        let name = &self.entry.manager;
+        self.entry.subresource.is_empty()
+            && match kubectl::is_kubectl(name) {
+                true => kubectl::only_creates(name) || self.is_kubectl_apply(),
+                false => self.entry.owns_content(),
+            }
+    }
+
+    /// Whether this field manager owns only metadata, and may be a tool that labels other people's objects, as an
+    /// operator or Terraform's `kubernetes_labels` does. Helm, Flux and Argo CD deploy whole objects.
+    fn may_only_annotate(&self) -> bool {
+        !self.entry.owns_content()
+            && self.deployer().map_or(self.class == Class::Unknown, |facts| facts.kind.is_none())
+    }
+
     fn could_deploy(&self) -> bool {
         self.entry.subresource.is_empty()
             && (self.class == Class::Unknown || self.entry.manager == kubectl::CREATE)
     }
 
-    /// The deployer that goes by this manager's name.
+    /// The deployer that goes by this field manager's name.
     pub(crate) fn deployer(&self) -> Option<&'static Facts> {
         Some(deployers::by_field_manager(&self.entry.manager)?.facts())
     }
@@ -138,6 +171,7 @@ impl FieldManager {
         label.is_some_and(|label| path::is(path, &["metadata", "labels", label]))
     }
 
+    /// Whether nothing tells if this field manager is a person or a controller.
     pub(crate) fn is_unclassed(&self) -> bool {
         self.class == Class::Unknown && self.actor() == Actor::Unknown && self.entry.subresource != "status"
     }

@@ -24,7 +24,8 @@ pub(crate) fn is_secret(whole: Sides<'_>, path: &[Step<'_>]) -> bool {
     (1..path.len()).filter(may_be_secret).any(|depth| is_embedded_secret(&path[..depth]))
 }
 
-/// Annotations can hold copies of the data, and so can a misspelt field, so only what is known to be safe shows.
+/// Whether a path of a Secret is known to be safe to show. Any other may hold a copy of the data, as an annotation or a
+/// misspelt field can.
 fn is_harmless(path: &[Step<'_>]) -> bool {
     matches!(
         path,

@@ -1,11 +1,12 @@
 //! Stage 2: who wrote each difference, and so whether it is drift at all.
 //!
-//! The API server records a field manager for each value. `classes` guesses from a manager's name whether it is a
-//! person, a deployer or a controller, and `field_managers` finds the one that applies this declaration. With that,
-//! `blame` keeps the differences that count, `origin` says which side moved, and `masking` hides Secret values.
+//! The API server records a field manager for each value. `classes` guesses from a field manager's name whether it is
+//! a person, a deployer or a controller, and `field_managers` finds the *applier*: the field manager through which the
+//! declaration gets into the cluster. With that, `blame` keeps the differences that count as drift, `origin` says
+//! whether the cluster or the source changed, and `masking` hides Secret values.
 //!
-//! Where no manifest is on record, `deployed` tells what an object can be compared with, and `edits` finds what people
-//! wrote. `edit_records` adds the users that the drift guard saw.
+//! `scan` has no manifests. For it, `deployed` tells what an object can be compared with, and if that is nothing,
+//! `edits` finds the fields that people wrote. `edit_records` adds the user names that the drift guard saw.
 
 mod blame;
 mod classes;
