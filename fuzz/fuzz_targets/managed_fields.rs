@@ -41,8 +41,15 @@ fn compare(text: &str) -> Option<()> {
     );
     for declaration in recorded.iter().chain([&subject.declaration]) {
         for author in [Author::Person, Author::Controller] {
-            ProposedWrite { author, object, declaration, old: Some(live), new: Some(&manifest.json) }
-                .judge(&schemas, classes);
+            ProposedWrite {
+                author,
+                field_manager: None,
+                object,
+                declaration,
+                old: Some(live),
+                new: Some(&manifest.json),
+            }
+            .judge(&schemas, classes);
         }
         tenure_core::declaration::DeclaredObject { declaration: declaration.clone(), ..subject.clone() }
             .judge(Lookup::Present(live), inputs);

@@ -1,35 +1,30 @@
-//! The one comparison, asked before a write: which drift would be new?
+//! Runs the comparison on a write before it is stored, to find the drift that the write would make.
 //!
-//! A client chooses its own field manager name, so the authenticated user decides whether a write is a person's or a
-//! controller's. The name can only count against a controller, as when somebody runs kubectl with its token.
+//! The authenticated user decides whether a write is a person's or a controller's. A field manager name is the client's
+//! own claim, so it never helps a person. It can count against a controller, as when somebody runs kubectl with a
+//! service account's token.
 
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
+use super::Author;
+use super::new_drift::Transition;
+use crate::ObjectRef;
 use crate::declaration::{Basis, Declaration, Declarer};
 use crate::drift::attribute::field_managers::{self, FieldManager};
 use crate::drift::attribute::{Attributor, Class};
-use crate::drift::compare::{self, Difference, Mismatch, Sides, live};
+use crate::drift::compare::{self, Sides, live};
 use crate::drift::comparison::Comparison;
-use crate::drift::{Change, Classes, DeployedObject, Field, ObjectDiff, ObjectVersion, Origin, Verdict};
+use crate::drift::{Change, Classes, Field, ObjectDiff, ObjectVersion, Origin, Verdict};
 use crate::metadata::LAST_APPLIED;
 use crate::path::{self, FieldPath};
 use crate::schema::Schemas;
-use crate::{ApiVersion, ObjectRef};
-
-/// Who makes a write, going by the authenticated user.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Author {
-    Person,
-    /// May set what is not declared, and replace a declared `caBundle`.
-    Controller,
-    /// A controller that may also change declared replicas.
-    Autoscaler,
-}
 
 /// A write to a declared object.
 pub struct ProposedWrite<'p> {
     pub author: Author,
+    /// The request's `fieldManager` option. A delete has none, and neither has `kubectl scale`.
+    pub field_manager: Option<&'p str>,
     pub object: &'p ObjectRef,
     pub declaration: &'p Declaration,
     /// `None` for a create.
@@ -38,38 +33,12 @@ pub struct ProposedWrite<'p> {
     pub new: Option<&'p RawValue>,
 }
 
-impl Declaration {
-    /// What a stored object says of its own deployment. `lister` is the manager that lists it, if one does.
-    pub fn on_record(
-        object: &ObjectRef,
-        api: &ApiVersion,
-        stored: &RawValue,
-        lister: Option<&Declarer>,
-        classes: &Classes,
-    ) -> Option<Self> {
-        let applied =
-            DeployedObject::of(object, stored, classes).ok().flatten().and_then(|trace| trace.applied);
-        let by = lister
-            .cloned()
-            .or_else(|| Some(Declarer::FieldManager(applied.as_ref()?.manager.as_str().into())))?;
-        Some(match applied.and_then(|applied| applied.api) {
-            Some(sent) => Self::without_manifest(sent, by, Basis::LastApplied, false),
-            None => Self::without_manifest(api.clone(), by, Basis::Writers, false),
-        })
-    }
-
-    /// Whether it holds values of its own, and not just the object's.
-    pub fn has_values(&self) -> bool {
-        self.manifest().is_some()
-    }
-}
-
 impl ProposedWrite<'_> {
     /// `missing` for a delete, else `drifted` with the new drift, or `in-sync`. `None` if the objects cannot be read.
     pub fn judge(&self, schemas: &Schemas, classes: &Classes) -> Option<ObjectDiff> {
-        let report = |verdict| ObjectDiff::new(self.object.clone(), verdict, self.declaration.by.clone());
+        let diff = |verdict| ObjectDiff::new(self.object.clone(), verdict, self.declaration.by.clone());
         let Some(new) = self.new else {
-            return Some(report(if self.may_be_own_object(classes) {
+            return Some(diff(if self.may_be_own_object(classes) {
                 Verdict::InSync
             } else {
                 Verdict::Missing
@@ -78,97 +47,119 @@ impl ProposedWrite<'_> {
         let root = schemas.kind(&self.object.kind)?;
         let comparison =
             Comparison { object: self.object, declaration: self.declaration, root, classes, dry_run: None };
-        let is_disowned = !self.declaration.has_values()
-            && matches!(self.declaration.by, Declarer::FieldManager(_))
-            && Declaration::on_record(self.object, self.declaration.api(), new, None, classes).is_none();
-
         let version = Some(Box::new(ObjectVersion::of(&live::parse(new).ok()?)));
-        let fields = self.new_drift(&comparison, new, is_disowned).ok()?;
+        let fields = self.drifted_fields(&comparison, new).ok()?;
         let verdict = if fields.is_empty() { Verdict::InSync } else { Verdict::Drifted };
-        Some(ObjectDiff { fields, version, ..report(verdict) })
+        Some(ObjectDiff { fields, version, ..diff(verdict) })
     }
 
     /// Whether a controller writes to an object that it may have made itself. cert-manager, for one, applies its
     /// Secrets server-side with no owner reference, which looks just like a deployment by an unknown tool.
+    ///
+    /// An update must come under the field manager that applied the object. A delete names no field manager, so any
+    /// controller's delete may be of its own object.
     fn may_be_own_object(&self, classes: &Classes) -> bool {
-        let Declaration { basis, by, .. } = self.declaration;
+        let Declaration { basis, by: Declarer::FieldManager(applier), .. } = self.declaration else {
+            return false;
+        };
         self.author != Author::Person
             && matches!(basis, Basis::Writers | Basis::Untouched)
-            && matches!(by, Declarer::FieldManager(manager) if classes.of(manager) == Class::Unknown)
+            && classes.of(applier) == Class::Unknown
+            && (self.new.is_none() || self.field_manager == Some(applier))
     }
 
-    /// `is_disowned` says that the new object would show no deployer, though no value need change for that.
-    fn new_drift(
+    fn drifted_fields(
         &self,
         comparison: &Comparison<'_>,
-        new: &RawValue,
-        is_disowned: bool,
+        new_json: &RawValue,
     ) -> serde_json::Result<Vec<Field>> {
         let basis = self.declaration.basis;
-        let mut old_owners = self.old.map(|old| comparison.owners(old)).transpose()?.unwrap_or_default();
-        field_managers::mark_appliers_without_record(&mut old_owners);
-        let new_owners = comparison.owners(new)?;
-        let (mut old, mut new) = (self.old.map(live::parse).transpose()?, live::parse(new)?);
-        let [old_record, new_record] = [old.as_ref(), Some(&new)].map(|side| side.and_then(last_applied));
+        let managers_of = |json| comparison.owners(json);
+        let mut old_managers = self.old.map(managers_of).transpose()?.unwrap_or_default();
+        field_managers::mark_appliers_without_record(&mut old_managers);
+        let new_managers = managers_of(new_json)?;
+        let (mut old, mut new) = (self.old.map(live::parse).transpose()?, live::parse(new_json)?);
+        let [old_last_applied, new_last_applied] =
+            [old.as_ref(), Some(&new)].map(|side| side.and_then(last_applied));
         let is_terminating = old.as_ref().is_some_and(|old| old["metadata"]["deletionTimestamp"].is_string());
 
         let mut declared = match self.declaration.manifest() {
             Some(manifest) => serde_json::from_str(manifest.json.get())?,
-            None if basis == Basis::LastApplied => old_record.clone().unwrap_or_else(|| json!({})),
+            None if basis == Basis::LastApplied => old_last_applied.clone().unwrap_or_else(|| json!({})),
             None => old.clone().unwrap_or_else(|| json!({})),
         };
-        // Preparing changes both sides, each by what the other has.
+        // Normalizing changes the declaration by what the live object has, so each live object needs its own copy.
         let mut declared_for_old = declared.clone();
         if let Some(old) = &mut old {
             comparison.normalize(&mut declared_for_old, old);
         }
         comparison.normalize(&mut declared, &mut new);
         let whole = Sides { object: self.object, declared: &declared, live: &new };
-        let before = old.as_ref().map(|old| {
-            compare::differences(
-                Sides { live: old, declared: &declared_for_old, ..whole },
-                comparison.root,
-                false,
-            )
-        });
-        let has_no_values = !self.declaration.has_values() && basis != Basis::LastApplied;
-        let may_be_own_object = self.may_be_own_object(comparison.classes);
-        let write = Write {
+        let old_sides = old.as_ref().map(|old| Sides { live: old, declared: &declared_for_old, ..whole });
+        let differences_of = |sides| compare::differences(sides, comparison.root, false);
+        let transition = Transition {
             author: self.author,
-            may_be_own_object,
+            may_be_own_object: self.may_be_own_object(comparison.classes),
+            is_custom_resource: !comparison.root.is_go(),
+            has_no_values: !self.declaration.has_values() && basis != Basis::LastApplied,
             old: old.as_ref(),
             new: &new,
-            before: before.unwrap_or_default(),
-            has_no_values,
-            old_owners: &old_owners,
-            new_owners: &new_owners,
+            old_differences: old_sides.map(differences_of).unwrap_or_default(),
+            old_managers: &old_managers,
+            new_managers: &new_managers,
         };
 
-        let mut made = Vec::new();
-        write.keep_new(compare::differences(whole, comparison.root, false), &mut made);
-        made.retain(|difference| !(is_terminating && is_finalizer(&difference.path)));
+        let differences = differences_of(whole);
+        let is_reencoded = differences.iter().any(|difference| transition.is_reencoding(difference));
+        let mut drift = transition.new_drift(differences);
+        drift.retain(|difference| !(is_terminating && is_finalizer(&difference.path)));
         let (attributor, person) =
             (Attributor::new(whole, Vec::new(), None, true, None), FieldManager::person());
         let mut fields: Vec<Field> =
-            made.iter().filter_map(|difference| attributor.drift(difference, &[&person])).collect();
+            drift.iter().filter_map(|difference| attributor.drift(difference, &[&person])).collect();
 
-        let record = |path: &[&str], is_gone| {
-            let change = if is_gone { Change::Removed } else { Change::Changed };
+        let bookkeeping = |path: &[&str], is_removed| {
+            let change = if is_removed { Change::Removed } else { Change::Changed };
             Field::new(FieldPath::of_fields(path), change, Origin::Cluster)
                 .noting("it is the record of what was declared")
         };
-        let loses_deployer = is_disowned || has_no_values && !old_owners.is_empty() && new_owners.is_empty();
-        if basis == Basis::LastApplied && old_record != new_record {
-            fields.push(record(&["metadata", "annotations", LAST_APPLIED], new_record.is_none()));
-        } else if loses_deployer && !may_be_own_object {
-            fields.push(record(&["metadata", "managedFields"], true));
+        if basis == Basis::LastApplied && old_last_applied != new_last_applied {
+            fields.push(bookkeeping(&["metadata", "annotations", LAST_APPLIED], new_last_applied.is_none()));
+        // Re-encoding takes values from the applier, and the server drops a field manager that is left with none.
+        } else if !is_reencoded && self.hides_deployer(&transition, new_json, comparison.classes) {
+            fields.push(bookkeeping(&["metadata", "managedFields"], true));
         }
         Ok(fields)
     }
+
+    /// Whether the managed fields would no longer show who deployed the object. That needs no change of a value, and
+    /// would leave the object unguarded against the next write.
+    fn hides_deployer(&self, transition: &Transition<'_>, new: &RawValue, classes: &Classes) -> bool {
+        let Transition { old_managers, new_managers, .. } = *transition;
+        if transition.may_be_own_object {
+            return false;
+        }
+        if transition.has_no_values && !old_managers.is_empty() && new_managers.is_empty() {
+            return true;
+        }
+        let becomes_undeclared = !self.declaration.has_values()
+            && matches!(self.declaration.by, Declarer::FieldManager(_))
+            && Declaration::on_record(self.object, self.declaration.api(), new, None, classes).is_none();
+        // An object also stops counting as deployed when a controller adopts it with an owner reference. That is a
+        // controller's job, as long as it neither removes the applier nor poses as a deployer.
+        let is_among = |managers: &[FieldManager], one: &FieldManager| {
+            managers.iter().any(|it| it.entry.manager == one.entry.manager)
+        };
+        let keeps_deployers = || {
+            old_managers.iter().all(|old| !old.is_applier || is_among(new_managers, old))
+                && new_managers.iter().all(|new| new.class != Class::Deployer || is_among(old_managers, new))
+        };
+        becomes_undeclared && (self.author == Author::Person || !keeps_deployers())
+    }
 }
 
-/// The stored object as a write to its `scale` leaves it. `None` if it keeps its replicas elsewhere, as a custom
-/// resource may.
+/// The stored object with the replicas of a `Scale`. `None` if the object has no `spec.replicas`, since a custom
+/// resource may keep its replicas elsewhere.
 pub fn scaled(stored: &RawValue, scale: &str) -> Option<Box<RawValue>> {
     let (mut whole, scale): (Value, Value) =
         (serde_json::from_str(stored.get()).ok()?, serde_json::from_str(scale).ok()?);
@@ -183,98 +174,4 @@ fn is_finalizer(path: &[path::Step<'_>]) -> bool {
 
 fn last_applied(object: &Value) -> Option<Value> {
     serde_json::from_str(object["metadata"]["annotations"][LAST_APPLIED].as_str()?).ok()
-}
-
-struct Write<'w> {
-    author: Author,
-    may_be_own_object: bool,
-    old: Option<&'w Value>,
-    new: &'w Value,
-    /// How the old object differed.
-    before: Vec<Difference<'w>>,
-    /// Only the old object's owners tell which fields are declared.
-    has_no_values: bool,
-    old_owners: &'w [FieldManager],
-    new_owners: &'w [FieldManager],
-}
-
-impl Write<'_> {
-    fn keep_new<'d>(&self, differences: Vec<Difference<'d>>, made: &mut Vec<Difference<'d>>) {
-        for mut difference in differences {
-            let within = match &mut difference.mismatch {
-                Mismatch::Added { within, .. } => std::mem::take(within),
-                _ => Vec::new(),
-            };
-            let (path, owned_path) = (&difference.path, difference.owned_path());
-            let was = self.old.map(|old| path::find(old, path));
-            let was_a_persons = || {
-                self.old_owners
-                    .iter()
-                    .any(|owner| owner.class == Class::Person && owner.entry.owns(owned_path))
-            };
-            let was_deployed = || {
-                !self.has_no_values
-                    || self.old_owners.iter().any(|owner| owner.is_applier && owner.entry.owns(owned_path))
-            };
-            let is_new = match &difference.mismatch {
-                Mismatch::Removed { .. } => !self.was_removed(path) && was_deployed(),
-                _ if was == Some(path::find(self.new, path)) => false,
-                Mismatch::Added { live, .. }
-                    if was.flatten().is_some() && (live.is_object() || !within.is_empty()) =>
-                {
-                    let mut inner = Vec::new();
-                    self.keep_new(within, &mut inner);
-                    // As in a report: an item stays its controller's, and only what is written into it is drift.
-                    if matches!(path.last(), Some(path::Step::Item(_))) && !was_a_persons() {
-                        made.append(&mut inner);
-                    }
-                    !inner.is_empty()
-                }
-                // What the server or a webhook filled in belongs to no manager.
-                Mismatch::Added { .. } | Mismatch::Allocated { .. } => {
-                    self.new_owners.is_empty()
-                        || self.new_owners.iter().any(|owner| owner.entry.owns(owned_path))
-                }
-                Mismatch::Reordered { live, .. } if self.was_reordered(path, live) => false,
-                Mismatch::Pruned { .. } => false,
-                // One edit must not leave a field open to the next.
-                _ => was_deployed() || was_a_persons(),
-            };
-            if is_new && !self.is_a_controllers_job(&difference, was_deployed()) {
-                made.push(difference);
-            }
-        }
-    }
-
-    fn is_a_controllers_job(&self, difference: &Difference<'_>, was_deployed: bool) -> bool {
-        match self.author {
-            Author::Person => return false,
-            Author::Autoscaler if path::is(&difference.path, &["spec", "replicas"]) => return true,
-            Author::Autoscaler | Author::Controller => {}
-        }
-        // People and pipelines use service accounts too, and `scan` reports what their tools add.
-        let is_by_a_tool = self.new_owners.iter().any(|owner| {
-            matches!(owner.class, Class::Person | Class::Deployer)
-                && owner.entry.owns(difference.owned_path())
-        });
-        let is_open = match difference.mismatch {
-            Mismatch::Added { .. } | Mismatch::Allocated { .. } => true,
-            // Manifests often hold a placeholder here, and the webhook fails until an injector has replaced it.
-            Mismatch::Changed { .. } if path::ends_with(&difference.path, &["caBundle"]) => true,
-            _ => !was_deployed || self.may_be_own_object,
-        };
-        is_open && !is_by_a_tool
-    }
-
-    fn was_removed(&self, path: &[path::Step<'_>]) -> bool {
-        self.before
-            .iter()
-            .any(|old| matches!(old.mismatch, Mismatch::Removed { .. }) && path.starts_with(&old.path))
-    }
-
-    fn was_reordered(&self, path: &[path::Step<'_>], order: &Value) -> bool {
-        self.before.iter().any(|old| {
-            old.path == path && matches!(&old.mismatch, Mismatch::Reordered { live, .. } if live == order)
-        })
-    }
 }

@@ -109,6 +109,11 @@ impl<'r> Drift<'r> {
         &self.comparison.judged
     }
 
+    /// The verdicts that needed no read of an object, such as on a Helm release whose record is unreadable.
+    pub fn unjudged(&self) -> &[ObjectDiff] {
+        &self.comparison.resolved.findings.objects
+    }
+
     pub fn declared(&self) -> &[DeclaredObject<'r>] {
         &self.comparison.resolved.objects
     }

@@ -1,38 +1,38 @@
-//! What the person at the keyboard reads. The API server cuts long warnings, so each line is short.
+//! The text of the guard's warnings and denials. The API server cuts long warnings, so each line is short.
 
-use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::declaration::Declarer;
 use tenure_core::drift::{Field, Verdict};
+use tenure_core::guard::Warning;
 
-use super::decide::Objection;
+use super::review::Objection;
 
 const MOST_FIELDS: usize = 5;
 const LONGEST_VALUE: usize = 60;
 
-pub(super) fn lines(Objection { report, declaration, .. }: &Objection) -> Vec<String> {
-    let object = &report.object;
-    let source = match &report.declared_by {
+pub(super) fn describe_drift(Objection { diff, declaration, .. }: &Objection) -> Vec<String> {
+    let object = &diff.object;
+    let declarer = match &diff.declared_by {
         Declarer::File(at) => at.to_string(),
         Declarer::Object(deployer) => deployer.to_string(),
         Declarer::FieldManager(manager) => format!("the last apply by {manager}"),
     };
-    let mut lines = match (declaration, report.verdict) {
-        (None, _) => vec![format!("{object} is a record of what {source} declares")],
-        (_, Verdict::Missing) => vec![format!("{object} is declared by {source}, and this deletes it")],
+    let mut lines = match (declaration, diff.verdict) {
+        (None, _) => vec![format!("{object} is a record of what {declarer} declares")],
+        (_, Verdict::Missing) => vec![format!("{object} is declared by {declarer}, and this deletes it")],
         _ => {
-            let line = |field| format!("{object} drifts from {source}: {}", describe(field));
-            report.drift().take(MOST_FIELDS).map(line).collect()
+            let line = |field| format!("{object} drifts from {declarer}: {}", describe_field(field));
+            diff.drift().take(MOST_FIELDS).map(line).collect()
         }
     };
-    if let Some(more @ 1..) = report.drift().count().checked_sub(MOST_FIELDS) {
+    if let Some(more @ 1..) = diff.drift().count().checked_sub(MOST_FIELDS) {
         lines.push(format!("and {more} more fields"));
     }
     lines.iter().map(|line| line.replace(char::is_control, " ")).collect()
 }
 
-fn describe(Field { path, declared, live, masked, note, .. }: &Field) -> String {
-    match (declared.as_ref().map(short), live.as_ref().map(short)) {
+fn describe_field(Field { path, declared, live, masked, note, .. }: &Field) -> String {
+    match (declared.as_ref().map(shorten), live.as_ref().map(shorten)) {
         _ if *masked => format!("{path} is changed (secret)"),
         (Some(declared), Some(live)) => format!("{path} is declared {declared}, and this makes it {live}"),
         (Some(declared), None) => format!("{path} is declared {declared}, and this removes it"),
@@ -41,8 +41,8 @@ fn describe(Field { path, declared, live, masked, note, .. }: &Field) -> String 
     }
 }
 
-/// The end of a long value tells more than its middle, as with an image's tag.
-fn short(value: &Value) -> String {
+/// Cuts the middle out of a long value. Its end usually tells more, as an image's tag does.
+fn shorten(value: &Value) -> String {
     let text: Vec<char> = value.to_string().chars().collect();
     match text.len().checked_sub(LONGEST_VALUE) {
         Some(1..) => text[..LONGEST_VALUE / 2]
@@ -54,19 +54,23 @@ fn short(value: &Value) -> String {
     }
 }
 
-pub(super) fn advice() -> String {
-    "a stored edit is recorded; to keep it, make it at the source and deploy that".into()
+/// The last line of a warning.
+pub(super) fn why_allowed(warning: &Warning) -> String {
+    let cannot_read =
+        |what| format!("let through because the guard cannot read {what}; a stored edit is recorded");
+    match warning {
+        Warning::WarnMode => {
+            "a stored edit is recorded; to keep it, make it at the source and deploy that".into()
+        }
+        Warning::BreakGlass { until, .. } => {
+            format!("let through by a break-glass that lasts until {until}; a stored edit is recorded")
+        }
+        Warning::BreakGlassesUnreadable => cannot_read("BreakGlasses"),
+        Warning::SourcesOutdated => cannot_read("its latest sources"),
+    }
 }
 
-pub(super) fn under_grant(until: Timestamp) -> String {
-    format!("let through by a break-glass that lasts until {until}; a stored edit is recorded")
-}
-
-/// For a write that would be denied if the guard knew more.
-pub(super) fn unsure(unreadable: &str) -> String {
-    format!("let through because the guard cannot read {unreadable}; a stored edit is recorded")
-}
-
+/// The end of a denial, which tells the user what to do instead.
 pub(super) fn way_out(namespace: &str, user: &str) -> String {
     let user = shell_word(user);
     format!(

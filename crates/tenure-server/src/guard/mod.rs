@@ -1,83 +1,58 @@
 //! The drift guard: a validating webhook that objects to a write that would make new drift.
 //!
-//! The `keeper` follows the cluster into a `ledger`. Reviews are decided from that and from the watch cache,
-//! with no API call.
+//! The rules are in [`tenure_core::guard`], and this module does the I/O around them. The `updater` follows the cluster
+//! into the `state`. `review` answers each request from that state and the watch cache, with no API call. An edit that
+//! is let through waits in `pending_edits` until the watch shows it stored, and the `recorder` then writes its
+//! `EditRecord`.
 
-mod author;
 mod break_glass;
-mod decide;
-mod deployers;
-mod keeper;
-mod ledger;
 mod message;
-mod proposed;
+mod pending_edits;
 mod recorder;
-mod rules;
+mod review;
+mod state;
 mod suggest;
+mod updater;
+mod webhook_rules;
 
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-pub use break_glass::BreakGlass;
-pub use deployers::ExemptUsers;
-use keeper::Keeper;
-use ledger::Ledger;
-pub use message::shell_word;
-use proposed::Proposed;
-pub(crate) use rules::{DECLARED_WEBHOOK, common_kinds, records_kind};
+use parking_lot::{Mutex, RwLock};
 use serde::de::IgnoredAny;
 use serde_json::json;
-pub use suggest::{Suggestion, Suggestions, suggest};
+pub(crate) use tenure_core::guard::MODE_LABEL as LABEL;
+use tenure_core::guard::{ExemptUsers, Mode};
 use tenure_guard::{Capability, ErrorMode, Kind, Module, Options, Request, Verdict};
 use tokio::sync::oneshot;
 
+pub use self::message::shell_word;
+use self::pending_edits::PendingEdit;
+use self::state::GuardState;
+pub use self::suggest::{Suggestion, Suggestions, suggest};
+use self::updater::Updater;
+pub(crate) use self::webhook_rules::{DECLARED_WEBHOOK, common_kinds, records_kind};
 use crate::{Cluster, Declarations, Error, Service, follower};
-use parking_lot::{Mutex, RwLock};
 
 pub(crate) const ID: &str = "tenure-guard";
-pub(crate) const LABEL: &str = "tenure.dev/guard";
 const TIMEOUT: Duration = Duration::from_secs(3);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    Warn,
-    Deny,
-}
-
-impl std::str::FromStr for Mode {
-    type Err = &'static str;
-
-    fn from_str(word: &str) -> Result<Self, Self::Err> {
-        [Self::Warn, Self::Deny].into_iter().find(|mode| mode.as_str() == word).ok_or("write warn or deny")
-    }
-}
-
-impl Mode {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Warn => "warn",
-            Self::Deny => "deny",
-        }
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub deployers: ExemptUsers,
-    /// For objects that lie in no namespace. `None` leaves them alone.
+    /// The mode for cluster-scoped objects. `None` leaves them unguarded.
     pub cluster_scoped: Option<Mode>,
 }
 
 struct Guard {
     settings: Settings,
     service: Arc<Service>,
-    ledger: RwLock<Ledger>,
-    /// Its own user name, once the API server has told it.
-    identity: OnceLock<String>,
-    /// Admitted, and not yet seen stored.
-    proposed: Mutex<Vec<Proposed>>,
+    state: RwLock<GuardState>,
+    /// The guard's own user name, once the API server has told it.
+    own_user: OnceLock<String>,
+    pending_edits: Mutex<Vec<PendingEdit>>,
 }
 
 /// Serves until SIGTERM or Ctrl-C.
@@ -92,17 +67,17 @@ pub fn run(
     let guard = Arc::new(Guard {
         settings,
         service: service.clone(),
-        ledger: RwLock::default(),
-        identity: OnceLock::new(),
-        proposed: Mutex::default(),
+        state: RwLock::default(),
+        own_user: OnceLock::new(),
+        pending_edits: Mutex::default(),
     });
     let (loaded, loading) = oneshot::channel();
-    let deciding = guard.clone();
+    let reviewer = guard.clone();
     let module =
-        module(&guard.settings, capability(&[(Kind::any(), true)], move |request| deciding.decide(request)));
+        module(&guard.settings, capability(&[(Kind::any(), true)], move |request| reviewer.review(request)));
     let module = module.ready_after(async { loading.await.unwrap_or_default() });
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let failure = follower::start(&service, declarations, Keeper::new(guard, cache, loaded))?;
+    let failure = follower::start(&service, declarations, Updater::new(guard, cache, loaded))?;
     let outcome = runtime.block_on(async {
         let terminated = tenure_guard::internal::termination()?;
         let running = module.start(Options::new(certificate, key).listen(address)).await?;
@@ -118,7 +93,7 @@ pub fn run(
     outcome
 }
 
-/// Each kind comes with whether it has a `scale`.
+/// Sends every write to these kinds to `decide`. The flag beside a kind says whether it has a `scale` subresource.
 pub(crate) fn capability(
     kinds: &[(Kind, bool)],
     decide: impl Fn(&Request) -> Verdict + Clone + Send + Sync + 'static,

@@ -1,4 +1,4 @@
-//! Proposes the deployers, from the workloads that run and the edits on record.
+//! `tenure guard suggest`: proposes the users to name as deployers, from the running workloads and the `EditRecord`s.
 
 use std::collections::BTreeMap;
 
@@ -6,13 +6,12 @@ use serde::Serialize;
 use serde_json::Value;
 use tenure_cluster::{ClusterReader, Form, List, list_all};
 use tenure_core::drift::EditRecord;
+use tenure_core::guard::ExemptUsers;
 use tenure_core::report::{Coverage, Observed};
-use tenure_core::{GroupKind, Lookup, ObjectRef};
-use tenure_engine::edits::{Stored, read_each};
+use tenure_core::{GroupKind, Lookup, Namespaces, ObjectRef};
+use tenure_engine::edits::Stored;
 
-use super::ExemptUsers;
-
-/// The last word of an image's name, or a workload's, and what it is.
+/// How the name of a deployer's image or workload ends, and the deployer's own name.
 const DEPLOYERS: [(&str, &str); 7] = [
     ("application-controller", "Argo CD"),
     ("fleet-agent", "Fleet"),
@@ -22,6 +21,7 @@ const DEPLOYERS: [(&str, &str); 7] = [
     ("ns-reconciler", "Config Sync"),
     ("root-reconciler", "Config Sync"),
 ];
+/// Words in the name of an image or a workload that suggest some other controller.
 const CONTROLLERS: [&str; 5] = ["autoscaler", "cainjector", "controller", "operator", "reloader"];
 
 #[derive(Serialize)]
@@ -42,10 +42,10 @@ pub struct Suggestion {
     pub evidence: String,
 }
 
-pub fn suggest(source: &dyn ClusterReader) -> Suggestions {
+pub fn suggest(reader: &dyn ClusterReader) -> Suggestions {
     let (mut deployers, mut candidates, mut gaps) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     for kind in ["Deployment", "StatefulSet"] {
-        let resource = match source.discovery().preferred(&GroupKind::new("apps", kind)) {
+        let resource = match reader.discovery().preferred(&GroupKind::new("apps", kind)) {
             Lookup::Present(resource) => resource,
             Lookup::Absent => continue,
             Lookup::Unavailable(gap) => {
@@ -53,8 +53,8 @@ pub fn suggest(source: &dyn ClusterReader) -> Suggestions {
                 continue;
             }
         };
-        let list = List::new(resource, tenure_core::Namespaces::All, Form::Whole);
-        let listed = list_all(source, &list, &mut |items| {
+        let list = List::new(resource, Namespaces::All, Form::Whole);
+        let listed = list_all(reader, &list, &mut |items| {
             for item in items {
                 let workload: Value = serde_json::from_str(item.json.get()).unwrap_or_default();
                 let pod = &workload["spec"]["template"]["spec"];
@@ -87,7 +87,7 @@ pub fn suggest(source: &dyn ClusterReader) -> Suggestions {
         gaps.extend(listed.err());
     }
     let mut edits = BTreeMap::<String, usize>::new();
-    let records = read_each::<Stored<EditRecord>>(source, &EditRecord::kind(), Form::Whole);
+    let records = Stored::<EditRecord>::list(reader, &EditRecord::kind());
     for record in records.map_err(|gap| gaps.push(gap)).unwrap_or_default() {
         *edits.entry(record.spec.user).or_default() += 1;
     }
@@ -95,12 +95,12 @@ pub fn suggest(source: &dyn ClusterReader) -> Suggestions {
     candidates.retain(|user, _| !deployers.contains_key(user));
 
     let listed = |users: BTreeMap<String, String>| {
-        let wanted = users.into_iter().filter(|(user, _)| !ExemptUsers::default().exempt(user, &[]));
+        let wanted = users.into_iter().filter(|(user, _)| !ExemptUsers::default().includes(user, &[]));
         wanted.map(|(user, evidence)| Suggestion { user, evidence }).collect()
     };
     Suggestions {
         coverage: Coverage::new(gaps),
-        cluster: tenure_engine::observed(source),
+        cluster: tenure_engine::observed(reader),
         deployers: listed(deployers),
         candidates: listed(candidates),
     }

@@ -4,8 +4,9 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Subcommand};
+use tenure_core::guard::{BreakGlass, ExemptUsers, Mode};
 use tenure_core::report::Outcome;
-use tenure_server::guard::{self, BreakGlass, ExemptUsers, Mode, Settings};
+use tenure_server::guard::{self, Settings};
 
 use crate::args::installing::{self, Installing};
 use crate::args::serving::{self, Following, Listening};

@@ -33,6 +33,25 @@ spec:
     webhook: {conversionReviewVersions: [v1], clientConfig: {url: 'https://127.0.0.1:1', caBundle: Cg==}}
 ";
 
+const SYNC_DEFINITION: &str = "
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: syncs.operated.example.com}
+spec:
+  group: operated.example.com
+  scope: Namespaced
+  names: {kind: Sync, plural: syncs}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          spec: {type: object, properties: {interval: {type: string}, suspend: {type: boolean}, path: {type: string}}}
+";
+
 /// A service account that may do anything, with a token of its own.
 fn account<'lab>(admin: &Session<'lab>, name: &str) -> Session<'lab> {
     admin.kubectl(&format!("create serviceaccount {name}"));
@@ -132,7 +151,46 @@ fn an_operator_may_renew_and_delete_what_it_applied_itself() {
     passes(&operator, &issue("YQ=="));
     denied(&admin, &issue("Yg=="), "data.key");
     denied(&operator, "kubectl patch secret tls -p 'data: {key: Yg==}'", "data.key");
+    denied(&operator, "kubectl patch secret tls -p 'data: {key: null}'", "data.key");
     passes(&operator, &issue("Yg=="));
     denied(&admin, "kubectl delete secret tls", "this deletes it");
     passes(&operator, "kubectl delete secret tls");
+}
+
+#[test]
+fn a_service_account_with_kubectl_may_not_edit_what_another_tool_applied() {
+    let (admin, deployer) = Guarded::shared().namespace("deny");
+    let pipeline = account(&admin, "pipeline");
+    for tool in ["some-tool", "Terraform"] {
+        deployer.kubectl("delete deploy/web");
+        deployer.kubectl(&format!("apply --server-side --field-manager={tool} -f web.yaml"));
+        objects_to(&pipeline, "kubectl scale deploy/web --replicas=0");
+    }
+    denied(&pipeline, "kubectl delete deploy/web", "this deletes it");
+}
+
+#[test]
+fn an_operator_may_annotate_reencode_and_adopt_without_becoming_the_deployer() {
+    let (admin, deployer) = Guarded::shared().namespace("deny");
+    let operator = account(&admin, "operator");
+    deployer.apply("definition.yaml", SYNC_DEFINITION);
+    let sync =
+        |rest| format!("{{apiVersion: operated.example.com/v1, kind: Sync, metadata: {{name: s{rest}}}");
+    deployer.write("sync.yaml", sync("}, spec: {interval: 1h, suspend: false, path: a}"));
+    eventually("the definition", || deployer.try_bash("kubectl apply --server-side -f sync.yaml").ok());
+    operator.write("marks.yaml", sync(", finalizers: [example.com/a], annotations: {a: a, b: b, c: c}}"));
+    passes(&operator, "kubectl apply --server-side --field-manager=manager -f marks.yaml");
+
+    let patch =
+        |patch: &str| format!("kubectl patch sync/s --type=merge --field-manager=manager -p '{patch}'");
+    let reencode = patch("spec: {interval: 1h0m0s, suspend: null}");
+    assert!(objects_to(&admin, &reencode).contains("the last apply by kubectl: spec.suspend"));
+    passes(&operator, &reencode);
+    denied(&operator, &patch("spec: {path: b}"), "spec.path");
+
+    let uid = admin.kubectl("get deploy/web -o jsonpath={.metadata.uid}");
+    let owner = format!("{{apiVersion: apps/v1, kind: Deployment, name: web, uid: {uid}, controller: true}}");
+    let adoption = format!("metadata: {{ownerReferences: [{owner}]}}");
+    denied(&admin, &patch(&adoption), "metadata.ownerReferences");
+    passes(&operator, &patch(&adoption));
 }

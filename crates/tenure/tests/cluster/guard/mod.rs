@@ -1,10 +1,11 @@
-//! The drift guard, under the manifests that it prints. `admin` is no deployer here.
+//! The drift guard, under the manifests that it prints. The lab's administrator is not named as a deployer.
 
 mod controllers;
 mod gaps;
 mod installing;
 mod objecting;
 mod recording;
+mod sources;
 
 use std::sync::LazyLock;
 
@@ -13,7 +14,10 @@ use tenure_lab::{Grant, Lab, Options, Served, Session, eventually};
 use crate::cli::Tenure;
 use crate::serve::WEB;
 
-/// A lab of its own, since a guard's webhook and records belong to the whole cluster.
+/// Changes a declared value of `WEB`.
+const EDIT: &str = "kubectl scale deploy/web --replicas=9";
+
+/// A running guard. It needs a private lab, since a guard's webhook and records belong to the whole cluster.
 struct Guarded<'lab> {
     lab: &'lab Lab,
     deployer: String,
@@ -46,7 +50,7 @@ impl<'lab> Guarded<'lab> {
         let deployer = admin.as_user(&self.deployer);
         deployer.apply("web.yaml", WEB);
         deployer.kubectl(&format!("label namespace $NS tenure.dev/guard={mode}"));
-        objects_to(&admin, "kubectl scale deploy/web --replicas=9");
+        objects_to(&admin, EDIT);
         (admin, deployer)
     }
 }
@@ -75,6 +79,13 @@ fn launch(lab: &Lab, flags: &str) -> Served {
 fn objects_to(user: &Session, command: &str) -> String {
     let said = || user.bash(&format!("{command} --dry-run=server 2>&1 || true"));
     eventually(command, || Some(said()).filter(|said| said.contains("deploy that")))
+}
+
+/// Waits until a dry run of [`EDIT`] is let through with these words.
+#[track_caller]
+fn wait_for_warning(user: &Session, words: &str) {
+    let tried = || user.try_bash(&format!("{EDIT} --dry-run=server 2>&1")).ok();
+    eventually(words, || tried().filter(|said| said.contains(words)));
 }
 
 /// Runs a script that the guard must neither deny nor warn about.

@@ -1,7 +1,7 @@
 //! Which writes the guard objects to.
 
 use serde_json::json;
-use tenure_lab::{Lab, Options, eventually};
+use tenure_lab::eventually;
 
 use super::{Guarded, denied, objects_to, passes};
 use crate::serve::WEB;
@@ -174,18 +174,4 @@ fn a_declared_namespace_is_refused_whole_and_another_is_deleted_to_its_end() {
     deployer.kubectl("annotate namespace $NS kubectl.kubernetes.io/last-applied-configuration-");
     deployer.kubectl(r#"patch namespace $NS --type=merge -p '{"metadata":{"managedFields":[{}]}}'"#);
     passes(&admin, "kubectl delete namespace $NS --timeout=170s");
-}
-
-#[test]
-fn an_environments_files_and_ignore_rules_say_what_is_declared() {
-    let lab = Lab::private(Options { bare: true, ..Options::default() });
-    let home = lab.admin();
-    home.write("web.yaml", WEB.replace("{name: web}", "{name: web, namespace: guarded-0}"));
-    home.write("tenure.toml", "version = 1\n[[ignore]]\npath = 'metadata.labels*'\n");
-    let guarded = Guarded::start(&lab, "-f web.yaml");
-    let (admin, deployer) = guarded.namespace("deny");
-    denied(&admin, "kubectl scale deploy/web --replicas=2", "drifts from web.yaml:2");
-    passes(&admin, "kubectl label deploy/web free=yes");
-    deployer.apply("db.yaml", SECRET);
-    passes(&admin, "kubectl delete secret db");
 }

@@ -1,9 +1,10 @@
 //! Who really made an edit, and the break-glass.
 
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 use tenure_lab::{Grant, Lab, Options, Session, eventually};
 
-use super::{Guarded, denied, launch, objects_to};
+use super::{Guarded, denied, launch, objects_to, wait_for_warning};
 use crate::cli::Tenure;
 
 /// The user of each differing field of `web`, as `scan` reports it.
@@ -81,20 +82,21 @@ fn a_break_glass_needs_its_right_covers_one_user_and_is_recorded_with_its_reason
     let editor = admin
         .user_with(&[Grant::new(&["*"], &["deployments", "deployments/scale"]).within(&admin.namespace)]);
     editor.write(
-        "leave.yaml",
+        "break-glass.yaml",
         editor
             .tenure(&format!("guard break-glass --user {} --reason outage --for 30m", editor.user))
             .exits(0)
             .stdout,
     );
-    assert!(editor.try_bash("kubectl create -f leave.yaml").unwrap_err().contains("forbidden"));
+    assert!(editor.try_bash("kubectl create -f break-glass.yaml").unwrap_err().contains("forbidden"));
     admin.kubectl(&format!(
         "create rolebinding oncall --clusterrole=tenure.dev:break-glass --user={}",
         editor.user
     ));
-    eventually("the right", || editor.try_bash("kubectl create -f leave.yaml").ok());
+    eventually("the right", || editor.try_bash("kubectl create -f break-glass.yaml").ok());
 
-    let said = eventually("the leave", || editor.try_bash("kubectl scale deploy/web --replicas=4 2>&1").ok());
+    let said =
+        eventually("the break-glass", || editor.try_bash("kubectl scale deploy/web --replicas=4 2>&1").ok());
     assert!(said.contains("let through by a break-glass that lasts until"), "{said}");
     denied(&admin, "kubectl scale deploy/web --replicas=5", "break-glass");
     let longer =
@@ -127,9 +129,11 @@ fn a_killed_guard_locks_nothing_and_its_edits_have_no_user() {
     admin.bash(&format!(r#"sed "s/\$NS/$NS/; s/\$UID/{uid}/; s/\$NOW/'$(date -u +%FT%TZ)'/" records.yaml | kubectl create -f -"#));
     assert_eq!(users(&admin), ["carol"]);
     let _guard = launch(&lab, &flags);
-    let tried = || admin.bash("kubectl scale deploy/web --replicas=8 --dry-run=server 2>&1 || true");
-    eventually("the leave", || tried().contains("let through").then_some(()));
+    let created = admin.kubectl("get breakglass first-format -o jsonpath={.metadata.creationTimestamp}");
+    let expiry = created.trim().parse::<Timestamp>().unwrap() + SignedDuration::from_mins(1);
+    wait_for_warning(&admin, &format!("a break-glass that lasts until {expiry}"));
     eventually("the old record to go", || (records(&admin).len() == 2).then_some(()));
+    admin.kubectl("delete breakglass first-format");
     assert!(objects_to(&admin, "kubectl scale deploy/web --replicas=8").contains("denied"));
 }
 
@@ -145,7 +149,7 @@ fn the_guard_starts_before_its_manifests_and_decides_with_no_api_call() {
     super::install(&admin, &guard.url);
     objects_to(&admin, "kubectl scale deploy/web --replicas=9");
 
-    // New definitions make it look at discovery for some seconds.
+    // For some seconds after new definitions are installed, the guard still reads discovery.
     let calls = || account.requests().iter().filter(|request| request.verb != "watch").count();
     eventually("a decision with no call", || {
         let before = calls();

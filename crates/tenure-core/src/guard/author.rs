@@ -1,18 +1,28 @@
 //! Tells controllers from people by the authenticated user name.
 
-use tenure_core::guard::Author;
-
 /// Kubernetes keeps `system:` for service accounts and its own components, and EKS keeps `eks:` for its own.
 const RESERVED_PREFIXES: [&str; 2] = ["system:", "eks:"];
 /// The administrator of k3s and OpenShift, and callers without credentials.
 const PEOPLE: [&str; 2] = ["system:admin", "system:anonymous"];
 
-pub(super) fn of(user: &str) -> Author {
-    if PEOPLE.contains(&user) || !RESERVED_PREFIXES.iter().any(|prefix| user.starts_with(prefix)) {
-        return Author::Person;
+/// Who makes a write. A client chooses its own field manager name, so only the authenticated user decides this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Author {
+    Person,
+    /// May do what operators ordinarily do, such as add a finalizer or replace a declared `caBundle`.
+    Controller,
+    /// A controller that may also change declared replicas.
+    Autoscaler,
+}
+
+impl Author {
+    pub fn of(user: &str) -> Self {
+        if PEOPLE.contains(&user) || !RESERVED_PREFIXES.iter().any(|prefix| user.starts_with(prefix)) {
+            return Self::Person;
+        }
+        let name = user.rsplit(':').next().unwrap_or(user);
+        if name.contains("scaler") || name.starts_with("keda-") { Self::Autoscaler } else { Self::Controller }
     }
-    let name = user.rsplit(':').next().unwrap_or(user);
-    if name.contains("scaler") || name.starts_with("keda-") { Author::Autoscaler } else { Author::Controller }
 }
 
 #[cfg(test)]
@@ -33,7 +43,7 @@ mod tests {
             ("system:serviceaccount:openshift-keda:keda-operator", Author::Autoscaler),
             ("system:serviceaccount:ops:kube-downscaler", Author::Autoscaler),
         ] {
-            assert_eq!(of(user), author, "{user}");
+            assert_eq!(Author::of(user), author, "{user}");
         }
     }
 }

@@ -1,8 +1,9 @@
 //! Which kinds the API server asks the guard about.
 //!
-//! One webhook is printed with the kinds that nearly everybody declares. A second is printed with none, and the guard
-//! adds each further kind once it is declared in a guarded place. Being apart also lets the second ask for a kind in
-//! another version than the first.
+//! `tenure guard manifests` prints one webhook with the kinds that nearly everybody declares, and a second with no
+//! rules. The running guard adds each further kind to the second, once an object of it is declared in a guarded
+//! namespace. The API server sends a write to each webhook in just one version, so having two also lets the guard see a
+//! common kind in another version, such as an `autoscaling/v1` HorizontalPodAutoscaler.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
@@ -13,7 +14,7 @@ use tenure_core::discovery::Resource;
 use tenure_core::{ApiVersion, GroupKind, ObjectRef};
 use tenure_guard::Kind;
 
-use super::recorder::MANAGER;
+use super::recorder::FIELD_MANAGER;
 use super::{Guard, ID};
 use crate::follower::ClusterState;
 
@@ -21,7 +22,7 @@ pub(crate) const DECLARED_WEBHOOK: &str = "declared.tenure-guard.guard.tenure.de
 const CONFIGURATION: (&str, &str) = ("admissionregistration.k8s.io", "ValidatingWebhookConfiguration");
 const RETRY: Duration = Duration::from_secs(5);
 
-/// Version, kind, plural, and whether it has a `scale`.
+/// The kinds of the first webhook: API version, kind, plural, and whether it has a `scale`.
 const COMMON: [(&str, &str, &str, bool); 16] = [
     ("apps/v1", "DaemonSet", "daemonsets", false),
     ("apps/v1", "Deployment", "deployments", true),
@@ -59,26 +60,28 @@ pub(super) fn has_scale(resource: &Resource) -> bool {
 }
 
 #[derive(Default)]
-pub(super) struct Rules {
+pub(super) struct WebhookRules {
+    /// Something has changed that may call for a new rule.
     pub are_due: bool,
     failed_at: Option<Instant>,
 }
 
-impl Rules {
+impl WebhookRules {
+    /// Whether a change of this object may call for a new rule.
     pub fn depend_on(object: &ObjectRef) -> bool {
         object.is("", "Namespace") || object.is(CONFIGURATION.0, CONFIGURATION.1)
     }
 
-    /// Rules are only added: a gap must not take them away.
-    pub fn extend(&mut self, guard: &Guard, state: &ClusterState<'_>, live: &Live) {
+    /// Adds the missing rules to the webhook. It never removes one, since a kind may only seem undeclared during a gap.
+    pub fn extend(&mut self, guard: &Guard, cluster: &ClusterState<'_>, live: &Live) {
         if !self.are_due || self.failed_at.is_some_and(|at| at.elapsed() < RETRY) {
             return;
         }
         self.are_due = false;
         let id = ObjectRef::new(CONFIGURATION.0, CONFIGURATION.1, "", ID);
-        let Some(resource) = state.source.discovery().preferred(&id.group_kind()).present() else { return };
-        let Some((version, mut rules)) = installed(state.source, resource) else { return };
-        let mut new: Vec<Value> = wanted(guard, state).into_iter().map(rule).collect();
+        let Some(resource) = cluster.source.discovery().preferred(&id.group_kind()).present() else { return };
+        let Some((version, mut rules)) = installed(cluster.source, resource) else { return };
+        let mut new: Vec<Value> = wanted(guard, cluster).into_iter().map(rule).collect();
         new.retain(|rule| !rules.contains(rule));
         if new.is_empty() {
             return;
@@ -91,8 +94,8 @@ impl Rules {
             "webhooks": [{"name": DECLARED_WEBHOOK, "rules": rules}],
         });
         let write =
-            Write::Apply { object: &object.to_string(), manager: MANAGER, force: true, dry_run: false };
-        // On a conflict the watch brings the other writer's change.
+            Write::Apply { object: &object.to_string(), manager: FIELD_MANAGER, force: true, dry_run: false };
+        // A conflict needs no retry: the watch will show the other writer's change, which makes the rules due again.
         if let Some(rejection) =
             live.write(resource, &id, write).err().filter(|rejection| rejection.code != Some(409))
         {
@@ -102,10 +105,10 @@ impl Rules {
     }
 }
 
-/// The configuration's version and the second webhook's rules, once the manifests are applied.
-fn installed(source: &dyn ClusterReader, resource: &Resource) -> Option<(Value, Vec<Value>)> {
+/// The configuration's resource version and the second webhook's rules. `None` until the manifests are applied.
+fn installed(reader: &dyn ClusterReader, resource: &Resource) -> Option<(Value, Vec<Value>)> {
     let stored: Value =
-        serde_json::from_str(source.get(resource, "", ID, Form::Whole).present()?.get()).ok()?;
+        serde_json::from_str(reader.get(resource, "", ID, Form::Whole).present()?.get()).ok()?;
     let webhook =
         stored["webhooks"].as_array()?.iter().find(|webhook| webhook["name"] == DECLARED_WEBHOOK)?;
     Some((
@@ -114,37 +117,36 @@ fn installed(source: &dyn ClusterReader, resource: &Resource) -> Option<(Value, 
     ))
 }
 
-fn wanted<'m>(guard: &Guard, state: &ClusterState<'m>) -> Vec<&'m Resource> {
-    let ledger = guard.ledger();
-    let is_guarded = |object: &ObjectRef| match object.namespace.as_str() {
-        "" => guard.settings.cluster_scoped.is_some(),
-        namespace => ledger.namespaces.contains_key(namespace),
+/// The resources that need a rule in the second webhook.
+fn wanted<'m>(guard: &Guard, cluster: &ClusterState<'m>) -> Vec<&'m Resource> {
+    let state = guard.state.read();
+    let is_guarded = |object: &ObjectRef| {
+        state.namespaces.mode_for(object, false, guard.settings.cluster_scoped).is_some()
     };
-    let declared = state
+    let declared = cluster
         .drift
         .declared()
         .iter()
-        .filter(|subject| is_guarded(&subject.object) && !subject.declaration.is_hook());
-    let declared = declared.filter_map(|subject| subject.resource.as_ref().present().copied());
-    let records: BTreeSet<GroupKind> = ledger
-        .records
-        .objects
-        .keys()
+        .filter(|declared| is_guarded(&declared.object) && !declared.declaration.is_hook());
+    let declared = declared.filter_map(|declared| declared.resource.as_ref().present().copied());
+    let declaring: BTreeSet<GroupKind> = state
+        .declaring_objects
+        .iter()
         .filter(|object| is_guarded(object))
         .map(ObjectRef::group_kind)
         .collect();
-    let records = records.iter().filter_map(|kind| state.source.discovery().preferred(kind).present());
+    let declaring = declaring.iter().filter_map(|kind| cluster.source.discovery().preferred(kind).present());
     let is_common = |resource: &Resource| {
         COMMON.iter().any(|(api, kind, ..)| resource.kind == *kind && resource.api.to_string() == *api)
     };
     let mut seen = BTreeSet::new();
     declared
-        .chain(records)
+        .chain(declaring)
         .filter(|resource| seen.insert((&resource.api, &resource.kind)) && !is_common(resource))
         .collect()
 }
 
-/// As the API server stores it, so that it can be recognised.
+/// The rule for a resource. It spells out the defaults, so that it equals the rule that the API server stores.
 fn rule(resource: &Resource) -> Value {
     let scale = has_scale(resource).then(|| format!("{}/scale", resource.plural));
     json!({
