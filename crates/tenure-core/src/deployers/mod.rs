@@ -13,6 +13,8 @@ pub mod helm;
 mod inventory;
 pub(crate) mod kubectl;
 mod precedence;
+mod pulumi;
+mod terraform;
 
 use std::sync::LazyLock;
 
@@ -29,13 +31,15 @@ pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 
 /// Every deployer. If an object has the labels of several, the earlier one counts. HelmRelease comes before
 /// Helm, since its objects have Helm's annotations too.
-const ALL: [&dyn Deployer; 6] = [
+const ALL: [&dyn Deployer; 8] = [
     &flux::HelmRelease,
     &flux::Kustomization,
     &argo_cd::ArgoCd,
     &helm::Helm,
     &apply_set::ApplySets,
     &kubectl::Kubectl,
+    &terraform::Terraform,
+    &pulumi::Pulumi,
 ];
 
 /// A tool that deploys. Every method but the first has a default that means "it does no such thing".
