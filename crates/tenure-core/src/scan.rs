@@ -56,7 +56,11 @@ impl ScanInput<'_> {
 
         let known: HashSet<&ObjectRef> = self.releases.iter().map(|it| &it.report.release).collect();
         let is_listed = |id: &ObjectRef| listed.binary_search_by(|it| it.object.cmp(id)).is_ok();
-        for object in self.deployed.iter().filter(|it| !is_listed(&it.id)) {
+        // An unreadable release is reported for all its objects. A last-applied annotation on one may be older.
+        let unreadable: HashSet<ObjectRef> = plan.unobserved.iter().map(|diff| diff.object.clone()).collect();
+        let is_in_unreadable =
+            |object: &DeployedObject| object.release().is_some_and(|it| unreadable.contains(it));
+        for object in self.deployed.iter().filter(|it| !is_listed(&it.id) && !is_in_unreadable(it)) {
             let unknown_release = object.release().filter(|release| !known.contains(release));
             let hidden = unknown_release.and_then(|release| {
                 Some((release, self.hidden_storage.iter().find(|gap| gap.namespaces().holds(release))?))

@@ -25,7 +25,7 @@ const SETTLE_AFTER_GAP: Duration = Duration::from_millis(300);
 
 /// The cluster, the baseline and the drift between them, at one point in time.
 pub(crate) struct ClusterState<'m> {
-    pub source: &'m dyn ClusterReader,
+    pub reader: &'m dyn ClusterReader,
     pub baseline: &'m Arc<Baseline>,
     pub drift: &'m Drift<'m>,
     /// Set when the latest sources cannot be used, so that `baseline` comes from earlier ones. The gap says why.
@@ -111,16 +111,16 @@ impl<S: DriftHandler> Follower<S> {
         let service = self.service.clone();
         let reader = match &service.cluster {
             Cluster::Watched(cache) => Arc::new(cache.view()),
-            Cluster::Recorded(_) => service.source(),
+            Cluster::Recorded(_) => service.reader(),
         };
-        let (source, outdated) = (&*reader, self.outdated.clone());
+        let (reader, outdated) = (&*reader, self.outdated.clone());
         let outdated = outdated.as_ref();
-        let mut drift = Drift::new(source, baseline, &service.policy)?;
+        let mut drift = Drift::new(reader, baseline, &service.policy)?;
         self.last_usable = Some(baseline.clone());
-        self.handler.begin(&ClusterState { source, baseline, drift: &drift, outdated });
+        self.handler.begin(&ClusterState { reader, baseline, drift: &drift, outdated });
         loop {
             *service.judging_since.lock() = None;
-            self.handler.tick(&ClusterState { source, baseline, drift: &drift, outdated });
+            self.handler.tick(&ClusterState { reader, baseline, drift: &drift, outdated });
             if let Some(next) = self.reloaded(baseline) {
                 return Ok(next);
             }
@@ -141,7 +141,7 @@ impl<S: DriftHandler> Follower<S> {
             changes.objects.extend(more.objects);
             let judged = drift.update(&changes.objects)?;
             self.handler.update(
-                &ClusterState { source, baseline, drift: &drift, outdated },
+                &ClusterState { reader, baseline, drift: &drift, outdated },
                 &changes.objects,
                 judged.as_ref(),
             );

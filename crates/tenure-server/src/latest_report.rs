@@ -45,7 +45,7 @@ impl LatestReport {
     /// Runs the comparison again, reading only what `rights` allow. Only the baseline is taken from this report, so
     /// no count and no content of a release record can leak from it to the caller.
     pub fn restricted_to(&self, service: &Service, rights: &Arc<Rights>) -> Self {
-        let view = CallerView::new(service.source(), None, Some(rights.clone()));
+        let view = CallerView::new(service.reader(), None, Some(rights.clone()));
         let unusable =
             cluster_wide_gap(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
         let (mut findings, mut healths) = match Drift::new(&view, &self.baseline, &service.policy) {

@@ -21,9 +21,9 @@ impl Publisher {
         Self { service: service.clone(), healths: Healths::default() }
     }
 
-    fn publish(&self, ClusterState { source, baseline, drift, outdated }: &ClusterState<'_>) {
+    fn publish(&self, ClusterState { reader, baseline, drift, outdated }: &ClusterState<'_>) {
         let mut latest =
-            LatestReport::new(*source, baseline, &self.service.policy, drift.findings(), &self.healths);
+            LatestReport::new(*reader, baseline, &self.service.policy, drift.findings(), &self.healths);
         if let Some(gap) = outdated {
             latest = latest.outdated_by(Gap::clone(gap));
         }
@@ -33,7 +33,7 @@ impl Publisher {
 
 impl DriftHandler for Publisher {
     fn begin(&mut self, state: &ClusterState<'_>) {
-        self.healths = Healths::new(state.source, state.drift.judged());
+        self.healths = Healths::new(state.reader, state.drift.judged());
         self.publish(state);
     }
 
@@ -48,7 +48,7 @@ impl DriftHandler for Publisher {
             self.publish(state);
         }
         if self.healths.update(
-            state.source,
+            state.reader,
             state.drift.judged(),
             changed.iter().chain(judged.into_iter().flatten()),
         ) {

@@ -33,7 +33,7 @@ impl Service {
     }
 
     /// A reader of the cluster, with the server's own rights.
-    pub(crate) fn source(&self) -> Arc<dyn ClusterReader + Send> {
+    pub(crate) fn reader(&self) -> Arc<dyn ClusterReader + Send> {
         match &self.cluster {
             Cluster::Watched(cache) => Arc::new(cache.passing_view()),
             Cluster::Recorded(snapshot) => snapshot.clone(),

@@ -138,3 +138,31 @@ fn why_names_a_flux_helm_release_and_scan_names_the_release_that_it_runs() {
     let deployers = deployers_by_scan_and_why(flux_labels("helm"), manager("HelmRelease", json!({})));
     assert_eq!(deployers, ["Release shop/chart", "HelmRelease shop/git"]);
 }
+
+#[test]
+fn an_object_of_an_unreadable_release_is_not_compared_with_an_older_kubectl_apply() {
+    let (id, discovery) = (ObjectRef::new("", "Service", "shop", "web"), discovery());
+    let applied = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}});
+    let annotations = json!({
+        "meta.helm.sh/release-name": "chart",
+        "meta.helm.sh/release-namespace": "shop",
+        crate::deployers::kubectl::LAST_APPLIED: applied.to_string(),
+    });
+    let service =
+        to_raw_value(&json!({"metadata": {"namespace": "shop", "name": "web", "annotations": annotations}}))
+            .unwrap();
+    let deployed = DeployedObject::of(&id, &service, &Classes::default()).unwrap().unwrap();
+    let counts = |releases| {
+        let mut input = ScanInput {
+            namespaces: Namespaces::All,
+            releases,
+            hidden_storage: Vec::new(),
+            managers: Vec::new(),
+            deployed: vec![&deployed],
+        };
+        let plan = input.plan(&discovery);
+        (plan.declared.len(), plan.unobserved.len())
+    };
+    assert_eq!(counts(Vec::new()), (1, 0));
+    assert_eq!(counts(vec![Release::new(&release().0, Err(Gap::malformed(&id)), None)]), (0, 1));
+}

@@ -44,12 +44,12 @@ impl Recorder {
         let are_records_new = changed
             .is_none_or(|changed| changed.iter().any(|object| object.group_kind() == EditRecord::kind()));
         // While the records cannot be listed, the last list still tells which edits to mark as undone.
-        if are_records_new && let Ok(stored) = Stored::list(cluster.source, &EditRecord::kind()) {
+        if are_records_new && let Ok(stored) = Stored::list(cluster.reader, &EditRecord::kind()) {
             self.stored = stored;
         }
         self.mark_undone(cluster, &has_changed);
 
-        let stored = guard.take_stored(cluster.source, &has_changed);
+        let stored = guard.take_stored(cluster.reader, &has_changed);
         // If several writes would have had the same result, the last one was stored and the earlier ones failed.
         let mut seen = HashSet::new();
         for edit in stored

@@ -53,7 +53,7 @@ impl Guard {
 
         // Grants come straight from the watch cache, so that a new one, or a gap, counts while the updater is busy.
         let object = &objection.diff.object;
-        let grant = break_glass::read_all(&*self.service.source())
+        let grant = break_glass::read_all(&*self.service.reader())
             .map(|grants| Grant::find(grants, user, object, Timestamp::now()));
         let mut lines = message::describe_drift(&objection);
         let Decision::Warn(warning) = Decision::of(mode, grant, are_sources_outdated) else {

@@ -43,7 +43,7 @@ pub(super) struct DeclarationsUpdate {
 impl DeclarationsUpdate {
     /// Reads what reviews need to know of those declared objects that are wanted.
     pub fn read(cluster: &ClusterState<'_>, is_wanted: impl Fn(&ObjectRef) -> bool) -> Self {
-        let (reader, drift) = (cluster.source, cluster.drift);
+        let (reader, drift) = (cluster.reader, cluster.drift);
         let wanted = || drift.declared().iter().filter(|declared| is_wanted(&declared.object));
         let (mut declared, mut scalable_objects) = (Vec::new(), Vec::new());
         // A hook comes and goes by design.
@@ -71,7 +71,7 @@ impl DeclarationsUpdate {
 
 impl GuardState {
     pub fn read(cluster: &ClusterState<'_>) -> Self {
-        let reader = cluster.source;
+        let reader = cluster.reader;
         let scalable = reader.discovery().resources.iter().filter(|resource| has_scale(resource));
         let mut state = Self {
             namespaces: read_namespaces(reader),

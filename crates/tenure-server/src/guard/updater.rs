@@ -56,7 +56,7 @@ impl DriftHandler for Updater {
             tracing::warn!(reason = gap.detail, "not everything is guarded");
         }
         // This read also starts the watch that reviews look up grants in.
-        if let Err(gap) = break_glass::read_all(cluster.source) {
+        if let Err(gap) = break_glass::read_all(cluster.reader) {
             tracing::warn!(reason = gap.detail, "cannot read BreakGlasses, so the guard only warns");
         }
         self.loaded.take().map(|loaded| loaded.send(()));
@@ -71,7 +71,7 @@ impl DriftHandler for Updater {
         judged: Option<&HashSet<ObjectRef>>,
     ) {
         if changed.iter().any(|object| object.is("", "Namespace")) {
-            let namespaces = read_namespaces(cluster.source);
+            let namespaces = read_namespaces(cluster.reader);
             self.guard.state.write().namespaces = namespaces;
         }
         if let Some(judged) = judged {
@@ -84,7 +84,7 @@ impl DriftHandler for Updater {
 
     fn tick(&mut self, cluster: &ClusterState<'_>) {
         self.rules.extend(&self.guard, cluster, &self.live);
-        self.recorder.flush(cluster.source, &self.live);
+        self.recorder.flush(cluster.reader, &self.live);
         self.learn_own_user();
     }
 

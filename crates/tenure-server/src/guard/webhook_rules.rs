@@ -79,8 +79,8 @@ impl WebhookRules {
         }
         self.are_due = false;
         let id = ObjectRef::new(CONFIGURATION.0, CONFIGURATION.1, "", ID);
-        let Some(resource) = cluster.source.discovery().preferred(&id.group_kind()).present() else { return };
-        let Some((version, mut rules)) = installed(cluster.source, resource) else { return };
+        let Some(resource) = cluster.reader.discovery().preferred(&id.group_kind()).present() else { return };
+        let Some((version, mut rules)) = installed(cluster.reader, resource) else { return };
         let mut new: Vec<Value> = wanted(guard, cluster).into_iter().map(rule).collect();
         new.retain(|rule| !rules.contains(rule));
         if new.is_empty() {
@@ -135,7 +135,7 @@ fn wanted<'m>(guard: &Guard, cluster: &ClusterState<'m>) -> Vec<&'m Resource> {
         .filter(|object| is_guarded(object))
         .map(ObjectRef::group_kind)
         .collect();
-    let declaring = declaring.iter().filter_map(|kind| cluster.source.discovery().preferred(kind).present());
+    let declaring = declaring.iter().filter_map(|kind| cluster.reader.discovery().preferred(kind).present());
     let is_common = |resource: &Resource| {
         COMMON.iter().any(|(api, kind, ..)| resource.kind == *kind && resource.api.to_string() == *api)
     };

@@ -153,7 +153,7 @@ impl Requester {
     /// A reader of the cluster that refuses what the requester may not list. `namespace` becomes its default
     /// namespace. Blocks.
     pub fn view(&self, namespace: Option<&str>) -> Result<CallerView, Problem> {
-        let reader = self.app.service.source();
+        let reader = self.app.service.reader();
         let namespace = namespace.unwrap_or(&reader.about().namespace).to_owned();
         let rights = self
             .app

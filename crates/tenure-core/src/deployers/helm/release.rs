@@ -46,6 +46,13 @@ pub struct ReleaseReport {
     pub hooks: Vec<HookReport>,
 }
 
+impl ReleaseReport {
+    /// Helm refuses to upgrade a release whose last install, upgrade or rollback has not ended.
+    pub fn blocks_upgrades(&self) -> bool {
+        self.status.starts_with("pending")
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HookReport {

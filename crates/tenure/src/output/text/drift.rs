@@ -85,8 +85,7 @@ fn stuck(release: &ReleaseReport, now: Timestamp) -> String {
     let compared = (release.compared_revision != release.revision)
         .then(|| format!("Its objects are compared with revision {}.", release.compared_revision));
     let blocks = release
-        .status
-        .starts_with("pending")
+        .blocks_upgrades()
         .then(|| "Unless Helm is still at work, this blocks every upgrade.".to_owned());
     let description = release.description.lines().map(|line| plain(line).into_owned());
     let lines = description.chain(blocks.into_iter().chain(compared).map(|remark| paint(QUIET, &remark)));
