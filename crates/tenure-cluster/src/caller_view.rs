@@ -12,31 +12,45 @@ use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, List, Page, PageError};
 
-/// The kinds that a caller may list, by namespace. The empty key holds the kinds that they may list in the whole
-/// cluster.
+/// The kinds that a caller may list.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Rights(pub BTreeMap<String, HashSet<GroupKind>>);
+pub struct Rights {
+    cluster_wide: HashSet<GroupKind>,
+    by_namespace: BTreeMap<String, HashSet<GroupKind>>,
+}
 
 impl Rights {
-    pub fn allow(&self, kind: &GroupKind, namespace: &str) -> bool {
-        self.may_list(kind, Namespaces::from_api(namespace))
+    pub fn grant(&mut self, kind: GroupKind, within: Namespaces<'_>) {
+        match within {
+            Namespaces::All => self.cluster_wide.insert(kind),
+            Namespaces::Only(namespace) => {
+                self.by_namespace.entry(namespace.into()).or_default().insert(kind)
+            }
+        };
     }
 
-    fn may_list(&self, kind: &GroupKind, within: Namespaces<'_>) -> bool {
-        let is_granted =
-            |within: Namespaces<'_>| self.0.get(within.to_api()).is_some_and(|kinds| kinds.contains(kind));
-        is_granted(Namespaces::All) || is_granted(within)
+    pub fn may_list(&self, kind: &GroupKind, within: Namespaces<'_>) -> bool {
+        let own = within.only().and_then(|namespace| self.by_namespace.get(namespace));
+        self.cluster_wide.contains(kind) || own.is_some_and(|kinds| kinds.contains(kind))
     }
 
-    /// The namespaces in which the caller has a right that they lack in the whole cluster.
+    /// Whether the caller has a right in this namespace that they lack in the whole cluster.
+    pub fn has_any_in(&self, namespace: &str) -> bool {
+        self.by_namespace.contains_key(namespace)
+    }
+
     fn namespaces(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().filter_map(|namespace| Namespaces::from_api(namespace).only())
+        self.by_namespace.keys().map(String::as_str)
     }
 }
 
 impl Access for Rights {
     fn decide(&self, kind: &GroupKind, namespace: &str) -> Decision {
-        if self.allow(kind, namespace) { Decision::Allowed } else { Decision::Denied }
+        if self.may_list(kind, Namespaces::from_api(namespace)) {
+            Decision::Allowed
+        } else {
+            Decision::Denied
+        }
     }
 }
 

@@ -22,7 +22,7 @@ pub use gather::{Want, gather};
 pub use live::{Action, ConnectError, Connection, Live, ReviewError, User, wait_for_token_refresh};
 pub use pages::list_all;
 pub use reader::{About, ClusterReader, Form, Item, List, Page, PageError};
-pub use search::{Fallback, ListSize, is_refusal, namespaces, search, search_each, search_with};
+pub use search::{Fallback, ListSize, is_probe, is_refusal, namespaces, search, search_each, search_with};
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
 pub use threads::at_once;
 pub use watch::{Cache, CacheView, Changes, Freshness};

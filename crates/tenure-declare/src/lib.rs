@@ -8,7 +8,8 @@
 //!    and hand its bytes to `stream::load`, which enforces the limits and expands composites.
 //! 2. Add a variant to `Input`. The compiler then asks how to load it (`load`), how to name it (`Display`), how to
 //!    tell that it changed (`fingerprint`) and how to tell that it is incomplete (`Omission::in_sources`).
-//! 3. Let users name it: a key of `tenure.toml` in `environment.rs`, or a flag in the CLI's `args/sources.rs`.
+//! 3. Let users name it: a key of `tenure.toml` in `environment.rs`, or a flag in the CLI's `args/sources.rs`. A
+//!    flag must also join `kustomize` in the `conflicts_with_all` of `--release` there, and of `commands/status.rs`.
 //!
 //! A Helm chart (`chart.rs`) is not an `Input`, because rendering it needs facts about the cluster, so
 //! `tenure_engine` renders it later. Declarations that the cluster itself stores, such as Helm's release records,

@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use serde_json::json;
 
-use crate::{Api, Grant, Lab, Proxy, Request, Way, audit, control_plane, distance, rbac};
+use crate::{Api, Grant, Lab, Network, Proxy, Request, audit, control_plane, network, rbac};
 
 /// Runs programs against a lab. They see nothing of the real user's environment but `PATH`.
 pub struct Session<'lab> {
@@ -70,10 +70,12 @@ impl<'lab> Session<'lab> {
     }
 
     /// Sends the user's commands this way, and gives the address that they now reach.
-    pub fn move_away(&self, way: Way) -> String {
+    pub fn connect_through(&self, network: Network) -> String {
         let (site, credentials) = (&self.lab.site, json!({"token": self.token}));
-        let server =
-            format!("https://{}", distance::relay(site.server.trim_start_matches("https://"), way).unwrap());
+        let server = format!(
+            "https://{}",
+            network::relay(site.server.trim_start_matches("https://"), network).unwrap()
+        );
         let cluster = json!({"server": server, "certificate-authority": site.certificate()});
         site.write_kubeconfig_for(&self.kubeconfig(), &cluster, &self.user, &credentials, &self.namespace)
             .unwrap();

@@ -10,7 +10,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tenure_cluster::{
-    Action, Cache, ClusterReader, Form, List, Live, ReviewError, Rights, User, at_once, is_refusal, list_all,
+    Action, Cache, ClusterReader, Form, List, Live, ReviewError, Rights, User, at_once, is_probe, is_refusal,
+    list_all,
 };
 use tenure_core::discovery::Resource;
 use tenure_core::{GroupKind, Lookup, Namespaces};
@@ -26,11 +27,7 @@ const LONGEST_CACHE_TIME: Duration = Duration::from_secs(60);
 /// be locked out during an outage, and could not see that the answers are outdated.
 const OUTAGE_GRACE: Duration = Duration::from_secs(900);
 const MOST_CALLERS: usize = 1000;
-/// The kinds that are checked in every namespace, to find the namespaces in which a caller has any rights.
-///
-/// Checking every kind in every namespace would take thousands of reviews, and whoever may list anything in a
-/// namespace may usually list one of these kinds. A namespace that a request names is checked in full.
-const PROBED_KINDS: [&str; 5] = ["ConfigMap", "Deployment", "Pod", "Secret", "Service"];
+/// Only the probe kinds are checked in every namespace. A namespace that a request names is checked in full.
 const MOST_NAMED_NAMESPACES: usize = 32;
 
 /// The non-resource URL whose `get` right grants the metrics of the whole cluster. It is meant for a scraper that may
@@ -106,7 +103,7 @@ impl Authorizer {
     pub fn rights(&self, caller: &Caller, namespace: &str) -> Result<Option<Arc<Rights>>, AccessError> {
         let Some(restricted) = &caller.rights else { return Ok(None) };
         let RestrictedRights { rights, named, .. } = &mut *restricted.lock();
-        let is_new = !rights.0.contains_key(namespace) && !named.contains(namespace);
+        let is_new = !rights.has_any_in(namespace) && !named.contains(namespace);
         if is_new && named.len() < MOST_NAMED_NAMESPACES {
             let live = self.cache.live();
             let kinds = denied_cluster_wide(&live, rights);
@@ -151,13 +148,12 @@ impl Authorizer {
     fn probe_rights(&self, live: &Live, user: &User) -> Result<Rights, AccessError> {
         let mut rights = Rights::default();
         add_allowed(live, user, &listable(live), &[Namespaces::All], &mut rights)?;
-        let (probes, rest): (Vec<_>, Vec<_>) = denied_cluster_wide(live, &rights)
-            .into_iter()
-            .partition(|kind| kind.is_built_in() && PROBED_KINDS.contains(&kind.kind.as_str()));
+        let (probes, rest): (Vec<_>, Vec<_>) =
+            denied_cluster_wide(live, &rights).into_iter().partition(|kind| is_probe(kind));
         let namespaces = self.namespaces()?;
         let mut namespaces = Vec::from_iter(namespaces.iter().map(|name| Namespaces::Only(name)));
         add_allowed(live, user, &probes, &namespaces, &mut rights)?;
-        namespaces.retain(|namespace| rights.0.contains_key(namespace.to_api()));
+        namespaces.retain(|namespace| namespace.only().is_some_and(|it| rights.has_any_in(it)));
         add_allowed(live, user, &rest, &namespaces, &mut rights)?;
         Ok(rights)
     }
@@ -214,9 +210,7 @@ fn listable(live: &Live) -> Vec<&Resource> {
 fn denied_cluster_wide<'l>(live: &'l Live, rights: &Rights) -> Vec<&'l Resource> {
     listable(live)
         .into_iter()
-        .filter(|resource| {
-            resource.namespaced && !rights.allow(&resource.group_kind(), Namespaces::All.to_api())
-        })
+        .filter(|resource| resource.namespaced && !rights.may_list(&resource.group_kind(), Namespaces::All))
         .collect()
 }
 
@@ -228,14 +222,12 @@ fn add_allowed(
     namespaces: &[Namespaces<'_>],
     rights: &mut Rights,
 ) -> Result<(), ReviewError> {
-    let asked: Vec<_> = namespaces
-        .iter()
-        .flat_map(|namespace| kinds.iter().map(move |kind| (*kind, namespace.to_api())))
-        .collect();
-    let answers = at_once(&asked, |(kind, namespace)| live.authorize(user, Action::List(kind, namespace)));
+    let asked: Vec<_> =
+        namespaces.iter().flat_map(|namespace| kinds.iter().map(move |kind| (*kind, *namespace))).collect();
+    let answers = at_once(&asked, |(kind, namespace)| live.authorize(user, Action::List(kind, *namespace)));
     for ((kind, namespace), is_allowed) in asked.into_iter().zip(answers) {
         if is_allowed? {
-            rights.0.entry(namespace.into()).or_default().insert(kind.group_kind());
+            rights.grant(kind.group_kind(), namespace);
         }
     }
     Ok(())

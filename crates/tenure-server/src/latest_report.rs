@@ -61,10 +61,10 @@ impl LatestReport {
             } else {
                 vec![object.group_kind()]
             };
-            kinds.iter().any(|kind| rights.allow(kind, Namespaces::around(object).to_api()))
+            kinds.iter().any(|kind| rights.may_list(kind, Namespaces::around(object)))
         };
         let may_see =
-            |gap: &Gap| gap.namespaces().only().is_none_or(|namespace| rights.0.contains_key(namespace));
+            |gap: &Gap| gap.namespaces().only().is_none_or(|namespace| rights.has_any_in(namespace));
         findings.objects.retain(|report| may_read(&report.object));
         healths.by_object.retain(|object, _| may_read(object));
         if matches!(*self.baseline, Baseline::Sources(..)) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use tenure_lab::{Grant, Session, Way};
+use tenure_lab::{Grant, Network, Session};
 
 use super::fleet::{self, OBJECTS_PER_APP};
 use super::measure::{Measured, measure, summarize};
@@ -81,7 +81,7 @@ pub fn run(admin: &Session, tenure: &Path, arguments: &Arguments) -> Result<()> 
             print(Contender::Kubectl, &[run], floor, writer.user.requests().len());
         }
         println!("  and {} ms away", ROUND_TRIP.as_millis());
-        race.server = race.user.move_away(Way { round_trip: ROUND_TRIP, ..Way::default() });
+        race.server = race.user.connect_through(Network { round_trip: ROUND_TRIP, ..Network::default() });
         race.quick_ones(arguments.runs)?;
     }
     Ok(())

@@ -7,6 +7,7 @@ use http::header::{ACCEPT, CONTENT_TYPE};
 use kube::client::Body;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tenure_core::Namespaces;
 use tenure_core::discovery::Resource;
 
 use super::Live;
@@ -25,8 +26,8 @@ pub struct User {
 
 #[derive(Clone, Copy)]
 pub enum Action<'a> {
-    /// Listing a kind in a namespace or, if the namespace is empty, in the whole cluster.
-    List(&'a Resource, &'a str),
+    /// Listing a kind in one namespace, or in the whole cluster.
+    List(&'a Resource, Namespaces<'a>),
     ListEverything,
     /// Getting a non-resource path, such as `/metrics`.
     Get(&'a str),
@@ -62,7 +63,9 @@ impl Live {
             )
         };
         let (key, attributes) = match action {
-            Action::List(resource, namespace) => list(&resource.api.group, &resource.plural, namespace),
+            Action::List(resource, namespace) => {
+                list(&resource.api.group, &resource.plural, namespace.to_api())
+            }
             Action::ListEverything => list("*", "*", ""),
             Action::Get(path) => ("nonResourceAttributes", json!({"verb": "get", "path": path})),
         };

@@ -17,7 +17,10 @@ use crate::{ClusterReader, Form, List, at_once, list_all};
 /// A user who may read anything in a namespace may usually read one of these kinds. So these are tried in every
 /// namespace, and the other kinds only where a probe was allowed and in the caller's own namespaces. Trying every kind
 /// in every namespace would cost thousands of refusals.
-const PROBES: [&str; 4] = ["ConfigMap", "Deployment", "Secret", "Service"];
+pub fn is_probe(resource: &Resource) -> bool {
+    resource.is_built_in()
+        && ["ConfigMap", "Deployment", "Pod", "Secret", "Service"].contains(&resource.kind.as_str())
+}
 
 /// Whether a read failed for lack of rights, or because a snapshot does not hold the answer. In both cases a read of
 /// one namespace might succeed.
@@ -88,7 +91,6 @@ pub fn search_with<'r, T: Send>(
     let fallback = fallback();
     let mut to_try = fallback.namespaces();
     let mut listed = vec![BTreeSet::new(); refused.len()];
-    let is_probe = |resource: &Resource| resource.is_built_in() && PROBES.contains(&resource.kind.as_str());
     let (probes, rest): (Vec<usize>, Vec<usize>) =
         (0..refused.len()).partition(|index| is_probe(refused[*index].0));
     for round in [probes, rest].into_iter().filter(|round| !round.is_empty()) {

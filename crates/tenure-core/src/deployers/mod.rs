@@ -1,9 +1,20 @@
-//! What Tenure knows of each tool that puts objects into a cluster: Flux, Argo CD, Helm, Tenure's own ApplySets, and
-//! kubectl.
+//! What Tenure knows of each tool that puts objects into a cluster: Flux, Argo CD, Helm, Tenure's own ApplySets,
+//! kubectl, Terraform and Pulumi.
 //!
-//! Each has a module that implements [`Deployer`]. The comparison, the ownership view, `scan` and `apply` ask through
-//! the functions here, so a new deployer needs a module and an entry in [`ALL`]. Where several could have deployed one
-//! object, [`precedence`] decides.
+//! The comparison, the ownership view, `scan`, `apply` and the guard all ask through the functions here. Where several
+//! deployers could have deployed one object, [`precedence`] decides.
+//!
+//! # Adding a deployer
+//!
+//! 1. Write a module that implements [`Deployer`], and add it to [`ALL`]. `terraform.rs` is the smallest example, and
+//!    `flux.rs` one with labels and an inventory.
+//! 2. [`Facts::labels`] and [`Facts::annotations`] cover only an object's own metadata. If the tool also writes into
+//!    selectors or Pod templates, add a rule to `drift/compare/normalize.rs`.
+//! 3. If `why` can name its deployments, add the tool to the two sentences that list those tools, in the CLI's
+//!    `output/text/why.rs` and `orphans.rs`.
+//!
+//! `tenure guard suggest` recognises controllers by their images, also of tools that have no module here. That table is
+//! in the server's `guard/suggest.rs`.
 
 pub mod apply_set;
 pub(crate) mod argo_cd;
@@ -50,6 +61,12 @@ pub(crate) trait Deployer: Sync {
     /// Whether it deploys under this field manager name.
     fn is_field_manager(&self, _name: &str) -> bool {
         false
+    }
+
+    /// Implement this instead if the tool also uses the name to patch objects that others deployed. The name
+    /// then proves no deployment, and the comparison goes by how many declared values it owns.
+    fn may_deploy_as(&self, name: &str) -> bool {
+        self.is_field_manager(name)
     }
 
     /// The deployment that the object's labels or annotations say it belongs to.
@@ -138,6 +155,11 @@ fn position(group: &str, kind: &str) -> Option<usize> {
 /// The tool behind a deployment, such as Flux for a Kustomization.
 pub(crate) fn of(deployment: &ObjectRef) -> Option<&'static dyn Deployer> {
     ALL.get(position(&deployment.group, &deployment.kind)?).copied()
+}
+
+/// Whether the field manager belongs to any tool that deploys, and so not to an operator.
+pub(crate) fn is_tool(name: &str) -> bool {
+    ALL.iter().any(|deployer| deployer.may_deploy_as(name))
 }
 
 pub(crate) fn by_field_manager(name: &str) -> Option<&'static dyn Deployer> {

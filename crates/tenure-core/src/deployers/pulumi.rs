@@ -10,7 +10,7 @@ impl Deployer for Pulumi {
     }
 
     /// A server-side apply adds a random suffix, as in `pulumi-kubernetes-3f2a9c1b`.
-    fn is_field_manager(&self, name: &str) -> bool {
+    fn may_deploy_as(&self, name: &str) -> bool {
         name.starts_with("pulumi-kubernetes")
     }
 }

@@ -9,7 +9,7 @@ impl Deployer for Terraform {
         &Facts { redeploy: "apply", ..Facts::NONE }
     }
 
-    fn is_field_manager(&self, name: &str) -> bool {
+    fn may_deploy_as(&self, name: &str) -> bool {
         name == "Terraform"
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 
 use super::attribute::{Attributed, Classes};
-use super::comparison::Comparison;
+use super::object_comparison::ObjectComparison;
 use super::{ObjectDiff, ObjectVersion, Verdict};
 use crate::declaration::{Basis, DeclaredObject};
 use crate::deployers::apply_set::{ApplySet, Membership};
@@ -90,7 +90,7 @@ impl DeclaredObject<'_> {
         let schemas = (inputs.schemas)(api).map_err(|gap| self.gap(gap.reason, gap.detail))?;
         let no_schema =
             || self.gap(Reason::KindUnknown, format!("the server publishes no schema for {kind}"));
-        let comparison = Comparison {
+        let comparison = ObjectComparison {
             object: &self.object,
             declaration: &self.declaration,
             root: schemas.kind(kind).ok_or_else(no_schema)?,

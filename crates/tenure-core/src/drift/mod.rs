@@ -13,8 +13,8 @@
 pub(crate) mod attribute;
 mod classify;
 pub(crate) mod compare;
-pub(crate) mod comparison;
 mod judge;
+pub(crate) mod object_comparison;
 mod object_diff;
 mod report;
 #[cfg(test)]

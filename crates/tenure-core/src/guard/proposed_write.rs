@@ -11,11 +11,12 @@ use super::Author;
 use super::new_drift::Transition;
 use crate::ObjectRef;
 use crate::declaration::{Basis, Declaration, Declarer};
+use crate::deployers;
 use crate::deployers::kubectl::LAST_APPLIED;
 use crate::drift::attribute::field_managers::{self, FieldManager};
 use crate::drift::attribute::{Attributor, Class};
 use crate::drift::compare::{self, Sides, live};
-use crate::drift::comparison::Comparison;
+use crate::drift::object_comparison::ObjectComparison;
 use crate::drift::{Change, Classes, Field, ObjectDiff, ObjectVersion, Origin, Verdict};
 use crate::path::{self, FieldPath};
 use crate::schema::Schemas;
@@ -45,8 +46,13 @@ impl ProposedWrite<'_> {
             }));
         };
         let root = schemas.kind(&self.object.kind)?;
-        let comparison =
-            Comparison { object: self.object, declaration: self.declaration, root, classes, dry_run: None };
+        let comparison = ObjectComparison {
+            object: self.object,
+            declaration: self.declaration,
+            root,
+            classes,
+            dry_run: None,
+        };
         let version = Some(Box::new(ObjectVersion::of(&live::parse(new).ok()?)));
         let fields = self.drifted_fields(&comparison, new).ok()?;
         let verdict = if fields.is_empty() { Verdict::InSync } else { Verdict::Drifted };
@@ -65,16 +71,17 @@ impl ProposedWrite<'_> {
         self.author != Author::Person
             && matches!(basis, Basis::Writers | Basis::Untouched)
             && classes.of(applier) == Class::Unknown
+            && !deployers::is_tool(applier)
             && (self.new.is_none() || self.field_manager == Some(applier))
     }
 
     fn drifted_fields(
         &self,
-        comparison: &Comparison<'_>,
+        comparison: &ObjectComparison<'_>,
         new_json: &RawValue,
     ) -> serde_json::Result<Vec<Field>> {
         let basis = self.declaration.basis;
-        let managers_of = |json| comparison.owners(json);
+        let managers_of = |json| comparison.field_managers(json);
         let mut old_managers = self.old.map(managers_of).transpose()?.unwrap_or_default();
         field_managers::mark_appliers_without_record(&mut old_managers);
         let new_managers = managers_of(new_json)?;

@@ -29,7 +29,9 @@ pub struct Manifests {
 
 impl Manifests {
     fn is_on_command_line(&self) -> bool {
-        !(self.files.is_empty() && self.kustomize.is_empty())
+        // No `..`, so that a new flag cannot be forgotten here and lose to the environment.
+        let Self { files, kustomize, recursive: _ } = self;
+        !(files.is_empty() && kustomize.is_empty())
     }
 
     pub fn subset(&self, global: &Global, set: &InSet) -> Subset {

@@ -49,7 +49,7 @@ pub(crate) fn mark_appliers(managers: &mut [FieldManager], declared: &Value, dif
 pub(crate) fn mark_appliers_without_record(managers: &mut [FieldManager]) {
     let has_creator = managers.iter().any(FieldManager::may_be_creator);
     let is_bystander = |manager: &FieldManager| has_creator && manager.may_only_annotate();
-    let is_deployer = |manager: &FieldManager| manager.class == Class::Deployer && !is_bystander(manager);
+    let is_deployer = |manager: &FieldManager| manager.class == Class::Deployer;
     if managers.iter().any(is_deployer) {
         managers.iter_mut().for_each(|manager| manager.is_applier = is_deployer(manager));
         return;
@@ -144,8 +144,7 @@ impl FieldManager {
     /// Whether this field manager owns only metadata, and may be a tool that labels other people's objects, as an
     /// operator or Terraform's `kubernetes_labels` does. Helm, Flux and Argo CD deploy whole objects.
     fn may_only_annotate(&self) -> bool {
-        !self.entry.owns_content()
-            && self.deployer().map_or(self.class == Class::Unknown, |facts| facts.kind.is_none())
+        self.class == Class::Unknown && !self.entry.owns_content()
     }
 
     fn could_deploy(&self) -> bool {

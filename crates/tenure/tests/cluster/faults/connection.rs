@@ -3,14 +3,14 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tenure_lab::{Grant, Lab, Session, Way};
+use tenure_lab::{Grant, Lab, Network, Session};
 
 use crate::cli::Tenure;
 use crate::ownership::objects::{Manifest, config_map};
 
 /// Discovery and a schema fit through it, and the list of [`large_objects`] does not.
-const BREAKING: Way =
-    Way { round_trip: std::time::Duration::ZERO, breaks_after: Some(5 << 20), falls_silent: false };
+const BREAKING: Network =
+    Network { round_trip: std::time::Duration::ZERO, breaks_after: Some(5 << 20), falls_silent: false };
 
 fn large_objects() -> Session<'static> {
     let admin = Lab::shared().namespace("connection");
@@ -27,7 +27,7 @@ fn large_objects() -> Session<'static> {
 fn a_connection_that_closes_or_falls_silent_within_a_body_is_a_gap() {
     let user = large_objects();
     for (falls_silent, flags) in [(false, ""), (true, "--request-timeout 10s")] {
-        user.move_away(Way { falls_silent, ..BREAKING });
+        user.connect_through(Network { falls_silent, ..BREAKING });
         let verdicts = user.tenure(&format!("diff -f large -o json {flags}")).exits(3).verdicts();
         assert!(verdicts.iter().all(|line| line.ends_with("unobserved unreachable")), "{verdicts:?}");
     }
@@ -36,7 +36,7 @@ fn a_connection_that_closes_or_falls_silent_within_a_body_is_a_gap() {
 #[test]
 fn compression_and_another_server_name_are_honoured() {
     let user = large_objects();
-    user.move_away(BREAKING);
+    user.connect_through(BREAKING);
     let diff = |settings: Value| {
         let mut config: Value = serde_json::from_slice(&fs::read(user.kubeconfig()).unwrap()).unwrap();
         json_patch::merge(&mut config["clusters"][0]["cluster"], &settings);

@@ -16,7 +16,7 @@ use crate::path::{self, FieldPath};
 use crate::schema::Type;
 use crate::{ObjectRef, managed_fields};
 
-pub(crate) struct Comparison<'c> {
+pub(crate) struct ObjectComparison<'c> {
     pub object: &'c ObjectRef,
     pub declaration: &'c Declaration,
     pub root: Type<'c>,
@@ -24,7 +24,7 @@ pub(crate) struct Comparison<'c> {
     pub dry_run: Option<&'c RawValue>,
 }
 
-impl Comparison<'_> {
+impl ObjectComparison<'_> {
     pub(crate) fn with(&self, json: &RawValue) -> serde_json::Result<(Attributed, ObjectVersion)> {
         let (object, basis) = (self.object, self.declaration.basis);
         let mut live = live::parse(json)?;
@@ -54,13 +54,13 @@ impl Comparison<'_> {
             );
         }
         if !differences.is_empty() {
-            let mut owners = self.owners(json)?;
+            let mut managers = self.field_managers(json)?;
             if basis == Basis::Writers {
-                field_managers::mark_appliers_without_record(&mut owners);
-                Attributor::new(whole, owners, None, true, None).blame_edits(differences, &mut attributed);
+                field_managers::mark_appliers_without_record(&mut managers);
+                Attributor::new(whole, managers, None, true, None).blame_edits(differences, &mut attributed);
             } else {
-                field_managers::mark_appliers(&mut owners, &declared, &differences);
-                Attributor::new(whole, owners, last_applied, basis != Basis::Manifest, upgrade)
+                field_managers::mark_appliers(&mut managers, &declared, &differences);
+                Attributor::new(whole, managers, last_applied, basis != Basis::Manifest, upgrade)
                     .blame(differences, &mut attributed);
             }
         }
@@ -68,7 +68,7 @@ impl Comparison<'_> {
     }
 
     /// The object's field managers. None is marked as the applier yet.
-    pub(crate) fn owners(&self, object: &RawValue) -> serde_json::Result<Vec<FieldManager>> {
+    pub(crate) fn field_managers(&self, object: &RawValue) -> serde_json::Result<Vec<FieldManager>> {
         let mut entries = Metadata::of(object.get())?.managed_fields()?;
         if self.object.is("", "Secret") {
             managed_fields::fold_string_data(&mut entries);

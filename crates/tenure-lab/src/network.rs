@@ -1,4 +1,4 @@
-//! A way to the API server that takes as long as a network does, and breaks as one does.
+//! A TCP relay before the API server that adds latency and breaks connections, as a real network does.
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -8,28 +8,28 @@ use std::time::{Duration, Instant};
 
 /// What a connection to the server is like.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Way {
+pub struct Network {
     pub round_trip: Duration,
     /// Each connection breaks once the server has sent about this many bytes on it.
     pub breaks_after: Option<usize>,
-    /// It then stays open and passes nothing, where otherwise it closes.
+    /// A broken connection stays open and passes nothing, instead of closing.
     pub falls_silent: bool,
 }
 
 /// Relays bytes on loopback until the process ends, and gives its address. TLS passes through it, and opening a
 /// connection takes a round trip, so handshakes cost what they would.
-pub(crate) fn relay(server: &str, way: Way) -> io::Result<String> {
+pub(crate) fn relay(server: &str, network: Network) -> io::Result<String> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let (address, server) = (listener.local_addr()?.to_string(), server.to_owned());
     thread::spawn(move || {
         for client in listener.incoming().flatten() {
             let server = server.clone();
             thread::spawn(move || {
-                thread::sleep(way.round_trip);
+                thread::sleep(network.round_trip);
                 let server = TcpStream::connect(server)?;
                 thread::scope(|threads| {
-                    threads.spawn(|| pass(&client, &server, Way { breaks_after: None, ..way }));
-                    pass(&server, &client, way)
+                    threads.spawn(|| pass(&client, &server, Network { breaks_after: None, ..network }));
+                    pass(&server, &client, network)
                 })
             });
         }
@@ -38,17 +38,19 @@ pub(crate) fn relay(server: &str, way: Way) -> io::Result<String> {
 }
 
 /// Delays each byte by the same time, and limits no bandwidth.
-fn pass(mut from: &TcpStream, mut to: &TcpStream, way: Way) -> io::Result<()> {
+fn pass(mut from: &TcpStream, mut to: &TcpStream, network: Network) -> io::Result<()> {
     to.set_nodelay(true)?;
     let (sender, under_way) = mpsc::channel();
     let passed = thread::scope(|threads| {
         threads.spawn(move || {
-            let (mut buffer, mut left) = (vec![0; 1 << 16], way.breaks_after.unwrap_or(usize::MAX));
+            let (mut buffer, mut left) = (vec![0; 1 << 16], network.breaks_after.unwrap_or(usize::MAX));
             while let Ok(length @ 1..) = from.read(&mut buffer) {
                 left = left.saturating_sub(length);
                 let is_passed = left > 0
-                    && sender.send((Instant::now() + way.round_trip / 2, buffer[..length].to_vec())).is_ok();
-                if !is_passed && !way.falls_silent {
+                    && sender
+                        .send((Instant::now() + network.round_trip / 2, buffer[..length].to_vec()))
+                        .is_ok();
+                if !is_passed && !network.falls_silent {
                     break;
                 }
             }
