@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::ObjectRef;
-use crate::deployers::MANAGED_BY;
 use crate::deployers::apply_set::{ApplySet, Membership, PART_OF, TOOL};
+use crate::deployers::{MANAGED_BY, helm};
 use crate::ownership::{Object, View};
 use crate::questions::Check;
 use crate::questions::deployed_by::find_deployer;
@@ -38,6 +38,15 @@ impl OtherDeployer {
                 Some(Check::Omitted | Check::Remote | Check::NoSuchManager) => None,
             });
         deployers.min()
+    }
+
+    /// As [`Self::of`], for an object that would only be deleted along with another, and whose field managers are not
+    /// known. Flux and Argo CD often deploy from another cluster, so their marks count even if what they name is not here.
+    pub(super) fn of_dependent(view: &mut View<'_>, object: &Object) -> Option<Self> {
+        Self::of(view, object).or_else(|| {
+            let claimed = find_deployer(view, object).manager.filter(|it| !helm::is_release(&it.manager))?;
+            (claimed.check != Some(Check::Omitted)).then(|| Self::Unverified(claimed.manager.to_string()))
+        })
     }
 
     /// As [`Self::of`], for a member of the set, whose field managers are known too. They add two facts. A

@@ -279,7 +279,7 @@ impl PruneRules<'_> {
         if object.set.as_deref().is_some_and(|id| id != self.set.id) {
             return Some("another set".to_owned());
         }
-        match OtherDeployer::of(view, object)? {
+        match OtherDeployer::of_dependent(view, object)? {
             // Controllers copy the labels and annotations of an owner to its dependents.
             OtherDeployer::Unverified(_) if object.controller().is_some() => None,
             other => Some(other.name().to_owned()),

@@ -7,7 +7,7 @@ use super::manifests::{config, with};
 use super::project::{PART_OF, Project};
 use crate::cli::Tenure;
 use crate::ownership::labs::still_namespace;
-use crate::ownership::objects::{Manifest, application, kustomization};
+use crate::ownership::objects::{Manifest, application, kustomization, owner};
 
 fn install_chart(project: &Project, object: &Value) {
     project.admin.write("chart/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
@@ -44,6 +44,21 @@ fn what_another_deployer_has_adopted_stays_and_leaves_the_set() {
         assert!(!live.to_string().contains("tenure"), "{live}");
     }
     assert_eq!(project.run("diff").exits(0).verdicts(), ["ConfigMap/kept in-sync"]);
+}
+
+#[test]
+fn the_owner_of_what_a_flux_in_another_cluster_deploys_is_never_pruned() {
+    let project = Project::applied(&[config("kept"), config("owner"), config("adopted")]);
+    let adopted = config("adopted").claiming("hub", "apps").under(owner(&project.live(&config("owner"))));
+    let path = format!("{}?fieldManager=kustomize-controller", project.admin.path(&adopted));
+    project.admin.api().apply(&path, &adopted).unwrap();
+
+    project.declare(&[config("kept")]);
+    // The first run takes the adopted object out of the set, so the second has only its labels to go by.
+    for _ in 0..2 {
+        let run = project.apply("--prune").exits(0);
+        assert!(run.reason("owner").contains("adopted would go with it"), "{run:?}");
+    }
 }
 
 #[test]
