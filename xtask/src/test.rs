@@ -1,6 +1,7 @@
 //! `cargo xtask test`
 
-use std::env;
+use std::process::Command;
+use std::{env, thread};
 
 use anyhow::{Result, ensure};
 use tenure_lab::{Lab, Options, programs};
@@ -19,16 +20,26 @@ pub struct Arguments {
     arguments: Vec<String>,
 }
 
+/// Many tests mostly wait, for a server or a deadline, so one thread for each core would leave the machine idle.
+fn cargo_with_threads() -> Command {
+    let (mut cargo, cores) =
+        (crate::cargo::command(), thread::available_parallelism().map_or(1, usize::from));
+    if env::var_os("RUST_TEST_THREADS").is_none() {
+        cargo.env("RUST_TEST_THREADS", (cores + 2).to_string());
+    }
+    cargo
+}
+
 pub fn run(Arguments { oldest, arguments }: &Arguments) -> Result<()> {
     let cargo_test = |targets: &[&str], lab: Option<&Lab>| {
-        let mut cargo = crate::cargo::command();
+        let mut cargo = cargo_with_threads();
         cargo.args(["test", "--workspace", "--no-fail-fast"]).args(targets).arg("--").args(arguments);
         cargo.envs(lab.into_iter().flat_map(Lab::variables)).status().map(|status| status.success())
     };
 
     if *oldest {
         let lab = Lab::start(programs::oldest()?, Options::default())?;
-        let mut cargo = crate::cargo::command();
+        let mut cargo = cargo_with_threads();
         cargo.args(["test", "--workspace", "--test", "cluster", "--"]).args(DRIFT_TESTS).args(arguments);
         ensure!(cargo.envs(lab.variables()).status()?.success(), "drift tests failed");
         return Ok(());
