@@ -1,7 +1,5 @@
 //! The answers follow the cluster and the sources.
 
-use std::time::Duration;
-
 use serde_json::{Value, json};
 use tenure_lab::{Fault, Grant, Lab, Options, Passing, Served, eventually};
 
