@@ -1,4 +1,5 @@
 about: Terraform also patches objects that others deployed, so owning one declared value does not make it the applier.
+apply: [server]
 declared: |
   apiVersion: v1
   kind: ConfigMap
