@@ -133,6 +133,8 @@ impl<'lab> Session<'lab> {
             .env("HOME", &self.home)
             .env("KUBECONFIG", self.kubeconfig())
             .env("KUBECACHEDIR", self.lab.site.folder.join("kubectl-cache"))
+            // kubectl and Helm end so soon that collecting garbage would only cost a third of their time.
+            .env("GOGC", "off")
             .env("NS", &self.namespace);
         command
     }
