@@ -11,7 +11,7 @@ use crate::deployers::apply_set::{ApplySet, Membership, PART_OF, TOOL};
 use crate::deployers::{MANAGED_BY, helm};
 use crate::ownership::{Object, View};
 use crate::questions::Check;
-use crate::questions::deployed_by::find_deployer;
+use crate::questions::deployed_by::{DeployedBy, find_deployer};
 
 /// The name of another deployer of an object. The variants go from the strongest evidence to the weakest.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,10 +27,9 @@ pub(super) enum OtherDeployer {
 impl OtherDeployer {
     /// Finds another deployer from the inventories and from the object's labels and annotations. A label is
     /// stale, and does not count, if the deployer that it names does not list the object.
-    pub(super) fn of(view: &mut View<'_>, object: &Object) -> Option<Self> {
-        let deployed_by = find_deployer(view, object);
+    fn of(deployed_by: &DeployedBy) -> Option<Self> {
         let deployers =
-            deployed_by.manager.into_iter().chain(deployed_by.conflicts).filter_map(|it| match it.check {
+            deployed_by.manager.iter().chain(&deployed_by.conflicts).filter_map(|it| match it.check {
                 None => Some(Self::Lists(it.manager.to_string())),
                 Some(Check::Unreadable | Check::Withheld | Check::Unchecked) => {
                     Some(Self::Unverified(it.manager.to_string()))
@@ -43,8 +42,9 @@ impl OtherDeployer {
     /// As [`Self::of`], for an object that would only be deleted along with another, and whose field managers are not
     /// known. Flux and Argo CD often deploy from another cluster, so their marks count even if what they name is not here.
     pub(super) fn of_dependent(view: &mut View<'_>, object: &Object) -> Option<Self> {
-        Self::of(view, object).or_else(|| {
-            let claimed = find_deployer(view, object).manager.filter(|it| !helm::is_release(&it.manager))?;
+        let deployed_by = find_deployer(view, object);
+        Self::of(&deployed_by).or_else(|| {
+            let claimed = deployed_by.manager.filter(|it| !helm::is_release(&it.manager))?;
             (claimed.check != Some(Check::Omitted)).then(|| Self::Unverified(claimed.manager.to_string()))
         })
     }
@@ -54,7 +54,7 @@ impl OtherDeployer {
     /// inventory lists the object yet. And labels that only the set wrote came with the manifest, so they
     /// prove nothing.
     pub(super) fn of_member(view: &mut View<'_>, object: &Object, membership: &Membership) -> Option<Self> {
-        match (Self::of(view, object), &membership.other_writer) {
+        match (Self::of(&find_deployer(view, object)), &membership.other_writer) {
             (listed @ Some(Self::Lists(_)), _) => listed,
             (_, Some(writer)) if writer.wrote_last => {
                 let claimed = object.claims.first().map(|claim| claim.manager.to_string());
