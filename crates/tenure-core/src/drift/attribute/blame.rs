@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::classes::Class;
 use super::field_managers::FieldManager;
 use super::masking::is_secret;
-use crate::deployers::helm::{Edit, Upgrade};
+use crate::deployers::helm::Upgrade;
 use crate::drift::compare::{Difference, Mismatch, Sides};
 use crate::drift::{Actor, Change, Field, Label, Origin};
 use crate::path::{self, FieldPath, Step};
@@ -41,7 +41,7 @@ pub(crate) struct Attributor<'a> {
     /// The declaration is Helm's release record or the last-applied annotation. It has been applied, so unlike a file
     /// it cannot be ahead of the cluster.
     pub is_on_record: bool,
-    upgrade: Option<Upgrade>,
+    pub upgrade: Option<Upgrade>,
 }
 
 impl<'a> Attributor<'a> {
@@ -63,9 +63,7 @@ impl<'a> Attributor<'a> {
         for difference in differences {
             let managers = self.managers_of(difference.owned_path());
             if let Some(mut field) = self.drift(&difference, &managers) {
-                let upgrade = self.upgrade.as_ref().filter(|_| field.origin == Origin::Cluster);
-                field.on_upgrade = upgrade
-                    .map(|upgrade| upgrade.predict(&edit(&difference, &managers), self.upgrade_forces()));
+                self.forecast(&mut field, &difference, &managers);
                 blamed.drift.push(field);
                 continue;
             }
@@ -80,12 +78,6 @@ impl<'a> Attributor<'a> {
                 _ => {}
             }
         }
-    }
-
-    fn upgrade_forces(&self) -> bool {
-        let mut appliers =
-            self.managers.iter().filter(|manager| manager.is_applier).filter_map(FieldManager::deployer);
-        appliers.any(|facts| facts.runs_helm && facts.forces_conflicts)
     }
 
     /// The difference as a field of the report, if it is drift.
@@ -190,16 +182,5 @@ impl<'a> Attributor<'a> {
         let Some((Step::Field("serviceAccountName"), spec)) = path.split_last() else { return false };
         let alias = [spec, &[Step::Field("serviceAccount")]].concat();
         self.managers_of(&alias).iter().any(|manager| !manager.is_applier && manager.class != Class::Person)
-    }
-}
-
-fn edit<'e>(difference: &'e Difference<'e>, managers: &[&FieldManager]) -> Edit<'e> {
-    // A removal or a new order has a field manager only where the whole list is owned as one value.
-    let has_own_manager =
-        !matches!(difference.mismatch, Mismatch::Removed { .. } | Mismatch::Reordered { .. });
-    Edit {
-        path: &difference.path,
-        is_addition: matches!(difference.mismatch, Mismatch::Added { .. }),
-        is_contested: !managers.is_empty() && (has_own_manager || difference.tracked.is_some()),
     }
 }

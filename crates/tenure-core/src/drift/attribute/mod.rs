@@ -14,6 +14,7 @@ mod deployed;
 mod edit_records;
 mod edits;
 pub(crate) mod field_managers;
+mod forecast;
 mod masking;
 mod origin;
 
