@@ -81,12 +81,14 @@ impl Gap {
     }
 }
 
-/// Sorts gaps, and keeps one for each kind, namespace and reason.
+/// Sorts gaps, and keeps one for each kind, namespace and reason. Gaps that are each about one named object, such as a
+/// manager without a list, are all kept.
 pub fn distinct_gaps(gaps: impl IntoIterator<Item = Gap>) -> Vec<Gap> {
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
     gaps.sort();
     gaps.dedup_by(|a, b| {
         (&a.group, &a.kind, &a.namespace, a.reason) == (&b.group, &b.kind, &b.namespace, b.reason)
+            && (a.detail == b.detail || !matches!(a.reason, Reason::NotSynced | Reason::Ambiguous))
     });
     gaps
 }

@@ -56,13 +56,23 @@ impl Entry {
 
     /// Whether it owns anything outside `metadata` and `status`, such as a part of `spec` or `data`.
     pub(crate) fn owns_content(&self) -> bool {
-        self.fields.children.keys().any(|field| !matches!(field.as_str(), "f:metadata" | "f:status"))
+        self.fields.children.keys().any(|field| is_content(field))
+    }
+
+    /// Whether it has written into a part of the content, such as `data`, that was there before.
+    pub(crate) fn overwrote_content(&self) -> bool {
+        let mut content = self.fields.children.iter().filter(|(field, _)| is_content(field));
+        content.any(|(_, set)| !set.is_member)
     }
 
     /// How many values the entry owns.
     pub(crate) fn size(&self) -> usize {
         self.fields.size()
     }
+}
+
+fn is_content(step: &str) -> bool {
+    !matches!(step, "f:metadata" | "f:status")
 }
 
 /// Moves a Secret's `stringData` paths to `data` in each entry.

@@ -118,6 +118,11 @@ impl<'j> Metadata<'j> {
         self.owner_references::<Reference>().is_ok_and(|all| all.iter().any(|it| it.controller == Some(true)))
     }
 
+    /// The entries of `managedFields`, with their paths left as text. Empty if they are malformed.
+    pub(crate) fn writes(&self) -> Vec<crate::managed_fields::Entry<Option<&'j RawValue>>> {
+        self.managed_fields().unwrap_or_default()
+    }
+
     /// With `F` as [`crate::managed_fields::FieldSet`], each entry can say which paths it owns. A `&RawValue` is far
     /// cheaper, for a caller that needs only names and times.
     pub fn managed_fields<F>(&self) -> serde_json::Result<Vec<crate::managed_fields::Entry<F>>>

@@ -73,6 +73,11 @@ impl FieldPath {
         is(&self.steps(), fields)
     }
 
+    /// Whether this is the other path, or lies under it.
+    pub(crate) fn starts_with(&self, other: &Self) -> bool {
+        self.0.starts_with(&other.0)
+    }
+
     /// Whether `test` holds for the text of this path, or of a path that it lies under.
     pub fn any_prefix(&self, mut test: impl FnMut(&str) -> bool) -> bool {
         let mut text = String::new();

@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 
 use crate::path::FieldPath;
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(from = "String")]
 pub struct Pattern(WildMatch);
 

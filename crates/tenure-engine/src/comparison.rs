@@ -2,8 +2,9 @@
 //!
 //! 1. The baseline is resolved to declared objects.
 //! 2. Each live object is read and judged (`judging`, which `apply` uses too).
-//! 3. Members of the set that are no longer declared are added as extras.
-//! 4. The guard's records add the users who made the edits.
+//! 3. If anything differs, the deployers' own ignore rules are read, and what they may cover is judged again.
+//! 4. Members of the set that are no longer declared are added as extras.
+//! 5. The guard's records add the users who made the edits.
 //!
 //! [`compare`] runs these once. `current` keeps the [`Comparison`], and repeats a step for the objects that change.
 
@@ -13,13 +14,14 @@ use tenure_cluster::ClusterReader;
 use tenure_core::ObjectRef;
 use tenure_core::declaration::DeclaredObject;
 use tenure_core::deployers::apply_set::ApplySet;
-use tenure_core::drift::{DriftReport, Findings, ObjectDiff, Policy};
+use tenure_core::deployers::ignore_rules::IgnoreRules;
+use tenure_core::drift::{DriftReport, Findings, ObjectDiff, Policy, Verdict};
 
 use crate::baseline::Resolved;
 use crate::baseline::records::DeployMarkers;
 use crate::judging::Judge;
 use crate::target::observed;
-use crate::{Baseline, DiffOptions, Error, Progress, apply_sets, edits, releases};
+use crate::{Baseline, DiffOptions, Error, Progress, apply_sets, edits, ignore_rules, releases};
 
 /// Finds the differences between the baseline and the cluster. The policy's rules have not labelled them yet.
 pub fn compare(
@@ -68,8 +70,24 @@ impl<'r> Comparison<'r> {
         let mut comparison =
             Self { reader, policy, options, resolved, judged: Vec::new(), extras: Findings::default() };
         comparison.find_extras()?;
+        // A scan has listed the managers already. Otherwise that is put off until some difference calls for it.
+        let has_managers = comparison.resolved.managers.is_some();
+        if has_managers {
+            attach_ignore_rules(reader, &mut comparison.resolved);
+        }
         comparison.judged = comparison.judge(&comparison.resolved.objects, progress);
+        if !has_managers && comparison.judged.iter().any(|diff| diff.verdict == Verdict::Drifted) {
+            let stale = comparison.read_ignore_rules();
+            comparison.judge_again(&stale);
+        }
         Ok(comparison)
+    }
+
+    /// Reads the deployers' ignore rules afresh. Returns the drifted objects whose rules have changed.
+    pub fn read_ignore_rules(&mut self) -> HashSet<ObjectRef> {
+        let changed = attach_ignore_rules(self.reader, &mut self.resolved);
+        let drifted = self.judged.iter().filter(|diff| diff.verdict == Verdict::Drifted);
+        drifted.map(|diff| &diff.object).filter(|object| changed.contains(object)).cloned().collect()
     }
 
     pub fn into_findings(self) -> Findings {
@@ -92,7 +110,8 @@ impl<'r> Comparison<'r> {
     }
 
     /// Takes new declarations. Returns the objects whose declaration came, went or changed.
-    pub fn replace(&mut self, resolved: Resolved<'r>) -> HashSet<ObjectRef> {
+    pub fn replace(&mut self, mut resolved: Resolved<'r>) -> HashSet<ObjectRef> {
+        attach_ignore_rules(self.reader, &mut resolved);
         let before = std::mem::replace(&mut self.resolved, resolved);
         let mut before: HashMap<_, _> =
             before.objects.iter().map(|it| (&it.object, &it.declaration)).collect();
@@ -130,6 +149,13 @@ impl<'r> Comparison<'r> {
         };
         judge.all(objects, progress)
     }
+}
+
+/// Returns the objects whose rules have changed.
+fn attach_ignore_rules(reader: &dyn ClusterReader, resolved: &mut Resolved<'_>) -> HashSet<ObjectRef> {
+    let changed = ignore_rules::read(reader, resolved.managers.as_deref()).attach(&mut resolved.objects);
+    resolved.findings.unread_rules = IgnoreRules::unread(&resolved.objects);
+    changed
 }
 
 fn combine(

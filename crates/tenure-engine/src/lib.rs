@@ -12,6 +12,7 @@ mod comparison;
 mod current;
 pub mod edits;
 mod error;
+mod ignore_rules;
 mod judging;
 mod naming;
 mod observations;

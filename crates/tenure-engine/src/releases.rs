@@ -10,7 +10,26 @@ use crate::reads::{Search, read_one, served};
 
 pub(crate) fn find(reader: &dyn ClusterReader, name: &ReleaseName) -> Lookup<History> {
     let (histories, gaps) = search(reader, name.within(), &name.labels());
-    name.choose(histories, gaps)
+    match (name.choose(histories, gaps), name.within()) {
+        (Lookup::Absent, Namespaces::Only(_)) => {
+            stored_elsewhere(reader, name).map_or(Lookup::Absent, Lookup::Present)
+        }
+        (found, _) => found,
+    }
+}
+
+/// The release that is installed in the named namespace, and stored in another, as Flux does it. Few releases are, so
+/// a namespace that cannot be searched is no gap.
+fn stored_elsewhere(reader: &dyn ClusterReader, name: &ReleaseName) -> Option<History> {
+    let is_it = |history: &History| {
+        let record = record(reader, &history.release, history.compared());
+        record.is_ok_and(|record| record.installed_as(&history.release) == name.id())
+    };
+    search(reader, Namespaces::All, &name.labels())
+        .0
+        .into_iter()
+        .filter(|it| !it.is_uninstalled())
+        .find(is_it)
 }
 
 /// Finds the release that was installed from a chart of this name. The chart's name is only inside a release record, so

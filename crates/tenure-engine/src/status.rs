@@ -48,7 +48,7 @@ pub fn status_of_declared(
     declared: Declared,
     set: Option<&SetName>,
 ) -> Result<StatusReport, Error> {
-    let Resolved { objects: declared, findings } = declared.resolve(reader)?;
+    let Resolved { objects: declared, findings, .. } = declared.resolve(reader)?;
     let apis = declared.iter().map(|it| it.declaration.api()).collect();
     let observations = Observations::new(reader, Sweep::runtime(reader.discovery(), &apis));
     let gap =
@@ -62,11 +62,12 @@ pub fn status_of_declared(
         None => questions::status(inquiry, &subjects, Below::RuntimeChildren),
     };
 
-    let hooks: HashSet<&ObjectRef> =
-        declared.iter().filter(|it| it.declaration.is_hook()).map(|it| &it.object).collect();
+    let optional =
+        declared.iter().filter(|it| it.declaration.is_hook() || it.declaration.is_not_to_be_applied());
+    let optional: HashSet<&ObjectRef> = optional.map(|it| &it.object).collect();
     report
         .objects
-        .retain(|entry| entry.subject.read != Presence::Absent || !hooks.contains(&entry.subject.object));
+        .retain(|entry| entry.subject.read != Presence::Absent || !optional.contains(&entry.subject.object));
     report.lead_with_releases(&findings);
     Ok(report)
 }

@@ -7,8 +7,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 pub use self::place::{DeclaredObject, DeclaredTwice, first_of_each, place_all};
+use crate::deployers;
+use crate::deployers::ignore_rules::IgnoreRule;
 use crate::manifest::{Location, Manifest};
-use crate::{ApiVersion, ObjectRef};
+use crate::metadata::Metadata;
+use crate::{ApiVersion, Gap, ObjectRef};
 
 /// The desired state of one object, with where it comes from.
 #[derive(Clone)]
@@ -16,6 +19,12 @@ pub struct Declaration {
     pub by: Declarer,
     pub basis: Basis,
     values: Values,
+    /// For an object of a Helm release: the release as the object's annotations must name it.
+    pub(crate) installed_as: Option<Arc<ObjectRef>>,
+    /// The deployer's own rules for differences that it ignores.
+    pub(crate) ignore_rules: Vec<Arc<IgnoreRule>>,
+    /// Why the declared values could not be read, so that only hand edits can be found.
+    pub(crate) gap: Option<Box<Gap>>,
 }
 
 #[derive(Clone)]
@@ -50,12 +59,16 @@ pub enum Basis {
 
 impl Declaration {
     pub(crate) fn with_manifest(manifest: Manifest, by: Declarer, basis: Basis) -> Self {
-        Self { by, basis, values: Values::Manifest(manifest) }
+        Self::new(by, basis, Values::Manifest(manifest))
+    }
+
+    fn new(by: Declarer, basis: Basis, values: Values) -> Self {
+        Self { by, basis, values, installed_as: None, ignore_rules: Vec::new(), gap: None }
     }
 
     /// A declaration whose values come from the live object, as with [`Basis::LastApplied`].
     pub(crate) fn without_manifest(api: ApiVersion, by: Declarer, basis: Basis, is_hook: bool) -> Self {
-        Self { by, basis, values: Values::OnLiveObject { api, is_hook } }
+        Self::new(by, basis, Values::OnLiveObject { api, is_hook })
     }
 
     pub fn manifest(&self) -> Option<&Manifest> {
@@ -85,12 +98,18 @@ impl Declaration {
         *is_hook
     }
 
+    /// Whether the manifest tells its deployer not to apply it, as Flux's `ssa: Ignore` does.
+    pub fn is_not_to_be_applied(&self) -> bool {
+        let metadata = self.manifest().and_then(|manifest| Metadata::of(manifest.json.get()).ok());
+        metadata.is_some_and(|it| deployers::marks(&self.by).any(|mark| !mark.is_created && mark.is_on(&it)))
+    }
+
     /// Whether a live object would get the same verdict against both declarations.
     pub fn is_like(&self, other: &Self) -> bool {
         let [own, theirs] = [self, other].map(|it| {
             (&it.by, it.basis, it.api(), it.is_hook(), it.manifest().map(|manifest| manifest.json.get()))
         });
-        own == theirs
+        own == theirs && self.ignore_rules == other.ignore_rules && self.gap == other.gap
     }
 }
 

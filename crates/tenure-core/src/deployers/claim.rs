@@ -28,6 +28,11 @@ impl Claim {
                 || (self.may_be_truncated && manager.name.starts_with(&claimed.name)))
     }
 
+    /// Whether the claim names another manager of the same kind. A deployer deletes only what its marks still name.
+    pub(crate) fn names_rival_of(&self, manager: &ObjectRef) -> bool {
+        manager.is(&self.manager.group, &self.manager.kind) && !self.names(manager)
+    }
+
     /// Whether the claim gives the manager's full identity, so that a get can find it. Otherwise a list is
     /// needed.
     pub(crate) fn is_exact(&self) -> bool {

@@ -7,7 +7,7 @@
 //! # Adding a deployer
 //!
 //! 1. Write a module that implements [`Deployer`], and add it to [`ALL`]. `terraform.rs` is the smallest example, and
-//!    `flux.rs` one with labels and an inventory.
+//!    `flux/` one with labels and an inventory.
 //! 2. [`Facts::labels`] and [`Facts::annotations`] cover only an object's own metadata. If the tool also writes into
 //!    selectors or Pod templates, add a rule to `drift/compare/normalize.rs`.
 //! 3. If `why` can name its deployments, add the tool to the two sentences that list those tools, in the CLI's
@@ -21,8 +21,10 @@ pub(crate) mod argo_cd;
 mod claim;
 pub(crate) mod flux;
 pub mod helm;
+pub mod ignore_rules;
 mod inventory;
 pub(crate) mod kubectl;
+mod mark;
 mod precedence;
 mod pulumi;
 mod terraform;
@@ -32,9 +34,12 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 pub(crate) use self::claim::Claim;
-pub(crate) use self::inventory::{Inventory, no_current_list};
-pub(crate) use self::precedence::precedence;
+pub(crate) use self::inventory::{Inventory, Namesake, Whereabouts, no_current_list};
+pub(crate) use self::mark::Mark;
+pub(crate) use self::precedence::{has_left_helm, precedence};
+use crate::declaration::Declarer;
 use crate::metadata::Metadata;
+use crate::ownership::Object;
 use crate::{GroupKind, ObjectRef};
 
 /// The label in which a tool leaves its name.
@@ -75,7 +80,7 @@ pub(crate) trait Deployer: Sync {
     }
 
     /// Reads the inventory from one of the deployer's API objects, such as a Kustomization.
-    fn inventory(&self, _deployment: &Value) -> Inventory {
+    fn inventory(&self, _id: &ObjectRef, _deployment: &Value) -> Inventory {
         Inventory::default()
     }
 
@@ -94,6 +99,17 @@ pub(crate) trait Deployer: Sync {
     /// Whether the object asks this deployer never to delete it.
     fn spares(&self, _metadata: &Metadata<'_>) -> bool {
         false
+    }
+
+    /// Whether a member outlives the deletion of its deployment, whose spec this is.
+    fn outlives(&self, deployment: &ObjectRef, _spec: &Value, member: &Object) -> bool {
+        member.spared_by.includes(deployment)
+    }
+
+    /// What the deployment does once a member has been deleted, as a phrase that follows "it lists the member". Both are
+    /// whole objects, or null for a deployer without an API object.
+    fn on_missing(&self, _deployment: &Value, _member: &Value) -> String {
+        format!("and makes it again at its next {}", self.facts().redeploy)
     }
 
     /// Whether the deployer itself set the `live` value of the [`MANAGED_BY`] label, so that a difference
@@ -124,6 +140,10 @@ pub(crate) struct Facts {
     /// A label that the deployer overwrites, whatever is declared. It is no drift while the deployer's field
     /// manager owns it.
     pub overwritten_label: Option<&'static str>,
+    /// The marks by which a manifest asks the deployer to leave the object alone.
+    pub marks: &'static [Mark],
+    /// The top-level field in which the deployer's API object holds a request, until the request has been carried out.
+    pub request_field: Option<&'static str>,
     /// The deployer's own word for deploying again, such as `sync` or `upgrade`.
     pub redeploy: &'static str,
     /// Whether it deploys through Helm, so that a release holds its manifests.
@@ -142,6 +162,8 @@ impl Facts {
         non_secret_annotations: &[],
         hook_annotation: None,
         overwritten_label: None,
+        marks: &[],
+        request_field: None,
         redeploy: "sync",
         runs_helm: false,
         forces_conflicts: false,
@@ -180,12 +202,31 @@ pub fn inventory_kinds() -> &'static [GroupKind] {
 /// What this object lists as deployed. `None` for a kind that keeps no inventory.
 pub(crate) fn inventory(object: &ObjectRef, json: &str) -> Option<Inventory> {
     let deployer = of(object).filter(|deployer| deployer.facts().has_inventory)?;
-    Some(deployer.inventory(&serde_json::from_str(json).unwrap_or_default()))
+    Some(deployer.inventory(object, &serde_json::from_str(json).unwrap_or_default()))
 }
 
 /// Every deployment that the object says it belongs to, the strongest first.
 pub(crate) fn claims(object: &ObjectRef, metadata: &Metadata<'_>) -> Vec<Claim> {
-    ALL.iter().filter_map(|deployer| deployer.claim(object, metadata)).collect()
+    let mut claims = Vec::from_iter(ALL.iter().filter_map(|deployer| deployer.claim(object, metadata)));
+    // Nobody removes Helm's annotations when another tool takes over.
+    claims.retain(|claim| !(claim.is_plain_helm() && has_left_helm(metadata)));
+    claims
+}
+
+/// The marks that count in a declaration from this source. A file may be meant for any deployer.
+pub(crate) fn marks(declarer: &Declarer) -> impl Iterator<Item = &'static Mark> {
+    let deploys = move |facts: &&Facts| match declarer {
+        Declarer::File(_) => true,
+        Declarer::Object(deployment) if helm::is_release(deployment) => facts.runs_helm,
+        Declarer::Object(deployment) => facts.kind.is_some_and(|(group, kind)| deployment.is(group, kind)),
+        Declarer::FieldManager(_) => false,
+    };
+    ALL.into_iter().map(|deployer| deployer.facts()).filter(deploys).flat_map(|facts| facts.marks)
+}
+
+/// See [`Facts::request_field`].
+pub(crate) fn request_field(kind: &GroupKind) -> Option<&'static str> {
+    ALL.get(position(&kind.group, &kind.kind)?)?.facts().request_field
 }
 
 pub(crate) fn runs_helm(deployment: &ObjectRef) -> bool {

@@ -1,7 +1,12 @@
 //! Who deploys an object, when several could. `why`, `orphans`, `scan` and `apply` all choose by this order.
 
-use super::{Claim, helm, runs_helm};
+use serde_json::value::RawValue;
+
+use super::kubectl::LAST_APPLIED;
+use super::{Claim, Facts, by_field_manager, helm, runs_helm};
 use crate::ObjectRef;
+use crate::managed_fields::Entry;
+use crate::metadata::Metadata;
 
 /// How good the evidence for one deployment is, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,4 +46,23 @@ impl Precedence {
     pub(crate) fn outranks_helm(self) -> bool {
         self < Self::ListedByHelm
     }
+}
+
+/// Whether a Kustomization or an Application has applied the object since `helm` last wrote to it. Any release that
+/// still lists the object is then out of date.
+pub(crate) fn has_left_helm(metadata: &Metadata<'_>) -> bool {
+    let writes = metadata.writes();
+    let by = |is_it: fn(&Facts) -> bool| {
+        writes.iter().filter_map(move |write| {
+            Some((write, by_field_manager(&write.manager)?.facts())).filter(|(_, facts)| is_it(facts))
+        })
+    };
+    // Argo CD also writes the status of Applications, which is no deployment of them.
+    let is_deployment = |(write, facts): &(&Entry<Option<&RawValue>>, &Facts)| {
+        write.is_apply() || facts.naming_keys.iter().chain([&LAST_APPLIED]).any(|key| write.mentions(key))
+    };
+    let last_by_helm = by(|facts| facts.runs_helm).filter_map(|(write, _)| write.time).max();
+    let is_under_flux = by(|facts| facts.runs_helm && facts.has_inventory).next().is_some();
+    let mut by_others = by(|facts| facts.has_inventory && !facts.runs_helm).filter(is_deployment);
+    !is_under_flux && by_others.any(|(write, _)| write.time >= last_by_helm)
 }

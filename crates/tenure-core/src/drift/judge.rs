@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::attribute::{Attributed, Classes};
 use super::object_comparison::ObjectComparison;
-use super::{ObjectDiff, ObjectVersion, Verdict};
+use super::{Label, ObjectDiff, ObjectVersion, Verdict};
 use crate::declaration::{Basis, DeclaredObject};
 use crate::deployers::apply_set::{ApplySet, Membership};
 use crate::schema::Schemas;
@@ -43,6 +43,10 @@ impl DeclaredObject<'_> {
             // The annotation was the only declaration, and it was deleted with the object.
             (Lookup::Absent, Basis::LastApplied) => return None,
             (Lookup::Absent, _) if self.declaration.is_hook() => return None,
+            (Lookup::Absent, _) if self.declaration.is_not_to_be_applied() => {
+                let note = Some("absent, and marked not to be applied");
+                return Some(ObjectDiff { note, label: Label::Ignored, ..self.diff(Verdict::Missing) });
+            }
             (Lookup::Absent, _) => {
                 let note = (self.resource == Lookup::Absent).then_some("the cluster serves no such kind");
                 return Some(ObjectDiff { note, ..self.diff(Verdict::Missing) });
@@ -52,14 +56,15 @@ impl DeclaredObject<'_> {
             Ok(attributed) => attributed,
             Err(gap) => return Some(self.unobserved(gap)),
         };
-        let verdict = match (drift.is_empty(), withheld) {
+        let unread = self.declaration.gap.as_deref().cloned();
+        let verdict = match (drift.is_empty(), withheld || unread.is_some()) {
             (false, _) => Verdict::Drifted,
             (true, true) => Verdict::Unobserved,
             (true, false) => Verdict::InSync,
         };
         let withheld =
             withheld.then(|| self.gap(Reason::NotCollected, "the snapshot holds no Secret values"));
-        let gap = withheld.or_else(|| inputs.dry_run?.as_ref().err().cloned()).map(Box::new);
+        let gap = withheld.or(unread).or_else(|| inputs.dry_run?.as_ref().err().cloned()).map(Box::new);
         let version = (!drift.is_empty()).then(|| Box::new(version));
         drift.extend(unclassed);
         Some(ObjectDiff { gap, fields: drift, version, ..self.diff(verdict) })

@@ -21,11 +21,14 @@ mod report;
 mod tests;
 
 pub use attribute::{Classes, DeployedObject, EditRecord, EditedField, add_users};
+pub(crate) use classify::label_ignored;
 pub use classify::{Acceptance, Accepted, Changes, Policy, Rule};
 pub use compare::Quantity;
 pub use compare::normalize::declares_marks;
 pub(crate) use compare::normalize::without_server_metadata;
 pub use judge::JudgeInputs;
 pub(crate) use object_diff::ObjectVersion;
-pub use object_diff::{Actor, Change, Field, Findings, Label, ObjectDiff, Origin, Verdict, Writer};
+pub use object_diff::{
+    Actor, Change, Field, Findings, Label, ObjectDiff, Origin, Unmanaged, Verdict, Writer,
+};
 pub use report::{DriftReport, FleetReport, ObjectReport, Summary};

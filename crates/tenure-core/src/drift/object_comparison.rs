@@ -8,7 +8,7 @@ use super::attribute::{Attributed, Attributor, Classes};
 use super::compare::normalize::{normalize, normalize_with_marks};
 use super::compare::{self, Difference, Mismatch, Sides, live};
 use super::{Change, Field, ObjectVersion, Origin};
-use crate::declaration::{Basis, Declaration, Declarer};
+use crate::declaration::{Basis, Declaration};
 use crate::deployers::helm::{self, Upgrade};
 use crate::deployers::kubectl::LAST_APPLIED;
 use crate::metadata::Metadata;
@@ -64,6 +64,7 @@ impl ObjectComparison<'_> {
                     .blame(differences, &mut attributed);
             }
         }
+        super::label_ignored(self.declaration, whole, self.root, &mut attributed.drift);
         Ok((attributed, version))
     }
 
@@ -80,8 +81,8 @@ impl ObjectComparison<'_> {
     /// object.
     pub(crate) fn normalize(&self, declared: &mut Value, live: &mut Value) -> Option<Upgrade> {
         let kind = self.object.group_kind();
-        let (Basis::Release { server_side }, Declarer::Object(release)) =
-            (self.declaration.basis, &self.declaration.by)
+        let (Basis::Release { server_side }, Some(release)) =
+            (self.declaration.basis, &self.declaration.installed_as)
         else {
             normalize(&kind, declared, live);
             return None;

@@ -37,7 +37,7 @@ pub enum Label {
     Unclassed {
         is_hidden: bool,
     },
-    /// An ignore rule of `tenure.toml` covers it.
+    /// An ignore rule covers it, of `tenure.toml` or of the object's deployer.
     Ignored,
     /// `tenure accept` has recorded it with these very values.
     Accepted,
@@ -89,6 +89,11 @@ impl ObjectDiff {
         self.fields.iter().filter(|field| field.label == Label::Drift)
     }
 
+    /// The fields that would be drift if no rule excused them.
+    pub fn differences(&self) -> impl Iterator<Item = &Field> {
+        self.fields.iter().filter(|field| !matches!(field.label, Label::Unclassed { .. }))
+    }
+
     /// Whether the object as a whole is missing or extra.
     pub(crate) fn differs_whole(&self) -> bool {
         matches!(self.verdict, Verdict::Missing | Verdict::Extra)
@@ -109,6 +114,18 @@ pub struct Findings {
     pub gaps: Vec<Gap>,
     /// Where releases were looked for, in words.
     pub queried: Vec<String>,
+    pub unmanaged: Vec<Unmanaged>,
+    /// The deployers' ignore rules that could not be read, in words.
+    pub unread_rules: Vec<String>,
+}
+
+/// An object that a person made, and that nothing declares.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Unmanaged {
+    #[serde(flatten)]
+    pub object: ObjectRef,
+    /// The people's tools that have written to it, the earliest first.
+    pub by: Vec<Writer>,
 }
 
 impl Findings {
@@ -177,6 +194,9 @@ pub struct Field {
     pub on_upgrade: Option<OnUpgrade>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<&'static str>,
+    /// For an ignored field: where the rule is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignored_by: Option<String>,
 }
 
 impl Field {
@@ -191,6 +211,7 @@ impl Field {
             origin,
             by: Vec::new(),
             on_upgrade: None,
+            ignored_by: None,
             note: None,
         }
     }

@@ -34,10 +34,13 @@ impl DeclarationIndex {
         if indexed.is_some_and(Declaration::has_values) || !self.trusts_live_objects {
             return indexed.cloned();
         }
-        let old = old.filter(|old| !self.unobserved.hides(object, old))?;
+        let is_unread = indexed.is_some_and(|declaration| declaration.gap.is_some());
+        let old = old.filter(|old| !is_unread && !self.unobserved.hides(object, old))?;
         let deployer =
             indexed.map(|declaration| &declaration.by).filter(|by| matches!(by, Declarer::Object(_)));
-        Declaration::on_record(object, api, old, deployer, classes)
+        let mut declaration = Declaration::on_record(object, api, old, deployer, classes)?;
+        declaration.ignore_rules = indexed.map(|it| it.ignore_rules.clone()).unwrap_or_default();
+        Some(declaration)
     }
 }
 

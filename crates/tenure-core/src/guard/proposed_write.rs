@@ -124,6 +124,7 @@ impl ProposedWrite<'_> {
             (Attributor::new(whole, Vec::new(), None, true, None), FieldManager::person());
         let mut fields: Vec<Field> =
             drift.iter().filter_map(|difference| attributor.drift(difference, &[&person])).collect();
+        crate::drift::label_ignored(self.declaration, whole, comparison.root, &mut fields);
 
         let bookkeeping = |path: &[&str], is_removed| {
             let change = if is_removed { Change::Removed } else { Change::Changed };

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{Kinds, Scope};
 use crate::deployers::helm::{History, Record, RecordError};
-use crate::deployers::{self, Claim, Inventory, SparedBy, apply_set};
+use crate::deployers::{self, Claim, Inventory, SparedBy, apply_set, argo_cd};
 use crate::metadata::Metadata;
 use crate::{GroupKind, ObjectRef};
 
@@ -23,6 +23,8 @@ pub struct Object {
     /// For a service account's token: the name of that account.
     pub(crate) token_of: Option<Box<str>>,
     pub(crate) claims: Vec<Claim>,
+    /// See [`argo_cd::written_for`].
+    pub(crate) written_for: Option<Box<Claim>>,
     /// What the object has deployed, if it is a manager.
     pub(crate) inventory: Option<Box<Inventory>>,
 }
@@ -64,6 +66,7 @@ impl Object {
     pub fn from_json(kind: &GroupKind, json: &str) -> Result<Self, MalformedObject> {
         let metadata = Metadata::of(json).map_err(|_| MalformedObject)?;
         let id = metadata.id(kind).ok_or(MalformedObject)?;
+        let claims = deployers::claims(&id, &metadata);
         Ok(Self {
             uid: metadata.uid().to_owned(),
             references: metadata.owner_references().map_err(|_| MalformedObject)?,
@@ -73,7 +76,8 @@ impl Object {
             spared_by: SparedBy::of(&metadata),
             set: metadata.label(apply_set::PART_OF).map(Box::from),
             token_of: metadata.annotation("kubernetes.io/service-account.name").map(Box::from),
-            claims: deployers::claims(&id, &metadata),
+            written_for: argo_cd::written_for(&claims, &metadata).map(Box::new),
+            claims,
             inventory: deployers::inventory(&id, json).map(Box::new),
             id,
         })
@@ -93,6 +97,7 @@ impl Object {
             set: None,
             token_of: None,
             claims: Vec::new(),
+            written_for: None,
             inventory: Some(Box::new(history.inventory(deployed)?)),
         })
     }
@@ -110,6 +115,11 @@ impl Object {
     /// Its owner references, in its own order.
     pub fn references(&self) -> &[Reference] {
         &self.references
+    }
+
+    /// Records that this manager deploys to this cluster, whatever it calls it.
+    pub(crate) fn settle_as_local(&mut self) {
+        self.inventory.iter_mut().for_each(|list| list.is_remote = false);
     }
 
     pub(crate) fn controller(&self) -> Option<&Reference> {

@@ -9,9 +9,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::Inquiry;
-use super::consequences::on_delete;
 use super::garbage_collector::GarbageCollector;
-use crate::ownership::{ListState, Object, View};
+use super::pruning::Pruning;
+use crate::ownership::{Object, View};
 use crate::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
 
 /// The core kinds whose deletion makes a controller delete something else.
@@ -34,46 +34,34 @@ pub(crate) struct CascadedDeletion {
 pub(crate) fn cascade(inquiry: &mut Inquiry<'_>, deleted: &[Arc<Object>]) -> Cascade {
     let mut collector = GarbageCollector::cautious();
     collector.delete(&mut inquiry.view, deleted);
-    let (mut followed, mut with_unread_members) = (HashSet::new(), Vec::new());
+    let (mut followed, mut pruning) = (HashSet::new(), Pruning::default());
     loop {
-        let triggers_cleanup = |it: &Object| {
-            it.inventory.is_some() || KINDS_WITH_CLEANUP.iter().any(|kind| it.id().is("", kind))
-        };
-        let deletions = collector.deletions.values().filter(|it| triggers_cleanup(&it.object));
-        let next = deletions.filter(|it| followed.insert(it.object.id().clone()));
-        let next = Vec::from_iter(
-            next.map(|it| CascadedDeletion { object: Arc::clone(&it.object), root: Arc::clone(&it.root) }),
-        );
+        pruning.follow(inquiry, &mut collector);
+        let triggers_cleanup = |it: &&Arc<Object>| KINDS_WITH_CLEANUP.iter().any(|kind| it.id().is("", kind));
+        let deletions = collector.deletions.values().map(|it| &it.object).filter(triggers_cleanup);
+        let next = Vec::from_iter(deletions.filter(|it| followed.insert(it.id().clone())).cloned());
         if next.is_empty() {
             break;
         }
-        let specs = inquiry
-            .extract(&Vec::from_iter(next.iter().map(|it| it.object.id())), |_, body| body["spec"].clone());
-        for (deletion, spec) in next.into_iter().zip(specs) {
-            let object = Arc::clone(&deletion.object);
-            let deleted_with_it = match spec {
-                _ if object.id().is("", "ServiceAccount") => tokens(&mut inquiry.view, object.id()),
-                _ if object.id().is("", "Service") => {
+        let volumes = inquiry.extract(&Vec::from_iter(next.iter().map(|it| it.id())), |_, body| {
+            body["spec"]["volumeName"].clone()
+        });
+        for (object, volume) in next.iter().zip(volumes) {
+            let deleted_with_it = match object.id().kind.as_str() {
+                "ServiceAccount" => tokens(&mut inquiry.view, object.id()),
+                "Service" => {
                     let endpoints = ObjectRef { kind: "Endpoints".to_owned(), ..object.id().clone() };
                     Vec::from_iter(inquiry.view.read(&endpoints).object().cloned())
                 }
-                Lookup::Present(spec) if object.inventory.is_none() => {
-                    reclaimed_volume(inquiry, spec["volumeName"].as_str())
-                }
-                Lookup::Present(spec) if on_delete(&object, &spec).is_none() => continue,
-                Lookup::Absent => continue,
-                _ => {
-                    let mut members = inquiry.view.members_of(&object);
-                    let is_whole =
-                        members.list == Some(ListState::Recorded) && members.withheld + members.unknown == 0;
-                    with_unread_members.extend((!is_whole && object.inventory.is_some()).then_some(deletion));
-                    members.objects.retain(|member| !member.spared_by.includes(object.id()));
-                    members.objects
-                }
+                _ => reclaimed_volume(inquiry, volume.present().as_ref().and_then(|name| name.as_str())),
             };
             collector.delete_with(&mut inquiry.view, object.id(), deleted_with_it);
         }
     }
+    let with_unread_members = pruning.with_unread_members.iter().filter_map(|id| collector.deletions.get(id));
+    let with_unread_members = with_unread_members
+        .map(|it| CascadedDeletion { object: Arc::clone(&it.object), root: Arc::clone(&it.root) })
+        .collect();
     let deletions = collector.deletions.into_values().filter(|it| it.cause.is_some());
     Cascade {
         deletions: deletions.map(|it| CascadedDeletion { object: it.object, root: it.root }).collect(),

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::Inquiry;
 use super::deployed_by::{Evidence, find_deployer};
-use crate::ownership::{Object, Outcome, View};
+use super::pruning::on_delete;
+use crate::ownership::{Object, Outcome};
 use crate::{Lookup, ObjectRef, deployers};
 
 /// The kinds whose consequences depend on their spec, besides those of Flux and Argo CD.
@@ -28,9 +29,8 @@ pub struct Consequence {
 pub(super) fn of(inquiry: &mut Inquiry<'_>, subject: &Object, deleted: &[Arc<Object>]) -> Vec<Consequence> {
     let ids: HashSet<&ObjectRef> = deleted.iter().map(|object| object.id()).collect();
     let about = |object: &Object, message| Consequence { object: object.id().clone(), message };
-    let mut consequences = Vec::from_iter(
-        recreation_warning(&mut inquiry.view, subject, &ids).map(|message| about(subject, message)),
-    );
+    let mut consequences =
+        Vec::from_iter(recreation_warning(inquiry, subject, &ids).map(|message| about(subject, message)));
     consequences.extend(deleted.iter().filter_map(|object| Some(about(object, by_metadata(object)?))));
     for account in deleted.iter().filter(|object| object.id().is("", "ServiceAccount")) {
         let tokens = super::cascade::tokens(&mut inquiry.view, account.id());
@@ -65,12 +65,13 @@ fn without_schemas(spec: &Value) -> Value {
     entries.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
-/// A warning, if a controller or a deployer would create the subject again.
+/// Whether a controller or a deployer would create the subject again.
 fn recreation_warning(
-    view: &mut View<'_>,
+    inquiry: &mut Inquiry<'_>,
     subject: &Object,
     deleted: &HashSet<&ObjectRef>,
 ) -> Option<String> {
+    let view = &mut inquiry.view;
     let controller = subject.controller().map(|reference| view.resolve(subject, reference).outcome);
     if let Some(Outcome::Found(controller)) = controller
         && !controller.terminating
@@ -80,10 +81,21 @@ fn recreation_warning(
     }
     let manager = find_deployer(view, subject)
         .manager
-        .filter(|manager| manager.evidence == Evidence::Recorded)?
+        .filter(|manager| manager.evidence == Evidence::Recorded && !deleted.contains(&manager.manager))?
         .manager;
-    let when = deployers::of(&manager)?.facts().redeploy;
-    Some(format!("{manager} lists it, and makes it again at its next {when}"))
+    let deployer = deployers::of(&manager)?;
+    let reaction = match deployer.facts().has_inventory {
+        false => deployer.on_missing(&Value::Null, &Value::Null),
+        true => {
+            match <[_; 2]>::try_from(inquiry.extract(&[&manager, subject.id()], |_, body| body.clone())) {
+                Ok([Lookup::Present(manager), Lookup::Present(subject)]) => {
+                    deployer.on_missing(&manager, &subject)
+                }
+                _ => "and may restore it".to_owned(),
+            }
+        }
+    };
+    Some(format!("{manager} lists it, {reaction}"))
 }
 
 fn by_metadata(object: &Object) -> Option<String> {
@@ -122,15 +134,6 @@ fn by_spec(
             spec["group"].as_str()?
         )),
     }
-}
-
-/// A sentence that says so, if deleting this Flux or Argo CD object deletes what it deployed.
-pub(super) fn on_delete(deployment: &Object, spec: &Value) -> Option<String> {
-    let members = match deployment.inventory.as_deref() {
-        Some(list) if list.is_remote => "what it deployed to another cluster",
-        _ => "what it deployed",
-    };
-    deployers::of(deployment.id())?.on_delete(&deployment.finalizers, spec, members)
 }
 
 fn reclaim(inquiry: &mut Inquiry<'_>, name: &str) -> Option<String> {

@@ -54,7 +54,7 @@ pub(crate) struct DeployedBy {
     /// The other managers that list the object, or that its labels name.
     pub conflicts: Vec<Manager>,
     /// The managers whose inventories could not be read, and so might list the object.
-    pub unreadable: Vec<ObjectRef>,
+    pub unreadable: Vec<Arc<Object>>,
     pub gaps: Vec<Gap>,
     pub undecided: bool,
 }
@@ -88,7 +88,7 @@ pub(crate) fn find_deployer(view: &mut View<'_>, object: &Object) -> DeployedBy 
     DeployedBy {
         manager: candidates.next(),
         conflicts: candidates.collect(),
-        unreadable: managers.unreadable.iter().map(|manager| manager.id().clone()).collect(),
+        unreadable: managers.unreadable,
         gaps,
         undecided: managers.undecided,
     }
@@ -123,13 +123,17 @@ fn check_claim(
     // A Helm release is read directly, so the gaps of the search for managers do not apply to it.
     let is_current = |manager| claim.is_plain_helm() || managers.was_searched(manager);
     let check = match &read {
-        Read::Present(manager) => match manager.inventory.as_deref() {
-            Some(list) if list.is_remote => Some(Check::Remote),
-            Some(list) if list.lists(object.id()) => None,
-            Some(list) if list.is_whole && is_current(manager.id()) => Some(Check::Omitted),
-            Some(list) if list.is_whole => Some(Check::Unchecked),
-            _ => Some(Check::Unreadable),
-        },
+        Read::Present(manager) => {
+            let (keeper, gap) = view.list_keeper(manager);
+            gaps.extend(gap);
+            match keeper.inventory.as_deref() {
+                Some(list) if list.is_remote => Some(Check::Remote),
+                Some(list) if list.lists(object.id()) => None,
+                Some(list) if list.is_whole && is_current(manager.id()) => Some(Check::Omitted),
+                Some(list) if list.is_whole => Some(Check::Unchecked),
+                _ => Some(Check::Unreadable),
+            }
+        }
         Read::Absent => Some(Check::NoSuchManager),
         Read::Withheld => Some(Check::Withheld),
         _ => Some(Check::Unchecked),

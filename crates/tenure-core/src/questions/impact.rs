@@ -1,11 +1,13 @@
 //! `tenure impact`: what would `kubectl delete` of an object delete?
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::consequences::{self, Consequence};
 use super::garbage_collector::{Cause, Deletion, FOREGROUND, Fate, GarbageCollector, ORPHAN};
+use super::pruning::Pruning;
 use super::terminating::{self, Awaited};
 use super::{Heading, Inquiry};
 use crate::ownership::Object;
@@ -17,6 +19,13 @@ use crate::{Gap, ObjectRef};
 pub struct ImpactReport {
     #[serde(flatten)]
     pub heading: Heading,
+    /// The members that Flux or Argo CD deletes, because their manager is deleted.
+    pub pruned: Vec<Victim>,
+    /// What Kubernetes itself then deletes along with those members, such as their Pods.
+    pub after_pruning: Vec<Victim>,
+    /// The members of a deleted manager that are exempt from its pruning, and that nothing else deletes.
+    pub spared: Vec<Victim>,
+    /// What Kubernetes itself deletes along with the subject.
     pub deleted: Vec<Victim>,
     /// The objects that are deleted only if an owner that could not be read is gone, or if the garbage
     /// collector wins a race.
@@ -38,6 +47,7 @@ impl Ranked for ImpactReport {
         Severities::new(&self.heading.coverage)
             .with("warnings", &self.warnings, |_| Severity::Broken)
             .with("waitingFor", self.waiting_for.as_deref().unwrap_or_default(), |_| Severity::Broken)
+            .with("pruned", &self.pruned, |_| Severity::Wrong)
             .with("held", &self.held, |_| Severity::Wrong)
     }
 }
@@ -61,6 +71,14 @@ pub fn impact(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> ImpactReport {
     let found = inquiry.view.read(subject).object().cloned();
     let mut collector = GarbageCollector::default();
     collector.delete(&mut inquiry.view, found.as_slice());
+    let without_pruning: HashSet<ObjectRef> = collector
+        .deletions
+        .iter()
+        .filter(|(_, it)| it.fate == Fate::Deleted)
+        .map(|(id, _)| id.clone())
+        .collect();
+    let mut pruning = Pruning::default();
+    pruning.follow(inquiry, &mut collector);
     let GarbageCollector { deletions, gaps, narrowed, .. } = collector;
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
     let deleted: Vec<Arc<Object>> =
@@ -76,11 +94,20 @@ pub fn impact(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> ImpactReport {
             let (via, parent) = deletion.cause.clone().filter(|_| deletion.fate == fate)?;
             Some(Victim { object: object.clone(), via, parent })
         };
-        deletions.iter().filter_map(victim).collect()
+        Vec::from_iter(deletions.iter().filter_map(victim))
     };
+    let (by_kubernetes, by_deployers): (Vec<_>, Vec<_>) =
+        victims(Fate::Deleted).into_iter().partition(|victim| without_pruning.contains(&victim.object));
+    let (pruned, after_pruning) =
+        by_deployers.into_iter().partition(|victim| victim.via == Cause::Controller);
+    pruning.spared.sort();
+    let spared = pruning.spared.into_iter().filter(|(member, _)| !deletions.contains_key(member));
     ImpactReport {
         heading: inquiry.heading(subject, gaps, !narrowed),
-        deleted: victims(Fate::Deleted),
+        pruned,
+        after_pruning,
+        spared: spared.map(|(object, parent)| Victim { object, via: Cause::Controller, parent }).collect(),
+        deleted: by_kubernetes,
         possible: victims(Fate::Possible),
         held: deleted.iter().filter_map(|object| held(object)).collect(),
         warnings,

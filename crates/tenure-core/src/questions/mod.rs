@@ -9,6 +9,7 @@ mod descendants;
 mod garbage_collector;
 mod impact;
 mod orphans;
+mod pruning;
 mod runtime_children;
 mod status;
 mod sweep;

@@ -2,6 +2,7 @@
 //! not be read never makes an object an orphan.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -9,7 +10,7 @@ use super::Inquiry;
 use super::deployed_by::{Check, find_deployer};
 use super::why::OwnerLink;
 use crate::deployers::{self, helm, no_current_list};
-use crate::ownership::{Object, Outcome, Read, Resolved, View};
+use crate::ownership::{Object, Outcome, Resolved, View};
 use crate::report::{self, Coverage, Observed, Ranked, Severities};
 use crate::{ApiVersion, Gap, Lookup, Namespaces, ObjectRef};
 
@@ -165,11 +166,11 @@ fn claims_a_served_kind(view: &View<'_>, object: &Object) -> bool {
 fn by_claim<'o>(
     view: &mut View<'_>,
     object: &'o Object,
-    confirmed: &mut HashMap<&'o ObjectRef, Read>,
+    confirmed: &mut HashMap<&'o ObjectRef, Arc<Object>>,
     gaps: &mut Vec<Gap>,
 ) -> Option<Orphan> {
     let claim = &object.claims.first()?.manager;
-    let list = confirmed.get(claim).and_then(|manager| manager.object()?.inventory.as_deref());
+    let list = confirmed.get(claim).and_then(|keeper| keeper.inventory.as_deref());
     if list.is_some_and(|list| list.records(object.id())) {
         return None;
     }
@@ -177,7 +178,8 @@ fn by_claim<'o>(
     gaps.extend(deployed_by.gaps);
     let claimed = deployed_by.manager?;
     let Some(check) = claimed.check else {
-        confirmed.insert(claim, view.read(&claimed.manager));
+        let manager = view.read(&claimed.manager);
+        confirmed.extend(manager.object().map(|manager| (claim, view.list_keeper(manager).0)));
         return None;
     };
     let reason = match check {

@@ -99,6 +99,8 @@ pub fn why(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> WhyReport {
     gaps.extend(deployed_by.gaps);
     let is_recorded = is_recorded(deployed_by.manager.as_ref());
     let whole = answer.complete && (is_recorded || !(deployed_by.undecided || view.is_restricted()));
+    let unreadable_lists =
+        if is_recorded { Vec::new() } else { without_a_list(view, &deployed_by.unreadable) };
     WhyReport {
         heading: inquiry.heading(subject, gaps, whole),
         chain: objects.iter().map(|object| object.id().clone()).collect(),
@@ -107,8 +109,17 @@ pub fn why(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> WhyReport {
         other_owners,
         manager: deployed_by.manager,
         conflicts: deployed_by.conflicts,
-        unreadable_lists: if is_recorded { Vec::new() } else { deployed_by.unreadable },
+        unreadable_lists,
     }
+}
+
+/// The managers for which no Helm release has a list either.
+fn without_a_list(view: &mut View<'_>, managers: &[Arc<Object>]) -> Vec<ObjectRef> {
+    view.prefetch(managers.iter().filter_map(|manager| manager.inventory.as_deref()?.release.clone()));
+    let has_none = |manager: &&Arc<Object>| {
+        !view.list_keeper(manager).0.inventory.as_ref().is_some_and(|it| it.is_whole)
+    };
+    Vec::from_iter(BTreeSet::from_iter(managers.iter().filter(has_none).map(|manager| manager.id().clone())))
 }
 
 fn is_recorded(manager: Option<&Manager>) -> bool {
@@ -128,13 +139,12 @@ fn nearest_deployer(view: &mut View<'_>, chain: &[Arc<Object>]) -> DeployedBy {
     }
     let gaps = candidates.iter().flat_map(|deployed_by| deployed_by.gaps.clone()).collect();
     let undecided = candidates.iter().any(|deployed_by| deployed_by.undecided);
-    let unreadable: BTreeSet<ObjectRef> =
-        candidates.iter().flat_map(|deployed_by| deployed_by.unreadable.clone()).collect();
+    let unreadable = candidates.iter().flat_map(|deployed_by| deployed_by.unreadable.clone()).collect();
     let claimed = candidates.iter().position(|deployed_by| deployed_by.manager.is_some());
     DeployedBy {
         gaps,
         undecided,
-        unreadable: Vec::from_iter(unreadable),
+        unreadable,
         ..candidates.into_iter().nth(claimed.unwrap_or(0)).unwrap_or_default()
     }
 }

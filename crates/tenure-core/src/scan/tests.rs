@@ -161,7 +161,7 @@ fn an_object_of_an_unreadable_release_is_not_compared_with_an_older_kubectl_appl
             deployed: vec![&deployed],
         };
         let plan = input.plan(&discovery);
-        (plan.declared.len(), plan.unobserved.len())
+        (plan.declared.len(), plan.findings.objects.len())
     };
     assert_eq!(counts(Vec::new()), (1, 0));
     assert_eq!(counts(vec![Release::new(&release().0, Err(Gap::malformed(&id)), None)]), (0, 1));

@@ -96,8 +96,8 @@ fn compare(
     Judge::new(cluster, classes).each(objects, &|index, read, diff| {
         let declared = &objects[index];
         let membership = read.clone().present().map(|live| Membership::of(live, set)).unwrap_or_default();
-        let (verdict, fields) =
-            diff.map_or((Verdict::Missing, Vec::new()), |it| (it.verdict, it.drift().cloned().collect()));
+        let (verdict, fields) = diff
+            .map_or((Verdict::Missing, Vec::new()), |it| (it.verdict, it.differences().cloned().collect()));
         let action = match verdict {
             Verdict::Missing => Action::Create,
             Verdict::InSync

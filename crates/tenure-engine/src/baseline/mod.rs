@@ -15,6 +15,7 @@ use tenure_cluster::{ClusterReader, ClusterWriter};
 use tenure_core::declaration::DeclaredObject;
 use tenure_core::deployers::apply_set::{ApplySet, SetName, Subset};
 use tenure_core::drift::Findings;
+use tenure_core::ownership::Object;
 
 pub use self::manifest_sources::ManifestSources;
 pub use self::sources::{Charts, Declared};
@@ -51,4 +52,6 @@ pub(crate) struct Resolved<'r> {
     pub objects: Vec<DeclaredObject<'r>>,
     /// What is known already, such as that a release is absent or cannot be read.
     pub findings: Findings,
+    /// The Kustomizations, HelmReleases and Applications, if resolving had to list them.
+    pub managers: Option<Vec<Object>>,
 }

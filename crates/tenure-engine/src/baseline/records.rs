@@ -1,13 +1,13 @@
 //! The baseline of `scan`: what is declared by Helm's release records, last-applied annotations, and the inventories of
 //! Flux and Argo CD.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
 use tenure_cluster::{ClusterReader, Form, at_once, is_refusal};
 use tenure_core::deployers::helm::{self, History, Release, Revision};
 use tenure_core::discovery::Resource;
-use tenure_core::drift::{Classes, DeployedObject, Findings};
+use tenure_core::drift::{Classes, DeployedObject};
 use tenure_core::ownership::Object;
 use tenure_core::scan::{ScanInput, ScanPlan};
 use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
@@ -72,8 +72,7 @@ impl<'r> DeployMarkers<'r> {
 
     pub fn resolve(&self, reader: &'r dyn ClusterReader, read: ReadRelease<'_>) -> Resolved<'r> {
         let (mut input, mut gaps) = self.read_deployers(reader, read);
-        let ScanPlan { declared, unobserved, gaps: unlisted } = input.plan(reader.discovery());
-        gaps.extend(unlisted);
+        let ScanPlan { declared, mut findings } = input.plan(reader.discovery());
         // A mistyped namespace must not pass for a clean one.
         if let Some(namespace) = self.within.only().filter(|_| declared.is_empty())
             && matches!(read_one(reader, &ObjectRef::new("", "Namespace", "", namespace)), Lookup::Absent)
@@ -85,16 +84,16 @@ impl<'r> DeployMarkers<'r> {
                 format!("there is no namespace {namespace}"),
             ));
         }
-        let releases = input.releases.into_iter().map(|release| release.report).collect();
-        let queried = vec![releases::query(self.within, helm::RECORD_LABELS)];
-        Resolved { objects: declared, findings: Findings { objects: unobserved, releases, gaps, queried } }
+        findings.gaps.extend(gaps);
+        findings.queried = vec![releases::query(self.within, helm::RECORD_LABELS)];
+        Resolved { objects: declared, findings, managers: Some(input.managers) }
     }
 
     /// Reads the releases that the markers point to, and the objects of Flux and Argo CD.
     fn read_deployers(&self, reader: &dyn ClusterReader, read: ReadRelease<'_>) -> (ScanInput<'_>, Vec<Gap>) {
         let mut gaps = self.gaps.clone();
         let is_storage = |gap: &&Gap| helm::storage_kinds().iter().any(|kind| kind.is(&gap.group, &gap.kind));
-        let mut hidden_storage: Vec<Gap> = gaps.iter().filter(is_storage).cloned().collect();
+        let hidden_storage: Vec<Gap> = gaps.iter().filter(is_storage).cloned().collect();
         let (mut revisions, mut deployed) = (Vec::new(), Vec::new());
         for (object, marker) in &self.by_object {
             match marker {
@@ -105,32 +104,38 @@ impl<'r> DeployMarkers<'r> {
         }
         let mut histories = helm::histories(revisions);
         histories.retain(|history| !history.is_uninstalled());
-        let elsewhere: BTreeSet<_> =
-            deployed.iter().filter_map(|it| it.release()).filter(|it| !self.within.holds(it)).collect();
-        for found in at_once(&Vec::from_iter(elsewhere), |release| releases::find_claimed(reader, release)) {
+        let releases = at_once(&histories, read);
+
+        let (managers, mut unlisted) = list_managers(reader);
+        // A snapshot of one namespace lacks the managers of the others, but counts as complete for a scan of that
+        // namespace.
+        unlisted.retain(|gap| {
+            self.within == Namespaces::All || !is_refusal(gap) || reader.about().taken.is_none()
+        });
+        gaps.extend(unlisted.into_iter().chain(reader.discovery().gaps()));
+
+        let mut input = ScanInput { namespaces: self.within, releases, hidden_storage, managers, deployed };
+        let wanted = Vec::from_iter(input.releases_elsewhere());
+        let mut elsewhere = BTreeMap::new();
+        for found in at_once(&wanted, |release| releases::find_claimed(reader, release)) {
             match found {
-                Lookup::Present(history) => histories.push(history),
-                Lookup::Unavailable(gap) => hidden_storage.push(gap),
+                Lookup::Present(history) => _ = elsewhere.insert(history.release.clone(), history),
+                Lookup::Unavailable(gap) => input.hidden_storage.push(gap),
                 Lookup::Absent => {}
             }
         }
-        let releases = at_once(&histories, read);
-
-        let (managers, unlisted) = managers(reader, self.within);
-        gaps.extend(unlisted.into_iter().chain(reader.discovery().gaps()));
-        (ScanInput { namespaces: self.within, releases, hidden_storage, managers, deployed }, gaps)
+        input.releases.extend(at_once(&Vec::from_iter(elsewhere.into_values()), read));
+        (input, gaps)
     }
 }
 
-/// The Kustomizations, HelmReleases and Applications of every namespace, since any may deploy to the scanned one.
-fn managers(reader: &dyn ClusterReader, scanned: Namespaces<'_>) -> (Vec<Object>, Vec<Gap>) {
+/// The Kustomizations, HelmReleases and Applications of every namespace, since any may deploy to any other. They are
+/// sorted.
+pub(crate) fn list_managers(reader: &dyn ClusterReader) -> (Vec<Object>, Vec<Gap>) {
     let (resources, unknown) = served(reader, tenure_core::deployers::inventory_kinds());
     let search = Search { reader, within: Namespaces::All, labels: "", form: Form::Whole };
-    let (mut managers, mut gaps) =
+    let (mut managers, gaps) =
         search.run(&resources, |kind, item| Object::from_json(kind, item.json.get()).ok());
     managers.sort_by(|a, b| a.id().cmp(b.id()));
-    // A snapshot of one namespace lacks the managers of the others, but counts as complete for a scan of that
-    // namespace.
-    gaps.retain(|gap| scanned == Namespaces::All || !is_refusal(gap) || reader.about().taken.is_none());
     (managers, [gaps, unknown].concat())
 }

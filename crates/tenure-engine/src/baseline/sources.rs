@@ -73,6 +73,7 @@ impl Declared {
             return Ok(Resolved {
                 objects: declaration::place_all(manifests, reader.discovery(), &reader.about().namespace)?,
                 findings,
+                managers: None,
             });
         };
         let mut findings = Findings::default();
@@ -100,6 +101,6 @@ impl Declared {
             }
         }
         findings.releases = releases.into_iter().map(|release| release.report).collect();
-        Ok(Resolved { objects: declaration::first_of_each(objects), findings })
+        Ok(Resolved { objects: declaration::first_of_each(objects), findings, managers: None })
     }
 }

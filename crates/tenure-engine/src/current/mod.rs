@@ -9,6 +9,7 @@ use tenure_cluster::{ClusterReader, Form};
 use tenure_core::declaration::DeclaredObject;
 use tenure_core::deployers::apply_set::ApplySet;
 use tenure_core::deployers::helm::{self, ReleaseReport};
+use tenure_core::deployers::ignore_rules::IgnoreRules;
 use tenure_core::drift::{Findings, ObjectDiff, Policy};
 use tenure_core::{Gap, ObjectRef};
 
@@ -63,7 +64,9 @@ impl<'r> Drift<'r> {
             }
             Baseline::Sources(declared, options) => (Resolver::Sources(declared), options.clone()),
         };
-        let comparison = Comparison::run(reader, resolver.resolve(reader)?, options, policy, &|_, _| {})?;
+        let mut comparison = Comparison::run(reader, resolver.resolve(reader)?, options, policy, &|_, _| {})?;
+        // The guard needs the rules before anything has drifted.
+        comparison.read_ignore_rules();
         Ok(Self { reader, resolver, comparison })
     }
 
@@ -73,6 +76,8 @@ impl<'r> Drift<'r> {
         let mut stale = HashSet::new();
         if is_redeclared {
             stale = self.comparison.replace(self.resolver.resolve(self.reader)?);
+        } else if changed.iter().any(IgnoreRules::depend_on) {
+            stale = self.comparison.read_ignore_rules();
         }
         stale.extend(self.declared().iter().map(|it| &it.object).filter(|it| changed.contains(it)).cloned());
         if !stale.is_empty() {

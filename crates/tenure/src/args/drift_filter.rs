@@ -21,6 +21,10 @@ pub struct DriftFilter {
     /// Also list the fields added by managers that could be people or controllers
     #[arg(long)]
     unclassed: bool,
+
+    /// Also list the fields that an ignore rule covers, of tenure.toml or of Flux or Argo CD
+    #[arg(long)]
+    ignored: bool,
 }
 
 impl DriftFilter {
@@ -31,6 +35,7 @@ impl DriftFilter {
             since: self.since.map(|since| now.checked_sub(since).unwrap_or(Timestamp::MIN)),
             by: self.by.iter().cloned().map(Into::into).collect(),
             list_unclassed: self.unclassed,
+            list_ignored: self.ignored,
             ..policy.clone()
         }
     }

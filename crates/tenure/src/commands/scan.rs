@@ -1,4 +1,5 @@
 use clap::Args;
+use tenure_core::drift::Policy;
 use tenure_core::report::Outcome;
 use tenure_engine::Baseline;
 
@@ -9,6 +10,7 @@ const EXAMPLES: &str = "\
 Examples:
   tenure scan -A
   tenure scan -n shop --since 2h
+  tenure scan -A --unmanaged
   tenure scan -A --context prod-eu --context prod-us -o markdown";
 
 /// Find hand edits and stuck Helm releases from the cluster's own records, with no manifests
@@ -17,6 +19,10 @@ Examples:
 pub struct Scan {
     #[command(flatten)]
     filter: DriftFilter,
+
+    /// Also list the objects that a person made and nothing declares. They never change the exit code
+    #[arg(long)]
+    unmanaged: bool,
 }
 
 impl Scan {
@@ -24,7 +30,10 @@ impl Scan {
         global.refuse_selector("scan")?;
         drift_report::run(global, global.open_all(false), |cluster, progress| {
             let baseline = Baseline::Records { all_namespaces: global.all_namespaces };
-            let policy = self.filter.add_to(&global.settings.policy, &**cluster);
+            let policy = Policy {
+                list_unmanaged: self.unmanaged,
+                ..self.filter.add_to(&global.settings.policy, &**cluster)
+            };
             Ok(tenure_engine::drift_report(&**cluster, baseline, &policy, progress)?)
         })
     }

@@ -41,13 +41,21 @@ fn cluster(report: &DriftReport, room: usize, now: Timestamp) -> String {
     });
     let rows = drift::findings(report).into_iter().flat_map(|object| rows(object, now));
     let gaps = report.coverage.gaps.iter().map(|gap| format!("- Not observed: {}\n", code(&gap.detail)));
+    let unmanaged = report.unmanaged.iter().flatten().map(|it| {
+        format!(
+            "- Made by hand: {}, by {}\n",
+            code(&it.object.to_string()),
+            code(&field::writers(&it.by, now))
+        )
+    });
+    let unread = report.unread_rules.iter().map(|rule| format!("- Ignore rule not read: {}\n", code(rule)));
     let sections: [(&str, Vec<String>); 3] = [
         ("", stuck.collect()),
         (
             "| Object | Field | Change | Declared | Live | Cause |\n| --- | --- | --- | --- | --- | --- |\n",
             rows.collect(),
         ),
-        ("", gaps.collect()),
+        ("", gaps.chain(unread).chain(unmanaged).collect()),
     ];
     let mut left_out = 0;
     for (header, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {
@@ -88,9 +96,14 @@ fn rows(object: &ObjectReport, now: Timestamp) -> Vec<String> {
         Change::Edited => "edited",
     };
     let fields = object.fields.iter().map(|field| row(word(field), field));
+    let fields = fields.chain(object.ignored_fields.iter().map(|field| row("ignored", field)));
     let rows: Vec<String> =
         fields.chain(object.unclassed.iter().map(|field| row("unclassed", field))).collect();
-    let verdict = if object.verdict == Verdict::Extra { "extra" } else { "missing" };
+    let verdict = match object.verdict {
+        Verdict::Extra => "extra",
+        Verdict::Missing => "missing",
+        _ => object.note.unwrap_or_default(),
+    };
     if rows.is_empty() { vec![format!("| {name} | | **{verdict}** | | | |\n")] } else { rows }
 }
 

@@ -27,7 +27,7 @@ use crate::metadata::Metadata;
 use crate::{GroupKind, ObjectRef};
 
 const HOOK_ANNOTATION: &str = "helm.sh/hook";
-const NAME_ANNOTATION: &str = "meta.helm.sh/release-name";
+pub(super) const NAME_ANNOTATION: &str = "meta.helm.sh/release-name";
 const NAMESPACE_ANNOTATION: &str = "meta.helm.sh/release-namespace";
 
 /// With the value `keep`, this annotation asks Helm never to delete the object. Argo CD and `tenure apply` honour it too.

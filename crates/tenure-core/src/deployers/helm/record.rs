@@ -23,6 +23,9 @@ const RECORD_LIMIT: u64 = 64 << 20;
 /// The parts of a record that Tenure uses. The chart's files and default values are never parsed.
 #[derive(Default, Deserialize, Serialize)]
 pub struct Record {
+    /// The namespace into which the release is installed. Flux stores the record in another.
+    #[serde(default)]
+    pub(super) namespace: String,
     #[serde(default)]
     pub(super) manifest: String,
     #[serde(default)]
@@ -138,6 +141,14 @@ impl Record {
         encoder.write_all(&serde_json::to_vec(self).ok()?).ok()?;
         let text = BASE64_STANDARD.encode(encoder.finish().ok()?);
         Some(if storage == "Secret" { BASE64_STANDARD.encode(text) } else { text })
+    }
+
+    /// The identity by which the release's objects name it, given the identity under which the record is stored.
+    pub fn installed_as(&self, stored: &ObjectRef) -> ObjectRef {
+        super::release_ref(
+            if self.namespace.is_empty() { &stored.namespace } else { &self.namespace },
+            &stored.name,
+        )
     }
 
     pub(super) fn hooks(&self) -> &[Hook] {

@@ -1,5 +1,7 @@
 //! A release as a source of declarations.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
@@ -15,6 +17,8 @@ use crate::{Gap, ObjectRef};
 #[derive(Clone)]
 pub struct Release {
     pub report: ReleaseReport,
+    /// See [`Record::installed_as`].
+    pub installed_as: ObjectRef,
     /// The manifests of the release, or the gap if its record could not be read. If two declare one object,
     /// the first counts.
     declarations: Result<Vec<(Manifest, Basis)>, Gap>,
@@ -65,7 +69,7 @@ pub struct HookReport {
 }
 
 impl Release {
-    pub(super) fn gap(&self) -> Option<&Gap> {
+    pub(crate) fn gap(&self) -> Option<&Gap> {
         self.declarations.as_ref().err()
     }
 
@@ -89,17 +93,23 @@ impl Release {
             record: history.compared().record.clone(),
             hooks: Vec::new(),
         };
+        let installed_as = compared
+            .as_ref()
+            .map_or_else(|_| history.release.clone(), |it| it.installed_as(&history.release));
         let declarations = compared
             .and_then(|record| declare(&record, &mut report).map_err(|error| error.gap(&history.release)));
-        Self { report, declarations }
+        Self { report, installed_as, declarations }
     }
 
     /// Takes out the objects that the release declares, or gives the gap if its record could not be read.
     pub fn take_declared<'d>(&mut self, discovery: &'d Discovery) -> Result<Vec<DeclaredObject<'d>>, Gap> {
-        let (release, by) = (&self.report.release, Declarer::from(&self.report.release));
+        let (release, by) = (Arc::new(self.installed_as.clone()), Declarer::from(&self.report.release));
         let declarations = self.declarations.as_mut().map_err(|gap| gap.clone())?.drain(..);
         let place = |(manifest, basis)| {
-            DeclaredObject::of_manifest(manifest, by.clone(), basis, discovery, &release.namespace)
+            let mut declared =
+                DeclaredObject::of_manifest(manifest, by.clone(), basis, discovery, &release.namespace);
+            declared.declaration.installed_as = Some(Arc::clone(&release));
+            declared
         };
         Ok(declarations.map(place).collect())
     }
@@ -164,7 +174,8 @@ impl History {
             .flatten()
             .map(id)
             .collect();
-        let mut inventory = Inventory::new(entries, self.release.in_namespace());
+        let installed_as = deployed.map(|record| record.installed_as(&self.release));
+        let mut inventory = Inventory::new(entries, installed_as.as_ref().and_then(ObjectRef::in_namespace));
         // An unfinished upgrade may have made objects that no deployed revision lists.
         inventory.is_whole = self.newest.is_deployed();
         Ok(inventory)

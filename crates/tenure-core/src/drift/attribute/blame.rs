@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::classes::Class;
+use super::edits::is_scaled_to_zero;
 use super::field_managers::FieldManager;
 use super::masking::is_secret;
 use crate::deployers::helm::Upgrade;
@@ -172,6 +173,7 @@ impl<'a> Attributor<'a> {
     fn outlives_apply(&self, path: &[Step<'_>], live: &Value) -> bool {
         let object = self.whole.object;
         (object.is("", "Secret") && matches!(path, [Step::Field("data"), _]))
+            || is_scaled_to_zero(object, path, live)
             || (object.is("", "Service") && path::is(path, &["spec", "clusterIP"]) && live == "None")
             || (matches!(object.group.as_str(), "" | "apps" | "batch")
                 && path::ends_with(path, &["template", "spec", "serviceAccountName"]))

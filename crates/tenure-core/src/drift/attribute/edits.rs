@@ -1,11 +1,28 @@
 //! Finds the fields that a person has written to an object whose declared values are unknown, as with Flux.
 
+use serde_json::Value;
+
 use super::blame::{Attributed, Attributor};
 use super::classes::Class;
 use super::field_managers::FieldManager;
+use crate::ObjectRef;
 use crate::deployers::kubectl;
 use crate::drift::compare::{Difference, Mismatch};
 use crate::drift::{Change, Origin};
+use crate::path::{self, Step};
+
+pub(super) const REPLICAS: [Step<'_>; 2] = [Step::Field("spec"), Step::Field("replicas")];
+
+/// Whether the kind has `spec.replicas`, with the default 1.
+pub(super) fn is_scalable(object: &ObjectRef) -> bool {
+    ["Deployment", "ReplicaSet", "StatefulSet"].iter().any(|kind| object.is("apps", kind))
+}
+
+/// Whether this is a workload's count of zero. Scaling to zero records no field manager, and a manifest that declares
+/// zero does, so a zero that nobody owns comes from scaling.
+pub(super) fn is_scaled_to_zero(object: &ObjectRef, path: &[Step<'_>], live: &Value) -> bool {
+    is_scalable(object) && path::is(path, &["spec", "replicas"]) && *live == 0
+}
 
 /// Whether this field manager is a person who could have edited the object since it was deployed.
 pub(crate) fn is_editor(manager: &FieldManager, managers: &[FieldManager]) -> bool {
@@ -43,7 +60,9 @@ impl Attributor<'_> {
             let edited = |by: &[&FieldManager]| {
                 self.field(path, Change::Edited, Origin::Cluster, by).between(None, Some(live))
             };
-            if !editors.is_empty() {
+            if !editors.is_empty()
+                || (managers.is_empty() && is_scaled_to_zero(self.whole.object, path, live))
+            {
                 blamed.drift.push(edited(&editors));
             } else if !is_deployed && managers.iter().any(|manager| manager.is_unclassed()) {
                 blamed.list_unclassed(edited(&managers), |blamed| self.blame_edits(within, blamed));

@@ -6,7 +6,8 @@
 //! whether the cluster or the source changed, and `masking` hides Secret values.
 //!
 //! `scan` has no manifests. For it, `deployed` tells what an object can be compared with, and if that is nothing,
-//! `edits` finds the fields that people wrote. `edit_records` adds the user names that the drift guard saw.
+//! `edits` finds the fields that people wrote, and `made_by_hand` the objects that they made.
+//! `edit_records` adds the user names that the drift guard saw.
 
 mod blame;
 mod classes;
@@ -15,6 +16,7 @@ mod edit_records;
 mod edits;
 pub(crate) mod field_managers;
 mod forecast;
+mod made_by_hand;
 mod masking;
 mod origin;
 

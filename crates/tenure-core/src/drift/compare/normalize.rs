@@ -41,6 +41,7 @@ pub(crate) fn normalize(kind: &GroupKind, declared: &mut Value, live: &mut Value
     }
     for side in [&mut *declared, &mut *live] {
         remove(side, &[], &["apiVersion", "kind", "status"]);
+        remove(side, &[], deployers::request_field(kind).as_slice());
         remove(side, &["metadata"], &SERVER_METADATA);
         remove(side, &["metadata", "labels"], &TRACKING_LABELS);
         remove(side, &["metadata", "annotations"], &BOOKKEEPING_ANNOTATIONS);

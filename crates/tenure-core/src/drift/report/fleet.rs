@@ -1,10 +1,13 @@
 //! The report on several clusters.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::{DriftReport, ObjectReport, Summary};
 use crate::Gap;
 use crate::deployers::helm::ReleaseReport;
+use crate::drift::Unmanaged;
 use crate::report::Outcome;
 
 /// Several clusters' reports as one document of the same shape, in which each entry names its context.
@@ -19,8 +22,12 @@ pub struct FleetReport<'r> {
     /// The ignore rules and accepted drift that matched nothing in any cluster that was read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unused: Vec<&'r String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    unread_rules: BTreeSet<&'r String>,
     releases: Vec<InContext<'r, ReleaseReport>>,
     objects: Vec<InContext<'r, ObjectReport>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unmanaged: Option<Vec<InContext<'r, Unmanaged>>>,
 }
 
 #[derive(Serialize)]
@@ -52,6 +59,11 @@ impl<'r> FleetReport<'r> {
             unused: unused.filter(|rule| read().all(|report| report.unused.contains(rule))).collect(),
             releases: each(reports, |report| &report.releases),
             objects: each(reports, |report| &report.objects),
+            unread_rules: reports.iter().flat_map(|report| &report.unread_rules).collect(),
+            unmanaged: reports
+                .iter()
+                .any(|report| report.unmanaged.is_some())
+                .then(|| each(reports, |report| report.unmanaged.as_deref().unwrap_or_default())),
         }
     }
 

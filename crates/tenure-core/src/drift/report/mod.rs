@@ -7,7 +7,7 @@ use serde::Serialize;
 
 pub use self::fleet::FleetReport;
 pub use self::object::ObjectReport;
-use super::{Findings, Policy, Verdict};
+use super::{Findings, Policy, Unmanaged, Verdict};
 use crate::deployers::helm::ReleaseReport;
 use crate::report::{Coverage, Observed, Outcome, Ranked, Severities, Severity};
 use crate::{Gap, GroupKind, Namespaces, Reason};
@@ -25,8 +25,16 @@ pub struct DriftReport {
     pub unused: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub queried: Vec<String>,
+    /// The deployers' ignore rules that could not be read, in words. What they cover may show as drift.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unread_rules: Vec<String>,
     pub releases: Vec<ReleaseReport>,
     pub objects: Vec<ObjectReport>,
+    /// Present only if it was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unmanaged: Option<Vec<Unmanaged>>,
+    #[serde(skip)]
+    pub lists_ignored: bool,
 }
 
 impl Ranked for DriftReport {
@@ -39,6 +47,7 @@ impl Ranked for DriftReport {
                 |release| if release.healthy { Severity::Fine } else { Severity::Broken },
             )
             .with("queried", &self.queried, |_| Severity::Remark)
+            .with("unreadRules", &self.unread_rules, |_| Severity::Remark)
             .with("unused", &self.unused, |_| Severity::Remark)
     }
 }
@@ -60,6 +69,8 @@ pub struct Summary {
     pub accepted: usize,
     /// How many `--since` or `--by` left out.
     pub filtered: usize,
+    /// How many objects a person made that nothing declares. Only `scan` looks for them.
+    pub unmanaged: usize,
 }
 
 impl Summary {
@@ -80,22 +91,30 @@ impl Summary {
             ignored: self.ignored + other.ignored,
             accepted: self.accepted + other.accepted,
             filtered: self.filtered + other.filtered,
+            unmanaged: self.unmanaged + other.unmanaged,
         }
     }
 }
 
 impl DriftReport {
     pub fn new(cluster: Observed, findings: Findings, policy: &Policy) -> Self {
-        let Findings { mut objects, releases, gaps, queried } = findings;
-        let unused = policy.classify(&mut objects);
+        let Findings { mut objects, releases, gaps, queried, mut unmanaged, unread_rules } = findings;
+        let unused = policy.classify_with_unmanaged(&mut objects, &mut unmanaged);
         let mut objects: Vec<ObjectReport> = objects.into_iter().map(ObjectReport::from).collect();
         let filtered = objects.iter().map(|object| object.filtered).sum();
         // An object whose drift was only filtered out must not be shown as in sync, so it is not shown at
         // all.
         objects.retain(|object| object.filtered == 0 || object.verdict != Verdict::InSync);
 
-        let mut report = Self { unused, queried, ..Self::of_objects(cluster, objects, releases, gaps) };
+        let mut report =
+            Self { unused, queried, unread_rules, ..Self::of_objects(cluster, objects, releases, gaps) };
         report.summary.filtered = filtered;
+        report.summary.unmanaged = unmanaged.len();
+        report.unmanaged = policy.list_unmanaged.then_some(unmanaged);
+        report.lists_ignored = policy.list_ignored;
+        if !policy.list_ignored {
+            report.objects.iter_mut().for_each(|object| object.ignored_fields.clear());
+        }
         if !policy.list_unclassed {
             report.objects.iter_mut().for_each(|object| object.unclassed.clear());
         }
@@ -122,10 +141,23 @@ impl DriftReport {
             ignored: objects.iter().map(|object| object.ignored).sum(),
             accepted: objects.iter().map(|object| object.accepted).sum(),
             filtered: 0,
+            unmanaged: 0,
         };
         let coverage =
             Coverage::new(objects.iter().filter_map(|object| object.gap.as_deref().cloned()).chain(gaps));
-        Self { coverage, cluster, summary, unused: Vec::new(), queried: Vec::new(), releases, objects }
+        let [unused, queried, unread_rules] = Default::default();
+        Self {
+            coverage,
+            cluster,
+            summary,
+            unused,
+            queried,
+            unread_rules,
+            releases,
+            objects,
+            unmanaged: None,
+            lists_ignored: false,
+        }
     }
 
     /// The report on one object, with the gaps that could be hiding it.

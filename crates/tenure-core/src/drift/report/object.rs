@@ -25,6 +25,8 @@ pub struct ObjectReport {
     pub fields: Vec<Field>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unclassed: Vec<Field>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub ignored_fields: Vec<Field>,
     /// How many differences are ignored. `accepted` and `filtered` count their own labels.
     #[serde(skip_serializing_if = "is_zero")]
     pub ignored: usize,
@@ -46,7 +48,7 @@ impl From<ObjectDiff> for ObjectReport {
             _ => Verdict::InSync,
         };
         let note = match diff.label {
-            Label::Ignored => Some("missing or extra, and ignored"),
+            Label::Ignored if diff.note.is_none() => Some("missing or extra, and ignored"),
             Label::Accepted => Some("missing or extra, and accepted"),
             _ => diff.note,
         };
@@ -54,9 +56,23 @@ impl From<ObjectDiff> for ObjectReport {
             .fields
             .extract_if(.., |field| field.label == Label::Unclassed { is_hidden: false })
             .collect();
+        let ignored_fields = diff.fields.extract_if(.., |field| field.label == Label::Ignored).collect();
         diff.fields.retain(|field| field.label == Label::Drift);
         let ObjectDiff { object, gap, declared_by, deleted_by: by, fields, .. } = diff;
-        Self { object, verdict, gap, note, declared_by, by, fields, unclassed, ignored, accepted, filtered }
+        Self {
+            object,
+            verdict,
+            gap,
+            note,
+            declared_by,
+            by,
+            fields,
+            unclassed,
+            ignored_fields,
+            ignored,
+            accepted,
+            filtered,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use anstyle::Style;
 use jiff::Timestamp;
 use tenure_core::declaration::Declarer;
 use tenure_core::deployers::helm::{self, ReleaseReport};
-use tenure_core::drift::{DriftReport, ObjectReport, Summary, Verdict};
+use tenure_core::drift::{DriftReport, ObjectReport, Summary, Unmanaged, Verdict};
 
 use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, WRITER, paint, plain};
 use super::{field, words};
@@ -48,7 +48,7 @@ pub fn render(report: &DriftReport, now: Timestamp) -> String {
         Some(last) => *last += &unobserved(report),
         None => parts.push(unobserved(report)),
     }
-    parts.push(summary(report));
+    parts.extend([unmanaged(report, now), summary(report)]);
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }
@@ -58,6 +58,7 @@ pub fn findings(report: &DriftReport) -> Vec<&ObjectReport> {
     let is_finding = |object: &&ObjectReport| {
         matches!(object.verdict, Verdict::Drifted | Verdict::Missing | Verdict::Extra)
             || !object.unclassed.is_empty()
+            || (report.lists_ignored && object.ignored > 0)
     };
     let mut findings: Vec<&ObjectReport> = report.objects.iter().filter(is_finding).collect();
     findings.sort_by_cached_key(|object| (heading_of(object), object.verdict, &object.object.namespace));
@@ -118,7 +119,7 @@ fn finding(object: &ObjectReport, report: &DriftReport, now: Timestamp) -> Strin
     format!(
         "{}  {verdict}{note}{remark}\n{}",
         super::name(&object.object),
-        field::render(&object.fields, &object.unclassed, now)
+        field::render(&[&object.fields[..], &object.ignored_fields].concat(), &object.unclassed, now)
     )
 }
 
@@ -160,6 +161,18 @@ fn unobserved(report: &DriftReport) -> String {
     text + &super::gaps(&others)
 }
 
+fn unmanaged(report: &DriftReport, now: Timestamp) -> String {
+    let row = |it: &Unmanaged| {
+        (format!("  {}", super::name(&it.object)), paint(WRITER, &field::writers(&it.by, now)))
+    };
+    match Vec::from_iter(report.unmanaged.iter().flatten().map(row)) {
+        rows if rows.is_empty() => String::new(),
+        rows => {
+            paint(STRONG.underline(), "made by hand, and declared nowhere") + "\n" + &super::in_columns(&rows)
+        }
+    }
+}
+
 pub fn counts(summary: &Summary) -> [(usize, &'static str, Style); 6] {
     [
         (summary.in_sync, "in sync", GOOD),
@@ -177,24 +190,34 @@ pub fn counts(summary: &Summary) -> [(usize, &'static str, Style); 6] {
 
 /// Remarks on the differences that were found but do not count as drift, such as ignored and accepted ones.
 pub fn uncounted(report: &DriftReport) -> Vec<String> {
-    let Summary { unclassed, ignored, accepted, filtered, .. } = report.summary;
-    let excused = [(ignored, "ignored"), (accepted, "accepted"), (filtered, "left out by --since or --by")];
+    let Summary { unclassed, ignored, accepted, filtered, unmanaged, .. } = report.summary;
+    let hint = |is_listed: bool, flag: &str| {
+        if is_listed { "listed above".to_owned() } else { format!("see --{flag}") }
+    };
+    let any = |has: fn(&ObjectReport) -> bool| report.objects.iter().any(has);
+    let how_ignored = format!("ignored ({})", hint(report.lists_ignored, "ignored"));
+    let excused =
+        [(ignored, &*how_ignored), (accepted, "accepted"), (filtered, "left out by --since or --by")];
     let excused = excused.into_iter().filter(|(count, _)| *count > 0);
     let excused: Vec<String> =
         excused.map(|(count, how)| format!("{} {how}", words::count(count, "difference"))).collect();
-    let listed = report.objects.iter().any(|object| !object.unclassed.is_empty());
-    let hint = if listed { "listed above" } else { "see --unclassed" };
     let unclassed = (unclassed > 0).then(|| {
-        format!(
-            "{} added by unclassed managers, not counted as drift ({hint})",
-            words::count(unclassed, "field")
-        )
+        let (fields, hint) =
+            (words::count(unclassed, "field"), hint(any(|it| !it.unclassed.is_empty()), "unclassed"));
+        format!("{fields} added by unclassed managers, not counted as drift ({hint})")
     });
-    (!excused.is_empty()).then(|| excused.join(", ")).into_iter().chain(unclassed).collect()
+    let unmanaged = (unmanaged > 0).then(|| {
+        let (objects, hint) =
+            (words::count(unmanaged, "object"), hint(report.unmanaged.is_some(), "unmanaged"));
+        format!("{objects} made by hand and declared nowhere, not counted as drift ({hint})")
+    });
+    (!excused.is_empty()).then(|| excused.join(", ")).into_iter().chain(unclassed).chain(unmanaged).collect()
 }
 
 fn summary(report: &DriftReport) -> String {
     let tally =
         super::tally(report.summary.objects, &super::cluster(&report.cluster), counts(&report.summary));
-    uncounted(report).iter().fold(tally, |text, remark| text + &paint(QUIET, remark) + "\n")
+    let text = uncounted(report).iter().fold(tally, |text, remark| text + &paint(QUIET, remark) + "\n");
+    let note = paint(CAUTION, "ignore rule not read:");
+    report.unread_rules.iter().fold(text, |text, rule| text + &note + " " + &plain(rule) + "\n")
 }

@@ -13,6 +13,7 @@ use super::{values, words};
 /// The fields of one object, with their writers in a column. `unclassed` ones are marked with `?`.
 pub fn render(fields: &[Field], unclassed: &[Field], now: Timestamp) -> String {
     let symbol = |field: &Field| match field.change {
+        _ if field.ignored_by.is_some() => paint(QUIET, "·"),
         Change::Changed => paint(CAUTION, "~"),
         Change::Edited => paint(CAUTION, "*"),
         Change::Removed => paint(ONLY_DECLARED, "-"),
@@ -109,7 +110,8 @@ pub fn cause(field: &Field, now: Timestamp) -> Vec<(Style, String)> {
         OnUpgrade::Keep => (QUIET, "an upgrade keeps it".to_owned()),
         OnUpgrade::Conflict => (BAD, "an upgrade fails on it".to_owned()),
     });
-    note.into_iter().chain(who).chain(next).collect()
+    let ignored = field.ignored_by.as_ref().map(|rule| (QUIET, format!("ignored by {rule}")));
+    note.into_iter().chain(who).chain(next).chain(ignored).collect()
 }
 
 pub fn writers(writers: &[Writer], now: Timestamp) -> String {

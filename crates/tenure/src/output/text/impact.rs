@@ -29,15 +29,26 @@ pub fn render(report: &ImpactReport) -> String {
             None => String::new(),
         };
         let at_least = if report.heading.coverage.complete { "" } else { "at least " };
-        text += &match report.deleted.len() {
-            0 if report.heading.coverage.complete => format!("Deleting {name} deletes nothing else.\n"),
-            0 => format!("Deleting {name} deletes nothing else that could be seen.\n"),
+        let victims =
+            Vec::from_iter(report.pruned.iter().chain(&report.after_pruning).chain(&report.deleted));
+        text += &match victims.len() {
+            0 if report.heading.coverage.complete => format!(
+                "Deleting {name} deletes nothing else.
+"
+            ),
+            0 => format!(
+                "Deleting {name} deletes nothing else that could be seen.
+"
+            ),
             count => format!(
-                "Deleting {name} also deletes {at_least}{}:\n",
+                "Deleting {name} also deletes {at_least}{}:
+",
                 paint(BAD, &words::count(count, "object"))
             ),
         };
-        text += &in_columns(&report.deleted.iter().map(victim).collect::<Vec<_>>());
+        text += &in_columns(&victims.into_iter().map(victim).collect::<Vec<_>>());
+        let spared = report.spared.iter().map(|member| (item(&member.object), String::new()));
+        text += &section("These members are exempt, and stay:", spared.collect());
         text += &section(
             "These may go too, depending on their other owners:",
             report.possible.iter().map(victim).collect(),
@@ -63,7 +74,7 @@ fn cause(victim: &Victim) -> String {
             Cause::Owner => format!("owned by {parent}"),
             Cause::Namespace => format!("in {parent}"),
             Cause::Definition => format!("defined by {parent}"),
-            Cause::Controller => format!("deleted with {parent}"),
+            Cause::Controller => format!("deployed by {parent}"),
         },
     )
 }

@@ -1,13 +1,26 @@
 //! Flux, which has two deployers: the Kustomization, and the HelmRelease that runs Helm.
 
+mod helm_release;
+mod ignore;
+
+use std::sync::Arc;
+
 use serde_json::Value;
 
+pub(super) use self::helm_release::HelmRelease;
 use super::inventory::items;
-use super::{Claim, Deployer, Facts, Inventory, helm};
+use super::{Claim, Deployer, Facts, Inventory, Mark};
 use crate::ObjectRef;
 use crate::metadata::Metadata;
+use crate::ownership::Object;
 
-const PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+const NO_PRUNE: Mark = Mark { key: "kustomize.toolkit.fluxcd.io/prune", value: "disabled", is_created: true };
+const MARKS: [Mark; 3] = [
+    Mark { key: "kustomize.toolkit.fluxcd.io/reconcile", value: "disabled", is_created: false },
+    Mark { key: "kustomize.toolkit.fluxcd.io/ssa", value: "Ignore", is_created: false },
+    Mark { key: "kustomize.toolkit.fluxcd.io/ssa", value: "IfNotPresent", is_created: true },
+];
+const SUSPENDED: &str = "but is suspended, so it stays deleted";
 
 pub(super) struct Kustomization;
 
@@ -25,6 +38,7 @@ impl Deployer for Kustomization {
                 "reconcile.fluxcd.io/resetAt",
             ],
             naming_keys: &["kustomize.toolkit.fluxcd.io/name"],
+            marks: &MARKS,
             forces_conflicts: true,
             ..Facts::NONE
         }
@@ -38,8 +52,8 @@ impl Deployer for Kustomization {
         claim(self.facts(), metadata)
     }
 
-    fn inventory(&self, kustomization: &Value) -> Inventory {
-        inventory(kustomization)
+    fn inventory(&self, id: &ObjectRef, kustomization: &Value) -> Inventory {
+        inventory(id, kustomization, &kustomization["spec"]["ignore"])
     }
 
     fn on_delete(&self, _: &[String], spec: &Value, members: &str) -> Option<String> {
@@ -49,52 +63,30 @@ impl Deployer for Kustomization {
             _ => spec["prune"] == true,
         };
         (prunes && spec["suspend"] != true)
-            .then(|| format!("Flux deletes {members}, except those marked `{PRUNE}: disabled`"))
+            .then(|| format!("Flux deletes {members}, except those marked `{NO_PRUNE}`"))
     }
 
+    /// Flux does not delete what it is told not to apply.
     fn spares(&self, metadata: &Metadata<'_>) -> bool {
-        [metadata.label(PRUNE), metadata.annotation(PRUNE)].into_iter().flatten().any(|it| it == "disabled")
+        NO_PRUNE.is_on(metadata) || MARKS.iter().any(|mark| !mark.is_created && mark.is_on(metadata))
     }
-}
 
-pub(super) struct HelmRelease;
+    fn outlives(&self, kustomization: &ObjectRef, _: &Value, member: &Object) -> bool {
+        member.spared_by.includes(kustomization)
+            || member.claims.iter().any(|it| it.names_rival_of(kustomization))
+    }
 
-impl Deployer for HelmRelease {
-    fn facts(&self) -> &'static Facts {
-        &Facts {
-            kind: Some(("helm.toolkit.fluxcd.io", "HelmRelease")),
-            has_inventory: true,
-            labels: &["helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"],
-            naming_keys: &["helm.toolkit.fluxcd.io/name"],
-            runs_helm: true,
-            forces_conflicts: true,
-            ..Facts::NONE
+    fn on_missing(&self, kustomization: &Value, member: &Value) -> String {
+        let mut conditions = kustomization["status"]["conditions"].as_array().into_iter().flatten();
+        let mark = MARKS.iter().find(|mark| !mark.is_created && mark.is_in(member));
+        match mark {
+            _ if kustomization["spec"]["suspend"] == true => SUSPENDED.to_owned(),
+            Some(mark) => format!("but it stays deleted if the source too marks it `{mark}`"),
+            None if conditions.any(|it| it["type"] == "Ready" && it["status"] == "False") => {
+                "but is not ready, so it may stay deleted until a sync succeeds".to_owned()
+            }
+            None => "and makes it again at its next sync".to_owned(),
         }
-    }
-
-    fn is_field_manager(&self, name: &str) -> bool {
-        name == "helm-controller"
-    }
-
-    fn claim(&self, _: &ObjectRef, metadata: &Metadata<'_>) -> Option<Claim> {
-        claim(self.facts(), metadata)
-    }
-
-    fn inventory(&self, release: &Value) -> Inventory {
-        inventory(release)
-    }
-
-    /// Flux labels the definitions in a chart's `crds/` folder, which are not part of the release.
-    fn labels_without_listing(&self, object: &ObjectRef) -> bool {
-        object.kind == "CustomResourceDefinition"
-    }
-
-    fn on_delete(&self, _: &[String], spec: &Value, members: &str) -> Option<String> {
-        (spec["suspend"] != true).then(|| format!("Flux uninstalls the release, and so deletes {members}"))
-    }
-
-    fn spares(&self, metadata: &Metadata<'_>) -> bool {
-        helm::Helm.spares(metadata)
     }
 }
 
@@ -106,18 +98,20 @@ fn claim(facts: &Facts, metadata: &Metadata<'_>) -> Option<Claim> {
     Some(Claim::exact(ObjectRef::new(group, kind, label(namespace)?, label(name)?)))
 }
 
-/// The inventory counts only if Flux has reconciled the current spec.
-fn inventory(manager: &Value) -> Inventory {
+/// The inventory counts only if Flux has reconciled the current spec, or is suspended and so will not.
+fn inventory(id: &ObjectRef, manager: &Value, ignore_rules: &Value) -> Inventory {
     let status = &manager["status"];
     let generation = |value: &Value| value.as_i64().unwrap_or(-1);
-    let is_current =
-        generation(&status["observedGeneration"]) >= generation(&manager["metadata"]["generation"]);
+    let is_current = generation(&status["observedGeneration"])
+        >= generation(&manager["metadata"]["generation"])
+        || manager["spec"]["suspend"] == true;
     let entries =
         items(&status["inventory"]["entries"]).filter(|_| status["inventory"].is_object() && is_current);
     let entries =
         entries.and_then(|entries| entries.iter().map(|entry| parse_entry(entry["id"].as_str()?)).collect());
     let mut inventory = entries.map(|entries| Inventory::new(entries, None)).unwrap_or_default();
     inventory.is_remote = !manager["spec"]["kubeConfig"].is_null();
+    inventory.ignore_rules = ignore::rules(id, ignore_rules).into_iter().map(Arc::new).collect();
     inventory
 }
 

@@ -1,0 +1,180 @@
+//! Argo CD, whose deployments are Applications.
+
+mod ignore_differences;
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+pub(super) use self::ignore_differences::{is_settings, rules_of_settings};
+use super::inventory::items;
+use super::{Claim, Deployer, Facts, Inventory, Mark, helm};
+use crate::ObjectRef;
+use crate::metadata::Metadata;
+use crate::ownership::Object;
+
+pub(crate) const APPLICATION: (&str, &str) = ("argoproj.io", "Application");
+
+const HOOK: &str = "argocd.argoproj.io/hook";
+const INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
+const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+/// Before version 3, Argo CD tracked objects by this label. Most charts set it too, so alone it is no claim.
+const COMMON_INSTANCE_LABEL: &str = "app.kubernetes.io/instance";
+/// Argo CD truncates an Application's name to this length to fit it into a label.
+const LABEL_LENGTH: usize = 63;
+
+pub(super) struct ArgoCd;
+
+impl Deployer for ArgoCd {
+    fn facts(&self) -> &'static Facts {
+        &Facts {
+            kind: Some(APPLICATION),
+            has_inventory: true,
+            labels: &[INSTANCE_LABEL],
+            annotations: &[
+                "argocd.argoproj.io/application-set-refresh",
+                "argocd.argoproj.io/deletion-approved",
+                "argocd.argoproj.io/hydrate",
+                "argocd.argoproj.io/installation-id",
+                "argocd.argoproj.io/refresh",
+                "notified.notifications.argoproj.io",
+                TRACKING_ID,
+            ],
+            naming_keys: &[INSTANCE_LABEL, TRACKING_ID],
+            non_secret_annotations: &[HOOK, TRACKING_ID],
+            hook_annotation: Some(HOOK),
+            overwritten_label: Some(COMMON_INSTANCE_LABEL),
+            marks: &[Mark { key: HOOK, value: "Skip", is_created: false }],
+            request_field: Some("operation"),
+            forces_conflicts: true,
+            ..Facts::NONE
+        }
+    }
+
+    fn is_field_manager(&self, name: &str) -> bool {
+        matches!(name, "argocd-application-controller" | "argocd-controller")
+    }
+
+    fn claim(&self, object: &ObjectRef, metadata: &Metadata<'_>) -> Option<Claim> {
+        let tracked =
+            metadata.annotation(TRACKING_ID).and_then(|id| Some(application(tracked_by(&id, object)?)));
+        tracked.map(Claim::exact).or_else(|| claim_by_label(INSTANCE_LABEL, metadata))
+    }
+
+    fn inventory(&self, id: &ObjectRef, application: &Value) -> Inventory {
+        let status = &application["status"];
+        let is_set =
+            |destination: &&Value| ["server", "name"].iter().any(|key| !text(&destination[key]).is_empty());
+        let destinations =
+            [&status["sync"]["comparedTo"]["destination"], &application["spec"]["destination"]];
+        let Some(destination) = destinations.into_iter().find(is_set) else { return Inventory::default() };
+        // Argo CD omits an empty list, so a missing list means "no resources" only once the Application has
+        // been reconciled.
+        let resources = items(&status["resources"])
+            .filter(|entries| !entries.is_empty() || status["reconciledAt"].is_string());
+        let entries = resources.and_then(|entries| entries.iter().map(entry).collect());
+        let inventory = entries.map(|entries| Inventory::new(entries, destination["namespace"].as_str()));
+        let mut inventory = inventory.unwrap_or_default();
+
+        let resources = resources.unwrap_or_default();
+        let those = |is_one: &dyn Fn(&Value) -> bool| {
+            resources.iter().filter(|it| is_one(it)).filter_map(entry).collect()
+        };
+        // Argo CD gives no sync status to what it does not apply, as with `hook: Skip`.
+        let has_statuses = resources.iter().any(|it| it["status"].is_string());
+        inventory.optional = those(&|it| it["hook"] == true || (has_statuses && it["status"].is_null()));
+        inventory.to_prune = those(&|it| it["requiresPruning"] == true && it["hook"] != true);
+        (inventory.is_remote, inventory.may_be_here) = (!is_own_cluster(destination), true);
+        inventory.ignore_rules =
+            ignore_differences::rules_of_application(id, application).into_iter().map(Arc::new).collect();
+        inventory.settings = Some(ignore_differences::settings_of(application));
+        inventory
+    }
+
+    fn on_delete(&self, finalizers: &[String], _: &Value, members: &str) -> Option<String> {
+        let cascades = finalizers.iter().any(|it| it.starts_with("resources-finalizer.argocd.argoproj.io"));
+        cascades.then(|| format!("Argo CD deletes {members}"))
+    }
+
+    fn spares(&self, metadata: &Metadata<'_>) -> bool {
+        has_option(metadata, "argocd.argoproj.io/sync-options", KEEP) || helm::Helm.spares(metadata)
+    }
+
+    fn outlives(&self, application: &ObjectRef, spec: &Value, member: &Object) -> bool {
+        let mut options = spec["syncPolicy"]["syncOptions"].as_array().into_iter().flatten();
+        member.spared_by.includes(application)
+            || options.any(|option| option == KEEP)
+            || member.id().is("apiextensions.k8s.io", "CustomResourceDefinition")
+            || member.claims.iter().any(|claim| claim.names_rival_of(application))
+    }
+
+    fn on_missing(&self, application: &Value, _: &Value) -> String {
+        let automated = &application["spec"]["syncPolicy"]["automated"];
+        let is_paused = application["metadata"]["annotations"]["argocd.argoproj.io/skip-reconcile"] == "true";
+        match automated.is_object() && automated["enabled"] != false {
+            _ if is_paused => "but is not being reconciled, so it stays deleted",
+            false => "but does not sync automatically, so it stays deleted until somebody syncs",
+            true if automated["selfHeal"] != true => {
+                "but does not self-heal, so it stays deleted until a new commit or a sync by hand"
+            }
+            true => "and makes it again at its next sync",
+        }
+        .to_owned()
+    }
+}
+
+/// The sync option that exempts an object from the deletion of its Application.
+const KEEP: &str = "Delete=false";
+
+/// The Application for which Argo CD itself has written to the object. Unlike a claim, a copy of the object lacks this.
+pub(crate) fn written_for(claims: &[Claim], metadata: &Metadata<'_>) -> Option<Claim> {
+    let claimed = claims.iter().find(|claim| claim.manager.is(APPLICATION.0, APPLICATION.1)).cloned();
+    let claim = claimed.or_else(|| claim_by_label(COMMON_INSTANCE_LABEL, metadata))?;
+    metadata.writes().iter().any(|write| ArgoCd.is_field_manager(&write.manager)).then_some(claim)
+}
+
+/// Whether the object asks not to count against its Application once it has left the source.
+pub(crate) fn may_be_extra(metadata: &Metadata<'_>) -> bool {
+    has_option(metadata, "argocd.argoproj.io/compare-options", "IgnoreExtraneous")
+}
+
+fn has_option(metadata: &Metadata<'_>, annotation: &str, option: &str) -> bool {
+    metadata.annotation(annotation).is_some_and(|options| options.split(',').any(|it| it.trim() == option))
+}
+
+fn claim_by_label(label: &str, metadata: &Metadata<'_>) -> Option<Claim> {
+    let instance = metadata.label(label).filter(|value| !value.is_empty())?;
+    Some(Claim { manager: application(&instance), may_be_truncated: instance.len() >= LABEL_LENGTH })
+}
+
+fn is_own_cluster(destination: &Value) -> bool {
+    let address = text(&destination["server"]).trim_end_matches('/').trim_end_matches(":443");
+    let service = address.trim_end_matches(".cluster.local").trim_end_matches(".svc");
+    service == "https://kubernetes.default" || destination["name"] == "in-cluster"
+}
+
+/// The identity of an item of `status.resources`.
+fn entry(entry: &Value) -> Option<ObjectRef> {
+    let [group, kind, namespace, name] = ["group", "kind", "namespace", "name"].map(|key| text(&entry[key]));
+    (!name.is_empty() && !kind.is_empty()).then(|| ObjectRef::new(group, kind, namespace, name))
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// The Application that a tracking id names. The id is `APP:group/Kind:namespace/name`. `None` if the id
+/// describes another object than this one, which means that it was copied.
+fn tracked_by<'i>(id: &'i str, object: &ObjectRef) -> Option<&'i str> {
+    let (application, rest) = id.split_once(':')?;
+    let (kind, place) = rest.split_once(':')?;
+    let ((group, kind), (namespace, name)) = (kind.split_once('/')?, place.split_once('/')?);
+    let here = object.in_namespace().is_none_or(|own| own == namespace);
+    (object.is(group, kind) && here && object.name == name && !application.is_empty()).then_some(application)
+}
+
+/// Reads `NAME` or `NAMESPACE_NAME`. A bare name is in Argo CD's own namespace, which is not known here.
+fn application(instance: &str) -> ObjectRef {
+    let (namespace, name) = instance.split_once('_').unwrap_or(("", instance));
+    ObjectRef::new(APPLICATION.0, APPLICATION.1, namespace, name)
+}
