@@ -142,6 +142,8 @@ pub(crate) struct Facts {
     pub overwritten_label: Option<&'static str>,
     /// The marks by which a manifest asks the deployer to leave the object alone.
     pub marks: &'static [Mark],
+    /// The note for an absent member, if the inventory does not tell one that was never to be applied.
+    pub absence_note: Option<&'static str>,
     /// The top-level field in which the deployer's API object holds a request, until the request has been carried out.
     pub request_field: Option<&'static str>,
     /// The deployer's own word for deploying again, such as `sync` or `upgrade`.
@@ -163,6 +165,7 @@ impl Facts {
         hook_annotation: None,
         overwritten_label: None,
         marks: &[],
+        absence_note: None,
         request_field: None,
         redeploy: "sync",
         runs_helm: false,

@@ -7,10 +7,10 @@ use serde_json::value::RawValue;
 use super::attribute::{Attributed, Classes};
 use super::object_comparison::ObjectComparison;
 use super::{Label, ObjectDiff, ObjectVersion, Verdict};
-use crate::declaration::{Basis, DeclaredObject};
+use crate::declaration::{Basis, DeclaredObject, Declarer};
 use crate::deployers::apply_set::{ApplySet, Membership};
 use crate::schema::Schemas;
-use crate::{ApiVersion, Gap, Lookup, Reason};
+use crate::{ApiVersion, Gap, Lookup, Reason, deployers};
 
 /// What judging needs besides the live object.
 #[derive(Clone, Copy)]
@@ -49,6 +49,10 @@ impl DeclaredObject<'_> {
             }
             (Lookup::Absent, _) => {
                 let note = (self.resource == Lookup::Absent).then_some("the cluster serves no such kind");
+                let note = note.or_else(|| match &self.declaration.by {
+                    Declarer::Object(deployer) => deployers::of(deployer)?.facts().absence_note,
+                    _ => None,
+                });
                 return Some(ObjectDiff { note, ..self.diff(Verdict::Missing) });
             }
         };

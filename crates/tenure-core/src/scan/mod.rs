@@ -61,7 +61,6 @@ impl ScanInput<'_> {
         let deployed: ById<'_> = self.deployed.iter().map(|it| (&it.id, *it)).collect();
         let mut declared = self.listed(discovery, &deployed, &mut findings);
 
-        // A release that is stored in two places is known by each. One that cannot be read stands for all its objects.
         let known = self.known_releases();
         let unreadable: HashMap<&str, &Gap> = self
             .releases

@@ -11,6 +11,7 @@ mod drift_cases;
 mod every_output;
 mod faults;
 mod findings;
+mod gitops;
 mod guard;
 mod helm;
 mod kustomize;

@@ -39,6 +39,7 @@ impl Deployer for Kustomization {
             ],
             naming_keys: &["kustomize.toolkit.fluxcd.io/name"],
             marks: &MARKS,
+            absence_note: Some("deleted, unless its manifest tells Flux not to apply it"),
             forces_conflicts: true,
             ..Facts::NONE
         }

@@ -4,6 +4,6 @@ mod accept;
 mod applied;
 mod ci;
 mod exact;
-mod gitops;
 pub mod lab;
+mod made_by_hand;
 mod narrowing;

@@ -1,0 +1,7 @@
+//! Tenure beside Flux and Argo CD. No controller runs here: `staging` writes what they write.
+
+mod ignore_rules;
+mod inventories;
+mod pruning;
+mod releases;
+mod staging;
