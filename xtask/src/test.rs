@@ -6,9 +6,12 @@ use std::{env, thread};
 use anyhow::{Result, ensure};
 use tenure_lab::{Lab, Options, programs};
 
-/// The oracle's fixtures are of the newest version's kinds.
-const DRIFT_TESTS: [&str; 5] =
-    ["drift_cases::", "helm::", "oracle::", "scan::", "--skip=every_kind_that_can_be_stored"];
+/// The tests of drift, and the oldest Kubernetes that each can run on. The oracle's fixtures and the tests of
+/// `--exact` use fields and kinds that 1.30 lacks.
+const DRIFT_TESTS: [(&str, &[&str]); 2] = [
+    ("1.30.3", &["drift_cases::", "helm::", "scan::", "--skip=scan::exact"]),
+    ("1.33.4", &["oracle::", "scan::exact", "--skip=every_kind_that_can_be_stored"]),
+];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,10 +41,12 @@ pub fn run(Arguments { oldest, arguments }: &Arguments) -> Result<()> {
     };
 
     if *oldest {
-        let lab = Lab::start(programs::oldest()?, Options::default())?;
-        let mut cargo = cargo_with_threads();
-        cargo.args(["test", "--workspace", "--test", "cluster", "--"]).args(DRIFT_TESTS).args(arguments);
-        ensure!(cargo.envs(lab.variables()).status()?.success(), "drift tests failed");
+        for (version, tests) in DRIFT_TESTS {
+            let lab = Lab::start(programs::earlier(version)?, Options::default())?;
+            let mut cargo = cargo_with_threads();
+            cargo.args(["test", "--workspace", "--test", "cluster", "--"]).args(tests).args(arguments);
+            ensure!(cargo.envs(lab.variables()).status()?.success(), "drift tests failed on {version}");
+        }
         return Ok(());
     }
 

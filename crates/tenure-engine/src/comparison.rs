@@ -147,7 +147,9 @@ impl<'r> Comparison<'r> {
             only_of_set: set.as_ref(),
             ..Judge::new(self.reader, &self.policy.classes)
         };
-        judge.all(objects, progress)
+        let mut diffs = judge.all(objects, progress);
+        crate::put_back::excuse(&judge, &mut diffs);
+        diffs
     }
 }
 

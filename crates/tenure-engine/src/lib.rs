@@ -17,6 +17,7 @@ mod judging;
 mod naming;
 mod observations;
 mod ownership;
+mod put_back;
 mod reads;
 mod releases;
 mod status;

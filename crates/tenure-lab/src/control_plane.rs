@@ -209,11 +209,19 @@ fn api_server_flags(site: &Site, etcd: u16, port: u16) -> Vec<String> {
         flags.push("--runtime-config=api/all=true".into());
         // The pinned etcd is too old for streaming lists.
         flags.push("--feature-gates=AllAlpha=true,AllBeta=true,WatchListClient=false".into());
-    } else {
-        // The oracle's fixtures use their fields, which the oldest server would drop.
+    } else if !is_before_1_32(site) {
+        // The oracle's fixtures use their fields, which a server before 1.34 would drop.
         flags.push("--feature-gates=DynamicResourceAllocation=true,PodLevelResources=true".into());
     }
     flags
+}
+
+/// Such a server does not start with a feature gate that came later.
+fn is_before_1_32(site: &Site) -> bool {
+    let version = std::process::Command::new(site.programs.join(API_SERVER)).arg("--version").output();
+    version.is_ok_and(|it| {
+        ["v1.30.", "v1.31."].iter().any(|old| String::from_utf8_lossy(&it.stdout).contains(old))
+    })
 }
 
 fn controller_manager_flags(site: &Site) -> Result<Vec<String>> {

@@ -21,7 +21,6 @@ const PROGRAMS: [&str; 8] = [
 ];
 
 const NEWEST: &str = "1.34.3";
-const OLDEST: &str = "1.33.4";
 
 const PACKAGES: [&str; 3] = ["etcd==3.4.16", "kubernetes-helm==4.2.0", "kustomize==5.8.1"];
 
@@ -44,9 +43,18 @@ pub fn find() -> Result<Option<PathBuf>> {
     cached(NEWEST)
 }
 
-/// The programs of the oldest Kubernetes that is supported.
-pub fn oldest() -> Result<PathBuf> {
-    cached(OLDEST)?.context("the oldest Kubernetes is installed with micromamba, mamba, conda or pixi")
+/// The programs of an earlier version of Kubernetes, such as `1.30.3`.
+pub fn earlier(version: &str) -> Result<PathBuf> {
+    let bin = cached(version)?
+        .context("an earlier Kubernetes is installed with micromamba, mamba, conda or pixi")?;
+    // The tests' scripts are written for the newest kubectl.
+    let kubectl = bin.join("kubectl");
+    if !kubectl.is_symlink() {
+        let newest = require()?.join("kubectl");
+        fs::remove_file(&kubectl)?;
+        std::os::unix::fs::symlink(newest, kubectl)?;
+    }
+    Ok(bin)
 }
 
 /// Like [`find`], for callers that can do nothing without the programs.

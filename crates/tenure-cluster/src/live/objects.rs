@@ -26,9 +26,15 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 struct ListReply {
     #[serde(default)]
     metadata: ListMetadata,
-    /// Null is an empty list, but a reply without the key is not a list at all.
-    #[serde(deserialize_with = "Option::deserialize")]
+    kind: Option<String>,
+    /// Null is an empty list. A reply without the key is a list only if its kind says so, as Kubernetes 1.30 leaves
+    /// the key out of an empty list of admission policies.
+    #[serde(default, deserialize_with = "even_if_null")]
     items: Option<Vec<Box<RawValue>>>,
+}
+
+fn even_if_null<'j, D: serde::Deserializer<'j>>(items: D) -> Result<Option<Vec<Box<RawValue>>>, D::Error> {
+    Option::deserialize(items).map(|items| Some(items.unwrap_or_default()))
 }
 
 #[derive(Default, Deserialize)]
@@ -85,7 +91,10 @@ pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>)
 }
 
 fn read_page(body: &[u8]) -> serde_json::Result<Page> {
-    let ListReply { metadata, items } = serde_json::from_slice(body)?;
+    let ListReply { metadata, kind, items } = serde_json::from_slice(body)?;
+    if items.is_none() && !kind.is_some_and(|kind| kind.ends_with("List")) {
+        return Err(serde::de::Error::missing_field("items"));
+    }
     Ok(Page {
         items: items.into_iter().flatten().map(identify).collect::<Result<_, _>>()?,
         resume: metadata.r#continue.filter(|token| !token.is_empty()),
@@ -137,4 +146,16 @@ pub(super) fn gap(resource: &Resource, within: Namespaces<'_>, failure: &Failure
         _ => format!("cannot read {what}: {failure}"),
     };
     Gap::new(&resource.group_kind(), within.to_api(), failure.reason(), detail)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_without_items_is_an_empty_list_only_if_its_kind_is_a_list() {
+        assert!(read_page(br#"{"kind": "ValidatingAdmissionPolicyList"}"#).unwrap().items.is_empty());
+        assert!(read_page(br#"{"items": null}"#).unwrap().items.is_empty());
+        assert!(read_page(br#"{"kind": "Status"}"#).is_err() && read_page(b"{}").is_err());
+    }
 }

@@ -1,5 +1,5 @@
 //! What Tenure knows of each tool that puts objects into a cluster: Flux, Argo CD, Helm, Tenure's own ApplySets,
-//! kubectl, Terraform and Pulumi.
+//! kubectl, Terraform, Pulumi, and the tools in `other_tools`.
 //!
 //! The comparison, the ownership view, `scan`, `apply` and the guard all ask through the functions here. Where several
 //! deployers could have deployed one object, [`precedence`] decides.
@@ -9,7 +9,7 @@
 //! 1. Write a module that implements [`Deployer`], and add it to [`ALL`]. `terraform.rs` is the smallest example, and
 //!    `flux/` one with labels and an inventory.
 //! 2. [`Facts::labels`] and [`Facts::annotations`] cover only an object's own metadata. If the tool also writes into
-//!    selectors or Pod templates, add a rule to `drift/compare/normalize.rs`.
+//!    selectors or Pod templates, add its marks to `other_tools.rs`.
 //! 3. If `why` can name its deployments, add the tool to the two sentences that list those tools, in the CLI's
 //!    `output/text/why.rs` and `orphans.rs`.
 //!
@@ -25,6 +25,7 @@ pub mod ignore_rules;
 mod inventory;
 pub(crate) mod kubectl;
 mod mark;
+pub(crate) mod other_tools;
 mod precedence;
 mod pulumi;
 mod terraform;
@@ -47,7 +48,7 @@ pub(crate) const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 
 /// Every deployer. If an object has the labels of several, the earlier one counts. HelmRelease comes before
 /// Helm, since its objects have Helm's annotations too.
-const ALL: [&dyn Deployer; 8] = [
+const ALL: [&dyn Deployer; 10] = [
     &flux::HelmRelease,
     &flux::Kustomization,
     &argo_cd::ArgoCd,
@@ -55,7 +56,9 @@ const ALL: [&dyn Deployer; 8] = [
     &apply_set::ApplySets,
     &kubectl::Kubectl,
     &terraform::Terraform,
+    &terraform::HelmProvider,
     &pulumi::Pulumi,
+    &other_tools::OtherTools,
 ];
 
 /// A tool that deploys. Every method but the first has a default that means "it does no such thing".

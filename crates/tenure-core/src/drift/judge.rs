@@ -56,10 +56,11 @@ impl DeclaredObject<'_> {
                 return Some(ObjectDiff { note, ..self.diff(Verdict::Missing) });
             }
         };
-        let (Attributed { mut drift, unclassed, withheld }, version) = match self.compare_with(live, inputs) {
-            Ok(attributed) => attributed,
-            Err(gap) => return Some(self.unobserved(gap)),
-        };
+        let (Attributed { mut drift, unclassed, withheld, held, release }, version) =
+            match self.compare_with(live, inputs) {
+                Ok(attributed) => attributed,
+                Err(gap) => return Some(self.unobserved(gap)),
+            };
         let unread = self.declaration.gap.as_deref().cloned();
         let verdict = match (drift.is_empty(), withheld || unread.is_some()) {
             (false, _) => Verdict::Drifted,
@@ -70,8 +71,9 @@ impl DeclaredObject<'_> {
             withheld.then(|| self.gap(Reason::NotCollected, "the snapshot holds no Secret values"));
         let gap = withheld.or(unread).or_else(|| inputs.dry_run?.as_ref().err().cloned()).map(Box::new);
         let version = (!drift.is_empty()).then(|| Box::new(version));
+        let release = release.filter(|_| !drift.is_empty()).map(Box::new);
         drift.extend(unclassed);
-        Some(ObjectDiff { gap, fields: drift, version, ..self.diff(verdict) })
+        Some(ObjectDiff { gap, fields: drift, held, release, version, ..self.diff(verdict) })
     }
 
     /// Whether the metadata that was already read shows the object to be in sync, so that it need not be read

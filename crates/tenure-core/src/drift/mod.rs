@@ -8,7 +8,8 @@
 //! 4. `report` turns the labelled differences into the document that is printed.
 //!
 //! `judge` runs the first two on each object as it is read, and gives an [`ObjectDiff`]. The last two run on all the
-//! [`Findings`] of a run. Managed fields are parsed only once something differs, so an object in sync stays cheap.
+//! [`Findings`] of a run. Managed fields are parsed only once something differs, or if a person has written to an
+//! object of Helm's, so an object in sync stays cheap.
 
 pub(crate) mod attribute;
 mod classify;
@@ -20,7 +21,7 @@ mod report;
 #[cfg(test)]
 mod tests;
 
-pub use attribute::{Classes, DeployedObject, EditRecord, EditedField, add_users};
+pub use attribute::{Classes, DeployedObject, EditRecord, EditedField, Held, add_users};
 pub(crate) use classify::label_ignored;
 pub use classify::{Acceptance, Accepted, Changes, Policy, Rule};
 pub use compare::Quantity;

@@ -4,7 +4,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::attribute::field_managers::{self, FieldManager};
-use super::attribute::{Attributed, Attributor, Classes};
+use super::attribute::{Attributed, Attributor, Classes, put_back};
 use super::compare::normalize::{normalize, normalize_with_marks};
 use super::compare::{self, Difference, Mismatch, Sides, live};
 use super::{Change, Field, ObjectVersion, Origin};
@@ -24,7 +24,7 @@ pub(crate) struct ObjectComparison<'c> {
     pub dry_run: Option<&'c RawValue>,
 }
 
-impl ObjectComparison<'_> {
+impl<'c> ObjectComparison<'c> {
     pub(crate) fn with(&self, json: &RawValue) -> serde_json::Result<(Attributed, ObjectVersion)> {
         let (object, basis) = (self.object, self.declaration.basis);
         let mut live = live::parse(json)?;
@@ -41,6 +41,11 @@ impl ObjectComparison<'_> {
         };
         let mut attributed = terminating(&live);
         let version = ObjectVersion::of(&live);
+        let release = (basis == Basis::Manifest).then(|| helm::release_of(&live)).flatten();
+        // In a release that Helm 4 applies, it matters who owns a value even if it is in sync.
+        let may_be_held = (release.is_some() || basis == Basis::Release { server_side: true })
+            && put_back::may_name_a_person(json.get(), self.classes);
+        let next_apply = may_be_held.then(|| Upgrade::server_side(object, self.root, &declared));
         let upgrade = self.normalize(&mut declared, &mut live);
 
         let stored = self.dry_run_result(&live)?;
@@ -53,15 +58,21 @@ impl ObjectComparison<'_> {
                 compare::differences(Sides { declared: stored, ..whole }, self.root, false),
             );
         }
-        if !differences.is_empty() {
+        if !differences.is_empty() || may_be_held {
             let mut managers = self.field_managers(json)?;
             if basis == Basis::Writers {
                 field_managers::mark_appliers_without_record(&mut managers);
                 Attributor::new(whole, managers, None, true, None).blame_edits(differences, &mut attributed);
             } else {
                 field_managers::mark_appliers(&mut managers, &declared, &differences);
-                Attributor::new(whole, managers, last_applied, basis != Basis::Manifest, upgrade)
-                    .blame(differences, &mut attributed);
+                let attributor =
+                    Attributor::new(whole, managers, last_applied, basis != Basis::Manifest, upgrade);
+                attributor.blame(differences, &mut attributed);
+                attributed.release = release.filter(|_| attributor.is_helms());
+                if let Some(next_apply) = &next_apply {
+                    attributed.held = attributor.held(next_apply, self.root);
+                    put_back::forecast_source_changes(&mut attributed.drift, &attributed.held);
+                }
             }
         }
         super::label_ignored(self.declaration, whole, self.root, &mut attributed.drift);
@@ -79,7 +90,7 @@ impl ObjectComparison<'_> {
 
     /// Normalizes both sides. For an object of a Helm release, it also returns how Helm would upgrade the
     /// object.
-    pub(crate) fn normalize(&self, declared: &mut Value, live: &mut Value) -> Option<Upgrade> {
+    pub(crate) fn normalize(&self, declared: &mut Value, live: &mut Value) -> Option<Upgrade<'c>> {
         let kind = self.object.group_kind();
         let (Basis::Release { server_side }, Some(release)) =
             (self.declaration.basis, &self.declaration.installed_as)
@@ -87,7 +98,10 @@ impl ObjectComparison<'_> {
             normalize(&kind, declared, live);
             return None;
         };
-        let upgrade = Upgrade::new(self.object, self.root.is_go(), server_side, declared);
+        let upgrade = match server_side {
+            true => Upgrade::server_side(self.object, self.root, declared),
+            false => Upgrade::client_side(release, self.root, declared),
+        };
         normalize_with_marks(&kind, helm::required_marks(release), declared, live);
         Some(upgrade)
     }

@@ -24,6 +24,10 @@ pub struct ObjectDiff {
     pub declared_by: Declarer,
     /// Who deleted a missing object, where the drift guard recorded that.
     pub deleted_by: Vec<Writer>,
+    /// The declared values that a person owns, where a Helm upgrade can fail on that.
+    pub(crate) held: Vec<super::Held>,
+    /// The Helm release of an object that has drifted from a manifest of the user's.
+    pub(crate) release: Option<Box<ObjectRef>>,
     /// The version of the object that was compared. It is kept only if the object has drifted.
     pub(crate) version: Option<Box<ObjectVersion>>,
 }
@@ -57,6 +61,8 @@ impl ObjectDiff {
             note: None,
             declared_by,
             deleted_by,
+            held: Vec::new(),
+            release: None,
             version: None,
         }
     }

@@ -49,13 +49,14 @@ fn cluster(report: &DriftReport, room: usize, now: Timestamp) -> String {
         )
     });
     let unread = report.unread_rules.iter().map(|rule| format!("- Ignore rule not read: {}\n", code(rule)));
+    let notes = field::held_notes(report, now).map(|note| format!("- Note: {}\n", code(&note)));
     let sections: [(&str, Vec<String>); 3] = [
         ("", stuck.collect()),
         (
             "| Object | Field | Change | Declared | Live | Cause |\n| --- | --- | --- | --- | --- | --- |\n",
             rows.collect(),
         ),
-        ("", gaps.chain(unread).chain(unmanaged).collect()),
+        ("", gaps.chain(unread).chain(notes).chain(unmanaged).collect()),
     ];
     let mut left_out = 0;
     for (header, lines) in sections.into_iter().filter(|(_, lines)| !lines.is_empty()) {

@@ -84,6 +84,12 @@ pub(crate) fn required_marks(release: &ObjectRef) -> [(&'static str, &'static st
     ]
 }
 
+/// The release that a live object's annotations name.
+pub(crate) fn release_of(live: &Value) -> Option<ObjectRef> {
+    let annotation = |key| live["metadata"]["annotations"][key].as_str();
+    Some(release_ref(annotation(NAMESPACE_ANNOTATION)?, annotation(NAME_ANNOTATION)?))
+}
+
 /// A quick test on an object's JSON text, which rules out most objects before [`has_record_label`] needs them parsed.
 pub(crate) fn may_have_record_label(json: &str) -> bool {
     json.contains("\"helm\"")

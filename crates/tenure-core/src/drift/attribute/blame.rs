@@ -20,6 +20,9 @@ pub(crate) struct Attributed {
     pub unclassed: Vec<Field>,
     /// Some values could not be compared, since a snapshot left them out.
     pub withheld: bool,
+    pub held: Vec<super::Held>,
+    /// The Helm release that deploys the object, if the declaration is not its record.
+    pub release: Option<crate::ObjectRef>,
 }
 
 impl Attributed {
@@ -42,7 +45,7 @@ pub(crate) struct Attributor<'a> {
     /// The declaration is Helm's release record or the last-applied annotation. It has been applied, so unlike a file
     /// it cannot be ahead of the cluster.
     pub is_on_record: bool,
-    pub upgrade: Option<Upgrade>,
+    pub upgrade: Option<Upgrade<'a>>,
 }
 
 impl<'a> Attributor<'a> {
@@ -51,7 +54,7 @@ impl<'a> Attributor<'a> {
         managers: Vec<FieldManager>,
         last_applied: Option<&str>,
         is_on_record: bool,
-        upgrade: Option<Upgrade>,
+        upgrade: Option<Upgrade<'a>>,
     ) -> Self {
         let mut last_applied = last_applied.and_then(|text| serde_json::from_str::<Value>(text).ok());
         if whole.object.is("", "Secret") {
@@ -64,6 +67,7 @@ impl<'a> Attributor<'a> {
         for difference in differences {
             let managers = self.managers_of(difference.owned_path());
             if let Some(mut field) = self.drift(&difference, &managers) {
+                self.excuse_put_back(&mut field, &difference);
                 self.forecast(&mut field, &difference, &managers);
                 blamed.drift.push(field);
                 continue;

@@ -24,11 +24,10 @@ pub(crate) struct FieldManager {
 
 /// Classes each entry of `managedFields` by its name. Call one of the `mark_appliers` functions next.
 pub(crate) fn classify(entries: Vec<Entry>, classes: &Classes) -> Vec<FieldManager> {
-    let classed = |entry: Entry| FieldManager {
-        class: classes.of(&entry.manager),
-        is_applier: false,
-        wrote_annotation: entry.owns(&LAST_APPLIED_PATH),
-        entry,
+    let classed = |entry: Entry| {
+        let wrote_annotation = entry.owns(&LAST_APPLIED_PATH);
+        let class = classes.of_write(&entry.manager, entry.is_apply() || wrote_annotation);
+        FieldManager { class, is_applier: false, wrote_annotation, entry }
     };
     entries.into_iter().map(classed).collect()
 }

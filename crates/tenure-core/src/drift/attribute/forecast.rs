@@ -1,10 +1,12 @@
 //! Adds to each hand edit of a Helm release what the next upgrade will do about it.
 
+use serde_json::Value;
+
 use super::blame::Attributor;
 use super::field_managers::FieldManager;
 use crate::deployers::helm::Edit;
 use crate::drift::compare::{Difference, Mismatch};
-use crate::drift::{Field, Origin};
+use crate::drift::{Field, Origin, Quantity};
 
 impl Attributor<'_> {
     pub(super) fn forecast(
@@ -13,25 +15,32 @@ impl Attributor<'_> {
         difference: &Difference<'_>,
         managers: &[&FieldManager],
     ) {
-        let upgrade = self.upgrade.as_ref().filter(|_| field.origin == Origin::Cluster);
-        field.on_upgrade =
-            upgrade.map(|upgrade| upgrade.predict(&edit(difference, managers), self.upgrade_forces()));
+        let Some(upgrade) = self.upgrade.as_ref().filter(|_| field.origin == Origin::Cluster) else { return };
+        // A removal or a new order has a field manager only where the whole list is owned as one value.
+        let has_own_manager =
+            !matches!(difference.mismatch, Mismatch::Removed { .. } | Mismatch::Reordered { .. });
+        let edit = Edit {
+            path: &difference.path,
+            declared: self.whole.declared,
+            live: self.whole.live,
+            is_addition: matches!(difference.mismatch, Mismatch::Added { .. }),
+            is_contested: !managers.is_empty() && (has_own_manager || difference.tracked.is_some()),
+            amount,
+        };
+        field.on_upgrade = Some(upgrade.predict(&edit, self.upgrade_forces()));
     }
 
-    fn upgrade_forces(&self) -> bool {
-        let mut appliers =
-            self.managers.iter().filter(|manager| manager.is_applier).filter_map(FieldManager::deployer);
-        appliers.any(|facts| facts.runs_helm && facts.forces_conflicts)
+    /// The field manager under which Helm last wrote. It need not own any declared value by now.
+    pub(super) fn helm(&self) -> Option<&FieldManager> {
+        let runs = self.managers.iter().filter(|it| it.is_helm() && it.entry.subresource.is_empty());
+        runs.max_by_key(|manager| manager.entry.time)
+    }
+
+    pub(super) fn upgrade_forces(&self) -> bool {
+        self.helm().and_then(FieldManager::deployer).is_some_and(|facts| facts.forces_conflicts)
     }
 }
 
-fn edit<'e>(difference: &'e Difference<'e>, managers: &[&FieldManager]) -> Edit<'e> {
-    // A removal or a new order has a field manager only where the whole list is owned as one value.
-    let has_own_manager =
-        !matches!(difference.mismatch, Mismatch::Removed { .. } | Mismatch::Reordered { .. });
-    Edit {
-        path: &difference.path,
-        is_addition: matches!(difference.mismatch, Mismatch::Added { .. }),
-        is_contested: !managers.is_empty() && (has_own_manager || difference.tracked.is_some()),
-    }
+fn amount(quantity: &Value) -> Option<f64> {
+    quantity.as_f64().or_else(|| Some(Quantity::parse(quantity.as_str()?)?.in_units()))
 }

@@ -55,7 +55,7 @@ impl Attributor<'_> {
     }
 
     /// The content of the last-applied annotation, if the applier keeps it and the declaration comes from elsewhere.
-    fn applied(&self) -> Option<&Value> {
+    pub(super) fn applied(&self) -> Option<&Value> {
         let appliers = || self.managers.iter().filter(|manager| manager.is_applier);
         let is_the_appliers =
             appliers().any(|manager| manager.wrote_annotation) || appliers().next().is_none();

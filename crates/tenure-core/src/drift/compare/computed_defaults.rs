@@ -85,6 +85,12 @@ fn pod(parent: &str, context: &FieldContext<'_, '_>) -> Option<Defaults<'static>
         (_, "hostPort") if context.in_a_pod() && context.whole.live["spec"]["hostNetwork"] == true => {
             context.copy_of("containerPort")
         }
+        // A Pod's own requests are filled in from the sum of its containers' requests, or from its limits.
+        (_, "requests")
+            if context.in_a_pod() && path::is(context.path, &["spec", "resources", "requests"]) =>
+        {
+            just(context.live("requests").clone())
+        }
         (_, "requests") if context.in_a_pod() => context.copy_of("limits"),
         // The server copies `serviceAccountName` to the deprecated `serviceAccount`, so only the former is
         // reported.
@@ -167,6 +173,7 @@ fn other(parent: &str, context: &FieldContext<'_, '_>) -> Option<Defaults<'stati
     Some(match (parent, context.field) {
         ("CustomResourceDefinitionNames", "listKind") => just(format!("{kind}List")),
         ("CustomResourceDefinitionNames", "singular") => just(kind.to_lowercase()),
+        ("DeviceTaint", "timeAdded") => Defaults::Any,
         ("HPAScalingRules", "stabilizationWindowSeconds") => {
             if path::ends_with(context.path, &["scaleUp", context.field]) { just(0) } else { Defaults::NONE }
         }
@@ -187,6 +194,8 @@ fn other(parent: &str, context: &FieldContext<'_, '_>) -> Option<Defaults<'stati
         {
             Defaults::Any
         }
+        // Admission takes these from the group's priority class.
+        ("CompositePodGroupSpec" | "PodGroupSpec", "preemptionPolicy" | "priority") => Defaults::Any,
         ("ReplicationControllerSpec", "selector") => template_labels(context),
         ("Subject", "apiGroup") if kind == "ServiceAccount" => Defaults::NONE,
         ("Subject", "apiGroup") => just("rbac.authorization.k8s.io"),

@@ -3,6 +3,10 @@
 //! OpenAPI omits most defaults of built-in kinds, and never says which zeros are stored. `builtin.json` holds
 //! both, by Go type and field, as `cargo xtask tables` observed them on a real server. Defaults that are not
 //! constants are in `computed_defaults`.
+//!
+//! `other_versions.json` has the same form, and is written by hand from Kubernetes' source. It adds what that server
+//! cannot show: the fields of later versions, up to 1.37, and for earlier ones, down to 1.30, the API versions that are
+//! gone and the defaults that their schemas did not state yet.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -23,9 +27,20 @@ struct TableEntry {
 
 type Table = HashMap<String, HashMap<String, TableEntry>>;
 
-// A test proves that the table parses.
-static TABLE: LazyLock<Table> =
-    LazyLock::new(|| serde_json::from_str(include_str!("builtin.json")).unwrap_or_default());
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    // A test proves that both parse.
+    let [mut table, others]: [Table; 2] = [include_str!("builtin.json"), include_str!("other_versions.json")]
+        .map(|text| serde_json::from_str(text).unwrap_or_default());
+    for (name, fields) in others {
+        let known = table.entry(name).or_default();
+        for (field, other) in fields {
+            let entry = known.entry(field).or_default();
+            entry.keeps_zero |= other.keeps_zero;
+            entry.defaults.extend(other.defaults);
+        }
+    }
+    table
+});
 
 fn table_entry(parent: Type<'_>, field: &str) -> Option<&'static TableEntry> {
     TABLE.get(parent.name())?.get(field)
@@ -80,5 +95,13 @@ mod tests {
         let pod = &TABLE["io.k8s.api.core.v1.PodSpec"];
         assert_eq!(pod["dnsPolicy"].defaults, ["ClusterFirst"]);
         assert!(pod["automountServiceAccountToken"].keeps_zero);
+    }
+
+    #[test]
+    fn other_versions_add_to_the_generated_table() {
+        let probe = &TABLE["io.k8s.api.core.v1.HTTPGetAction"];
+        assert_eq!([&probe["scheme"].defaults[0], &probe["protocol"].defaults[0]], ["HTTP", "HTTP1"]);
+        let replicas = &TABLE["io.k8s.api.core.v1.ReplicationControllerSpec"]["replicas"];
+        assert!(replicas.keeps_zero && replicas.defaults == [1]);
     }
 }

@@ -7,7 +7,8 @@
 //! A new rule about what is *not* a difference goes in one of these places:
 //!
 //! - A constant default of a built-in kind: nowhere by hand. `cargo xtask tables` generates `builtin.json`,
-//!   which `defaults` reads together with the schema's own defaults.
+//!   which `defaults` reads together with the schema's own defaults. One that only another version of Kubernetes
+//!   has goes into `other_versions.json`.
 //! - A default that depends on other fields, such as a Service's `targetPort`, or that the server allocates,
 //!   such as its `clusterIP`: `computed_defaults`.
 //! - Two spellings of one value, such as `0.5` and `500m`: `scalars`.

@@ -33,6 +33,7 @@ static BOOKKEEPING_ANNOTATIONS: LazyLock<Vec<&str>> =
     LazyLock::new(|| deployers::keys(|facts| facts.annotations).chain(COUNTERS).collect());
 
 pub(crate) fn normalize(kind: &GroupKind, declared: &mut Value, live: &mut Value) {
+    deployers::other_tools::remove_marks(declared, live);
     let [wanted, mark] = [&*declared, &*live].map(|side| &side["metadata"]["labels"][MANAGED_BY]);
     if deployers::set_managed_by(wanted, mark) {
         for side in [&mut *declared, &mut *live] {
@@ -93,6 +94,7 @@ pub(crate) fn normalize_with_marks<const N: usize>(
 /// `restartedAt`. This only searches the text.
 pub fn declares_marks(json: &str) -> bool {
     BOOKKEEPING_ANNOTATIONS.iter().chain(&*TRACKING_LABELS).any(|key| json.contains(key))
+        || deployers::other_tools::may_be_marked(json)
 }
 
 /// The object as a server-side apply must send it, without the server's metadata and the last-applied

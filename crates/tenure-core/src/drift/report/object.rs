@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::declaration::Declarer;
-use crate::drift::{Field, Label, ObjectDiff, Verdict, Writer};
+use crate::drift::{Field, Held, Label, ObjectDiff, Verdict, Writer};
 use crate::{Gap, ObjectRef, Reason};
 
 #[derive(Clone, Debug, Serialize)]
@@ -27,6 +27,9 @@ pub struct ObjectReport {
     pub unclassed: Vec<Field>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ignored_fields: Vec<Field>,
+    /// The values that count as no drift, but on which a Helm upgrade can fail.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub held: Vec<Held>,
     /// How many differences are ignored. `accepted` and `filtered` count their own labels.
     #[serde(skip_serializing_if = "is_zero")]
     pub ignored: usize,
@@ -47,10 +50,11 @@ impl From<ObjectDiff> for ObjectReport {
             Verdict::Unobserved => Verdict::Unobserved,
             _ => Verdict::InSync,
         };
+        let held = Held::shown(&diff);
         let note = match diff.label {
             Label::Ignored if diff.note.is_none() => Some("missing or extra, and ignored"),
             Label::Accepted => Some("missing or extra, and accepted"),
-            _ => diff.note,
+            _ => diff.note.or(Held::note(&held).filter(|_| verdict == Verdict::InSync)),
         };
         let unclassed = diff
             .fields
@@ -69,6 +73,7 @@ impl From<ObjectDiff> for ObjectReport {
             fields,
             unclassed,
             ignored_fields,
+            held,
             ignored,
             accepted,
             filtered,

@@ -4,7 +4,7 @@ use anstyle::Style;
 use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::deployers::helm::OnUpgrade;
-use tenure_core::drift::{Change, Field, Origin, Writer};
+use tenure_core::drift::{Change, DriftReport, Field, Held, Origin, Writer};
 use tenure_core::path::{Key, Step};
 
 use super::style::{BAD, CAUTION, ONLY_DECLARED, ONLY_LIVE, QUIET, WRITER, paint, plain};
@@ -112,6 +112,31 @@ pub fn cause(field: &Field, now: Timestamp) -> Vec<(Style, String)> {
     });
     let ignored = field.ignored_by.as_ref().map(|rule| (QUIET, format!("ignored by {rule}")));
     note.into_iter().chain(who).chain(next).chain(ignored).collect()
+}
+
+/// A sentence for each object with values that count as no drift, but on which a Helm upgrade can fail. Accepted drift
+/// has a sentence of its own.
+pub fn held_notes(report: &DriftReport, now: Timestamp) -> impl Iterator<Item = String> {
+    report.objects.iter().flat_map(move |object| {
+        object
+            .held
+            .chunk_by(|a, b| a.accepted == b.accepted)
+            .map(move |held| format!("{} {}", object.object, held_note(held, now)))
+    })
+}
+
+fn held_note(held: &[Held], now: Timestamp) -> String {
+    let paths = words::some_of(&Vec::from_iter(held.iter().map(|held| held.path.to_string())));
+    if held.iter().all(|held| held.accepted) {
+        return format!("{paths}: accepted, but the next Helm upgrade fails on it");
+    }
+    let mut by = Vec::from_iter(held.iter().flat_map(|held| held.by.clone()));
+    by.sort_by(|a, b| (&a.manager, &a.subresource).cmp(&(&b.manager, &b.subresource)));
+    by.dedup();
+    format!(
+        "{paths}: as declared, but still owned by {}; a Helm upgrade that changes it fails",
+        writers(&by, now)
+    )
 }
 
 pub fn writers(writers: &[Writer], now: Timestamp) -> String {

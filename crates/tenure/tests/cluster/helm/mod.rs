@@ -4,6 +4,8 @@ mod drift;
 mod health;
 mod naming;
 mod next_upgrade;
+mod put_back;
+mod real_upgrades;
 mod secrecy;
 pub mod staging;
 mod unreadable;
