@@ -48,7 +48,7 @@ impl<'c> ObjectComparison<'c> {
         let next_apply = may_be_held.then(|| Upgrade::server_side(object, self.root, &declared));
         let upgrade = self.normalize(&mut declared, &mut live);
 
-        let stored = self.dry_run_result(&live)?;
+        let stored = self.dry_run_result(&declared, &live)?;
         let whole = Sides { object, declared: &declared, live: &live };
         let mut differences = compare::differences(whole, self.root, basis == Basis::Writers);
         if let Some(stored) = &stored {
@@ -64,7 +64,7 @@ impl<'c> ObjectComparison<'c> {
                 field_managers::mark_appliers_without_record(&mut managers);
                 Attributor::new(whole, managers, None, true, None).blame_edits(differences, &mut attributed);
             } else {
-                field_managers::mark_appliers(&mut managers, &declared, &differences);
+                field_managers::mark_appliers(&mut managers, &declared, !self.root.is_go(), &differences);
                 let attributor =
                     Attributor::new(whole, managers, last_applied, basis != Basis::Manifest, upgrade);
                 attributor.blame(differences, &mut attributed);
@@ -107,10 +107,12 @@ impl<'c> ObjectComparison<'c> {
     }
 
     /// The normalized result of the dry run, if there was one: what an apply would store, after admission.
-    fn dry_run_result(&self, live: &Value) -> serde_json::Result<Option<Value>> {
+    fn dry_run_result(&self, declared: &Value, live: &Value) -> serde_json::Result<Option<Value>> {
         let Some(dry_run) = self.dry_run else { return Ok(None) };
         let mut stored = live::parse(dry_run)?;
+        // It stands for the declaration, but has been through admission as the live object has.
         normalize(&self.object.group_kind(), &mut stored, &mut live.clone());
+        normalize(&self.object.group_kind(), &mut declared.clone(), &mut stored);
         Ok(Some(stored))
     }
 }
@@ -139,11 +141,15 @@ fn use_dry_run_differences<'a>(
     let is_addition = |difference: &Difference<'_>| {
         matches!(difference.mismatch, Mismatch::Added { .. } | Mismatch::Pruned { .. })
     };
+    // A declared zero that the server does not store is absent from the dry run, so a value in its place looks added.
+    let looks_added = |ours: &Difference<'_>| {
+        by_server.iter().any(|theirs| is_addition(theirs) && theirs.path == ours.path)
+    };
+    differences.retain(|difference| is_addition(difference) || looks_added(difference));
     // Only declared fields count, since a webhook may add a new value on every write.
     by_server.retain(|difference| {
         !is_addition(difference) && path::find(declared, difference.owned_path()).is_some()
     });
-    differences.retain(is_addition);
     by_server.append(differences);
     *differences = by_server;
 }

@@ -1,5 +1,7 @@
 //! Tests of the comparison that need no server. Other tests check it against what a real API server stores.
 
+mod operators;
+
 use std::sync::Arc;
 
 use insta::assert_snapshot;
@@ -43,6 +45,9 @@ fn schemas() -> Arc<Schemas> {
                         "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"],
                     },
                     "limits": {"type": "object", "default": {"low": 1, "high": 9}, "additionalProperties": {"type": "integer"}},
+                    "tags": {"type": "object", "additionalProperties": {"type": "string"}},
+                    "tls": {"type": "object", "properties": {"verify": {"type": "boolean", "default": true}}},
+                    "memory": {"x-kubernetes-int-or-string": true, "pattern": "[KMGTPE]i"},
                     "every": {"type": "string", "format": "duration"},
                     "since": {"type": "string", "format": "date-time"},
                 },
@@ -215,8 +220,10 @@ fn a_person_can_add_to_an_item_that_is_a_controllers() {
 fn an_unkeyed_custom_list_is_addressed_by_name_and_stays_atomic() {
     let declared = json!({"routes": [{"name": "a"}, {"name": "b", "weight": 2}, {"name": "c"}]});
     let live = json!({"routes": [{"name": "b", "weight": 3}, {"name": "a", "weight": 1, "mirror": true}]});
-    assert_snapshot!(Case::new(declared, live).updated("mesh-operator", json!({"f:routes": {}})).drift().join("\n"), @r"
-    spec.routes[name=a].mirror Added Cluster mesh-operator/Controller
+    let by =
+        |manager| Case::new(declared.clone(), live.clone()).updated(manager, json!({"f:routes": {}})).drift();
+    assert_eq!(by("k9s")[0], "spec.routes[name=a].mirror Added Cluster k9s/Person");
+    assert_snapshot!(by("mesh-operator").join("\n"), @r"
     spec.routes[name=b].weight Changed Cluster mesh-operator/Controller
     spec.routes[name=c] Removed Cluster mesh-operator/Controller
     spec.routes Changed Cluster mesh-operator/Controller

@@ -20,7 +20,6 @@ mod exempt_users;
 mod mode;
 mod new_drift;
 mod proposed_write;
-mod reencoding;
 #[cfg(test)]
 mod tests;
 

@@ -5,10 +5,9 @@
 use serde_json::Value;
 
 use super::Author;
-use super::reencoding::is_reencoded;
 use crate::drift::attribute::Class;
 use crate::drift::attribute::field_managers::FieldManager;
-use crate::drift::compare::{Difference, Mismatch};
+use crate::drift::compare::{Difference, Extent, Mismatch, Sides};
 use crate::path::{self, Step};
 
 /// An object before and after a write, both normalized.
@@ -16,13 +15,15 @@ pub(super) struct Transition<'t> {
     pub author: Author,
     /// The author is a controller that may have made the object itself.
     pub may_be_own_object: bool,
-    pub is_custom_resource: bool,
     /// No declared values are known, so a field counts as declared if the applier owned it in the old object.
     pub has_no_values: bool,
     pub old: Option<&'t Value>,
-    pub new: &'t Value,
+    /// The declaration and the new object.
+    pub whole: Sides<'t>,
     /// How the old object differed from the declaration.
     pub old_differences: Vec<Difference<'t>>,
+    /// How the new object differs from the old one.
+    pub written: Vec<Difference<'t>>,
     pub old_managers: &'t [FieldManager],
     pub new_managers: &'t [FieldManager],
 }
@@ -42,7 +43,13 @@ impl Transition<'_> {
                 || self.old_managers.iter().any(|it| it.class == Class::Person && it.entry.owns(owned_path));
             let is_new = match &difference.mismatch {
                 Mismatch::Removed { .. } => !self.was_removed(path) && self.is_declared(&difference),
-                _ if old_value == Some(path::find(self.new, path)) => false,
+                _ if old_value == Some(path::find(self.whole.live, path)) => false,
+                _ if self.old.is_none()
+                    && difference.extent == Extent::Extended
+                    && self.whole.class_may_extend(path) =>
+                {
+                    false
+                }
                 Mismatch::Added { live, .. }
                     if old_value.flatten().is_some() && (live.is_object() || !within.is_empty()) =>
                 {
@@ -71,19 +78,31 @@ impl Transition<'_> {
         drift
     }
 
-    /// Whether a controller has changed the value only by sending the object back in its own encoding.
-    ///
-    /// This is for custom resources alone. A built-in kind is stored in Go's encoding already, so there a dropped
-    /// `automountServiceAccountToken: false` is a real change. The same goes for any object's metadata.
-    pub fn is_reencoding(&self, Difference { path, .. }: &Difference<'_>) -> bool {
-        let is_only_reencoded = |old| {
-            let (old, new) = (path::find(old, path), path::find(self.new, path));
-            old != new && is_reencoded(old, new)
+    /// Whether a controller re-encodes or extends a value, and so takes it from its field manager without changing it.
+    pub fn rewrites_a_value(&self) -> bool {
+        let is_rewrite = |written: &Difference<'_>| {
+            written.extent < Extent::Changed && !matches!(written.mismatch, Mismatch::Added { .. })
         };
-        self.author != Author::Person
-            && self.is_custom_resource
-            && !matches!(path.first(), Some(Step::Field("metadata")))
-            && self.old.is_some_and(is_only_reencoded)
+        // Two spellings that the schema knows to be one value are no difference at all.
+        let is_in_spec = |written: &Difference<'_>| written.path.starts_with(&[Step::Field("spec")]);
+        let is_respelled = self.old.is_some_and(|old| old["spec"] != self.whole.live["spec"])
+            && !self.written.iter().any(is_in_spec);
+        self.author != Author::Person && (is_respelled || self.written.iter().any(is_rewrite))
+    }
+
+    /// How far the write goes at the path of this difference. It may only re-encode a value that had drifted before.
+    fn extent(&self, difference: &Difference<'_>) -> Extent {
+        if !self.old_differences.iter().any(|old| old.path == difference.path) {
+            return difference.extent;
+        }
+        let written_at = |path: &[Step<'_>]| {
+            let here =
+                self.written.iter().filter(|it| it.path.starts_with(path) || path.starts_with(&it.path));
+            here.map(|written| written.extent).max()
+        };
+        // The two comparisons may name the items of an atomic list by different keys.
+        let written = written_at(&difference.path).or_else(|| written_at(difference.owned_path()));
+        written.unwrap_or(Extent::Reencoded).min(difference.extent)
     }
 
     fn is_declared(&self, difference: &Difference<'_>) -> bool {
@@ -92,21 +111,22 @@ impl Transition<'_> {
     }
 
     fn is_a_controllers_job(&self, difference: &Difference<'_>) -> bool {
+        let extent = self.extent(difference);
         match self.author {
             Author::Person => return false,
             Author::Autoscaler if path::is(&difference.path, &["spec", "replicas"]) => return true,
-            _ if self.is_reencoding(difference) => return true,
+            _ if extent == Extent::Reencoded => return true,
             Author::Autoscaler | Author::Controller => {}
         }
         // People and pipelines use service accounts too, and `scan` reports what their tools add.
-        let is_by_a_tool = self.new_managers.iter().any(|manager| {
-            matches!(manager.class, Class::Person | Class::Deployer)
-                && manager.entry.owns(difference.owned_path())
-        });
+        let owners =
+            || self.new_managers.iter().filter(|manager| manager.entry.owns(difference.owned_path()));
+        let is_by_a_tool = owners().any(|manager| matches!(manager.class, Class::Person | Class::Deployer));
         let is_open_to_controllers = match difference.mismatch {
             Mismatch::Added { .. } | Mismatch::Allocated { .. } => true,
             // Manifests often hold a placeholder here, and the webhook fails until an injector has replaced it.
             Mismatch::Changed { .. } if path::ends_with(&difference.path, &["caBundle"]) => true,
+            _ if extent == Extent::Extended && owners().all(|it| it.may_extend(self.whole.object)) => true,
             _ => !self.is_declared(difference) || self.may_be_own_object,
         };
         is_open_to_controllers && !is_by_a_tool

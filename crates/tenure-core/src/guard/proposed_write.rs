@@ -107,18 +107,19 @@ impl ProposedWrite<'_> {
         let transition = Transition {
             author: self.author,
             may_be_own_object: self.may_be_own_object(comparison.classes),
-            is_custom_resource: !comparison.root.is_go(),
             has_no_values: !self.declaration.has_values() && basis != Basis::LastApplied,
             old: old.as_ref(),
-            new: &new,
+            whole,
             old_differences: old_sides.map(differences_of).unwrap_or_default(),
+            written: old
+                .as_ref()
+                .map(|old| differences_of(Sides { declared: old, ..whole }))
+                .unwrap_or_default(),
             old_managers: &old_managers,
             new_managers: &new_managers,
         };
 
-        let differences = differences_of(whole);
-        let is_reencoded = differences.iter().any(|difference| transition.is_reencoding(difference));
-        let mut drift = transition.new_drift(differences);
+        let mut drift = transition.new_drift(differences_of(whole));
         drift.retain(|difference| !(is_terminating && is_finalizer(&difference.path)));
         let (attributor, person) =
             (Attributor::new(whole, Vec::new(), None, true, None), FieldManager::person());
@@ -133,8 +134,10 @@ impl ProposedWrite<'_> {
         };
         if basis == Basis::LastApplied && old_last_applied != new_last_applied {
             fields.push(bookkeeping(&["metadata", "annotations", LAST_APPLIED], new_last_applied.is_none()));
-        // Re-encoding takes values from the applier, and the server drops a field manager that is left with none.
-        } else if !is_reencoded && self.hides_deployer(&transition, new_json, comparison.classes) {
+        // A rewrite takes values from the applier, and the server drops a field manager that is left with none.
+        } else if !transition.rewrites_a_value()
+            && self.hides_deployer(&transition, new_json, comparison.classes)
+        {
             fields.push(bookkeeping(&["metadata", "managedFields"], true));
         }
         Ok(fields)

@@ -305,3 +305,27 @@ fn reencoding_does_not_excuse_a_change_to_a_built_in_kind_or_to_metadata() {
     let stored = Object::widget().applied_client_side(label("".into()));
     assert_eq!(stored.objections(Author::Controller, "manager", label(Value::Null)), ["metadata.labels.a"]);
 }
+
+#[test]
+fn a_controller_may_add_inside_an_atomic_value_and_a_person_may_not() {
+    let hosts = |hosts: &[&str]| json!({"spec": {"hosts": hosts}});
+    for stored in [
+        Object::widget().applied_client_side(hosts(&["a"])),
+        Object::widget().applied("kubectl", hosts(&["a"])),
+    ] {
+        let objects = |author, manager, new| {
+            stored.objections(author, manager, hosts(new)).contains(&"spec.hosts".into())
+        };
+        assert_eq!(stored.objections(Author::Controller, "manager", hosts(&["a", "b"])), PASSES);
+        assert!(objects(Author::Controller, "manager", &["b", "c"]));
+        assert!(objects(Author::Controller, "kubectl-patch", &["a", "b"]));
+        assert!(objects(Author::Person, "manager", &["a", "b"]));
+    }
+}
+
+#[test]
+fn a_controller_may_take_the_only_declared_list_by_reordering_its_volumes() {
+    let volumes = |names: [&str; 2]| json!({"spec": {"volumes": names.map(|name| json!({"name": name}))}});
+    let stored = Object::widget().applied("kubectl", volumes(["b", "a"]));
+    assert_eq!(stored.objections(Author::Controller, "manager", volumes(["a", "b"])), PASSES);
+}

@@ -6,6 +6,7 @@ use super::classes::Class;
 use super::edits::is_scaled_to_zero;
 use super::field_managers::FieldManager;
 use super::masking::is_secret;
+use super::rewrites::{EditedLists, Rewrite};
 use crate::deployers::helm::Upgrade;
 use crate::drift::compare::{Difference, Mismatch, Sides};
 use crate::drift::{Actor, Change, Field, Label, Origin};
@@ -64,12 +65,20 @@ impl<'a> Attributor<'a> {
     }
 
     pub(crate) fn blame(&self, differences: Vec<Difference<'_>>, blamed: &mut Attributed) {
+        let edited = EditedLists::among(&differences);
         for difference in differences {
             let managers = self.managers_of(difference.owned_path());
             if let Some(mut field) = self.drift(&difference, &managers) {
-                self.excuse_put_back(&mut field, &difference);
-                self.forecast(&mut field, &difference, &managers);
-                blamed.drift.push(field);
+                match self.rewrite(&difference, &managers, &edited) {
+                    Some(Rewrite::Excused) => {}
+                    Some(Rewrite::Unclassed) => blamed.list_unclassed(field, |_| {}),
+                    Some(Rewrite::Unapplied) => blamed.drift.push(Field { origin: Origin::Source, ..field }),
+                    None => {
+                        self.excuse_put_back(&mut field, &difference);
+                        self.forecast(&mut field, &difference, &managers);
+                        blamed.drift.push(field);
+                    }
+                }
                 continue;
             }
             match difference.mismatch {

@@ -33,8 +33,13 @@ pub(crate) fn classify(entries: Vec<Entry>, classes: &Classes) -> Vec<FieldManag
 }
 
 /// Marks the appliers of an object whose declared values are known.
-pub(crate) fn mark_appliers(managers: &mut [FieldManager], declared: &Value, differences: &[Difference<'_>]) {
-    let appliers = appliers(managers, declared, differences);
+pub(crate) fn mark_appliers(
+    managers: &mut [FieldManager],
+    declared: &Value,
+    is_custom: bool,
+    differences: &[Difference<'_>],
+) {
+    let appliers = appliers(managers, declared, is_custom, differences);
     for (manager, is_applier) in managers.iter_mut().zip(appliers) {
         manager.is_applier = is_applier;
     }
@@ -76,7 +81,12 @@ pub(crate) fn mark_appliers_without_record(managers: &mut [FieldManager]) {
 /// For each field manager, whether it applies the declaration. Its *share* is how many of the declared values it owns.
 ///
 /// A manifest may declare only a part of an object that Helm made. So even Helm is no applier unless it has a share.
-fn appliers(managers: &[FieldManager], declared: &Value, differences: &[Difference<'_>]) -> Vec<bool> {
+fn appliers(
+    managers: &[FieldManager],
+    declared: &Value,
+    is_custom: bool,
+    differences: &[Difference<'_>],
+) -> Vec<bool> {
     let shares: Vec<usize> = managers.iter().map(|manager| manager.entry.share_of(declared)).collect();
     let with_share = || managers.iter().zip(shares.iter().copied());
 
@@ -97,17 +107,26 @@ fn appliers(managers: &[FieldManager], declared: &Value, differences: &[Differen
     }
     // A field manager whose whole share consists of changed values is an editor, however large the share.
     let overwritten = |manager: &FieldManager| {
-        let changed =
-            differences.iter().filter(|difference| matches!(difference.mismatch, Mismatch::Changed { .. }));
+        let changed = differences.iter().filter(|difference| {
+            matches!(difference.mismatch, Mismatch::Changed { .. } | Mismatch::Extra { .. })
+        });
         changed.filter(|difference| manager.entry.owns(difference.owned_path())).count()
     };
     let leads = |(manager, share): (&FieldManager, usize)| {
         let rivals = with_share().filter(|(rival, _)| rival.entry.manager != manager.entry.manager);
         let rivals: Vec<_> = rivals.filter(|(rival, _)| rival.entry.subresource != "status").collect();
+        // Whoever creates a custom resource by an update owns `spec` itself. An operator that sends the object back owns
+        // only the values that it spells another way, which may be all that were declared.
+        let made_spec = (is_custom && declared["spec"].is_object() && !manager.entry.is_apply())
+            .then(|| manager.entry.added(&[Step::Field("spec")]));
+        let came_later =
+            made_spec == Some(false) || (manager.actor() == Actor::Controller && kubectl.contains(&true));
         let made_it = manager.entry.manager == kubectl::CREATE
+            || made_spec == Some(true)
             || manager.wrote_annotation
             || (manager.entry.is_apply() && rivals.is_empty());
         manager.could_deploy()
+            && (made_it || !came_later)
             && share > if made_it { 0 } else { overwritten(manager) }
             && rivals.iter().all(|(_, theirs)| *theirs < share)
     };

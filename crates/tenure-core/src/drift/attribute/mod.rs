@@ -2,9 +2,10 @@
 //!
 //! The API server records a field manager for each value. `classes` guesses from a field manager's name whether it is
 //! a person, a deployer or a controller, and `field_managers` finds the *applier*: the field manager through which the
-//! declaration gets into the cluster. With that, `blame` keeps the differences that count as drift, `origin` says
-//! whether the cluster or the source changed, and `masking` hides Secret values. `forecast` says what a Helm
-//! upgrade does about an edit, and `put_back` deals with values that a person owns without having changed them.
+//! declaration gets into the cluster. With that, `blame` keeps the differences that count as drift, less the `rewrites`
+//! that controllers may make. `origin` says whether the cluster or the source changed, and `masking` hides Secret
+//! values. `forecast` says what a Helm upgrade does about an edit, and `put_back` deals with values that a person owns
+//! without having changed them.
 //!
 //! `scan` has no manifests. For it, `deployed` tells what an object can be compared with, and if that is nothing,
 //! `edits` finds the fields that people wrote, and `made_by_hand` the objects that they made.
@@ -21,6 +22,7 @@ mod made_by_hand;
 mod masking;
 mod origin;
 pub(crate) mod put_back;
+mod rewrites;
 
 pub(crate) use blame::{Attributed, Attributor};
 pub(crate) use classes::Class;

@@ -5,9 +5,11 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use serde_json::Value;
 
 use super::defaults::Defaults;
+use super::extent::Extent;
+use super::order::Order;
 use super::scalars;
 use super::walk::{Mismatch, Walk};
-use crate::path::{self, Key, Step};
+use crate::path::{Key, Step};
 use crate::schema::{Identity, Type};
 
 impl<'a> Walk<'a> {
@@ -18,42 +20,57 @@ impl<'a> Walk<'a> {
             (Identity::Keys(keys), ..) => {
                 let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
                 let pairs = self.keyed(ty.item(), &keys, items(declared), items(live));
-                if self.order_changes_meaning(&pairs) {
+                if self.order_changes_meaning(&pairs, Order::Free) {
                     self.report_order(&keys, &pairs);
                 }
             }
             (Identity::Value, ..) => self.set(ty.item(), items(declared), items(live)),
             (Identity::Position, Some(whole_declared), Some(whole_live)) => {
                 let (declared, live) = (items(declared), items(live));
-                if self.same_items(ty.item(), declared, live) {
-                    return;
-                }
+                let Some(extent) = self.extent_of_items(ty.item(), declared, live) else { return };
                 match natural_keys(ty, declared, live) {
                     Some(keys) => self.by_natural_keys(ty.item(), keys, declared, live),
-                    None => self.report(Mismatch::Changed { declared: whole_declared, live: whole_live }),
+                    None => self
+                        .report_as(extent, Mismatch::Changed { declared: whole_declared, live: whole_live }),
                 }
             }
             (Identity::Position, ..) => {}
         }
     }
 
-    fn same_items(&self, item: Type<'_>, declared: &[Value], live: &[Value]) -> bool {
-        if declared.len() != live.len() {
-            return false;
-        }
+    /// How far two atomic lists differ. `None` if they are the same.
+    fn extent_of_items(&self, item: Type<'_>, declared: &[Value], live: &[Value]) -> Option<Extent> {
         // Items must match in order, except an autoscaler's metrics, which conversion between API versions
         // reorders.
-        if !item.name().ends_with(".MetricSpec") {
-            return declared
-                .iter()
-                .zip(live)
-                .all(|(declared, live)| self.same_atomic_value(item, declared, live));
+        let within = match item.name().ends_with(".MetricSpec") {
+            true => self.extent_in_any_order(item, declared, live),
+            false => self.extent_in_order(item, declared, live),
+        };
+        match within {
+            Some(Extent::Changed) if self.whole.are_merged_tolerations(&self.path, declared, live) => {
+                Some(Extent::Extended)
+            }
+            _ => within.max((live.len() > declared.len()).then_some(Extent::Extended)),
         }
+    }
+
+    /// Looks for the declared items among the live ones, which may have others between them.
+    fn extent_in_order(&self, item: Type<'_>, declared: &[Value], live: &[Value]) -> Option<Extent> {
+        let mut rest = live.iter();
+        let extent_of = |declared| {
+            let mut extents = rest.by_ref().map(|live| self.atomic_extent(item, declared, live));
+            extents.find(|extent| *extent < Some(Extent::Changed)).unwrap_or(Some(Extent::Changed))
+        };
+        declared.iter().filter_map(extent_of).max()
+    }
+
+    fn extent_in_any_order(&self, item: Type<'_>, declared: &[Value], live: &[Value]) -> Option<Extent> {
         let mut unmatched: Vec<&Value> = live.iter().collect();
-        declared.iter().all(|declared| {
+        let has_all = declared.iter().all(|declared| {
             let found = unmatched.iter().position(|live| self.same_atomic_value(item, declared, live));
             found.map(|index| unmatched.swap_remove(index)).is_some()
-        })
+        });
+        (!has_all).then_some(Extent::Changed)
     }
 
     /// Compares a list whose items are identified by their values, such as `finalizers`.
@@ -136,16 +153,20 @@ impl<'a> Walk<'a> {
         let outer = (self.tracked, self.in_atomic);
         (self.tracked, self.in_atomic) = (self.tracked.or(Some(self.path.len())), true);
         let pairs = self.keyed(item, keys, declared, live);
-        if is_reordered(&pairs) {
+        if self.order_changes_meaning(&pairs, Order::Matters) {
             self.report_order(keys, &pairs);
         }
         (self.tracked, self.in_atomic) = outer;
     }
 
-    fn order_changes_meaning(&self, pairs: &[Pair<'_>]) -> bool {
+    /// `otherwise` holds for a list whose name says nothing of its order.
+    fn order_changes_meaning(&self, pairs: &[Pair<'_>], otherwise: Order) -> bool {
         is_reordered(pairs)
-            && (path::ends_with(&self.path, &["initContainers"])
-                || (path::ends_with(&self.path, &["env"]) && changes_an_expansion(pairs)))
+            && match Order::of(&self.path).unwrap_or(otherwise) {
+                Order::Matters => true,
+                Order::OfVariables => changes_an_expansion(pairs),
+                Order::Free => false,
+            }
     }
 
     fn report_order(&mut self, keys: &[&str], pairs: &[Pair<'_>]) {
@@ -181,7 +202,8 @@ fn keys_of<'a>(item: Type<'a>, names: &[&'a str], value: &'a Value) -> Vec<Key<'
 /// Guesses the fields that identify the items of a custom resource's list, when its schema gives no keys.
 /// `None` if no candidate tells all the items apart.
 fn natural_keys(list: Type<'_>, declared: &[Value], live: &[Value]) -> Option<&'static [&'static str]> {
-    const CANDIDATES: [&[&str]; 3] = [&["containerPort", "protocol"], &["port", "protocol"], &["name"]];
+    const CANDIDATES: [&[&str]; 4] =
+        [&["containerPort", "protocol"], &["port", "protocol"], &["name"], &["mountPath"]];
     let identifies = |names: &[&str], items: &[Value]| {
         let mut seen = HashSet::new();
         items.iter().all(|item| {

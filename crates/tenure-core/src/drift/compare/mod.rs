@@ -12,16 +12,22 @@
 //! - A default that depends on other fields, such as a Service's `targetPort`, or that the server allocates,
 //!   such as its `clusterIP`: `computed_defaults`.
 //! - Two spellings of one value, such as `0.5` and `500m`: `scalars`.
-//! - Something that is never compared, or that the server rewrites: `normalize`.
+//! - Something that is never compared, or that the server rewrites: `normalize`, and `pod_admission` for a bare Pod.
+//! - A list whose order means nothing: `order`.
+//! - Something that is a difference, but no drift if a controller made it: `extent`.
 
 mod computed_defaults;
 mod defaults;
+mod extent;
 mod lists;
 pub(crate) mod live;
 pub(crate) mod normalize;
+mod order;
+mod pod_admission;
 mod quantity;
 mod scalars;
 mod walk;
 
+pub(crate) use extent::Extent;
 pub use quantity::Quantity;
 pub(crate) use walk::{Difference, Mismatch, Sides, differences};

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
+use super::pod_admission;
 use crate::GroupKind;
 use crate::deployers::kubectl::{LAST_APPLIED, RESTARTED_AT};
 use crate::deployers::{self, MANAGED_BY};
@@ -51,12 +52,7 @@ pub(crate) fn normalize(kind: &GroupKind, declared: &mut Value, live: &mut Value
     match (kind.group.as_str(), kind.kind.as_str()) {
         ("", "Secret") => fold_string_data(declared),
         ("", "Node") => [declared, live].into_iter().for_each(remove_condition_taints),
-        ("", "Pod") => {
-            remove_admitted_tolerations(declared, live);
-            for rules in ["/spec/affinity", "/spec/topologySpreadConstraints"] {
-                live.pointer_mut(rules).into_iter().for_each(remove_merged_label_keys);
-            }
-        }
+        ("", "Pod") => pod_admission::remove_admitted(declared, live),
         ("", "Service") if declared["spec"]["sessionAffinity"] != "ClientIP" => {
             remove(declared, &["spec"], &["sessionAffinityConfig"]);
         }
@@ -145,44 +141,5 @@ fn remove_condition_taints(node: &mut Value) {
     if let Some(Value::Array(taints)) = node.pointer_mut("/spec/taints") {
         taints
             .retain(|taint| !taint["key"].as_str().is_some_and(|key| key.starts_with("node.kubernetes.io/")));
-    }
-}
-
-/// Removes the tolerations that admission appends to a Pod. The applier owns the list as a whole, so the
-/// managed fields cannot tell them from declared ones.
-fn remove_admitted_tolerations(declared: &Value, live: &mut Value) {
-    let declared = declared["spec"]["tolerations"].as_array().map_or(0, Vec::len);
-    if let Some(Value::Array(tolerations)) = live.pointer_mut("/spec/tolerations") {
-        let mut appended = tolerations.split_off(declared.min(tolerations.len()));
-        appended.retain(|toleration| !is_admitted(toleration));
-        tolerations.append(&mut appended);
-    }
-}
-
-/// Whether admission adds such a toleration. Any `tolerationSeconds` matches, since that is a setting of the
-/// API server.
-fn is_admitted(toleration: &Value) -> bool {
-    let condition = toleration["key"].as_str().and_then(|key| key.strip_prefix("node.kubernetes.io/"));
-    toleration["operator"] == "Exists"
-        && match (condition, toleration["effect"].as_str()) {
-            (Some("not-ready" | "unreachable"), Some("NoExecute")) => {
-                toleration["tolerationSeconds"].is_number()
-            }
-            (Some("memory-pressure"), Some("NoSchedule")) => true,
-            _ => false,
-        }
-}
-
-/// The server adds an expression to a Pod's selector for each key in `matchLabelKeys` and `mismatchLabelKeys`.
-fn remove_merged_label_keys(rules: &mut Value) {
-    let listed = ["matchLabelKeys", "mismatchLabelKeys"].map(|field| rules[field].as_array().cloned());
-    let keys: Vec<Value> = listed.into_iter().flatten().flatten().collect();
-    if let Some(Value::Array(expressions)) = rules.pointer_mut("/labelSelector/matchExpressions") {
-        expressions.retain(|expression| !keys.contains(&expression["key"]));
-    }
-    match rules {
-        Value::Object(fields) => fields.values_mut().for_each(remove_merged_label_keys),
-        Value::Array(items) => items.iter_mut().for_each(remove_merged_label_keys),
-        _ => {}
     }
 }

@@ -1,4 +1,4 @@
-//! When two scalars mean the same. The schema's type decides, never how a value looks.
+//! When two scalars mean the same. The schema's type decides. How a value looks counts only in [`look_the_same`].
 
 use jiff::Timestamp;
 use serde_json::{Number, Value};
@@ -13,11 +13,11 @@ pub(crate) fn is_verbatim(ty: Type<'_>, value: &Value) -> bool {
     (value.is_string() || value.is_i64() && ty.scalar() == Some(Scalar::Integer)) && !is_respelled
 }
 
-pub(crate) fn same(ty: Type<'_>, declared: &Value, live: &Value) -> bool {
-    fn agree<T: PartialEq>(a: &Value, b: &Value, read: impl Fn(&str) -> Option<T>) -> bool {
-        a.as_str().and_then(&read).is_some_and(|a| Some(a) == b.as_str().and_then(&read))
-    }
+fn agree<T: PartialEq>(a: &Value, b: &Value, read: impl Fn(&str) -> Option<T>) -> bool {
+    a.as_str().and_then(&read).is_some_and(|a| Some(a) == b.as_str().and_then(&read))
+}
 
+pub(crate) fn same(ty: Type<'_>, declared: &Value, live: &Value) -> bool {
     declared == live
         || match (ty.scalar(), declared, live) {
             (Some(Scalar::Quantity), ..) => {
@@ -29,6 +29,20 @@ pub(crate) fn same(ty: Type<'_>, declared: &Value, live: &Value) -> bool {
             (_, Value::Number(declared), Value::Number(live)) => same_number(declared, live),
             _ => false,
         }
+}
+
+/// Whether two scalars read as the same duration, instant or amount, whatever their type. The schemas of custom resources
+/// often call those plain strings.
+pub(super) fn look_the_same(declared: &Value, live: &Value) -> bool {
+    let instant = |value: &Value| value.as_str()?.parse::<Timestamp>().ok();
+    let is_same_instant = instant(declared).zip(instant(live)).is_some_and(|(declared, live)| {
+        declared == live || (declared.as_second() == live.as_second() && live.subsec_nanosecond() == 0)
+    });
+    // Two strings without a unit may be versions, such as `1.10` and `1.1`.
+    let is_amount = |value: &Value| value.as_str().is_none_or(|text| text.ends_with(char::is_alphabetic));
+    let is_same_amount = (is_amount(declared) || is_amount(live))
+        && quantity(declared).is_some_and(|amount| Some(amount) == quantity(live));
+    is_same_instant || is_same_amount || agree(declared, live, duration)
 }
 
 /// Whether `live` is `declared` rounded to thousandths, as the server does in `requests`, `limits` and other

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::computed_defaults::FieldContext;
 use super::defaults::{self, Defaults};
+use super::extent::{Extent, speaks_when_empty};
 use super::scalars;
 use crate::ObjectRef;
 use crate::path::{self, Step};
@@ -29,6 +30,7 @@ pub(crate) struct Difference<'a> {
     /// How many steps of the path the managed fields track, if not all. They stop at an atomic value.
     pub tracked: Option<usize>,
     pub mismatch: Mismatch<'a>,
+    pub extent: Extent,
 }
 
 impl<'a> Difference<'a> {
@@ -68,7 +70,7 @@ pub(crate) enum Mismatch<'a> {
         live: &'a Value,
         within: Vec<Difference<'a>>,
     },
-    /// Live and undeclared inside a declared atomic value. It is drift whichever field manager wrote it.
+    /// Live and undeclared inside a declared atomic value, whose last writer answers for it.
     Extra {
         live: &'a Value,
     },
@@ -81,14 +83,23 @@ pub(crate) enum Mismatch<'a> {
 }
 
 pub(crate) fn differences<'a>(whole: Sides<'a>, root: Type<'a>, with_defaults: bool) -> Vec<Difference<'a>> {
-    let mut walk =
-        Walk { whole, path: Vec::new(), tracked: None, in_atomic: false, with_defaults, found: Vec::new() };
+    let mut walk = Walk {
+        whole,
+        is_custom: !root.is_go(),
+        path: Vec::new(),
+        tracked: None,
+        in_atomic: false,
+        with_defaults,
+        found: Vec::new(),
+    };
     walk.compare_values(root, whole.declared, whole.live, &Defaults::NONE);
     walk.found
 }
 
 pub(crate) struct Walk<'a> {
-    whole: Sides<'a>,
+    pub whole: Sides<'a>,
+    /// The object is a custom resource.
+    is_custom: bool,
     pub path: Vec<Step<'a>>,
     pub tracked: Option<usize>,
     pub in_atomic: bool,
@@ -106,13 +117,17 @@ enum Intent<'a> {
 
 impl<'a> Walk<'a> {
     pub(crate) fn report(&mut self, mismatch: Mismatch<'a>) {
-        let mismatch = match mismatch {
+        self.report_as(Extent::Changed, mismatch);
+    }
+
+    pub(crate) fn report_as(&mut self, extent: Extent, mismatch: Mismatch<'a>) {
+        let (extent, mismatch) = match mismatch {
             Mismatch::Changed { declared, live } if is_withheld(declared) || is_withheld(live) => {
-                Mismatch::Withheld
+                (Extent::Changed, Mismatch::Withheld)
             }
-            mismatch => mismatch,
+            mismatch => (extent, mismatch),
         };
-        self.found.push(Difference { path: self.path.clone(), tracked: self.tracked, mismatch });
+        self.found.push(Difference { path: self.path.clone(), tracked: self.tracked, mismatch, extent });
     }
 
     pub(crate) fn at(&mut self, step: Step<'a>, visit: impl FnOnce(&mut Self)) {
@@ -130,12 +145,18 @@ impl<'a> Walk<'a> {
 
     /// Whether two atomic values are the same. The live one may have gained defaults, and nothing else.
     pub(crate) fn same_atomic_value(&self, ty: Type<'_>, declared: &Value, live: &Value) -> bool {
+        self.atomic_extent(ty, declared, live).is_none()
+    }
+
+    /// How far two atomic values differ. `None` if they are the same.
+    pub(crate) fn atomic_extent(&self, ty: Type<'_>, declared: &Value, live: &Value) -> Option<Extent> {
         if declared == live {
-            return true;
+            return None;
         }
         let path = self.path.clone();
         let mut walk = Walk {
             whole: self.whole,
+            is_custom: self.is_custom,
             path,
             tracked: None,
             in_atomic: true,
@@ -148,7 +169,7 @@ impl<'a> Walk<'a> {
             }
             _ => walk.compare_values(ty, declared, live, &Defaults::NONE),
         }
-        walk.found.is_empty()
+        greatest_extent(&walk.found)
     }
 
     /// Compares a value that both sides have.
@@ -159,10 +180,8 @@ impl<'a> Walk<'a> {
         live: &'a Value,
         defaults: &Defaults<'_>,
     ) {
-        let same = match (declared, live) {
-            (Value::Object(_), Value::Object(_)) if ty.is_atomic() => {
-                self.same_atomic_value(ty, declared, live)
-            }
+        let extent = match (declared, live) {
+            (Value::Object(_), Value::Object(_)) if ty.is_atomic() => self.atomic_extent(ty, declared, live),
             (Value::Object(declared), Value::Object(live)) => {
                 return self.entries(ty, declared, live, defaults);
             }
@@ -172,11 +191,12 @@ impl<'a> Walk<'a> {
             (Value::Null, Value::Object(live)) if ty.is_go() => {
                 return self.entries(ty, &NO_ENTRIES, live, defaults);
             }
-            (Value::Null, _) if ty.is_go() => is_zero(live) || live.is_null(),
-            _ => scalars::same(ty, declared, live),
+            (Value::Null, _) if ty.is_go() && is_zero(live) => None,
+            _ if scalars::same(ty, declared, live) => None,
+            _ => Some(Extent::of_change(self.is_custom, &self.path, ty, (declared, live))),
         };
-        if !same {
-            self.report(Mismatch::Changed { declared, live });
+        if let Some(extent) = extent {
+            self.report_as(extent, Mismatch::Changed { declared, live });
         }
     }
 
@@ -229,10 +249,10 @@ impl<'a> Walk<'a> {
             (Intent::Unset(declared), Some(live)) => match defaults(self) {
                 Defaults::Any if !self.in_atomic => self.report(Mismatch::Allocated { declared, live }),
                 defaults if self.is_default(ty, live, &defaults) => {}
-                _ => self.report(Mismatch::Changed { declared, live }),
+                _ => self.report_as(Extent::of_filling(key, declared), Mismatch::Changed { declared, live }),
             },
             (Intent::Value(declared), None) if known.is_none() => self.report(Mismatch::Pruned { declared }),
-            (Intent::Value(declared), None) => self.removed(ty, declared),
+            (Intent::Value(declared), None) => self.removed(parent, key, ty, declared),
             (Intent::Value(declared), Some(live)) => {
                 if !is_overridden(parent, key, (declared, live), self.whole, &self.path) {
                     // Only a Go map gains entries by default. A declared struct brings its fields' own defaults.
@@ -249,13 +269,13 @@ impl<'a> Walk<'a> {
     }
 
     /// Reports the smallest parts of a declared value that the live object lacks.
-    fn removed(&mut self, ty: Type<'a>, declared: &'a Value) {
+    fn removed(&mut self, parent: Type<'a>, key: &str, ty: Type<'a>, declared: &'a Value) {
         let before = self.found.len();
         match declared {
             Value::Object(entries) if ty.is_atomic() => {
                 let parts = self.collect(|walk| walk.entries(ty, entries, &NO_ENTRIES, &Defaults::NONE));
-                if !parts.is_empty() {
-                    self.report(Mismatch::Removed { declared });
+                if let Some(extent) = greatest_extent(&parts) {
+                    self.report_as(extent, Mismatch::Removed { declared });
                 }
             }
             Value::Object(entries) => self.entries(ty, entries, &NO_ENTRIES, &Defaults::NONE),
@@ -263,7 +283,11 @@ impl<'a> Walk<'a> {
             _ => {}
         }
         if self.found.len() == before && !(declared.is_object() && empty_means_absent(ty)) {
-            self.report(Mismatch::Removed { declared });
+            let extent = Extent::of_removal(self.is_custom, &self.path, (parent, ty), declared);
+            self.report_as(extent, Mismatch::Removed { declared });
+        }
+        if speaks_when_empty(key, ty, declared) {
+            self.found.iter_mut().skip(before).for_each(|part| part.extent = Extent::Changed);
         }
     }
 
@@ -307,8 +331,14 @@ impl<'a> Walk<'a> {
     }
 
     fn undeclared(&mut self, live: &'a Value, within: Vec<Difference<'a>>) {
-        self.report(if self.in_atomic { Mismatch::Extra { live } } else { Mismatch::Added { live, within } });
+        let mismatch =
+            if self.in_atomic { Mismatch::Extra { live } } else { Mismatch::Added { live, within } };
+        self.report_as(Extent::of_addition(self.is_custom, live), mismatch);
     }
+}
+
+fn greatest_extent(differences: &[Difference<'_>]) -> Option<Extent> {
+    differences.iter().map(|difference| difference.extent).max()
 }
 
 /// The declared keys, and then those that are only live, each with its values.

@@ -7,3 +7,4 @@ mod exact;
 pub mod lab;
 mod made_by_hand;
 mod narrowing;
+mod operators;
