@@ -1,6 +1,6 @@
 //! The cluster as one caller of `tenure serve` sees it: with their default namespace, and limited to their rights.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
@@ -121,8 +121,19 @@ impl ClusterReader for CallerView {
         self.rights.as_deref().map_or(&Unrestricted, |rights| rights)
     }
 
-    fn own_namespaces(&self) -> Vec<&str> {
-        let granted = self.rights.iter().flat_map(|rights| rights.namespaces());
-        granted.chain([self.about.namespace.as_str()]).collect()
+    fn all_namespaces(&self) -> Option<BTreeSet<String>> {
+        crate::list_namespaces(self).ok()
+    }
+
+    fn namespaces_to_try(&self, resource: &Resource) -> BTreeSet<String> {
+        let mut namespaces = match &self.rights {
+            Some(rights) if self.denial(resource, Namespaces::All).is_some() => {
+                rights.namespaces().map(str::to_owned).collect()
+            }
+            _ => self.reader.namespaces_to_try(resource),
+        };
+        let named = Some(&self.about.namespace).filter(|own| **own != self.reader.about().namespace);
+        namespaces.extend(named.cloned());
+        namespaces
     }
 }

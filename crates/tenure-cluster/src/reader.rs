@@ -1,12 +1,13 @@
 //! The reads that a live cluster, a snapshot and the watch cache all answer.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::ownership::{Access, Unrestricted};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup, Namespaces};
+use tenure_core::{ApiVersion, Gap, Lookup, Namespaces, Reason};
 
 use crate::gather::Costs;
 
@@ -25,6 +26,12 @@ pub trait ClusterReader: Sync {
     /// One page of a list. `resume` comes from the page before.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError>;
 
+    /// The names of all namespaces, if the caller may list them. Asked only after a refused list of the whole cluster.
+    fn all_namespaces(&self) -> Option<BTreeSet<String>>;
+
+    /// The namespaces in which the caller can probably list a kind, after its list of the whole cluster was refused.
+    fn namespaces_to_try(&self, resource: &Resource) -> BTreeSet<String>;
+
     /// Such as `v1.34.3`, if the reader knows it.
     fn version(&self) -> Option<String> {
         None
@@ -35,17 +42,17 @@ pub trait ClusterReader: Sync {
     fn access(&self) -> &dyn Access {
         &Unrestricted
     }
-
-    /// The namespaces in which the caller probably has rights. These are tried even if the caller may not list
-    /// namespaces.
-    fn own_namespaces(&self) -> Vec<&str> {
-        vec![&self.about().namespace]
-    }
 }
 
 /// Where a get looks: in the object's namespace or, for a cluster-scoped kind, in the whole cluster.
 pub(crate) fn scope_of<'n>(resource: &Resource, namespace: &'n str) -> Namespaces<'n> {
     Namespaces::from_api(resource.scope(namespace))
+}
+
+/// The gap of a read that the caller has no right to.
+pub(crate) fn denied(resource: &Resource, within: Namespaces<'_>) -> Gap {
+    let detail = format!("you may not read {}", resource.collection_in(within.to_api()));
+    Gap::new(&resource.group_kind(), within.to_api(), Reason::Denied, detail)
 }
 
 /// Which cluster a reader reads.

@@ -1,8 +1,12 @@
 //! Resolves what the user typed, such as `deploy/web` or `pods -A`, to objects.
 
-use tenure_cluster::{ClusterReader, Form, List, at_once};
+use std::collections::{HashMap, HashSet};
+
+use tenure_cluster::{ClusterReader, Form, List, at_once, no_such_namespace};
+use tenure_core::health::can_be_unhealthy;
 use tenure_core::naming::{self, Named, NamingError};
-use tenure_core::questions::{Presence, Subject};
+use tenure_core::ownership::Object;
+use tenure_core::questions::{Presence, Subject, Sweep};
 use tenure_core::{Gap, Lookup, Namespaces, ObjectRef};
 
 use crate::reads::{Search, chosen_namespaces};
@@ -52,6 +56,9 @@ pub(crate) fn expand(
                 let (mut listed, unlisted) = search.run(&[resource], |kind, item| {
                     Some(ObjectRef::new(&kind.group, &kind.kind, item.namespace, item.name))
                 });
+                if listed.is_empty() && resource.namespaced {
+                    gaps.extend(no_such_namespace(reader, within));
+                }
                 listed.sort();
                 objects.extend(listed);
                 gaps.extend(unlisted);
@@ -60,9 +67,46 @@ pub(crate) fn expand(
             Lookup::Absent => {}
         }
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     objects.retain(|object| seen.insert(object.clone()));
     Ok((objects, gaps))
+}
+
+/// The objects of all namespaced kinds that can be unhealthy, less those that `status` finds below another of them, and
+/// the gaps.
+pub(crate) fn with_health(reader: &dyn ClusterReader, selection: &Selection) -> (Vec<ObjectRef>, Vec<Gap>) {
+    let discovery = reader.discovery();
+    let resources =
+        Vec::from_iter(discovery.collectable().filter(|it| it.namespaced && can_be_unhealthy(it)));
+    let within = chosen_namespaces(reader, selection.all_namespaces);
+    let search = Search { reader, within, labels: &selection.labels, form: Form::Metadata };
+    let (listed, mut gaps) = search.run(&resources, |kind, item| {
+        let object = Object::from_json(kind, item.json.get()).ok();
+        Some((ObjectRef::new(&kind.group, &kind.kind, item.namespace, item.name), object))
+    });
+    gaps.extend(discovery.gaps());
+
+    let by_uid: HashMap<&str, &ObjectRef> =
+        listed.iter().filter_map(|(id, object)| Some((object.as_ref()?.uid(), id))).collect();
+    let mut sweeps = HashMap::new();
+    let mut is_below = |id: &ObjectRef, owner: &ObjectRef| {
+        let sweep = sweeps
+            .entry(owner.group_kind())
+            .or_insert_with(|| Sweep::below(discovery, std::slice::from_ref(owner)));
+        // Objects of one kind may own each other, and would then all be left out.
+        owner.group_kind() != id.group_kind()
+            && owner.namespace == id.namespace
+            && sweep.resources.iter().any(|resource| id.is(&resource.api.group, &resource.kind))
+    };
+    let mut objects = Vec::new();
+    for (id, object) in &listed {
+        let controller = object.iter().flat_map(Object::references).find(|reference| reference.controller);
+        if !controller.and_then(|it| by_uid.get(it.uid.as_str())).is_some_and(|owner| is_below(id, owner)) {
+            objects.push(id.clone());
+        }
+    }
+    objects.sort();
+    (objects, gaps)
 }
 
 /// If the subject is absent, suggests an object that the user may have meant. This is only a hint, so it reads just the

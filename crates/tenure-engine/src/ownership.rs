@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tenure_cluster::ClusterReader;
+use tenure_cluster::{ClusterReader, no_such_namespace};
 use tenure_core::Namespaces;
 use tenure_core::naming::{Named, NamingError};
 use tenure_core::ownership::View;
@@ -50,5 +50,10 @@ pub fn impact(reader: &dyn ClusterReader, named: &Named) -> Result<ImpactReport,
 }
 
 pub fn orphans(reader: &dyn ClusterReader, all_namespaces: bool) -> OrphansReport {
-    questions::orphans(&mut inquiry(reader, &observe(reader)), chosen_namespaces(reader, all_namespaces))
+    let searched = chosen_namespaces(reader, all_namespaces);
+    let mut report = questions::orphans(&mut inquiry(reader, &observe(reader)), searched);
+    if report.examined == 0 {
+        report.coverage.add(no_such_namespace(reader, searched));
+    }
+    report
 }

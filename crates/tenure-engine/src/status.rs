@@ -9,10 +9,10 @@ use tenure_cluster::ClusterReader;
 use tenure_core::deployers::apply_set::{ApplySet, SetName};
 use tenure_core::naming::{Named, NamingError};
 use tenure_core::questions::{self, Below, Presence, StatusReport, Sweep};
-use tenure_core::{Lookup, ObjectRef};
+use tenure_core::{Lookup, ObjectRef, Reason};
 
 use crate::baseline::Resolved;
-use crate::naming::{Selection, expand, suggest};
+use crate::naming::{Selection, expand, suggest, with_health};
 use crate::observations::Observations;
 use crate::ownership::inquiry;
 use crate::{Declared, Error, OpenCluster, Progress, Target};
@@ -22,13 +22,17 @@ const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
     .with_max_delay(Duration::from_secs(2))
     .without_max_times();
 
-/// The health of named objects, with all that they own and manage.
+/// A reader finds out only once where the user may read, so a wait that is refused something connects again this often.
+const RIGHTS_LAST: Duration = Duration::from_secs(60);
+
+/// The health of named objects, with all that they own and manage. With none named, that of all selected objects.
 pub fn status(
     reader: &dyn ClusterReader,
     named: &[Named],
     selection: &Selection,
 ) -> Result<StatusReport, NamingError> {
-    let (subjects, unlisted) = expand(reader, named, selection)?;
+    let (subjects, unlisted) =
+        if named.is_empty() { with_health(reader, selection) } else { expand(reader, named, selection)? };
     let mut report = status_of(reader, subjects);
     report.coverage.add(unlisted);
     report.objects.iter_mut().for_each(|entry| suggest(reader, &mut entry.subject));
@@ -81,6 +85,7 @@ pub fn wait<E>(
     ask: impl Fn(&dyn ClusterReader) -> Result<StatusReport, E>,
 ) -> Result<StatusReport, E> {
     let (start, mut pauses) = (Instant::now(), PAUSES.build());
+    let mut opened = start;
     loop {
         let report = ask(&*reader)?;
         let left = timeout.saturating_sub(start.elapsed());
@@ -92,10 +97,11 @@ pub fn wait<E>(
         // A kind that is not served may have its CRD deployed while this waits, so connect again to read discovery
         // afresh.
         let mut absent = report.asked().filter(|entry| entry.subject.read == Presence::Absent);
-        if absent
-            .any(|entry| reader.discovery().preferred(&entry.subject.object.group_kind()) == Lookup::Absent)
-        {
-            reader = target.open().unwrap_or(reader);
+        let lacks_kind = absent
+            .any(|entry| reader.discovery().preferred(&entry.subject.object.group_kind()) == Lookup::Absent);
+        let is_refused = report.coverage.gaps.iter().any(|gap| gap.reason == Reason::Denied);
+        if lacks_kind || is_refused && opened.elapsed() > RIGHTS_LAST {
+            (reader, opened) = (target.open().unwrap_or(reader), Instant::now());
         }
     }
 }

@@ -49,7 +49,8 @@ pub struct Diff {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Status {
-    /// Each is TYPE/NAME, such as `deploy/web`, or TYPE for all of a type, such as `statefulsets`.
+    /// Each is TYPE/NAME, such as `deploy/web`, or TYPE for all of a type, such as `statefulsets`. With `allNamespaces`, an
+    /// empty list stands for all that has a health.
     pub objects: Vec<String>,
     /// The namespace to look in; by default the server's.
     pub namespace: Option<String>,

@@ -3,7 +3,7 @@
 #[cfg(test)]
 mod gathering;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -17,6 +17,7 @@ use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef, Reason};
 #[cfg(test)]
 pub(crate) use self::gathering::{gathered, outcome, places};
 use crate::pages::selection;
+use crate::reach::{Reviewer, Rules, Surveyed};
 use crate::{About, ClusterReader, ClusterWriter, Form, Item, List, Page, PageError, Write};
 
 /// An OpenAPI document with one kind: a ConfigMap that has an atomic map, and a keyed list whose key has a default.
@@ -49,7 +50,7 @@ pub fn resource(api: &str, kind: &str) -> Resource {
 }
 
 /// Says why a request fails, if it does. A request reads like `get secrets shop/db`, `list secrets shop where
-/// owner=helm` or `list secrets * from 500`.
+/// owner=helm`, `list secrets * from 500` or `review shop`.
 type Faults = Box<dyn Fn(&str) -> Option<Reason> + Send + Sync>;
 
 pub struct Fake {
@@ -62,6 +63,11 @@ pub struct Fake {
     pub expiries: Mutex<usize>,
     pub tells_remaining: bool,
     pub largest_page: usize,
+    /// Stands in for the status of every review of rules. Without it, a review tells which lists `faults` does not deny.
+    pub review: Option<Value>,
+    pub context_namespaces: &'static [&'static str],
+    /// Forgotten when an object changes, as if a new run began.
+    surveyed: Mutex<Option<Arc<Surveyed>>>,
     requests: Mutex<Vec<String>>,
 }
 
@@ -78,6 +84,9 @@ impl Fake {
             expiries: Mutex::new(0),
             tells_remaining: true,
             largest_page: usize::MAX,
+            review: None,
+            context_namespaces: &[],
+            surveyed: Mutex::default(),
             requests: Mutex::default(),
         }
     }
@@ -95,10 +104,12 @@ impl Fake {
         }
         let key = (resource.kind.clone(), namespace.into(), name.into());
         self.objects.lock().extend(to_raw_value(&object).map(|json| (key, json)));
+        self.surveyed.lock().take();
     }
 
     pub fn remove(&self, resource: &Resource, namespace: &str, name: &str) {
         self.objects.lock().remove(&(resource.kind.clone(), namespace.into(), name.into()));
+        self.surveyed.lock().take();
     }
 
     pub fn with_all(self, resource: &Resource, places: &[(String, String)]) -> Self {
@@ -129,6 +140,10 @@ impl Fake {
         let mut requests = self.requests.lock().clone();
         requests.sort();
         requests
+    }
+
+    fn surveyed(&self) -> Arc<Surveyed> {
+        self.surveyed.lock().get_or_insert_with(|| Arc::new(Surveyed::of(self))).clone()
     }
 
     fn receive(&self, resource: &Resource, namespace: &str, request: String) -> Result<(), Gap> {
@@ -164,6 +179,14 @@ impl ClusterReader for Fake {
         self.objects.lock().get(&key).cloned().map_or(Lookup::Absent, Lookup::Present)
     }
 
+    fn all_namespaces(&self) -> Option<BTreeSet<String>> {
+        self.surveyed().all.clone()
+    }
+
+    fn namespaces_to_try(&self, resource: &Resource) -> BTreeSet<String> {
+        self.surveyed().reach.namespaces("list", resource)
+    }
+
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
         let scope = list.within.only().unwrap_or("*");
         let from = resume.map(|resume| format!(" from {resume}")).unwrap_or_default();
@@ -195,6 +218,32 @@ impl ClusterReader for Fake {
             resume: (remaining > 0).then(|| (start + list.limit).to_string()),
             remaining: self.tells_remaining.then_some(remaining),
         })
+    }
+}
+
+impl Reviewer for Fake {
+    fn rules(&self, namespace: &str) -> Rules {
+        if self.receive(&resource("v1", ""), namespace, format!("review {namespace}")).is_err() {
+            return Rules::default();
+        }
+        let is_allowed = |it: &&Resource| {
+            (self.faults)(&format!("list {} {namespace}", it.plural)) != Some(Reason::Denied)
+        };
+        let rule =
+            |it: &Resource| json!({"verbs": ["list"], "apiGroups": [it.api.group], "resources": [it.plural]});
+        let rules = Value::from_iter(self.discovery.resources.iter().filter(is_allowed).map(rule));
+        Rules::of_review(
+            self.review.as_ref().unwrap_or(&json!({"resourceRules": rules, "incomplete": false})),
+        )
+    }
+
+    fn own_namespaces(&self) -> BTreeSet<String> {
+        self.context_namespaces
+            .iter()
+            .copied()
+            .chain([self.about.namespace.as_str()])
+            .map(str::to_owned)
+            .collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Finds, merges and chooses among kubeconfig files, by kubectl's rules.
 
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -16,6 +17,8 @@ pub(super) struct Chosen {
     /// How the context was chosen, for messages. An example is `given by --context`.
     pub how: String,
     pub namespace: Option<String>,
+    /// The namespaces that this and all other contexts for the same server name.
+    pub context_namespaces: BTreeSet<String>,
     pub cluster: Cluster,
     pub user: AuthInfo,
     pub user_entry: UserEntry,
@@ -80,7 +83,14 @@ pub(super) fn choose(environment: &Environment, connection: &Connection) -> Resu
         });
     };
     let context = named.context.clone().unwrap_or_default();
-    let cluster = configs().flat_map(|config| &config.clusters).find(|named| named.name == context.cluster);
+    let cluster = |name: &str| {
+        configs().flat_map(|config| &config.clusters).find(|named| named.name == name)?.cluster.as_ref()
+    };
+    let server = |name: &str| cluster(name).map(|cluster| &cluster.server);
+    let siblings = contexts()
+        .filter_map(|named| named.context.as_ref())
+        .filter(|other| server(&other.cluster) == server(&context.cluster));
+    let context_namespaces = siblings.filter_map(|it| non_empty(&it.namespace)).map(str::to_owned).collect();
     let mut users =
         files.iter().flat_map(|(path, config)| config.auth_infos.iter().map(move |named| (*path, named)));
     let user = users.find(|(_, named)| Some(&named.name) == context.user.as_ref());
@@ -88,7 +98,8 @@ pub(super) fn choose(environment: &Environment, connection: &Connection) -> Resu
         context: name.to_owned(),
         how,
         namespace: context.namespace,
-        cluster: cluster.and_then(|named| named.cluster.clone()).unwrap_or_default(),
+        context_namespaces,
+        cluster: cluster(&context.cluster).cloned().unwrap_or_default(),
         user: user.and_then(|(_, named)| named.auth_info.clone()).unwrap_or_default(),
         user_entry: user
             .map(|(file, named)| UserEntry { file: file.clone(), name: named.name.clone() })
@@ -180,10 +191,12 @@ fn in_cluster(environment: &Environment) -> Option<Chosen> {
         false => format!("https://{host}:{port}"),
     };
     let mounted_namespace = || Some(fs::read_to_string(file("namespace")?).ok()?.trim().to_owned());
+    let namespace = environment.text("POD_NAMESPACE").map(str::to_owned).or_else(mounted_namespace);
     Some(Chosen {
         context: "in-cluster".to_owned(),
         how: "the pod's service account".to_owned(),
-        namespace: environment.text("POD_NAMESPACE").map(str::to_owned).or_else(mounted_namespace),
+        context_namespaces: non_empty(&namespace).map(str::to_owned).into_iter().collect(),
+        namespace,
         cluster: Cluster {
             server: Some(server),
             certificate_authority: file("ca.crt"),

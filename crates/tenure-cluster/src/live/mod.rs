@@ -33,7 +33,8 @@ mod verifier;
 mod watches;
 mod writes;
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::value::RawValue;
 use tenure_core::apply::Rejection;
@@ -50,7 +51,8 @@ pub use self::reviews::{Action, ReviewError, User};
 use self::schema_cache::SchemaCache;
 use self::target::Target;
 use self::transport::Transport;
-pub(crate) use self::watches::{Event, SHORT_WATCH, WatchError, version_of};
+pub(crate) use self::watches::{Event, SHORT_WATCH, WatchError, is_denied_watch, version_of};
+use crate::reach::Surveyed;
 use crate::threads::overlap;
 use crate::{About, ClusterReader, ClusterWriter, Form, List, Page, PageError, Write};
 
@@ -60,6 +62,9 @@ pub struct Live {
     discovery: Discovery,
     openapi: OpenApi,
     transport: Arc<Transport>,
+    /// The namespaces of all contexts for this cluster.
+    context_namespaces: BTreeSet<String>,
+    surveyed: OnceLock<Surveyed>,
 }
 
 impl Live {
@@ -83,7 +88,14 @@ impl Live {
         let discovery = discovery.map_err(|failure| target.error(&failure))?;
         let about =
             About { context: target.context, namespace: target.config.default_namespace, taken: None };
-        Ok(Self { about, discovery, openapi, transport: Arc::new(transport) })
+        Ok(Self {
+            about,
+            discovery,
+            openapi,
+            transport: Arc::new(transport),
+            context_namespaces: target.context_namespaces,
+            surveyed: OnceLock::new(),
+        })
     }
 
     /// A reader on the same connection, with the kinds and schemas that the cluster serves now. `None` if the cluster
@@ -96,6 +108,8 @@ impl Live {
             discovery: discovery.ok()?,
             openapi: openapi?,
             transport: self.transport.clone(),
+            context_namespaces: self.context_namespaces.clone(),
+            surveyed: OnceLock::new(),
         })
     }
 
@@ -110,6 +124,10 @@ impl Live {
 
     pub(crate) fn has_denied_schemas(&self) -> bool {
         !self.openapi.denied().is_empty()
+    }
+
+    fn surveyed(&self) -> &Surveyed {
+        self.surveyed.get_or_init(|| Surveyed::of(self))
     }
 }
 
@@ -132,6 +150,14 @@ impl ClusterReader for Live {
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
         objects::page(&self.transport, list, resume)
+    }
+
+    fn all_namespaces(&self) -> Option<BTreeSet<String>> {
+        self.surveyed().all.clone()
+    }
+
+    fn namespaces_to_try(&self, resource: &Resource) -> BTreeSet<String> {
+        self.surveyed().reach.namespaces("list", resource)
     }
 
     fn version(&self) -> Option<String> {

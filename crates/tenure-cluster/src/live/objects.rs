@@ -13,7 +13,7 @@ use super::breaker::Topic;
 use super::failure::Failure;
 use super::identity::identify;
 use super::transport::{JSON, Transport};
-use crate::reader::scope_of;
+use crate::reader::{denied, scope_of};
 use crate::{Form, List, Page, PageError};
 
 pub(super) const METADATA: &str =
@@ -140,11 +140,10 @@ fn unaddressable(resource: &Resource, within: Namespaces<'_>) -> Gap {
 }
 
 pub(super) fn gap(resource: &Resource, within: Namespaces<'_>, failure: &Failure) -> Gap {
-    let what = resource.collection_in(within.to_api());
-    let detail = match failure.reason() {
-        Reason::Denied => format!("you may not read {what}"),
-        _ => format!("cannot read {what}: {failure}"),
-    };
+    if failure.reason() == Reason::Denied {
+        return denied(resource, within);
+    }
+    let detail = format!("cannot read {}: {failure}", resource.collection_in(within.to_api()));
     Gap::new(&resource.group_kind(), within.to_api(), failure.reason(), detail)
 }
 

@@ -1,6 +1,6 @@
 //! Asks the API server who a token is, and what a user may do. These requests store nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use http::Request;
 use http::header::{ACCEPT, CONTENT_TYPE};
@@ -13,6 +13,7 @@ use tenure_core::discovery::Resource;
 use super::Live;
 use super::breaker::Topic;
 use super::transport::JSON;
+use crate::reach::{Reviewer, Rules};
 
 /// An authenticated user.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -85,5 +86,18 @@ impl Live {
         let reply = reply.map_err(|failure| ReviewError { resource, cause: failure.to_string() })?;
         let mut reply: BTreeMap<String, Value> = serde_json::from_slice(&reply).unwrap_or_default();
         Ok(reply.remove("status").unwrap_or_default())
+    }
+}
+
+impl Reviewer for Live {
+    fn rules(&self, namespace: &str) -> Rules {
+        let spec = json!({"namespace": namespace});
+        Rules::of_review(
+            &self.review("authorization.k8s.io", "selfsubjectrulesreviews", &spec).unwrap_or_default(),
+        )
+    }
+
+    fn own_namespaces(&self) -> BTreeSet<String> {
+        self.context_namespaces.iter().chain([&self.about.namespace]).cloned().collect()
     }
 }

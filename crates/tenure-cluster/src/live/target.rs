@@ -1,5 +1,6 @@
 //! Works out the server, the proxy and the user from a kubeconfig and the flags. This runs no program.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use http::header::USER_AGENT;
@@ -18,6 +19,7 @@ const AUTHORITY: &str = "certificate-authority";
 pub(super) struct Target {
     pub context: String,
     chosen: String,
+    pub context_namespaces: BTreeSet<String>,
     pub config: Config,
     pub user_entry: UserEntry,
     pub environment: Environment,
@@ -27,9 +29,16 @@ impl Target {
     pub fn load(environment: &Environment, connection: &Connection) -> Result<Self, ConnectError> {
         let chosen = kubeconfig::choose(environment, connection)?;
         let config = configure(&chosen, environment, connection);
-        let Chosen { context, how: chosen, user_entry, .. } = chosen;
+        let Chosen { context, how: chosen, context_namespaces, user_entry, .. } = chosen;
         match config {
-            Ok(config) => Ok(Self { context, chosen, config, user_entry, environment: environment.clone() }),
+            Ok(config) => Ok(Self {
+                context,
+                chosen,
+                context_namespaces,
+                config,
+                user_entry,
+                environment: environment.clone(),
+            }),
             Err(cause) => Err(ConnectError::Unusable { context, chosen, cause }),
         }
     }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use http::StatusCode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tenure_core::Gap;
 use tenure_core::metadata::Metadata;
+use tenure_core::{Gap, Reason};
 
 use super::failure::{Failure, Refusal};
 use super::identity::identify;
@@ -42,6 +42,11 @@ struct Line {
 /// The `resourceVersion` of an object, a bookmark or a list.
 pub(crate) fn version_of(json: &str) -> String {
     Metadata::of(json).unwrap_or_default().resource_version().to_owned()
+}
+
+/// Whether this is the gap of a refused watch, and not of a refused list or get.
+pub(crate) fn is_denied_watch(gap: &Gap) -> bool {
+    gap.reason == Reason::Denied && gap.detail.starts_with("you may not watch ")
 }
 
 impl Live {

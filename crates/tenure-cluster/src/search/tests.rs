@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::*;
 use crate::fake::{Fake, resource};
+use crate::{Form, List, list_all};
 
 const NAMESPACES: [&str; 3] = ["bank", "lab", "shop"];
 
@@ -70,23 +71,15 @@ fn a_refusal_stays_as_one_gap_unless_every_namespace_was_listed() {
 }
 
 #[test]
-fn other_kinds_are_tried_only_where_a_probe_was_allowed_and_in_the_callers_namespace() {
+fn searches_share_one_survey_and_list_only_where_they_may() {
     let cluster = cluster().listing_only(&["bank"], true);
+    assert_eq!(searched(&cluster, &[core("Gadget")], Namespaces::All), ["Gadget bank", "list gadgets *"]);
+    assert_eq!(searched(&cluster, &[core("ConfigMap")], Namespaces::All)[0], "ConfigMap bank");
     assert_eq!(
-        searched(&cluster, &["Gadget", "ConfigMap"].map(core), Namespaces::All),
-        ["ConfigMap bank, Gadget bank", "list configmaps *, list gadgets *"]
+        cluster.requests().join(", "),
+        "list configmaps *, list configmaps bank, list gadgets *, list gadgets bank, list namespaces *, \
+         review bank, review lab, review shop"
     );
-    let mut requests = cluster.requests();
-    requests.retain(|request| request.contains("gadgets"));
-    assert_eq!(requests, ["list gadgets *", "list gadgets bank", "list gadgets shop"]);
-}
-
-#[test]
-fn a_custom_kind_with_the_name_of_a_probe_is_no_probe() {
-    let is_allowed = |request: &str| ["list namespaces *", "list gadgets bank"].contains(&request);
-    let cluster = cluster().failing(move |request| (!is_allowed(request)).then_some(Reason::Denied));
-    let resources = [resource("serving.knative.dev/v1", "Service"), core("Gadget")];
-    assert_eq!(searched(&cluster, &resources, Namespaces::All)[0], "Gadget bank");
 }
 
 #[test]

@@ -76,4 +76,14 @@ impl ListId {
             namespace: within.to_api().to_owned(),
         }
     }
+
+    pub fn is_in(&self, namespace: &str) -> bool {
+        self.namespace == namespace
+    }
+
+    /// The namespace, if this is a list of that resource in one namespace.
+    pub fn namespace_of(&self, resource: &Resource) -> Option<&str> {
+        let is_same = self.kind == resource.kind && self.api_version == resource.api.to_string();
+        Namespaces::from_api(&self.namespace).only().filter(|_| is_same)
+    }
 }

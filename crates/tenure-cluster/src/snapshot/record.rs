@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use parking_lot::Mutex;
+use tenure_core::discovery::Resource;
 use tenure_core::schema::Schemas;
 use tenure_core::secrets::withhold;
 use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason, distinct_gaps};
@@ -12,8 +13,7 @@ use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason, distin
 use super::SnapshotError;
 use super::file::Writer;
 use super::format::{Header, Line, ListId, VERSION};
-use crate::search::Fallback;
-use crate::{ClusterReader, Form, Item, List, at_once, list_all};
+use crate::{ClusterReader, Form, Item, List, at_once, list_all, no_such_namespace, search};
 
 /// What to record.
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,6 +82,7 @@ struct Tally {
     lists_done: usize,
     object_lines: usize,
     objects: usize,
+    has_namespaced_object: bool,
     kinds: HashSet<GroupKind>,
 }
 
@@ -89,45 +90,27 @@ impl Recorder<'_> {
     fn objects(&self) -> Vec<Gap> {
         let own = self.reader.about().namespace.as_str();
         let within = if self.what.all_namespaces { Namespaces::All } else { Namespaces::Only(own) };
-        let resources = self.reader.discovery().resources.iter();
-        let lists: Vec<_> = resources
-            .filter(|resource| resource.allows("list") && !resource.group_kind().is_event())
-            .map(|resource| List::new(resource, within, Form::Whole))
-            .collect();
-        let mut gaps = Vec::new();
-        let mut denied = Vec::new();
-        for (list, gap) in lists.iter().zip(self.lists(&lists)) {
-            let is_denied = gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied);
-            if is_denied && list.resource.namespaced && list.within == Namespaces::All {
-                denied.push(list.resource);
-            }
-            gaps.extend(gap);
-        }
-        if !denied.is_empty() {
-            // A later question may be about any kind, so each is tried in each namespace, with no probes.
-            let fallback = Fallback::of(self.reader);
-            let namespaces = fallback.namespaces();
-            let in_each = |resource| {
-                namespaces.iter().map(move |it| List::new(resource, Namespaces::Only(it), Form::Whole))
-            };
-            let narrower = self.lists(&denied.into_iter().flat_map(in_each).collect::<Vec<_>>());
-            // The file keeps every denial. The summary has only the denial of the whole cluster, which covers the rest.
-            gaps.extend(narrower.into_iter().flatten().filter(|gap| gap.reason != Reason::Denied));
+        let is_recorded = |resource: &&Resource| resource.allows("list") && !resource.group_kind().is_event();
+        let resources = Vec::from_iter(self.reader.discovery().resources.iter().filter(is_recorded));
+        self.tally.lock().lists_planned = resources.len();
+        let (_, mut gaps) = search(self.reader, &resources, within, |resource, place| {
+            self.tally.lock().lists_planned += usize::from(place != within);
+            self.counted_list(&List::new(resource, place, Form::Whole)).map_or(Ok(()), Err)
+        });
+        if !self.tally.lock().has_namespaced_object && self.writer.lock().is_ok() {
+            gaps.extend(no_such_namespace(self.reader, within));
         }
         gaps
     }
 
-    fn lists(&self, lists: &[List<'_>]) -> Vec<Option<Gap>> {
-        self.tally.lock().lists_planned += lists.len();
-        at_once(lists, |list| {
-            self.writer.lock().as_ref().ok()?;
-            let gap = self.list(list);
-            let mut tally = self.tally.lock();
-            tally.kinds.extend(gap.is_none().then(|| list.resource.group_kind()));
-            tally.lists_done += 1;
-            (self.progress)(tally.lists_done, tally.lists_planned);
-            gap
-        })
+    fn counted_list(&self, list: &List<'_>) -> Option<Gap> {
+        self.writer.lock().as_ref().ok()?;
+        let gap = self.list(list);
+        let mut tally = self.tally.lock();
+        tally.kinds.extend(gap.is_none().then(|| list.resource.group_kind()));
+        tally.lists_done += 1;
+        (self.progress)(tally.lists_done, tally.lists_planned);
+        gap
     }
 
     fn list(&self, list: &List<'_>) -> Option<Gap> {
@@ -153,6 +136,7 @@ impl Recorder<'_> {
 
         let mut tally = self.tally.lock();
         tally.object_lines += written;
+        tally.has_namespaced_object |= resource.namespaced && written > 0;
         if self.reader.discovery().preferred(&kind) == Lookup::Present(resource) {
             tally.objects += written;
         }

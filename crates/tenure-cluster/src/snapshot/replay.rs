@@ -1,6 +1,6 @@
 //! Reads from a snapshot. An object counts as absent only if the list that would hold it was recorded completely.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -15,8 +15,8 @@ use super::SnapshotError;
 use super::file::Reader;
 use super::format::{Header, Line, ListId, Signature, VERSION};
 use crate::pages::selection;
-use crate::reader::scope_of;
-use crate::{About, ClusterReader, Form, Item, List, Page, PageError};
+use crate::reader::{denied, scope_of};
+use crate::{About, ClusterReader, Form, Item, List, Page, PageError, list_namespaces};
 
 /// A recorded cluster, held in memory.
 pub struct Snapshot {
@@ -88,21 +88,28 @@ impl Snapshot {
         Ok(Self { about, discovery, schemas, lists })
     }
 
+    fn has_all_namespaces(&self) -> bool {
+        let resource = self.discovery.preferred(&GroupKind::new("", "Namespace")).present();
+        resource.is_some_and(|resource| self.recorded(resource, Namespaces::All).1.is_none())
+    }
+
     /// The recorded objects of a namespace or of the whole cluster, and a gap if some may be lacking.
     fn recorded(&self, resource: &Resource, within: Namespaces<'_>) -> (&[Item], Option<Gap>) {
         if let Some(listed) = self.lists.get(&ListId::new(resource, within)) {
             return (&listed.items, listed.gap.clone());
         }
-        // A denied list of the whole cluster says nothing about a namespace that was never tried.
-        let was_allowed =
-            |listed: &&Listed| listed.gap.as_ref().is_none_or(|gap| gap.reason != Reason::Denied);
         if let Namespaces::Only(namespace) = within
-            && let Some(Listed { items, gap }) =
-                self.lists.get(&ListId::new(resource, Namespaces::All)).filter(was_allowed)
+            && let Some(Listed { items, gap }) = self.lists.get(&ListId::new(resource, Namespaces::All))
         {
-            let start = items.partition_point(|item| item.namespace.as_str() < namespace);
-            let end = items.partition_point(|item| item.namespace.as_str() <= namespace);
-            return (&items[start..end], gap.clone());
+            if gap.as_ref().is_none_or(|gap| gap.reason != Reason::Denied) {
+                let start = items.partition_point(|item| item.namespace.as_str() < namespace);
+                let end = items.partition_point(|item| item.namespace.as_str() <= namespace);
+                return (&items[start..end], gap.clone());
+            }
+            // In a namespace that it knew of, the recorder left out only what it had no right to.
+            if self.has_all_namespaces() || self.lists.keys().any(|list| list.is_in(namespace)) {
+                return (&[], Some(denied(resource, within)));
+            }
         }
         let detail = match within {
             Namespaces::All if resource.namespaced => {
@@ -140,6 +147,14 @@ impl ClusterReader for Snapshot {
             Ok(index) => Lookup::Present(items[index].json.clone()),
             Err(_) => gap.map_or(Lookup::Absent, Lookup::Unavailable),
         }
+    }
+
+    fn all_namespaces(&self) -> Option<BTreeSet<String>> {
+        list_namespaces(self).ok()
+    }
+
+    fn namespaces_to_try(&self, resource: &Resource) -> BTreeSet<String> {
+        self.lists.keys().filter_map(|list| list.namespace_of(resource)).map(str::to_owned).collect()
     }
 
     /// A list that was cut short replays as it happened: its pages, then its gap.

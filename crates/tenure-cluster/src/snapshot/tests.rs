@@ -124,16 +124,27 @@ fn a_denied_cluster_list_falls_back_to_each_namespace() {
     let snapshot = Snapshot::from_bytes("out", &bytes, None).unwrap();
     assert_eq!(get(&snapshot, "ConfigMap", "bank", "rates"), "Present");
     assert_eq!(get(&snapshot, "ConfigMap", "shop", "flags"), "Denied");
-    assert_eq!(get(&snapshot, "ConfigMap", "void", "flags"), "NotCollected");
     assert_eq!(list_maps(&snapshot, "", ""), Err(Reason::Denied));
+    assert!(!cluster.requests().contains(&"list configmaps shop".into()));
 }
 
 #[test]
-fn a_user_who_may_not_list_namespaces_records_their_own() {
-    let cluster = cluster().failing(|request| request.ends_with('*').then_some(Reason::Denied));
+fn a_user_who_may_not_list_namespaces_records_those_of_their_contexts() {
+    let is_denied = |request: &str| request.ends_with('*') || request == "list secrets bank";
+    let mut cluster = cluster().failing(move |request| is_denied(request).then_some(Reason::Denied));
+    cluster.context_namespaces = &["bank"];
     let snapshot = snapshot_of(&cluster, &ALL);
     assert_eq!(get(&snapshot, "ConfigMap", "shop", "flags"), "Present");
+    assert_eq!(get(&snapshot, "ConfigMap", "bank", "rates"), "Present");
+    assert_eq!(get(&snapshot, "Secret", "bank", "db"), "Denied");
+    assert_eq!(get(&snapshot, "ConfigMap", "void", "flags"), "NotCollected");
     assert_eq!(get(&snapshot, "Namespace", "", "shop"), "Denied");
+}
+
+#[test]
+fn a_mistyped_namespace_is_a_gap() {
+    let gaps = bytes_of(&cluster().in_namespace("shpo"), &OWN_NAMESPACE).1.gaps;
+    assert_eq!(Vec::from_iter(gaps.iter().map(|gap| &gap.detail)), ["there is no namespace shpo"]);
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! The watch cache: a copy of the cluster that watches keep current, so that a read costs no request.
 //!
-//! A kind is watched only from its first read, and is held as metadata until a reader asks for whole objects.
+//! A kind is watched only from its first read, and is held as metadata until a reader asks for whole objects. A kind
+//! that may not be watched in the whole cluster is watched in each namespace that is read.
 
 mod journal;
 mod reflector;
+mod surveyor;
 mod view;
 mod watched_list;
 
@@ -15,6 +17,7 @@ use jiff::Timestamp;
 pub use journal::Changes;
 use journal::{Journal, Wake};
 use parking_lot::Mutex;
+use surveyor::KeptReach;
 use tenure_core::discovery::Resource;
 use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 pub use view::CacheView;
@@ -37,11 +40,20 @@ pub(crate) struct Timing {
     /// How long objects stay readable between the normal end of one watch and the start of the next.
     pub reopen_patience: Duration,
     pub denied_schema_retry: Duration,
+    /// How often to look for new namespaces, in which the caller may have rights.
+    pub survey_tick: Duration,
+    /// The least time between two questions about the rights in a namespace that is not new.
+    pub shortest_survey_pause: Duration,
 }
 
 impl Default for Timing {
     fn default() -> Self {
-        Self { reopen_patience: Duration::from_secs(3), denied_schema_retry: RETRY_IF_DENIED }
+        Self {
+            reopen_patience: Duration::from_secs(3),
+            denied_schema_retry: RETRY_IF_DENIED,
+            survey_tick: Duration::from_secs(1),
+            shortest_survey_pause: Duration::from_secs(15),
+        }
     }
 }
 
@@ -55,6 +67,8 @@ type WatchedLists = HashMap<(ApiVersion, String, Option<String>), Arc<WatchedLis
 struct Shared {
     live: Mutex<Arc<Live>>,
     watched_lists: Mutex<WatchedLists>,
+    /// `None` until a search has been refused.
+    reach: Mutex<Option<KeptReach>>,
     journal: Arc<Journal>,
     is_namespaced: bool,
     timing: Timing,
@@ -78,7 +92,14 @@ impl Cache {
 
     pub(crate) fn with_timing(live: Live, is_namespaced: bool, timing: Timing) -> Self {
         let (live, watched_lists, journal) = (Mutex::new(Arc::new(live)), Mutex::default(), Arc::default());
-        Self(Arc::new(Shared { live, watched_lists, journal, is_namespaced, timing }))
+        Self(Arc::new(Shared {
+            live,
+            watched_lists,
+            reach: Mutex::default(),
+            journal,
+            is_namespaced,
+            timing,
+        }))
     }
 
     /// A reader with the kinds that the cluster serves now. Those kinds are fixed for the view, but its objects go on
@@ -121,7 +142,8 @@ impl Cache {
         })
     }
 
-    /// Ends the watches that nobody has read lately, and those in namespaces that are gone.
+    /// Ends the watches that nobody has read lately, those in namespaces that are gone, and those that a watch of the
+    /// whole cluster has taken over from.
     fn release(&self, changes: &Changes) {
         let watched_lists = &mut self.0.watched_lists.lock();
         let namespaces =
@@ -130,9 +152,14 @@ impl Cache {
             |name: &&str| namespaces.is_some_and(|watched| matches!(watched.get("", name), Lookup::Absent));
         let changed = changes.objects.iter().filter(|object| object.is("", "Namespace"));
         let gone: HashSet<&str> = changed.map(|object| object.name.as_str()).filter(is_gone).collect();
+        let may_take_over = changes.everything && !self.0.is_namespaced;
+        let open = watched_lists
+            .values()
+            .filter(|it| may_take_over && it.within() == Namespaces::All && !it.has_gap());
+        let taken_over = Vec::from_iter(open.map(|watched| watched.resource.clone()));
         retire(watched_lists, |watched| {
-            watched.is_unread_for(LONGEST_UNREAD)
-                || watched.within().only().is_some_and(|it| gone.contains(it))
+            let is_needless = |namespace| gone.contains(namespace) || taken_over.contains(&watched.resource);
+            watched.is_unread_for(LONGEST_UNREAD) || watched.within().only().is_some_and(is_needless)
         });
     }
 
@@ -212,7 +239,7 @@ impl Cache {
         };
         let key = (resource.api.clone(), resource.kind.clone(), within.only().map(str::to_owned));
         let mut watched_lists = self.0.watched_lists.lock();
-        if watched_lists.len() >= MOST_WATCHES {
+        if !watched_lists.contains_key(&key) && is_full(&watched_lists) {
             retire(&mut watched_lists, |watched| watched.is_unread_for(Duration::from_secs(1)));
         }
         let replaced = match watched_lists.get(&key) {
@@ -220,7 +247,7 @@ impl Cache {
                 return Ok(watched.clone());
             }
             None if !resource.allows("watch") => return Err(unwatched("the server does not offer that")),
-            None if watched_lists.len() >= MOST_WATCHES => {
+            None if is_full(&watched_lists) => {
                 return Err(unwatched("there are too many watches"));
             }
             replaced => replaced,
@@ -237,6 +264,12 @@ impl Cache {
         watched_lists.insert(key, watched.clone());
         Ok(watched)
     }
+}
+
+/// A refused watch of the whole cluster does not count: it holds no connection, and there is at most one for each kind.
+fn is_full(watched_lists: &WatchedLists) -> bool {
+    let counts = |watched: &&Arc<WatchedList>| watched.within() != Namespaces::All || !watched.is_denied();
+    watched_lists.len() >= MOST_WATCHES && watched_lists.values().filter(counts).count() >= MOST_WATCHES
 }
 
 fn retire(watched_lists: &mut WatchedLists, is_unwanted: impl Fn(&WatchedList) -> bool) {

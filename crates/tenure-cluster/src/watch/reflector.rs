@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
-use tenure_core::Reason;
+use tenure_core::{Gap, Reason};
 
 use super::RETRY_IF_DENIED;
 use super::watched_list::{Objects, WatchedList, to_entry};
-use crate::live::{Event, IfThrottled, SHORT_WATCH, WatchError};
+use crate::live::{Event, IfThrottled, SHORT_WATCH, WatchError, is_denied_watch};
 use crate::pages::Pager;
-use crate::{List, Live};
+use crate::{ClusterReader, List, Live, PageError};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
@@ -57,7 +57,7 @@ impl<'a> Reflector<'a> {
                 }
                 Err(WatchError::Unavailable(gap)) => {
                     let reason = gap.reason;
-                    self.watched.set_gap(Some(gap));
+                    self.watched.set_gap(Some(self.first_refusal(gap)));
                     Some(reason)
                 }
             };
@@ -79,8 +79,8 @@ impl<'a> Reflector<'a> {
         let (watched, list) = (self.watched, self.list());
         if self.version.is_none() {
             // Probe with a watch first. It is cheaper than a list for learning that the server is back or that the
-            // right has been granted.
-            if has_failed {
+            // right has been granted. A refused list is cheaper still, as it needs no connection of its own.
+            if has_failed && watched.denial().is_none_or(|denial| denial.verb != "list") {
                 self.live.watch(&list, "0", IfThrottled::Retry, &mut |_| false)?;
             }
             self.version = Some(self.relist()?);
@@ -106,6 +106,14 @@ impl<'a> Reflector<'a> {
             watched.set_gap(None);
             !watched.is_retired()
         })
+    }
+
+    /// A refused watch is reported as such only if the list is allowed, so that the gap names the right to ask for.
+    fn first_refusal(&self, gap: Gap) -> Gap {
+        match is_denied_watch(&gap).then(|| self.live.page(&self.list().with_limit(1), None)) {
+            Some(Err(PageError::Unavailable(refusal))) if refusal.reason == Reason::Denied => refusal,
+            _ => gap,
+        }
     }
 
     fn relist(&self) -> Result<String, WatchError> {

@@ -1,5 +1,6 @@
 //! Reads from the watch cache.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
@@ -11,7 +12,7 @@ use super::{Cache, journal};
 use crate::gather::is_heavy;
 use crate::pages::selection;
 use crate::reader::scope_of;
-use crate::{About, ClusterReader, Form, List, Live, Page, PageError};
+use crate::{About, ClusterReader, Form, List, Live, Page, PageError, list_namespaces};
 
 pub struct CacheView {
     cache: Cache,
@@ -110,6 +111,14 @@ impl ClusterReader for CacheView {
         let mut page = watched.page(list.within, list.limit, resume).map_err(PageError::Unavailable)?;
         page.items.retain(is_selected);
         Ok(page)
+    }
+
+    fn all_namespaces(&self) -> Option<BTreeSet<String>> {
+        list_namespaces(self).ok()
+    }
+
+    fn namespaces_to_try(&self, resource: &Resource) -> BTreeSet<String> {
+        self.cache.namespaces_to_watch(resource)
     }
 
     fn version(&self) -> Option<String> {

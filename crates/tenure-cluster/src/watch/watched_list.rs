@@ -14,7 +14,7 @@ use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
 
 use super::Freshness;
 use super::journal::Journal;
-use crate::live::version_of;
+use crate::live::{is_denied_watch, version_of};
 use crate::{Form, Item, Page};
 
 /// After this long a reader is told that the kind is still syncing.
@@ -35,6 +35,12 @@ pub(super) fn to_entry(Item { namespace, name, json }: Item) -> ((String, String
     ((namespace, name), Cached { version: version_of(json.get()), json, is_whole: false })
 }
 
+pub(super) struct Denial {
+    /// The right that is lacking: `list`, or else `watch`.
+    pub verb: &'static str,
+    pub since: Instant,
+}
+
 pub(super) struct WatchedList {
     pub resource: Resource,
     /// `None` for the whole cluster.
@@ -49,6 +55,8 @@ pub(super) struct WatchedList {
 struct State {
     objects: Objects,
     gap: Option<Gap>,
+    /// When a gap last opened, closed or changed its reason.
+    reason_since: Instant,
     /// The reason of the gap that readers may last have seen: `Some(None)` for no gap, and `None` while they are still
     /// waiting for the first list. When it changes, their answers are outdated.
     reported_reason: Option<Option<Reason>>,
@@ -78,6 +86,7 @@ impl WatchedList {
         let mut state = State {
             objects: Objects::new(),
             gap: Some(still_listing(resource, within)),
+            reason_since: Instant::now(),
             reported_reason: None,
             is_pinned: false,
             last_read: Instant::now(),
@@ -130,7 +139,13 @@ impl WatchedList {
     }
 
     pub fn is_denied(&self) -> bool {
-        self.state.lock().gap.as_ref().is_some_and(|gap| gap.reason == Reason::Denied)
+        self.denial().is_some()
+    }
+
+    pub fn denial(&self) -> Option<Denial> {
+        let state = self.state.lock();
+        let gap = state.gap.as_ref().filter(|gap| gap.reason == Reason::Denied)?;
+        Some(Denial { verb: if is_denied_watch(gap) { "watch" } else { "list" }, since: state.reason_since })
     }
 
     /// `None` if the list is not pinned, or if it is denied, which waiting will not mend.
@@ -258,6 +273,9 @@ impl WatchedList {
             && !state.is_retired
         {
             self.journal.note_everything();
+        }
+        if state.gap.as_ref().map(|gap| gap.reason) != reason {
+            state.reason_since = Instant::now();
         }
         if gap.is_none() {
             state.last_heard = Timestamp::now();

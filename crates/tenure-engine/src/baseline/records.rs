@@ -4,16 +4,16 @@
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
-use tenure_cluster::{ClusterReader, Form, at_once, is_refusal};
+use tenure_cluster::{ClusterReader, Form, at_once, no_such_namespace};
 use tenure_core::deployers::helm::{self, History, Release, Revision};
 use tenure_core::discovery::Resource;
 use tenure_core::drift::{Classes, DeployedObject};
 use tenure_core::ownership::Object;
 use tenure_core::scan::{ScanInput, ScanPlan};
-use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
+use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
 
 use super::Resolved;
-use crate::reads::{Search, chosen_namespaces, read_one, served};
+use crate::reads::{Search, chosen_namespaces, served};
 use crate::releases;
 
 /// A mark that a deployer left in the metadata of a live object, such as Helm's release annotation. `scan` has no
@@ -73,16 +73,8 @@ impl<'r> DeployMarkers<'r> {
     pub fn resolve(&self, reader: &'r dyn ClusterReader, read: ReadRelease<'_>) -> Resolved<'r> {
         let (mut input, mut gaps) = self.read_deployers(reader, read);
         let ScanPlan { declared, mut findings } = input.plan(reader.discovery());
-        // A mistyped namespace must not pass for a clean one.
-        if let Some(namespace) = self.within.only().filter(|_| declared.is_empty())
-            && matches!(read_one(reader, &ObjectRef::new("", "Namespace", "", namespace)), Lookup::Absent)
-        {
-            gaps.push(Gap::new(
-                &GroupKind::default(),
-                namespace,
-                Reason::NotCollected,
-                format!("there is no namespace {namespace}"),
-            ));
+        if declared.is_empty() {
+            gaps.extend(no_such_namespace(reader, self.within));
         }
         findings.gaps.extend(gaps);
         findings.queried = vec![releases::query(self.within, helm::RECORD_LABELS)];

@@ -1,14 +1,12 @@
 //! Makes each list that an ownership question needs once, and keeps the objects that it brought.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde_json::value::RawValue;
-use tenure_cluster::{
-    ClusterReader, Fallback, Form, List, ListSize, is_refusal, list_all, search_each, search_with,
-};
+use tenure_cluster::{ClusterReader, Form, List, ListSize, is_refusal, list_all, search, search_each};
 use tenure_core::discovery::Resource;
-use tenure_core::ownership::{InMemory, Object, Source as _};
+use tenure_core::ownership::{InMemory, Object};
 use tenure_core::questions::Sweep;
 use tenure_core::{Gap, GroupKind, Namespaces, ObjectRef};
 
@@ -26,8 +24,7 @@ struct State {
     bodies: Vec<(ObjectRef, Box<RawValue>)>,
     /// How each list ended, by kind and namespace. A namespace of `None` is the whole cluster.
     outcomes: HashMap<(GroupKind, Option<String>), Result<(), Gap>>,
-    /// The gaps of each search of all namespaces. The key has all kinds of the search, since where one kind is tried
-    /// depends on where the others were allowed.
+    /// The gaps of each search of all namespaces, by its kinds.
     searches: HashMap<Vec<GroupKind>, Vec<Gap>>,
 }
 
@@ -51,8 +48,7 @@ impl<'r> ListCache<'r> {
         if let Some(gaps) = self.state.lock().searches.get(&kinds) {
             return gaps.clone();
         }
-        let fallback = || Fallback::new(self.reader, self.namespace_names());
-        let (_, gaps) = search_with(fallback, resources, Namespaces::All, |resource, within| {
+        let (_, gaps) = search(self.reader, resources, Namespaces::All, |resource, within| {
             self.list_once(resource, within)
         });
         self.state.lock().searches.insert(kinds, gaps.clone());
@@ -88,14 +84,6 @@ impl<'r> ListCache<'r> {
             self.outcome(resource, Namespaces::All).filter(|outcome| !outcome.as_ref().is_err_and(is_refusal))
         };
         self.outcome(resource, within).or_else(of_cluster)
-    }
-
-    /// The names of all namespaces, if the caller may list them.
-    fn namespace_names(&self) -> Option<BTreeSet<String>> {
-        let kind = GroupKind::new("", "Namespace");
-        self.list_once(self.reader.discovery().preferred(&kind).present()?, Namespaces::All).ok()?;
-        let namespaces = self.objects().objects(Some(&kind), Namespaces::All.to_api()).objects;
-        Some(namespaces.iter().map(|namespace| namespace.id().name.clone()).collect())
     }
 
     /// Keeps the objects even of a list that fails midway, since each of them does exist.

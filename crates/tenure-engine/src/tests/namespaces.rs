@@ -1,7 +1,8 @@
 //! Which namespaces a question reaches, and what it says of the others.
 
 use serde_json::json;
-use tenure_cluster::fake::Fake;
+use tenure_cluster::fake::{Fake, resource};
+use tenure_core::discovery::Resource;
 use tenure_core::{Gap, Reason};
 
 use super::fixtures::*;
@@ -72,10 +73,53 @@ fn a_namespace_that_fails_to_list_keeps_the_gap() {
 }
 
 #[test]
-fn a_scan_of_a_mistyped_namespace_is_a_gap_and_of_an_empty_one_is_clean() {
-    let scan = |namespace| {
-        lines(&findings(&cluster().in_namespace(namespace), &Baseline::Records { all_namespaces: false }))
+fn a_mistyped_namespace_is_a_gap_and_an_empty_one_is_clean() {
+    let gaps = |namespace| {
+        let cluster = cluster().in_namespace(namespace);
+        [
+            findings(&cluster, &Baseline::Records { all_namespaces: false }).gaps,
+            orphans(&cluster, false).coverage.gaps,
+            status(&cluster, &named("pods"), &Selection::default()).unwrap().coverage.gaps,
+        ]
+        .map(|gaps| details(&gaps).join(", "))
     };
-    assert_eq!(scan("shpo"), ["gap: there is no namespace shpo"]);
-    assert_eq!(scan("shop"), [""; 0]);
+    assert_eq!(gaps("shpo"), ["there is no namespace shpo"; 3]);
+    assert_eq!(gaps("shop"), [""; 3]);
+    let of_cluster = status(&cluster().in_namespace("shpo"), &named("editrecords"), &Selection::default());
+    assert!(of_cluster.unwrap().coverage.complete);
+}
+
+#[test]
+fn a_scan_asks_once_about_each_namespace_and_lists_only_in_the_allowed_ones() {
+    let cluster = populated().listing_only(&["bank"], true);
+    for number in 0..500 {
+        put(&cluster, object("Namespace", "", &format!("closed-{number}")));
+    }
+    findings(&cluster, &Baseline::Records { all_namespaces: true });
+    let (closed, others): (Vec<_>, Vec<_>) =
+        cluster.requests().into_iter().partition(|it| it.contains("closed-"));
+    assert!(closed.iter().all(|request| request.starts_with("review ")));
+    assert_eq!(closed.len(), 500);
+    assert!(others.len() < 25, "{others:#?}");
+}
+
+#[test]
+fn status_without_a_type_asks_about_all_that_has_a_health_and_no_reported_owner() {
+    let with_status = |api, kind| Resource { subresources: vec!["status".into()], ..resource(api, kind) };
+    let [sets, pods, maps] =
+        [with_status("apps/v1", "ReplicaSet"), with_status("v1", "Pod"), resource("v1", "ConfigMap")];
+    let object = |uid: &str, owner: Option<(&str, &str, &str)>| {
+        let reference = |(api, kind, name)| json!({"apiVersion": api, "kind": kind, "name": name, "uid": name, "controller": true});
+        json!({"metadata": {"uid": uid, "ownerReferences": Vec::from_iter(owner.map(reference))}})
+    };
+    let cluster = Fake::serving(&[&sets, &pods, &maps])
+        .with(&sets, "bank", "web", object("web", None))
+        .with(&pods, "bank", "web-a", object("web-a", Some(("apps/v1", "ReplicaSet", "web"))))
+        .with(&maps, "lab", "plan", object("plan", None))
+        .with(&pods, "lab", "run", object("run", Some(("v1", "ConfigMap", "plan"))));
+    let report = status(&cluster, &[], &Selection { all_namespaces: true, ..Selection::default() }).unwrap();
+    let entries = report.objects.iter().map(|it| (it.subject.object.name.as_str(), it.child.is_some()));
+    let mut entries = Vec::from_iter(entries);
+    entries.sort_unstable();
+    assert_eq!(entries, [("run", false), ("web", false), ("web-a", true)]);
 }

@@ -15,13 +15,14 @@ const EXAMPLES: &str = "\
 Examples:
   tenure status deploy/web -n shop
   tenure status deployments,statefulsets -A
+  tenure status -A
   kubectl apply -Rf deploy/ && tenure status -Rf deploy/ --wait --timeout 10m";
 
 /// Tell whether objects are healthy, and if not, the most specific cause
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub struct Status {
-    /// TYPE/NAME…, TYPE NAME…, or TYPE for all of a type
+    /// TYPE/NAME…, TYPE NAME…, or TYPE for all of a type. With -A and no type, all that has a health
     #[arg(value_name = "OBJECT", conflicts_with_all = ["files", "kustomize", "release", "owned"])]
     objects: Vec<String>,
 
@@ -47,16 +48,17 @@ pub struct Status {
 impl Status {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = Named::parse(&self.objects)?;
+        let has_sources = named.is_empty() && self.sources.is_given(global);
         ensure!(
-            !named.is_empty() || self.sources.is_given(global),
-            "name objects, as in `status deploy/web`, or give -f, -k, -e or --release"
+            !named.is_empty() || has_sources || (global.all_namespaces && !self.owned),
+            "name objects, as in `status deploy/web`, or give -A, -f, -k, -e or --release"
         );
         let owned_by_set = self.owned.then(|| self.set.required_for(global, "--owned")).transpose()?;
         let selection = global.selection();
         selection.check(&named)?;
         let target = global.target(self.sources.takes_stdin())?;
         let opening = target.clone().open_in_background();
-        let declared = named.is_empty().then(|| self.sources.load(global)).transpose()?;
+        let declared = has_sources.then(|| self.sources.load(global)).transpose()?;
         let cluster = opening.wait()?;
         let ask = |cluster: &dyn ClusterReader| -> anyhow::Result<StatusReport> {
             Ok(match &declared {

@@ -17,6 +17,7 @@ mod helm;
 mod kustomize;
 mod manual;
 mod mcp;
+mod narrow_rights;
 mod oracle;
 mod ownership;
 mod requests;

@@ -3,6 +3,7 @@
 mod certificates;
 mod config;
 mod mock;
+mod narrow_rights;
 mod oidc;
 mod reads;
 mod schemas;

@@ -12,9 +12,9 @@ use crate::fake::resource;
 use crate::watch::Timing;
 use crate::{Cache, ClusterReader, Form};
 
-const POLL: Duration = Duration::from_millis(10);
+pub const POLL: Duration = Duration::from_millis(10);
 
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let start = Instant::now();
     while !holds() {
         // Shorter than the 30 s for which a request may stall or be retried.
