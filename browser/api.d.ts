@@ -15,17 +15,41 @@ type Health = {
   facts?: string[];
 };
 
+type Release = {
+  healthy: boolean;
+  status: string;
+  revision: number;
+  comparedRevision: number;
+  updated?: string;
+  chart: string;
+  description: string;
+};
 type Row = Ref & {
   verdict: string;
   fields: number;
   by?: Writer;
+  alsoBy?: Writer[];
+  detail?: string;
+  note?: string;
   declaredBy?: Declarer;
   health?: Health;
+  release?: Release;
+  members?: number;
   digest: string;
 };
-type Freshness = { current: boolean; confirmedAt?: string };
-type Overview = Coverage & { freshness: Freshness; objects: Row[] };
-type Change = Coverage & { freshness: Freshness; changed: Row[]; removed: Ref[] };
+type Freshness = { current: boolean; confirmedAt?: string; reason?: string };
+type Summary = { ignored?: number; accepted?: number; unclassed?: number; unmanaged?: number };
+type KindNames = { group: string; kind: string; names: string[] };
+type Heading = Coverage & {
+  freshness: Freshness;
+  summary: Summary;
+  unused: string[];
+  unreadRules?: string[];
+  kinds: KindNames[];
+};
+type Overview = Heading & { user?: string; objects: Row[] };
+type Change = Heading & { changed: Row[]; removed: Ref[] };
+type Undeclared = Coverage & { total: number; objects: Ref[] };
 
 type Field = {
   path: string;
@@ -36,23 +60,29 @@ type Field = {
   origin: string;
   by?: Writer[];
   onUpgrade?: string;
+  ignoredBy?: string;
   note?: string;
 };
+type Held = { path: string; by: Writer[]; accepted?: boolean };
 type Compared = Ref & {
   verdict: string;
   declaredBy: Declarer;
+  by?: Writer[];
   fields: Field[];
+  unclassed?: Field[];
+  ignoredFields?: Field[];
+  held?: Held[];
   detail?: string;
   note?: string;
   ignored?: number;
   accepted?: number;
 };
 type Subject = Ref & { read: string; suggestion?: Ref };
-type OwnerLink = Ref & { of: Ref; outcome?: string; detail?: string };
+type OwnerLink = Ref & { of: Ref; outcome: string; detail?: string };
 type Manager = Ref & { of: Ref; evidence: string; check?: string };
 type Members = { state: string; missing: number; withheld: number; unknown: number };
 type TreeNode = Ref & { via: string; parent: Ref; health: Health; list?: Members };
-type Victim = Ref & { via: string; parent: Ref };
+type Victim = Ref & { via?: string; parent?: Ref };
 type Orphan = Ref & { reason: string; owners?: OwnerLink[]; manager?: Ref; finalizers?: string[] };
 
 type Answers = {
@@ -71,11 +101,14 @@ type Answers = {
   tree: Coverage & { subject: Subject; health?: Health; list?: Members; nodes: TreeNode[] };
   impact: Coverage & {
     subject: Subject;
+    pruned?: Victim[];
+    afterPruning?: Victim[];
+    spared?: Ref[];
     deleted: Victim[];
     possible: Victim[];
     held: (Ref & { finalizers: string[] })[];
     warnings: (Ref & { message: string })[];
     waitingFor?: { finalizer?: string; message: string; objects: Ref[] }[];
   };
-  orphans: Coverage & { examined: number; deployedElsewhere: number; objects: Orphan[] };
+  orphans: Coverage & { namespace: string; examined: number; deployedElsewhere: number; objects: Orphan[] };
 };

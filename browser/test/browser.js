@@ -3,7 +3,9 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { after, before } from "node:test";
 import { chromium } from "playwright-core";
+import { Mock } from "./mock.js";
 
 function executable() {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -34,6 +36,17 @@ export async function open(t, browser, url, options = {}) {
   });
   await page.goto(url);
   return page;
+}
+
+/** Keeps one browser for the tests of a file. Returns a function that opens the page on a new mock. */
+export function withMocks() {
+  let browser;
+  before(async () => (browser = await launch()));
+  after(() => browser?.close());
+  return async (t, rows, { at = "", options, ...settings } = {}) => {
+    const mock = await Mock.start(t, rows, settings);
+    return { mock, page: await open(t, browser, mock.url + at, options) };
+  };
 }
 
 /** Waits until `read` gives the expected value. The deadline only keeps a failure from hanging. */

@@ -83,3 +83,11 @@ test("no orphans is said only of what could be observed", async (t) => {
   const page = await open(t, browser, `${demo.url}#/orphans`);
   await page.getByText(/No orphans among \d+ objects that could be observed/).waitFor();
 });
+
+test("search finds a declared object by kubectl's name, and a Pod that nothing declares", async (t) => {
+  const page = await open(t, browser, `${demo.url}#/?q=deploy/web`);
+  await eventually(() => names(page), ["Deployment web"]);
+  await page.getByLabel("Search").fill("po/billing");
+  await section(page, "Undeclared objects").getByRole("link", { name: "Pod shop/billing-" }).click();
+  await section(page, "Health").getByText("OOMKilled").first().waitFor();
+});

@@ -22,13 +22,26 @@ export const row = (name, more = {}) => ({
   ...more,
 });
 
+export const WEB = ref("Deployment", "web");
+export const AT_WEB = "#/object/Deployment.apps/shop/web";
+export const FAILING = { state: "failing", reason: "CrashLoopBackOff" };
+export const pod = (name, health) => ({ ...ref("Pod", name, ""), via: "owner", parent: WEB, health });
+
 export class Mock {
-  heading = { complete: true, gaps: [], freshness: { current: true, confirmedAt: "2026-01-02T03:04:05Z" } };
+  heading = {
+    complete: true,
+    gaps: [],
+    freshness: { current: true, confirmedAt: "2026-01-02T03:04:05Z" },
+    summary: {},
+    unused: [],
+    kinds: [],
+  };
   /** Keys to add to the plain answer of each question. */
   answers = {};
   /** A `[status, words]` to answer a path with. */
   refusals = {};
   token = null;
+  user = undefined;
   requests = [];
   #streams = new Set();
   #server = createServer((request, response) => this.#handle(request, response));
@@ -70,7 +83,7 @@ export class Mock {
   }
 
   #stream(response) {
-    const data = JSON.stringify({ ...this.heading, context: "prod", objects: this.rows });
+    const data = JSON.stringify({ ...this.heading, context: "prod", user: this.user, objects: this.rows });
     response
       .writeHead(200, { "Content-Type": "text/event-stream" })
       .write(`event: overview\ndata: ${data}\n\n`);
@@ -88,6 +101,7 @@ export class Mock {
       why: { subject, chain: [subject], end: "root", manager: null },
       tree: { subject, health, nodes: [] },
       impact: { subject, deleted: [], possible: [], held: [], warnings: [] },
+      undeclared: { total: 0, objects: [] },
       orphans: { examined: 0, deployedElsewhere: 0, objects: [] },
     }[question];
     return plain && { complete: true, gaps: [], ...plain, ...this.answers[question] };

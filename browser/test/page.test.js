@@ -1,25 +1,13 @@
 // What the recording cannot show: changes, failures, tokens, size and hostile text.
 
 import assert from "node:assert/strict";
-import { after, before, test } from "node:test";
-import { eventually, focused, hash, launch, names, open, section } from "./browser.js";
-import { Mock, ref, RELEASE, row } from "./mock.js";
+import { test } from "node:test";
+import { eventually, focused, hash, names, section, withMocks } from "./browser.js";
+import { AT_WEB, FAILING, pod, ref, RELEASE, row, WEB } from "./mock.js";
 
-const WEB = ref("Deployment", "web");
-const AT_WEB = "#/object/Deployment.apps/shop/web";
-const FAILING = { state: "failing", reason: "CrashLoopBackOff" };
 const deployments = (...all) => all.map((name) => `Deployment ${name}`);
-const pod = (name, health) => ({ ...ref("Pod", name, ""), via: "owner", parent: WEB, health });
 const drifted = (...fields) => ({ objects: [{ ...WEB, verdict: "drifted", declaredBy: RELEASE, fields }] });
-
-let browser;
-before(async () => (browser = await launch()));
-after(() => browser?.close());
-
-async function start(t, rows, { at = "", options, ...settings } = {}) {
-  const mock = await Mock.start(t, rows, settings);
-  return { mock, page: await open(t, browser, mock.url + at, options) };
-}
+const start = withMocks();
 
 test("the worst comes first, and filters live in the address", async (t) => {
   const { page } = await start(t, [
@@ -73,7 +61,7 @@ test("it waits for the first sync, says when it is behind or cut off, and recove
   mock.refusals = {};
   await page.locator("#freshness").getByText("live").waitFor();
   mock.change({ freshness: { current: false, confirmedAt: "2026-01-02T03:04:05Z" } });
-  await says("last confirmed at 2026-01-02 03:04 UTC");
+  await says("still judging the latest changes. What is shown was last confirmed at 2026-01-02 03:04 UTC");
 
   mock.refusals = { changes: [429, "too many streams"] };
   mock.hangUp();
@@ -176,7 +164,8 @@ test("a wide fan shows the worst, unfolds, and keeps focus and scroll when it ch
   assert.equal(await page.locator(".node.bad .state").textContent(), "✕ failing: CrashLoopBackOff");
   await page.getByRole("button", { name: "495 more" }).press("Enter");
   await eventually(async () => (await boxes()).at(-1), "470 more");
-  await page.keyboard.press("k");
+  assert.equal(await focused(page), "#/object/Pod/shop/web-4");
+  await page.keyboard.type("j".repeat(20));
   const place = async () => [
     await focused(page),
     await page.locator("main").evaluate((main) => main.scrollTop),
@@ -200,21 +189,6 @@ test("an owner that is gone is drawn, and is no link", async (t) => {
   const { page } = await start(t, [], { at: AT_WEB, answers: { why } });
   await page.getByRole("img", { name: "Shop shop/old, no longer exists" }).waitFor();
   assert.equal(await page.locator("a.node").count(), 1);
-});
-
-test("a release leads to what it declares, and one without a row claims nothing", async (t) => {
-  const rows = [
-    row("shop", RELEASE),
-    row("web"),
-    row("other", { declaredBy: ref("File", "a.yaml", "", "") }),
-  ];
-  const { page, mock } = await start(t, rows, { at: "#/object/Release.helm.sh/shop/shop" });
-  await page.getByRole("link", { name: "It declares 1 object" }).click();
-  await eventually(() => names(page), ["Deployment web", "Release shop"]);
-  await page.goBack();
-  mock.change({ removed: [RELEASE] });
-  await page.getByText("This release is not in the overview").waitFor();
-  assert.ok(!mock.requests.join().includes("ref="));
 });
 
 test("markup in names, annotations and messages stays text", async (t) => {
@@ -262,6 +236,10 @@ test("markup in names, annotations and messages stays text", async (t) => {
   await shows("name", "message", "condition", "key", "value\\u{202e}", "pod", "warning");
   await page.keyboard.press("2");
   await shows("name", "finalizer");
+  const release = { status: markup("status"), chart: markup("chart"), description: markup("description") };
+  mock.change({ changed: [row("shop", { ...RELEASE, members: 0, release })] });
+  await page.goto(`${mock.url}#/object/Release.helm.sh/shop/shop`);
+  await shows("status", "chart", "description");
   await page.goto(`${mock.url}#/?declaredBy=${encodeURIComponent(markup("address"))}`);
   await shows("address");
 });
@@ -296,4 +274,108 @@ test("a narrow window never scrolls sideways", async (t) => {
   await page.locator(".node.bad").waitFor();
   await page.locator(".field").waitFor();
   assert.equal(await overflows(), false);
+});
+
+test("on a phone the graph opens with its subject in sight", async (t) => {
+  const chain = [WEB, ref("Shop", "a"), ref("Mall", "b")];
+  const options = { viewport: { width: 360, height: 700 } };
+  const { page } = await start(t, [row("web")], { at: AT_WEB, answers: { why: { chain } }, options });
+  const { x, width } = await page.locator(".node[aria-current]").boundingBox();
+  assert.ok(x >= 0 && x + width <= 360, `${x}`);
+});
+
+test("a button that disappears passes the focus on", async (t) => {
+  const nodes = Array.from({ length: 7 }, (_, index) => pod(`web-${index}`, FAILING));
+  const deleted = Array.from({ length: 203 }, (_, index) => pod(`old-${index}`));
+  const answers = { tree: { nodes }, impact: { deleted } };
+  const { page, mock } = await start(t, [row("web")], { at: "#/?kind=Job", answers });
+  const label = () => page.evaluate(() => document.activeElement.ariaLabel);
+  await page.getByRole("button", { name: "Clear filters" }).press("Enter");
+  assert.equal(await label(), "Search");
+
+  await page.locator("a.row").click();
+  await page.getByRole("button", { name: "2 more" }).press("Enter");
+  assert.equal(await focused(page), "#/object/Pod/shop/web-5");
+  await page.getByRole("button", { name: "Show 3 more" }).press("Enter");
+  assert.equal(await focused(page), "#/object/Pod/shop/old-200");
+
+  deleted.length = 1;
+  mock.change({ changed: [row("web", { digest: "1" })] });
+  await eventually(label, "If it were deleted");
+});
+
+test("what a deletion would take is asked again as often as the graph", async (t) => {
+  const { page, mock } = await start(t, [], { at: AT_WEB });
+  await page.clock.install({ time: 0 });
+  await page.clock.pauseAt(3_600_000);
+  await page.reload();
+  await section(page, "If it were deleted").getByText("nothing else").waitFor();
+  await page.locator(".node").waitFor();
+  mock.answers = { tree: { nodes: [pod("new", FAILING)] }, impact: { deleted: [pod("new")] } };
+  await page.clock.runFor(5_000);
+  await eventually(() => page.locator("a[href$='/new']").count(), 2);
+});
+
+test("an outage names its cause once, and shows no reassuring zeros", async (t) => {
+  const { page, mock } = await start(t, [row("a")]);
+  await page.locator("a.row").waitFor();
+  const gaps = ["Job", "Pod", "Role", "Secret"].map((kind) => ({
+    kind,
+    namespace: "",
+    reason: "unreachable",
+    detail: `cannot watch ${kind.toLowerCase()}s: connection refused`,
+  }));
+  mock.change({
+    complete: false,
+    gaps,
+    removed: [row("a")],
+    freshness: { current: false, reason: "unreachable" },
+  });
+  await page.getByRole("status").getByText("Tenure cannot reach the API server.").waitFor();
+  assert.equal(
+    await page.locator("main summary").textContent(),
+    "cannot watch Secret, Job, Pod and 1 more: connection refused",
+  );
+  await page.getByRole("button", { name: "– failing" }).waitFor();
+
+  mock.answers = { orphans: { complete: false, gaps } };
+  await page.keyboard.press("2");
+  await page.getByText("Not known. No object could be observed.").waitFor();
+});
+
+test("search understands kubectl's names and every writer, and finds undeclared objects", async (t) => {
+  const declaredBy = ref("File", "deploy/web.yaml", "", "");
+  const by = { manager: "kubectl-label" };
+  const rows = [
+    row("web", { declaredBy, by, alsoBy: [{ manager: "kubectl", subresource: "scale" }] }),
+    row("web", { ...ref("Service", "web", ""), declaredBy }),
+    row("db"),
+  ];
+  const { page, mock } = await start(t, rows);
+  await page.locator("a.row").first().waitFor();
+  mock.change({
+    kinds: [
+      { group: "apps", kind: "Deployment", names: ["deployments", "deploy"] },
+      { group: "", kind: "Service", names: ["services", "svc"] },
+    ],
+  });
+  for (const [text, expected] of [
+    ["deploy/web", ["Deployment web"]],
+    ["svc web", ["Service web"]],
+    ["deployments.apps/db", ["Deployment db"]],
+    ["kubectl scale", ["Deployment web"]],
+    ["deploy/web.yaml", ["Deployment web", "Service web"]],
+    ["Service shop/web", ["Service web"]],
+  ]) {
+    await page.getByLabel("Search").fill(text);
+    await eventually(() => names(page), expected);
+  }
+  await page.getByText("No undeclared object matches.").waitFor();
+
+  mock.answers = { undeclared: { total: 60, objects: [pod("web-1")] } };
+  await page.getByLabel("Search").fill("po/web");
+  await page.getByText("No declared object matches.").waitFor();
+  await page.getByText("60 undeclared objects").waitFor();
+  await page.getByRole("link", { name: "Pod shop/web-1" }).click();
+  assert.equal(hash(page), "#/object/Pod/shop/web-1");
 });

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
-use tenure_core::ownership::{Access, Decision, Unrestricted};
 use tenure_core::schema::Schemas;
 use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 
@@ -44,18 +43,8 @@ impl Rights {
     }
 }
 
-impl Access for Rights {
-    fn decide(&self, kind: &GroupKind, namespace: &str) -> Decision {
-        if self.may_list(kind, Namespaces::from_api(namespace)) {
-            Decision::Allowed
-        } else {
-            Decision::Denied
-        }
-    }
-}
-
-/// A reader that refuses whatever the API server would refuse this caller. An answer made through it therefore holds
-/// nothing that the caller could not have read with their own credentials.
+/// A reader that refuses whatever the API server would refuse this caller. An answer made through it is therefore the
+/// one that the caller would get with their own credentials, gaps included.
 pub struct CallerView {
     reader: Arc<dyn ClusterReader + Send>,
     about: About,
@@ -72,6 +61,45 @@ impl CallerView {
         let mut about = reader.about().clone();
         about.namespace = namespace.map_or(about.namespace, str::to_owned);
         Self { reader, about, rights }
+    }
+
+    /// Rewrites a denial across the cluster, for a caller who has rights in only some namespaces. Every kind is denied
+    /// to them across the cluster, which would hide the few rights that they lack where they work.
+    pub fn restate(&self, gap: Gap) -> Gap {
+        match self.denials_at_home(&gap).as_deref() {
+            Some([]) => self.left_out(),
+            Some([only]) => only.clone(),
+            _ => gap,
+        }
+    }
+
+    /// One gap for all that the caller may not list.
+    pub fn left_out(&self) -> Gap {
+        let detail = match self.only_namespaces().as_slice() {
+            [] => "what you may not list is left out".to_owned(),
+            [only] => format!("you may not read other namespaces than {only}"),
+            own => format!("you may read in only {} namespaces", own.len()),
+        };
+        Gap::new(&GroupKind::default(), Namespaces::All.to_api(), Reason::Denied, detail)
+    }
+
+    /// For a namespaced kind that is denied across the cluster, its denials in the caller's own namespaces. `None` for
+    /// any other gap, and for a caller who is not confined to namespaces.
+    fn denials_at_home(&self, gap: &Gap) -> Option<Vec<Gap>> {
+        let resource = self.discovery().preferred(&GroupKind::new(&gap.group, &gap.kind)).present()?;
+        let own = self.only_namespaces();
+        let applies =
+            gap.reason == Reason::Denied && gap.namespaces() == Namespaces::All && resource.namespaced;
+        (applies && !own.is_empty())
+            .then(|| own.iter().filter_map(|it| self.denial(resource, Namespaces::Only(it))).collect())
+    }
+
+    /// The caller's namespaces. Empty if they may list some namespaced kind everywhere.
+    fn only_namespaces(&self) -> Vec<&str> {
+        let is_namespaced =
+            |kind| self.discovery().preferred(kind).present().is_some_and(|resource| resource.namespaced);
+        let confined = self.rights.iter().filter(|rights| !rights.cluster_wide.iter().any(is_namespaced));
+        confined.flat_map(|rights| rights.namespaces()).collect()
     }
 
     fn denial(&self, resource: &Resource, within: Namespaces<'_>) -> Option<Gap> {
@@ -115,10 +143,6 @@ impl ClusterReader for CallerView {
 
     fn version(&self) -> Option<String> {
         self.reader.version()
-    }
-
-    fn access(&self) -> &dyn Access {
-        self.rights.as_deref().map_or(&Unrestricted, |rights| rights)
     }
 
     fn all_namespaces(&self) -> Option<BTreeSet<String>> {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
-use tenure_core::ownership::{Access, Unrestricted};
 use tenure_core::schema::Schemas;
 use tenure_core::{ApiVersion, Gap, Lookup, Namespaces, Reason};
 
@@ -35,12 +34,6 @@ pub trait ClusterReader: Sync {
     /// Such as `v1.34.3`, if the reader knows it.
     fn version(&self) -> Option<String> {
         None
-    }
-
-    /// The caller's rights. They are restricted only if the reader uses other credentials than the caller's, as in
-    /// `serve`.
-    fn access(&self) -> &dyn Access {
-        &Unrestricted
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tenure_cluster::{ClusterReader, no_such_namespace};
 use tenure_core::Namespaces;
 use tenure_core::naming::{Named, NamingError};
-use tenure_core::ownership::View;
+use tenure_core::ownership::{Unrestricted, View};
 use tenure_core::questions::{self, ImpactReport, Inquiry, OrphansReport, Sweep, TreeReport, WhyReport};
 
 use crate::naming::{locate, suggest};
@@ -15,7 +15,7 @@ use crate::target::observed;
 
 pub(crate) fn inquiry<'s>(reader: &'s dyn ClusterReader, observations: &'s Observations<'s>) -> Inquiry<'s> {
     Inquiry {
-        view: View::new(observations, reader.access()),
+        view: View::new(observations, &Unrestricted),
         bodies: observations,
         discovery: reader.discovery(),
         cluster: observed(reader),

@@ -3,7 +3,7 @@
 import { kindAndGroup } from "./route.js";
 
 const TOKEN = "tenure-token";
-/** The server speaks every 15 seconds, so a stream this silent is dead. */
+/** The server sends an event every 15 seconds, so a stream that is silent for this long is broken. */
 const SILENCE_MS = 45_000;
 
 /** Dispatches `refused` when the server wants a token, or another one. */
@@ -50,6 +50,12 @@ export async function ask(question, ref, signal) {
   if (ref) query.set("ref", `${kindAndGroup(ref)}/${ref.name}`);
   if (ref?.namespace) query.set("namespace", ref.namespace);
   return (await get(ref ? `${question}?${query}` : question, signal)).json();
+}
+
+/** @param {string} q @param {string} namespace @param {AbortSignal} signal @returns {Promise<Undeclared>} */
+export async function searchUndeclared(q, namespace, signal) {
+  const query = new URLSearchParams(namespace ? { q, namespace } : { q });
+  return (await get(`undeclared?${query}`, signal)).json();
 }
 
 /**

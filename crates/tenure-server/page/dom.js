@@ -52,8 +52,9 @@ function keyed(root) {
 }
 
 /**
- * Replaces an element's children, unless they would be the same. An element with a `data-key` hands its
- * focus, scroll position and openness to its successor.
+ * Replaces an element's children, unless they would be the same. A new element keeps the focus, scroll
+ * position and open state of the old element with the same `data-key`. If the focused element has no
+ * replacement, the focus moves to the nearest ancestor that can take it.
  * @param {Element} parent
  * @param {Child[]} children
  */
@@ -70,9 +71,12 @@ export function fill(parent, ...children) {
     before.length === fresh.childNodes.length &&
     [...fresh.childNodes].every((node, index) => node.isEqualNode(before[index]));
   if (isSame) return;
+  const hadFocus = parent !== document.activeElement && parent.contains(document.activeElement);
   parent.replaceChildren(fresh);
   for (const { next, focused, left, top } of kept) {
     if (left || top) next?.scrollTo(left, top);
     if (focused) next?.focus({ preventScroll: true });
   }
+  if (hadFocus && !parent.contains(document.activeElement))
+    /** @type {HTMLElement | null} */ (parent.closest("[tabindex]"))?.focus({ preventScroll: true });
 }

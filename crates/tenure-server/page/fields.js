@@ -2,7 +2,8 @@
 
 import { h } from "./dom.js";
 import { lineDiff } from "./linediff.js";
-import { gaps, link, notice, quiet, writer } from "./parts.js";
+import { gaps, items, link, notice, quiet, writer } from "./parts.js";
+import { isRelease } from "./route.js";
 import { count, declarer } from "./words.js";
 
 const LONGEST_INLINE = 72;
@@ -65,7 +66,7 @@ function origin({ origin, change, by = [], note }) {
 
 /** @param {Field} field */
 function difference(field) {
-  const { change, by = [], note, onUpgrade } = field;
+  const { change, by = [], note, onUpgrade, ignoredBy } = field;
   return h(
     "li",
     { class: "field" },
@@ -74,7 +75,9 @@ function difference(field) {
     h(
       "div",
       { class: "cause" },
-      [note, origin(field)].map((words) => words && h("span", {}, words)),
+      [note, ignoredBy && `ignored by ${ignoredBy}`, origin(field)].map(
+        (words) => words && h("span", {}, words),
+      ),
       by.map(writer),
       onUpgrade &&
         h(
@@ -86,6 +89,17 @@ function difference(field) {
   );
 }
 
+/** A value that is not drift, but that a person owns. @param {Held} held */
+function heldValue({ path, by, accepted }) {
+  const words = accepted
+    ? "accepted, but the next upgrade fails on it"
+    : [
+        "as declared, but an upgrade that changes it fails, since it is still owned by ",
+        ...by.flatMap((who, index) => [index > 0 && "; ", writer(who)]),
+      ];
+  return [h("code", {}, path), h("span", {}, words)];
+}
+
 /** @param {Answers["drift"]} answer */
 export function drift(answer) {
   const object = answer.objects.at(0);
@@ -94,8 +108,13 @@ export function drift(answer) {
     return [h("p", { class: "quiet" }, `${words}, so there is nothing to compare.`), gaps(answer)];
   }
   const { verdict, fields, detail, note, ignored, accepted, declaredBy } = object;
+  const { by = [], unclassed = [], ignoredFields = [], held = [] } = object;
+  /** @param {string | null} title @param {Field[]} some */
+  const list = (title, some) =>
+    some.length > 0 && [title && h("h3", {}, title), h("ul", { class: "fields" }, some.map(difference))];
   const remarks = [
-    VERDICTS[verdict],
+    verdict === "in-sync" && (ignored || accepted) ? "No difference counts as drift." : VERDICTS[verdict],
+    verdict === "missing" && isRelease(declaredBy) && "The next upgrade makes it again.",
     fields.length > 0 && `${count(fields.length, "field")} ${fields.length === 1 ? "differs" : "differ"}.`,
     note && `Note: ${note}.`,
     ignored && `${count(ignored, "difference")} ignored.`,
@@ -110,7 +129,11 @@ export function drift(answer) {
       ". ",
       remarks.filter(Boolean).join(" "),
     ),
-    (detail || verdict === "unobserved") && notice("unseen", "Not observed", detail),
-    fields.length > 0 && h("ul", { class: "fields" }, fields.map(difference)),
+    by.map((who) => h("p", {}, "Deleted by ", writer(who))),
+    detail && notice("unseen", verdict === "unobserved" ? "Not observed" : "Observed in part", detail),
+    list(null, fields),
+    held.length > 0 && [h("h3", {}, "A Helm upgrade can fail on these"), items("held", held, heldValue)],
+    list("Added by unclassed managers, not counted as drift", unclassed),
+    list("Ignored", ignoredFields),
   ];
 }

@@ -24,18 +24,18 @@ function describe({ ref, health, remark, isDoubtful, folded }) {
   }
   if (!health) return { lines: [ref.kind, ref.name, remark ?? ""], tone: isDoubtful ? "caution" : "idle" };
   const { tone, sign } = look(health.state);
-  const reason = health.state !== "healthy" && health.reason ? `: ${health.reason}` : "";
-  return { lines: [ref.kind, ref.name, `${sign} ${health.state}${reason}`], tone };
+  const reason = (health.state !== "healthy" && health.reason) || health.facts?.join(", ");
+  return { lines: [ref.kind, ref.name, `${sign} ${health.state}${reason ? `: ${reason}` : ""}`], tone };
 }
 
 /** @param {Box} box @param {string} transform @param {Unfold} unfold */
 function node(box, transform, unfold) {
-  const { ref, folded, isDoubtful, column } = box;
+  const { ref, health, folded, isDoubtful, column } = box;
   const { lines, tone } = describe(box);
   const [kind, name, state] = lines;
   const attributes = { class: `node ${tone}${folded || isDoubtful ? " hollow" : ""}`, transform };
   const content = [
-    svg("title", {}, `${folded ? name : nameOf(ref)}, ${state}`),
+    svg("title", {}, `${folded ? name : nameOf(ref)}, ${state}`, health?.message && `\n${health.message}`),
     svg("rect", { class: "frame", width: WIDTH, height: HEIGHT, rx: 6 }),
     svg("rect", { class: "stripe", x: 6, y: 8, width: 3, height: HEIGHT - 16, rx: 1.5 }),
     svg("text", { class: "kind", x: 17, y: 18 }, shorten(kind, 32)),
@@ -51,7 +51,12 @@ function node(box, transform, unfold) {
     };
     return svg("a", { ...attributes, ...link }, content);
   }
-  const click = () => unfold(ref, folded.shown);
+  const click = () => {
+    unfold(ref, folded.shown);
+    // The button has moved or is gone, so the focus goes to the first object that it stood for.
+    const key = CSS.escape(`${column} ${keyOf(folded.nodes[0])}`);
+    /** @type {SVGElement | null} */ (document.querySelector(`.node[data-key="${key}"]`))?.focus();
+  };
   const button = svg(
     "g",
     { ...attributes, role: "button", tabindex: 0, "data-key": `more ${keyOf(ref)}`, click },
@@ -91,4 +96,15 @@ export function graph({ boxes, edges }, unfold) {
       boxes.map((box) => node(box, `translate(${x(box)} ${y(box)})`, unfold)),
     ),
   );
+}
+
+/** Scrolls a wide graph sideways if its subject is out of sight. @param {Element} parent */
+export function centerSubject(parent) {
+  const [frame, subject] = [".graph", ".node[aria-current]"].map((selector) =>
+    parent.querySelector(selector),
+  );
+  if (!frame || !subject) return;
+  const [outer, inner] = [frame, subject].map((element) => element.getBoundingClientRect());
+  if (inner.right > outer.right)
+    frame.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
 }

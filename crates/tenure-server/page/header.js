@@ -7,6 +7,14 @@ import { utc } from "./words.js";
 
 const THEME = "tenure-theme";
 
+/** @type {Record<string, string>} Why a watch of the server is not open. */
+const OUTAGES = {
+  unreachable: "Tenure cannot reach the API server.",
+  unauthenticated: "The API server does not accept Tenure's credentials.",
+  "read-failed": "The API server answers Tenure's watches with errors.",
+  "not-synced": "Tenure is reading the cluster again.",
+};
+
 /** @returns {[tone: string, words: string]} */
 function freshness() {
   const { connection, heading } = store;
@@ -25,14 +33,19 @@ function warning() {
   if (connection === "forbidden") return notice("bad", "Not allowed", trouble);
   if (connection === "syncing") return notice("busy", "Not ready yet", trouble);
   if (!heading || heading.snapshotTime || heading.freshness.current) return null;
-  return notice("caution", "Not current", `The server is not keeping up with the cluster.${age}`);
+  const { reason } = heading.freshness;
+  if (!reason) return notice("caution", "Not current", `Tenure is still judging the latest changes.${age}`);
+  const cause = OUTAGES[reason] ?? "Tenure cannot watch the cluster.";
+  const since = confirmedAt ? ` The last full contact was at ${utc(confirmedAt)}.` : "";
+  return notice("caution", "Not current", `${cause} What it cannot watch is left out of this page.${since}`);
 }
 
 export function showFreshness() {
   const [tone, words] = freshness();
+  const { user, context } = store.heading ?? {};
   fill(
     byId("freshness"),
-    h("b", { title: "Context" }, store.heading?.context),
+    h("b", { title: user ? "Signed in as" : "Context" }, user ?? context),
     h("span", { class: `pulse ${tone}` }, words),
   );
   fill(byId("connection"), warning());

@@ -6,7 +6,7 @@ import { fate } from "./words.js";
 
 /** How many children of one parent are shown at first. */
 const FAN = 5;
-/** With this many boxes placed, further fans start closed. */
+/** Once this many boxes are placed, the children of further parents start folded. */
 const CROWD = 120;
 
 /**
@@ -15,8 +15,8 @@ const CROWD = 120;
  * @property {number} column
  * @property {number} row
  * @property {Health} [health]
- * @property {string} [remark] Said in place of a health.
- * @property {boolean} [isDoubtful] The reference may lead nowhere, so it is no link.
+ * @property {string} [remark] Shown if there is no health.
+ * @property {boolean} [isDoubtful] The object may not exist, so the box is not a link.
  * @property {{nodes: TreeNode[], shown: number}} [folded] The children that this box stands for.
  */
 /** @typedef {{from: Box, to: Box, listed: boolean}} Edge `listed` is a manager's list, and not an owner reference. */
@@ -42,7 +42,7 @@ function placeOwners({ boxes, edges }, subject, why, healthOf) {
   };
   why.chain.slice(1).forEach((ref, index) => chain.set(keyOf(ref), place(ref, why.chain[index], false)));
   for (const link of [why.stoppedAt ?? [], why.otherOwners ?? []].flat()) {
-    place(link, link.of, false, { remark: fate(link) || "owner", isDoubtful: Boolean(link.outcome) });
+    place(link, link.of, false, { remark: fate(link) || "owner", isDoubtful: link.outcome !== "found" });
   }
   for (const manager of [why.manager ?? [], why.conflicts ?? []].flat()) {
     const isDoubtful = manager.check === "no-such-manager";
@@ -61,7 +61,7 @@ function placeDependents({ boxes, edges }, subject, nodes, unfolded) {
     const key = keyOf(from.ref);
     const all = (children.get(key) ?? []).sort((a, b) => stateRank(a.health) - stateRank(b.health));
     const wanted = unfolded.get(key) ?? (boxes.length < CROWD ? FAN : 0);
-    // A box that stood for one object would save no room.
+    // Folding a single child would save no room.
     const shown = wanted > 0 && all.length === wanted + 1 ? all.length : wanted;
     let row = from.row;
     /** @param {TreeNode} node @param {Partial<Box>} more */
@@ -86,7 +86,7 @@ function placeDependents({ boxes, edges }, subject, nodes, unfolded) {
  * @param {Answers["why"]} why
  * @param {Answers["tree"]} tree
  * @param {(ref: Ref) => Health | undefined} healthOf The health of an owner, which neither answer has.
- * @param {Map<string, number>} unfolded How many children to show of the parents whose fans were opened.
+ * @param {Map<string, number>} unfolded How many children to show of each parent that the user has unfolded.
  */
 export function layOut(why, tree, healthOf, unfolded) {
   const subject = { ref: tree.subject, column: 0, row: 0, health: tree.health };

@@ -25,19 +25,22 @@ function loss({ reason, owners = [], manager, finalizers = [] }) {
 
 /** @param {Answers["orphans"]} answer */
 function orphans(answer) {
-  const { objects, examined, deployedElsewhere, complete } = answer;
+  const { objects, examined, deployedElsewhere, complete, namespace } = answer;
+  const place = namespace ? ` in namespace ${namespace}` : "";
+  if (examined === 0 && !complete)
+    return [h("p", {}, h("b", {}, "Not known."), ` No object${place} could be observed.`), gaps(answer)];
   const found = objects.length > 0 ? count(objects.length, "orphan") : "No orphans";
   return [
     h(
       "p",
       {},
       h("b", {}, found),
-      ` among ${count(examined, "object")}${complete ? "" : " that could be observed"}.`,
+      ` among ${count(examined, "object")}${place}${complete ? "" : " that could be observed"}.`,
     ),
     gaps(answer),
     ...[...Map.groupBy(objects, (orphan) => orphan.reason)].map(([reason, group]) => [
       h("h3", {}, TITLES[reason] ?? reason),
-      items(group, (orphan) => [link(orphan), " ", quiet(loss(orphan))]),
+      items(reason, group, (orphan) => [link(orphan), " ", quiet(loss(orphan))]),
     ]),
     deployedElsewhere > 0 &&
       h(
@@ -53,7 +56,6 @@ export function orphansView(signal) {
   const load = () => ask("orphans", null, signal);
   const { element } = panel({
     title: "What has lost its owner or its deployer",
-    seconds: 15,
     signal,
     load,
     draw: orphans,

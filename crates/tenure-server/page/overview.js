@@ -2,11 +2,12 @@
 
 import { fill, h } from "./dom.js";
 import { VirtualList } from "./list.js";
-import { badge, gaps, look, quiet, writer } from "./parts.js";
+import { badge, extent, gaps, look, quiet, writer } from "./parts.js";
 import { addressOf, overviewAddress } from "./route.js";
-import { select, STATES, VERDICTS } from "./rows.js";
+import { isObject, select, STATES, VERDICTS } from "./rows.js";
 import { store } from "./store.js";
-import { count, declarer, nameOf, number } from "./words.js";
+import { UndeclaredMatches } from "./undeclared.js";
+import { count, declarer, nameOf, number, uncounted } from "./words.js";
 
 /** @typedef {import("./route.js").Filters} Filters */
 /** @typedef {import("./rows.js").Entry} Entry */
@@ -15,24 +16,39 @@ const COLUMNS = ["Object", "Namespace", "Drift", "Health", "Latest writer", "Dec
 
 /** @param {Entry} entry */
 function cells({ row }) {
-  const { health, by, declaredBy } = row;
-  const source = declaredBy && declarer(declaredBy);
+  const { health, by, declaredBy, release, detail, note } = row;
+  const source = release ? release.chart : declaredBy && declarer(declaredBy);
   return [
     h("span", { title: nameOf(row) }, quiet(row.kind), " ", h("b", {}, row.name)),
     h("span", { title: row.namespace }, row.namespace),
-    h("span", {}, badge(row.verdict), row.fields > 0 && quiet(" ", count(row.fields, "field"))),
+    h("span", { title: detail ?? note }, badge(row.verdict), quiet(" ", extent(row) || note)),
     h(
       "span",
       { title: health?.reason },
       health && badge(health.state),
-      health?.state !== "healthy" && quiet(" ", health?.reason),
+      health?.state !== "healthy" &&
+        quiet(" ", health?.reason, health?.from && ` in ${health.from.kind} ${health.from.name}`),
     ),
     h("span", {}, by && writer(by)),
     h("span", { class: "quiet", title: source }, source),
   ];
 }
 
-/** It outlives visits to other views, so that going back finds the list as it was left. */
+/** Whether there are no rows because of an outage. Counts of zero would then read as good news. */
+const isCutOff = () => store.entries.length === 0 && Boolean(store.heading?.freshness.reason);
+
+/** Such as "3 of 12 objects, 1 of 2 releases". @param {Entry[]} entries @param {Entry[] | null} matches */
+function tally(entries, matches) {
+  /** @param {string} noun @param {(entry: Entry) => boolean} is */
+  const part = (noun, is) =>
+    (matches ? `${number(matches.filter(is).length)} of ` : "") + count(entries.filter(is).length, noun);
+  const isSum = (/** @type {Entry} */ entry) => !isObject(entry.row);
+  return (
+    part("object", (entry) => !isSum(entry)) + (entries.some(isSum) ? `, ${part("release", isSum)}` : "")
+  );
+}
+
+/** One instance serves all visits, so that going back finds the list as it was left. */
 export class OverviewView {
   /** @type {Filters} */
   #filters = {};
@@ -53,6 +69,8 @@ export class OverviewView {
   #tally = h("div", { class: "tally" });
   #empty = h("p", { class: "empty" });
   #list = new VirtualList((/** @type {Entry} */ entry) => addressOf(entry.row), cells);
+  #undeclared = new UndeclaredMatches();
+  #remarks = h("p", { class: "quiet" });
   #wasLeft = false;
   element = h(
     "div",
@@ -60,6 +78,7 @@ export class OverviewView {
     h("h1", { class: "unshown" }, "Overview"),
     this.#gaps,
     this.#counts,
+    this.#remarks,
     h("div", { class: "filters", role: "search" }, this.#search, Object.values(this.#menus), this.#tally),
     h(
       "div",
@@ -72,6 +91,7 @@ export class OverviewView {
       this.#empty,
       this.#list.element,
     ),
+    this.#undeclared.element,
   );
 
   constructor() {
@@ -92,6 +112,8 @@ export class OverviewView {
     this.#filters = filters;
     this.#search.value = filters.q ?? "";
     store.addEventListener("change", () => this.#render(), { signal });
+    signal.addEventListener("abort", () => this.#undeclared.search({}));
+    this.#undeclared.search(filters);
     this.#render();
     if (this.#wasLeft) this.#list.resume();
     this.#wasLeft = true;
@@ -108,6 +130,8 @@ export class OverviewView {
   }
 
   clear() {
+    // The button is about to disappear.
+    if (this.#tally.contains(document.activeElement)) this.#search.focus();
     this.#search.value = "";
     this.#filters = {};
     this.#narrow({});
@@ -126,19 +150,22 @@ export class OverviewView {
     if (location.hash !== this.address)
       history[isTyping ? "replaceState" : "pushState"](null, "", this.address);
     this.#list.rewind();
+    this.#undeclared.search(this.#filters);
     this.#render();
   }
 
   #render() {
     const { entries, heading } = store;
     if (!heading) return;
-    const { matches, counts } = select(entries, this.#filters);
+    const { matches, counts } = select(entries, this.#filters, heading.kinds);
     const { declaredBy } = this.#filters;
     const isFiltered = this.address !== overviewAddress({});
+    const hasReleases = entries.some(({ row }) => row.release);
     fill(this.#gaps, gaps(heading));
+    fill(this.#remarks, uncounted(heading) || null);
     fill(
       this.#counts,
-      this.#tiles("verdict", "Drift", VERDICTS, counts.verdict),
+      this.#tiles("verdict", "Drift", hasReleases ? [...VERDICTS, "stuck"] : VERDICTS, counts.verdict),
       this.#tiles("health", "Health", STATES, counts.health),
     );
     this.#offer("namespace", "All namespaces");
@@ -148,13 +175,13 @@ export class OverviewView {
       declaredBy && h("span", { class: "chip" }, `declared by ${declaredBy}`),
       isFiltered &&
         h("button", { type: "button", "data-key": "clear", click: () => this.clear() }, "Clear filters"),
-      quiet(isFiltered && `${number(matches.length)} of `, count(entries.length, "object")),
+      quiet(tally(entries, isFiltered ? matches : null)),
     );
-    const nothing = isFiltered ? "Nothing matches" : "Nothing is declared";
-    fill(
-      this.#empty,
-      matches.length === 0 && `${nothing}${heading.complete ? "" : " among what could be observed"}.`,
-    );
+    const nothing = isFiltered ? "No declared object matches" : "Nothing is declared";
+    const emptiness = isCutOff()
+      ? "Nothing can be shown until Tenure can watch the cluster again."
+      : `${nothing}${heading.complete ? "" : " among what could be observed"}.`;
+    fill(this.#empty, matches.length === 0 && emptiness);
     this.#list.show(matches);
   }
 
@@ -171,7 +198,7 @@ export class OverviewView {
           "data-key": word,
           click: () => this.#narrow({ [name]: this.#filters[name] === word ? "" : word }),
         },
-        h("b", {}, number(total)),
+        h("b", {}, isCutOff() ? "–" : number(total)),
         " ",
         badge(word),
       );

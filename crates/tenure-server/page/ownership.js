@@ -5,7 +5,7 @@ import { graph } from "./graph.js";
 import { layOut } from "./layout.js";
 import { gaps, link, notice, quiet } from "./parts.js";
 import { keyOf } from "./route.js";
-import { count, evidence, nameOf, owner, someOf } from "./words.js";
+import { count, evidence, fate, nameOf, owner, someOf } from "./words.js";
 
 const UNFOLD_BY = 25;
 
@@ -13,7 +13,7 @@ const UNFOLD_BY = 25;
 const ENDS = { cycle: ", which closes a cycle", truncated: ", where the search gives up" };
 
 /** @param {Answers["why"]} why @param {Answers["tree"]} tree */
-function warnings({ end = "", stoppedAt, conflicts = [], unreadableLists = [] }, tree) {
+function warnings({ end = "", stoppedAt, otherOwners = [], conflicts = [], unreadableLists = [] }, tree) {
   const lists = [{ ...tree.subject, list: tree.list }, ...tree.nodes].flatMap(({ list, ...manager }) => {
     if (!list) return [];
     const lacks = [
@@ -25,7 +25,9 @@ function warnings({ end = "", stoppedAt, conflicts = [], unreadableLists = [] },
     return lacks.length > 0 ? `${nameOf(manager)}: ${lacks.join(", ")}` : [];
   });
   return [
-    stoppedAt && end !== "root" && `It is controlled by ${owner(stoppedAt)}${ENDS[end] ?? ""}`,
+    stoppedAt &&
+      `It is ${end === "root" ? "mirrored from" : "controlled by"} ${owner(stoppedAt)}${ENDS[end] ?? ""}`,
+    ...otherOwners.filter(fate).map((link) => `${nameOf(link.of)} is owned by ${owner(link)}`),
     end === "several" && "None of its owners is its controller",
     ...conflicts.map((other) => `It has a second manager, ${nameOf(other)} (${evidence(other)})`),
     unreadableLists.length > 0 &&

@@ -3,16 +3,19 @@
 import { h } from "./dom.js";
 import { addressOf } from "./route.js";
 import { store } from "./store.js";
-import { ago, gapLines, label, nameOf, number, utc } from "./words.js";
+import { ago, client, count, gapLines, label, nameOf, number, utc } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 
 const GAPS_SHOWN = 3;
 const ITEMS_SHOWN = 200;
+/** The long lists that the user has asked to see whole, by address and name. */
+const wholeLists = new Set();
 
 /** @type {Record<string, [tone: string, sign: string]>} Each has a sign, so that colour is never the only cue. */
 const LOOKS = {
   missing: ["bad", "−"],
+  stuck: ["bad", "!"],
   drifted: ["caution", "~"],
   extra: ["caution", "+"],
   unobserved: ["unseen", "?"],
@@ -37,6 +40,13 @@ export function badge(word) {
   return h("span", { class: `badge ${tone}` }, h("i", { "aria-hidden": "true" }, sign), label(word));
 }
 
+/** How much a verdict covers: an object's fields, or a release's objects. @param {Row} row */
+export function extent(row) {
+  if (row.members === undefined) return row.fields > 0 && count(row.fields, "field");
+  const alike = store.members(row).filter((member) => member.verdict === row.verdict);
+  return `${number(alike.length)} of ${count(row.members, "object")}`;
+}
+
 /** @param {Child[]} children */
 export const quiet = (...children) => h("span", { class: "quiet" }, ...children);
 
@@ -44,14 +54,14 @@ export const quiet = (...children) => h("span", { class: "quiet" }, ...children)
 export const link = (ref, text = nameOf(ref)) =>
   h("a", { href: addressOf(ref), "data-key": addressOf(ref) }, text);
 
-/** Who wrote and when. The authenticated user comes before the client's own name for itself. @param {Writer} by */
-export function writer({ user, manager, subresource, time }) {
-  const client = subresource ? `${manager} ${subresource}` : manager;
+/** Who wrote and when. The authenticated user, if known, comes before the field manager. @param {Writer} by */
+export function writer(by) {
+  const { user, time } = by;
   return h(
     "span",
     { class: "writer" },
-    h("b", {}, user || client),
-    user && client && quiet(` with ${client}`),
+    h("b", {}, user || client(by)),
+    user && client(by) && quiet(` with ${client(by)}`),
     time && quiet(", ", h("time", { datetime: time, title: utc(time) }, ago(time, store.now()))),
   );
 }
@@ -60,23 +70,41 @@ export function writer({ user, manager, subresource, time }) {
 export const notice = (tone, title, ...children) =>
   h("div", { class: `notice ${tone}` }, h("strong", {}, title), " ", h("div", {}, ...children));
 
-/** A list that says so if it is too long to show whole. @template T @param {T[]} all @param {(item: T) => Child} show */
-export function items(all, show) {
-  return h(
+/**
+ * A list. A long one is cut short, and ends with a button that shows the rest.
+ * @template T
+ * @param {string} name Tells the list from the others of its view.
+ * @param {T[]} all
+ * @param {(item: T) => Child} show
+ * @returns {HTMLElement}
+ */
+export function items(name, all, show) {
+  const key = `${location.hash} ${name}`;
+  const shown = wholeLists.has(key) ? all : all.slice(0, ITEMS_SHOWN);
+  const click = () => {
+    wholeLists.add(key);
+    const whole = items(name, all, show);
+    list.replaceWith(whole);
+    (whole.children[ITEMS_SHOWN].querySelector("a") ?? whole).focus();
+  };
+  const more = `Show ${number(all.length - shown.length)} more`;
+  const list = h(
     "ul",
-    { class: "items" },
-    all.slice(0, ITEMS_SHOWN).map((item) => h("li", {}, show(item))),
-    all.length > ITEMS_SHOWN && h("li", { class: "quiet" }, `and ${number(all.length - ITEMS_SHOWN)} more`),
+    { class: "items", tabindex: -1, "data-key": `list ${name}` },
+    shown.map((item) => h("li", {}, show(item))),
+    all.length > shown.length &&
+      h("li", {}, h("button", { type: "button", "data-key": `more ${name}`, click }, more)),
   );
+  return list;
 }
 
 /** What could not be observed, or nothing if everything was. @param {Coverage[]} answers */
 export function gaps(...answers) {
   const all = answers.flatMap((answer) => answer.gaps);
-  if (all.length === 0 && answers.every((answer) => answer.complete)) return null;
+  if (all.length === 0) return null;
   const distinct = [...new Map(all.map((gap) => [JSON.stringify(gap), gap])).values()];
   const lines = gapLines(distinct);
-  const brief = lines.slice(0, GAPS_SHOWN).join("; ") || "this answer is incomplete";
+  const brief = lines.slice(0, GAPS_SHOWN).join("; ");
   const details = [...new Set(distinct.map((gap) => gap.detail))];
   if (details.length <= Math.min(lines.length, GAPS_SHOWN)) return notice("unseen", "Not observed", brief);
   const more = lines.length > GAPS_SHOWN && `; and ${number(lines.length - GAPS_SHOWN)} more`;
@@ -87,7 +115,7 @@ export function gaps(...answers) {
       "details",
       { "data-key": "gaps" },
       h("summary", { "data-key": "gaps-summary" }, brief, more),
-      items(details, (detail) => detail),
+      items("gaps", details, (detail) => detail),
     ),
   );
 }

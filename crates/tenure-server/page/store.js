@@ -8,18 +8,23 @@ const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 15_000;
 const SYNC_RETRY_MS = 2_000;
 
-/** Dispatches `change` whenever the rows or the connection do. */
+/**
+ * Dispatches `change` when the rows or the connection change, and `freshness` when the server starts or stops
+ * being current.
+ */
 class Store extends EventTarget {
   /** @type {"connecting" | "syncing" | "connected" | "disconnected" | "forbidden"} */
   connection = "connecting";
   /** Why it is not connected, in words. */
   trouble = "";
-  /** @type {(Coverage & {freshness: Freshness}) | null} Null until there is something to show. */
+  /** @type {(Heading & {user?: string}) | null} Null until there is something to show. */
   heading = null;
   /** @type {Map<string, import("./rows.js").Entry>} */
   #entries = new Map();
   /** @type {import("./rows.js").Entry[] | null} */
   #sorted = null;
+  /** @type {Map<string, import("./rows.js").Entry[]> | null} */
+  #byDeclarer = null;
   #following = new AbortController();
 
   /** Every entry, the worst first. It is the same array until a row changes. */
@@ -30,6 +35,12 @@ class Store extends EventTarget {
   /** @param {Ref} ref */
   row(ref) {
     return this.#entries.get(keyOf(ref))?.row;
+  }
+
+  /** The rows of what an object or a release declares, the worst first. @param {Ref} ref */
+  members(ref) {
+    this.#byDeclarer ??= Map.groupBy(this.entries, (entry) => entry.declarer);
+    return (this.#byDeclarer.get(keyOf(ref)) ?? []).map((entry) => entry.row);
   }
 
   /** The time that ages are counted from: a snapshot's own, as in the terminal. */
@@ -64,7 +75,7 @@ class Store extends EventTarget {
   }
 
   clear() {
-    this.heading = this.#sorted = null;
+    this.heading = this.#sorted = this.#byDeclarer = null;
     this.#entries.clear();
   }
 
@@ -77,8 +88,10 @@ class Store extends EventTarget {
       this.#apply(objects, []);
     } else if (event === "change") {
       const { changed, removed, ...heading } = /** @type {Change} */ (JSON.parse(data));
+      const wasCurrent = this.heading?.freshness.current;
       this.heading = { ...this.heading, ...heading };
       this.#apply(changed, removed);
+      if (heading.freshness.current !== wasCurrent) this.dispatchEvent(new Event("freshness"));
     }
   }
 
@@ -86,7 +99,7 @@ class Store extends EventTarget {
   #apply(changed, removed) {
     for (const ref of removed) this.#entries.delete(keyOf(ref));
     for (const entry of changed.map(entryOf)) this.#entries.set(entry.key, entry);
-    if (changed.length + removed.length > 0) this.#sorted = null;
+    if (changed.length + removed.length > 0) this.#sorted = this.#byDeclarer = null;
     this.#announce("connected");
   }
 

@@ -188,6 +188,10 @@ impl Caller {
         cached.get_or_insert_with(make).1.clone()
     }
 
+    pub fn name(&self) -> &str {
+        &self.user.username
+    }
+
     fn is_in_grace(&self) -> bool {
         self.expires + OUTAGE_GRACE > Instant::now()
     }

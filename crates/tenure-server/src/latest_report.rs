@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use tenure_cluster::{CallerView, ClusterReader, Rights};
+use tenure_core::declaration::Declarer;
 use tenure_core::deployers::helm;
 use tenure_core::drift::{DriftReport, Findings, Policy};
 use tenure_core::health::Health;
@@ -11,13 +12,15 @@ use tenure_core::report::Coverage;
 use tenure_core::{Gap, GroupKind, Namespaces, ObjectRef, Reason};
 use tenure_engine::{Baseline, Drift, Healths, observed};
 
-use crate::rows::{Row, rows};
+use crate::rows::{KindNames, Row, rows};
 use crate::service::Service;
 
 pub(crate) struct LatestReport {
     pub baseline: Arc<Baseline>,
     pub report: Arc<DriftReport>,
     pub healths: HashMap<ObjectRef, Arc<Health>>,
+    /// The kinds of the declared objects.
+    pub kinds: Arc<[KindNames]>,
     health_gaps: BTreeSet<Gap>,
     /// Set when the report was made from sources, or from a state of the cluster, that are no longer the latest.
     is_outdated: bool,
@@ -34,6 +37,7 @@ impl LatestReport {
     ) -> Self {
         Self {
             baseline: baseline.clone(),
+            kinds: KindNames::of(findings.objects.iter().map(|diff| &diff.object), reader.discovery()),
             report: DriftReport::new(observed(reader), findings, policy).into(),
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
@@ -48,10 +52,6 @@ impl LatestReport {
         let view = CallerView::new(service.reader(), None, Some(rights.clone()));
         let unusable =
             cluster_wide_gap(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
-        let (mut findings, mut healths) = match Drift::new(&view, &self.baseline, &service.policy) {
-            Ok(drift) => (drift.findings(), Healths::new(&view, drift.judged())),
-            Err(_) => (Findings { gaps: vec![unusable.clone()], ..Findings::default() }, Healths::default()),
-        };
 
         // The server's sources, and release records too, can name objects that the caller could not learn of from the
         // cluster.
@@ -65,21 +65,33 @@ impl LatestReport {
         };
         let may_see =
             |gap: &Gap| gap.namespaces().only().is_none_or(|namespace| rights.has_any_in(namespace));
+        let (mut findings, healths) = match Drift::new(&view, &self.baseline, &service.policy) {
+            Ok(drift) => (
+                drift.findings(),
+                Healths::new(&view, drift.verdicts().filter(|diff| may_read(&diff.object))),
+            ),
+            Err(_) => (Findings { gaps: vec![unusable.clone()], ..Findings::default() }, Healths::default()),
+        };
         findings.objects.retain(|report| may_read(&report.object));
-        healths.by_object.retain(|object, _| may_read(object));
         if matches!(*self.baseline, Baseline::Sources(..)) {
             findings.gaps.clear();
             findings.queried.clear();
         }
         findings.gaps.retain(may_see);
+        findings.gaps = findings.gaps.into_iter().map(|gap| view.restate(gap)).collect();
+        for diff in &mut findings.objects {
+            if matches!(&diff.declared_by, Declarer::Object(deployer) if rights.has_any_in(&deployer.namespace))
+            {
+                diff.gap = diff.gap.take().map(|gap| view.restate(*gap).into());
+            }
+        }
 
         // This gap is always reported. If it appeared only when something was left out, it would itself reveal that.
-        findings.gaps.push(cluster_wide_gap(Reason::Denied, "what you may not list is left out"));
+        findings.gaps.push(view.left_out());
         findings.gaps.extend(self.is_outdated.then_some(unusable));
 
         let mut restricted = Self::new(&view, &self.baseline, &service.policy, findings, &healths);
         Arc::make_mut(&mut restricted.report).unused.clear();
-        restricted.health_gaps.retain(|gap| may_see(gap) && gap.reason != Reason::Denied);
         restricted
     }
 
@@ -87,6 +99,7 @@ impl LatestReport {
         Self {
             baseline: self.baseline.clone(),
             report: self.report.clone(),
+            kinds: self.kinds.clone(),
             is_outdated: self.is_outdated,
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
@@ -100,6 +113,7 @@ impl LatestReport {
         Self {
             baseline: self.baseline.clone(),
             report,
+            kinds: self.kinds.clone(),
             healths: self.healths.clone(),
             health_gaps: self.health_gaps.clone(),
             is_outdated: true,

@@ -28,9 +28,11 @@ pub(crate) const FILES: &[(&str, &str, &str)] = &[
     ("/assets/ownership.js", JS, include_str!("../page/ownership.js")),
     ("/assets/panel.js", JS, include_str!("../page/panel.js")),
     ("/assets/parts.js", JS, include_str!("../page/parts.js")),
+    ("/assets/release.js", JS, include_str!("../page/release.js")),
     ("/assets/route.js", JS, include_str!("../page/route.js")),
     ("/assets/rows.js", JS, include_str!("../page/rows.js")),
     ("/assets/signin.js", JS, include_str!("../page/signin.js")),
     ("/assets/store.js", JS, include_str!("../page/store.js")),
+    ("/assets/undeclared.js", JS, include_str!("../page/undeclared.js")),
     ("/assets/words.js", JS, include_str!("../page/words.js")),
 ];

@@ -33,7 +33,7 @@ impl Publisher {
 
 impl DriftHandler for Publisher {
     fn begin(&mut self, state: &ClusterState<'_>) {
-        self.healths = Healths::new(state.reader, state.drift.judged());
+        self.healths = Healths::new(state.reader, state.drift.verdicts());
         self.publish(state);
     }
 
@@ -49,7 +49,7 @@ impl DriftHandler for Publisher {
         }
         if self.healths.update(
             state.reader,
-            state.drift.judged(),
+            state.drift.verdicts(),
             changed.iter().chain(judged.into_iter().flatten()),
         ) {
             self.service

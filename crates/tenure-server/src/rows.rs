@@ -1,39 +1,75 @@
 //! A short row for each declared object and Helm release. The overview lists all rows, and the event stream sends the
 //! rows that changed.
 
+use std::collections::{BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
+use jiff::Timestamp;
 use serde::Serialize;
 use tenure_core::declaration::Declarer;
 use tenure_core::deployers::helm::ReleaseReport;
-use tenure_core::drift::{Field, ObjectReport, Verdict, Writer};
+use tenure_core::discovery::Discovery;
+use tenure_core::drift::{ObjectReport, Verdict, Writer};
 use tenure_core::health::{Health, State};
-use tenure_core::{Gap, ObjectRef};
+use tenure_core::{GroupKind, ObjectRef};
 
 use crate::latest_report::LatestReport;
+
+type Healths = HashMap<ObjectRef, Arc<Health>>;
 
 #[derive(Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Row {
     #[serde(flatten)]
-    pub object: ObjectRef,
-    pub verdict: Verdict,
+    object: ObjectRef,
+    verdict: Verdict,
     fields: usize,
     /// The latest writer of a field that differs.
     #[serde(skip_serializing_if = "Option::is_none")]
     by: Option<Writer>,
+    /// The other writers of such fields.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    also_by: Vec<Writer>,
+    /// What could not be observed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<String>,
     declared_by: Declarer,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub health: Option<HealthSummary>,
+    health: Option<HealthSummary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    release: Option<Box<ReleaseSummary>>,
+    /// Set if the row only sums up this many other rows, and so is none of the objects that `scan` counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    members: Option<usize>,
     /// Changes whenever the drift or the health does.
     #[serde(serialize_with = "hexadecimal")]
     digest: u64,
 }
 
 #[derive(Clone, PartialEq, Serialize)]
-pub(crate) struct HealthSummary {
-    pub state: State,
+struct HealthSummary {
+    state: State,
     reason: String,
+    /// For a release, the member that its state comes from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<Box<ObjectRef>>,
+}
+
+/// What Helm says of a release. The keys are those of [`ReleaseReport`].
+#[derive(Clone, Hash, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ReleaseSummary {
+    healthy: bool,
+    status: String,
+    revision: u64,
+    compared_revision: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    updated: Option<Timestamp>,
+    chart: String,
+    description: String,
 }
 
 fn hexadecimal<S: serde::Serializer>(digest: &u64, out: S) -> Result<S::Ok, S::Error> {
@@ -42,62 +78,131 @@ fn hexadecimal<S: serde::Serializer>(digest: &u64, out: S) -> Result<S::Ok, S::E
 
 impl Row {
     fn of_object(report: &ObjectReport, health: Option<&Health>) -> Self {
-        let writers = report.fields.iter().flat_map(|field| &field.by).chain(&report.by);
+        let mut writers = Vec::<Writer>::new();
+        for writer in report.fields.iter().flat_map(|field| &field.by).chain(&report.by) {
+            if !writers.contains(writer) {
+                writers.push(writer.clone());
+            }
+        }
+        writers.sort_by_key(|writer| writer.time);
         Self {
             object: report.object.clone(),
             verdict: report.verdict,
             fields: report.fields.len(),
-            by: writers.max_by_key(|writer| writer.time).cloned(),
+            by: writers.pop(),
+            also_by: writers,
+            detail: report.gap.as_ref().map(|gap| gap.detail.clone()),
+            note: report.note.as_ref().map(ToString::to_string),
             declared_by: report.declared_by.clone(),
             health: health.map(HealthSummary::from),
-            digest: digest(report.verdict, report.gap.as_deref(), &report.fields, health),
+            release: None,
+            members: None,
+            digest: digest(report, health),
         }
     }
 
-    /// A release has no fields that could drift, so its row is always in sync and only its health changes.
-    fn of_release(release: &ReleaseReport) -> Self {
-        let health = Health::of_release(release);
+    /// A release has the worst verdict and the worst health of its objects.
+    fn of_release(release: &ReleaseReport, members: &[&ObjectReport], healths: &Healths) -> Self {
+        let verdicts = members.iter().map(|member| member.verdict);
+        let verdict = verdicts.min_by_key(|verdict| verdict.severity()).unwrap_or(Verdict::InSync);
+        let health = Health::of_release(release).with_members(members.iter().filter_map(|member| {
+            let health = healths.get(&member.object).map(|health| &**health);
+            (health.is_some() || member.verdict == Verdict::Missing).then_some((&member.object, health))
+        }));
+        let summary = ReleaseSummary::from(release);
+        let mut hasher = DefaultHasher::new();
+        (verdict as u8, health.state as u8, &health.reason, &health.from, &summary).hash(&mut hasher);
         Self {
             object: release.release.clone(),
-            verdict: Verdict::InSync,
+            verdict,
             fields: 0,
             by: None,
+            also_by: Vec::new(),
+            detail: None,
+            note: None,
             declared_by: Declarer::from(&release.release),
-            health: Some(HealthSummary::from(&health)),
-            digest: digest(Verdict::InSync, None, &[], Some(&health)),
+            health: Some(HealthSummary { from: health.from.clone().map(Box::new), ..(&health).into() }),
+            release: Some(summary.into()),
+            members: Some(members.len()),
+            digest: hasher.finish(),
         }
     }
 }
 
 impl From<&Health> for HealthSummary {
     fn from(health: &Health) -> Self {
-        Self { state: health.state, reason: health.reason.clone() }
+        Self { state: health.state, reason: health.reason.clone(), from: None }
     }
 }
 
-fn digest(verdict: Verdict, gap: Option<&Gap>, fields: &[Field], health: Option<&Health>) -> u64 {
+impl From<&ReleaseReport> for ReleaseSummary {
+    fn from(release: &ReleaseReport) -> Self {
+        Self {
+            healthy: release.healthy,
+            status: release.status.clone(),
+            revision: release.revision,
+            compared_revision: release.compared_revision,
+            updated: release.updated,
+            chart: release.chart.clone(),
+            description: release.description.clone(),
+        }
+    }
+}
+
+fn digest(report: &ObjectReport, health: Option<&Health>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    gap.hash(&mut hasher);
-    if !fields.is_empty() {
-        serde_json::to_vec(fields).ok().hash(&mut hasher);
+    (report.verdict as u8, &report.gap, report.ignored, report.accepted).hash(&mut hasher);
+    if !report.fields.is_empty() {
+        serde_json::to_vec(&report.fields).ok().hash(&mut hasher);
     }
     health.map(|health| (&health.message, &health.from, &health.conditions, &health.facts)).hash(&mut hasher);
-    (verdict as u8, health.map(|health| (health.state as u8, &health.reason))).hash(&mut hasher);
+    health.map(|health| (health.state as u8, &health.reason)).hash(&mut hasher);
     hasher.finish()
 }
 
 pub(crate) fn rows(LatestReport { report, healths, .. }: &LatestReport) -> Vec<Row> {
-    let mut rows: Vec<Row> = report
-        .objects
-        .iter()
-        .map(|object| Row::of_object(object, healths.get(&object.object).map(|health| &**health)))
-        .chain(report.releases.iter().map(Row::of_release))
-        .collect();
-    // A release whose record is unreadable already has a row among the objects. The sort is stable, so that row is
-    // kept.
+    let (mut rows, mut members) = (Vec::new(), HashMap::<&ObjectRef, Vec<&ObjectReport>>::new());
+    for object in &report.objects {
+        rows.push(Row::of_object(object, healths.get(&object.object).map(|health| &**health)));
+        if let Declarer::Object(deployer) = &object.declared_by {
+            members.entry(deployer).or_default().push(object);
+        }
+    }
+    for release in &report.releases {
+        let row = Row::of_release(release, &members.remove(&release.release).unwrap_or_default(), healths);
+        // A release whose record is unreadable is itself one of the objects, and its members are not known.
+        match report.objects.binary_search_by(|object| object.object.cmp(&release.release)) {
+            Ok(at) => {
+                (rows[at].release, rows[at].health) = (row.release, row.health.filter(|_| !release.healthy))
+            }
+            Err(_) => rows.push(row),
+        }
+    }
     rows.sort_by(|a, b| a.object.cmp(&b.object));
-    rows.dedup_by(|a, b| a.object == b.object);
     rows
+}
+
+/// The names under which kubectl knows a kind, so that the page's search can understand `deploy/web`.
+#[derive(PartialEq, Serialize)]
+pub(crate) struct KindNames {
+    group: String,
+    kind: String,
+    names: Vec<String>,
+}
+
+impl KindNames {
+    pub fn of<'o>(objects: impl Iterator<Item = &'o ObjectRef>, discovery: &Discovery) -> Arc<[Self]> {
+        let kinds: BTreeSet<_> = objects.map(|object| (&object.group, &object.kind)).collect();
+        let resources = kinds
+            .into_iter()
+            .filter_map(|(group, kind)| discovery.preferred(&GroupKind::new(group, kind)).present());
+        let named = resources.map(|resource| Self {
+            group: resource.api.group.clone(),
+            kind: resource.kind.clone(),
+            names: [&resource.plural].into_iter().chain(&resource.short_names).cloned().collect(),
+        });
+        named.collect()
+    }
 }
 
 /// The rows that are new or differ, and the objects whose rows are gone.

@@ -55,6 +55,7 @@ impl Service {
                 return Freshness {
                     current: false,
                     confirmed_at: snapshot.about().taken.unwrap_or_default(),
+                    reason: None,
                 };
             }
         };
@@ -64,6 +65,7 @@ impl Service {
                 && self.latest().is_some()
                 && Timestamp::now().duration_since(judged) < TOLERATED_LAG,
             confirmed_at: cache.confirmed_at.min(judged),
+            reason: cache.reason,
         }
     }
 }

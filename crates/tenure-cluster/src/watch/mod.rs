@@ -82,6 +82,9 @@ pub struct Freshness {
     pub current: bool,
     /// Every watch has shown a sign of life since then.
     pub confirmed_at: Timestamp,
+    /// Why a watch is not open.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
 }
 
 impl Cache {
@@ -135,10 +138,11 @@ impl Cache {
 
     pub fn freshness(&self) -> Freshness {
         let watched_lists: Vec<_> = self.0.watched_lists.lock().values().cloned().collect();
-        let start = Freshness { current: true, confirmed_at: Timestamp::now() };
+        let start = Freshness { current: true, confirmed_at: Timestamp::now(), reason: None };
         watched_lists.iter().filter_map(|watched| watched.freshness()).fold(start, |all, own| Freshness {
             current: all.current && own.current,
             confirmed_at: all.confirmed_at.min(own.confirmed_at),
+            reason: all.reason.max(own.reason),
         })
     }
 

@@ -155,6 +155,7 @@ impl WatchedList {
         (state.is_pinned && reason != Some(Reason::Denied)).then_some(Freshness {
             current: reason.is_none() || !state.is_settled,
             confirmed_at: state.last_heard,
+            reason: reason.filter(|_| state.is_settled),
         })
     }
 

@@ -117,6 +117,19 @@ impl Health {
         }
     }
 
+    /// The health of a release together with its objects: that of the worst among them, unless Helm itself says as
+    /// bad. `None` stands for an object that is missing. An object that is suspended on purpose does not count.
+    pub fn with_members<'m>(self, members: impl Iterator<Item = (&'m ObjectRef, Option<&'m Self>)>) -> Self {
+        let absent = Self::absent();
+        let members = members.map(|(member, health)| (member, health.unwrap_or(&absent), health.is_some()));
+        match members.min_by_key(|(_, health, exists)| (health.state, *exists)) {
+            Some((member, worst, _)) if worst.state < self.state.min(State::Suspended) => {
+                Self { from: Some(member.clone()), ..Self::new(worst.state, &worst.reason, &worst.message) }
+            }
+            _ => self,
+        }
+    }
+
     /// The health of an object that is healthy just by existing, such as a ConfigMap.
     pub fn by_existing() -> Self {
         Self::new(State::Healthy, "", "")

@@ -201,3 +201,19 @@ fn only_a_failure_of_the_current_revision_ends_a_wait() {
     assert!(!is_settled("1", "InvalidImageName"));
     assert!(!is_settled("2", "ImagePullBackOff"));
 }
+
+#[test]
+fn a_release_takes_the_worst_state_of_its_objects() {
+    let member = id("Service", "web");
+    let with = |own: State, states: &[Option<State>]| {
+        let healths =
+            Vec::from_iter(states.iter().map(|state| state.map(|state| Health::new(state, "its", ""))));
+        let members = healths.iter().map(|health| (&member, health.as_ref()));
+        let health = Health::new(own, "Helm's", "").with_members(members);
+        format!("{:?} {}", health.state, health.reason)
+    };
+    assert_eq!(with(State::Healthy, &[None, Some(State::Failing)]), "Failing its");
+    assert_eq!(with(State::Healthy, &[Some(State::Unknown), None]), "Unknown NotFound");
+    assert_eq!(with(State::Healthy, &[Some(State::Suspended)]), "Healthy Helm's");
+    assert_eq!(with(State::Failing, &[Some(State::Failing)]), "Failing Helm's");
+}

@@ -84,7 +84,9 @@ impl ScanInput<'_> {
             let corrupt =
                 places.iter().find(|it| reported.contains(it)).and_then(|it| unreadable.get(&*it.name));
             let hidden =
-                self.hidden_storage.iter().find(|gap| places.iter().any(|it| gap.namespaces().holds(it)));
+                self.hidden_storage.iter().filter(|gap| places.iter().any(|it| gap.namespaces().holds(it)));
+            // Helm nearly always stores its records in Secrets, so that is the right to name.
+            let hidden = hidden.min_by_key(|gap| gap.kind != "Secret");
             let hidden = hidden.filter(|_| object.release().is_some_and(|release| !known.contains(release)));
             match (object.release().zip(corrupt.copied().or(hidden)), listed) {
                 (Some((_, gap)), Some(listed)) => listed.declaration.gap = Some(Box::new(gap.clone())),

@@ -102,7 +102,9 @@ impl<'r> DeployMarkers<'r> {
         // A snapshot of one namespace lacks the managers of the others, but counts as complete for a scan of that
         // namespace.
         unlisted.retain(|gap| {
-            self.within == Namespaces::All || !is_refusal(gap) || reader.about().taken.is_none()
+            self.within == Namespaces::All
+                || gap.reason != Reason::NotCollected
+                || reader.about().taken.is_none()
         });
         gaps.extend(unlisted.into_iter().chain(reader.discovery().gaps()));
 

@@ -29,9 +29,10 @@ pub struct Healths {
 }
 
 impl Healths {
-    pub fn new(reader: &dyn ClusterReader, judged: &[ObjectDiff]) -> Self {
+    /// `declared` should include the objects whose declaration could not be read, since health needs none.
+    pub fn new<'d>(reader: &dyn ClusterReader, declared: impl Iterator<Item = &'d ObjectDiff>) -> Self {
         let mut healths = Self::default();
-        healths.assess(reader, judged.iter());
+        healths.assess(reader, declared);
         healths
     }
 
@@ -41,10 +42,10 @@ impl Healths {
     }
 
     /// Assesses again the objects that these changes affect. Returns whether any health was assessed again or dropped.
-    pub fn update<'o>(
+    pub fn update<'d, 'o>(
         &mut self,
         reader: &dyn ClusterReader,
-        judged: &[ObjectDiff],
+        declared: impl Iterator<Item = &'d ObjectDiff>,
         changed: impl Iterator<Item = &'o ObjectRef>,
     ) -> bool {
         let affected = self.with_ancestors(reader, changed);
@@ -59,7 +60,7 @@ impl Healths {
             !roots.is_empty()
         });
         let is_any_dropped = self.by_object.len() < before;
-        self.assess(reader, judged.iter().filter(|diff| affected.contains(&diff.object))) || is_any_dropped
+        self.assess(reader, declared.filter(|diff| affected.contains(&diff.object))) || is_any_dropped
     }
 
     /// Records that the health of `root` depends on `below`. Nearly every object has just one root, and a `Vec`'s usual

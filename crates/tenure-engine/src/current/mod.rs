@@ -120,6 +120,11 @@ impl<'r> Drift<'r> {
         &self.comparison.resolved.findings.objects
     }
 
+    /// Both [`Self::judged`] and [`Self::unjudged`].
+    pub fn verdicts(&self) -> impl Iterator<Item = &ObjectDiff> {
+        self.judged().iter().chain(self.unjudged())
+    }
+
     pub fn declared(&self) -> &[DeclaredObject<'r>] {
         &self.comparison.resolved.objects
     }

@@ -26,6 +26,10 @@ pub(super) struct Namespace(#[schemars(with = "String")] NamespaceName);
 #[derive(Deserialize, JsonSchema)]
 struct Labels(String);
 
+/// Words that must all match. Each is a part of NAMESPACE/NAME, a TYPE as for kubectl, or TYPE/PART.
+#[derive(Deserialize, JsonSchema)]
+struct Words(String);
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct NoQuery {}
@@ -57,6 +61,13 @@ pub(super) struct NamespaceQuery {
     pub namespace: Option<Namespace>,
     #[schemars(skip)]
     selector: Option<Labels>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SearchQuery {
+    q: Option<Words>,
+    pub namespace: Option<Namespace>,
 }
 
 pub(super) fn parse<Q: DeserializeOwned>(uri: &Uri) -> Result<Q, Problem> {
@@ -98,6 +109,12 @@ impl NamespaceQuery {
             return Err(bad_request("this question takes only a namespace"));
         }
         Ok(())
+    }
+}
+
+impl SearchQuery {
+    pub fn text(&self) -> &str {
+        self.q.as_ref().map_or("", |Words(text)| text)
     }
 }
 

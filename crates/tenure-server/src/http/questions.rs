@@ -7,11 +7,14 @@ use serde::Serialize;
 use tenure_cluster::{CallerView, ClusterReader};
 use tenure_core::ObjectRef;
 use tenure_core::naming::NamingError;
+use tenure_core::report::Coverage;
 
 use super::app::{Problem, Requester};
 use super::openapi::{CONFIRMED_AT, CURRENT, JSON};
-use super::parameters::{Namespace, NamespaceQuery, NoQuery, ObjectQuery, StatusQuery};
+use super::parameters::{Namespace, NamespaceQuery, NoQuery, ObjectQuery, SearchQuery, StatusQuery};
 use super::stream::Overview;
+
+const MOST_UNDECLARED: usize = 50;
 
 pub(super) type Answer = Result<Response, Problem>;
 
@@ -22,7 +25,10 @@ pub(super) async fn scan(requester: Requester, _: NoQuery) -> Answer {
 
 pub(super) async fn overview(requester: Requester, _: NoQuery) -> Answer {
     let latest = requester.report().await?;
-    answer(requester, move |requester| json(&Overview::new(&latest, &requester.app.service))).await
+    answer(requester, move |requester| {
+        json(&Overview::new(&latest, requester, requester.app.service.freshness()))
+    })
+    .await
 }
 
 pub(super) async fn drift(requester: Requester, query: ObjectQuery) -> Answer {
@@ -46,7 +52,9 @@ pub(super) async fn drift(requester: Requester, query: ObjectQuery) -> Answer {
 pub(super) async fn status(requester: Requester, query: StatusQuery) -> Answer {
     let all_namespaces = searches_all_namespaces(&requester, &query.namespace);
     ask(requester, query.namespace.clone(), move |view| {
-        Ok(tenure_engine::status(view, &query.objects()?, &query.selection(all_namespaces)?)?)
+        let mut report = tenure_engine::status(view, &query.objects()?, &query.selection(all_namespaces)?)?;
+        restate(view, &mut report.coverage);
+        Ok(report)
     })
     .await
 }
@@ -69,9 +77,43 @@ pub(super) async fn orphans(requester: Requester, query: NamespaceQuery) -> Answ
     let all_namespaces = searches_all_namespaces(&requester, &query.namespace);
     ask(requester, query.namespace.clone(), move |view| {
         query.check()?;
-        Ok(tenure_engine::orphans(view, all_namespaces))
+        let mut report = tenure_engine::orphans(view, all_namespaces);
+        restate(view, &mut report.coverage);
+        Ok(report)
     })
     .await
+}
+
+#[derive(Serialize)]
+struct Undeclared {
+    #[serde(flatten)]
+    coverage: Coverage,
+    /// How many objects match. `objects` has only the first of them.
+    total: usize,
+    objects: Vec<ObjectRef>,
+}
+
+pub(super) async fn undeclared(requester: Requester, query: SearchQuery) -> Answer {
+    let latest = requester.report().await?;
+    let all_namespaces = searches_all_namespaces(&requester, &query.namespace);
+    ask(requester, query.namespace.clone(), move |view| {
+        let (mut objects, gaps) = tenure_engine::find(view, query.text(), all_namespaces);
+        objects.retain(|found| latest.report.objects.binary_search_by(|it| it.object.cmp(found)).is_err());
+        let total = objects.len();
+        objects.truncate(MOST_UNDECLARED);
+        Ok(Undeclared {
+            coverage: Coverage::new(gaps.into_iter().map(|gap| view.restate(gap))),
+            total,
+            objects,
+        })
+    })
+    .await
+}
+
+/// Makes the gaps of a search of the whole cluster name the rights that the caller lacks in their own namespaces.
+fn restate(view: &CallerView, coverage: &mut Coverage) {
+    let gaps = std::mem::take(&mut coverage.gaps);
+    coverage.add(gaps.into_iter().map(|gap| view.restate(gap)));
 }
 
 /// A search covers everything that the server follows, unless the request names a namespace.

@@ -29,6 +29,7 @@ pub(super) fn routes() -> Vec<Route> {
         report("/api/v1/impact", "What deleting an object would delete", "Impact", questions::impact),
         report("/api/v1/orphans", "What has lost its owner or deployer", "Orphans", questions::orphans),
         report("/api/v1/overview", "A short row for each declared object and release", "Overview", questions::overview),
+        report("/api/v1/undeclared", "Search the objects that the overview lacks", "Undeclared", questions::undeclared),
         Route::text("/api/v1/changes", "The overview, then its changes", "text/event-stream", get(stream::changes))
             .with_description(
                 "One event `overview` with an Overview, then an event `change` with a Change for each change and \

@@ -8,34 +8,62 @@ use futures::{Stream, StreamExt, stream};
 use serde::Serialize;
 use tenure_cluster::Freshness;
 use tenure_core::ObjectRef;
+use tenure_core::drift::{DriftReport, Summary};
 use tenure_core::report::{Coverage, Observed};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::app::{Problem, Requester};
-use crate::Service;
 use crate::latest_report::LatestReport;
-use crate::rows::{Row, difference};
+use crate::rows::{KindNames, Row, difference};
 
 const HEARTBEAT: Duration = Duration::from_secs(15);
 const PAUSE: Duration = Duration::from_millis(250);
+/// A server can become current again without a new report, so a stream that has said otherwise looks this often.
+const RECHECK: Duration = Duration::from_secs(1);
+
+/// What the overview and each change say besides rows.
+#[derive(Serialize)]
+struct Heading<'b> {
+    #[serde(flatten)]
+    coverage: Coverage,
+    freshness: Freshness,
+    summary: &'b Summary,
+    unused: &'b [String],
+    kinds: &'b [KindNames],
+}
+
+impl<'b> Heading<'b> {
+    fn new(latest: &'b LatestReport, freshness: Freshness) -> Self {
+        let DriftReport { summary, unused, .. } = &*latest.report;
+        Self { coverage: latest.coverage(), freshness, summary, unused, kinds: &latest.kinds }
+    }
+
+    /// Whether anything but the time of the last confirmation differs.
+    fn differs_from(&self, other: &Self) -> bool {
+        let state = |it: &Self| (it.freshness.current, it.freshness.reason, it.summary, it.unused, it.kinds);
+        self.coverage.gaps != other.coverage.gaps || state(self) != state(other)
+    }
+}
 
 #[derive(Serialize)]
 pub(super) struct Overview<'b> {
     #[serde(flatten)]
-    coverage: Coverage,
+    heading: Heading<'b>,
     #[serde(flatten)]
     cluster: &'b Observed,
-    freshness: Freshness,
+    /// The caller's name, if the server asks for tokens.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    user: Option<&'b str>,
     objects: &'b [Row],
 }
 
 impl<'b> Overview<'b> {
-    pub fn new(latest: &'b LatestReport, service: &Service) -> Self {
+    pub fn new(latest: &'b LatestReport, requester: &'b Requester, freshness: Freshness) -> Self {
         Self {
-            coverage: latest.coverage(),
+            heading: Heading::new(latest, freshness),
             cluster: &latest.report.cluster,
-            freshness: service.freshness(),
+            user: requester.caller.as_ref().map(|caller| caller.name()),
             objects: latest.rows(),
         }
     }
@@ -44,8 +72,7 @@ impl<'b> Overview<'b> {
 #[derive(Serialize)]
 struct Change<'b> {
     #[serde(flatten)]
-    coverage: Coverage,
-    freshness: Freshness,
+    heading: Heading<'b>,
     changed: Vec<&'b Row>,
     removed: Vec<&'b ObjectRef>,
 }
@@ -54,6 +81,7 @@ struct Subscription {
     requester: Requester,
     reports: watch::Receiver<Option<Arc<LatestReport>>>,
     sent: Arc<LatestReport>,
+    sent_freshness: Freshness,
     pause: Duration,
 }
 
@@ -62,12 +90,15 @@ pub(super) async fn changes(
 ) -> Result<Sse<impl Stream<Item = Result<Event, axum::Error>>>, Problem> {
     let reports = requester.app.service.reports.subscribe();
     let (app, sent) = (requester.app.clone(), requester.report().await?);
-    let (latest, service) = (sent.clone(), app.service.clone());
+    let (latest, asker, freshness) = (sent.clone(), requester.clone(), app.service.freshness());
     let first = app
         .questions
-        .run(move || Ok(Event::default().event("overview").json_data(Overview::new(&latest, &service))))
+        .run(move || {
+            Ok(Event::default().event("overview").json_data(Overview::new(&latest, &asker, freshness)))
+        })
         .await?;
-    let later = stream::unfold(Subscription { requester, reports, sent, pause: PAUSE }, Subscription::next);
+    let subscription = Subscription { requester, reports, sent, sent_freshness: freshness, pause: PAUSE };
+    let later = stream::unfold(subscription, Subscription::next);
     Ok(Sse::new(stream::iter([first]).chain(later)))
 }
 
@@ -78,19 +109,24 @@ impl Subscription {
         let heartbeat = Instant::now() + HEARTBEAT;
         loop {
             sleep(self.pause.min(heartbeat.saturating_duration_since(Instant::now()))).await;
-            timeout_at(heartbeat, self.reports.changed()).await.ok();
+            let is_behind = !self.sent_freshness.current && self.sent.report.cluster.snapshot_time.is_none();
+            let wake = if is_behind { heartbeat.min(Instant::now() + RECHECK) } else { heartbeat };
+            timeout_at(wake, self.reports.changed()).await.ok();
             let app = self.requester.app.clone();
             let _permit = app.stream_permits.acquire().await.ok()?;
             let (start, is_due) = (Instant::now(), Instant::now() >= heartbeat);
             self.requester = self.requester.checked().await.ok()?;
             let latest = self.requester.report().await.ok()?;
-            let (old, service) = (std::mem::replace(&mut self.sent, latest.clone()), app.service.clone());
+            let freshness = app.service.freshness();
+            let old = std::mem::replace(&mut self.sent, latest.clone());
+            let old_freshness = std::mem::replace(&mut self.sent_freshness, freshness);
             let compare = move || {
-                let (coverage, (changed, removed)) =
-                    (latest.coverage(), difference(old.rows(), latest.rows()));
-                let is_news =
-                    !changed.is_empty() || !removed.is_empty() || coverage.gaps != old.coverage().gaps;
-                let change = Change { coverage, freshness: service.freshness(), changed, removed };
+                let (heading, (changed, removed)) =
+                    (Heading::new(&latest, freshness), difference(old.rows(), latest.rows()));
+                let is_news = !changed.is_empty()
+                    || !removed.is_empty()
+                    || heading.differs_from(&Heading::new(&old, old_freshness));
+                let change = Change { heading, changed, removed };
                 Ok((is_news || is_due).then(|| Event::default().event("change").json_data(change)))
             };
             let event = app.questions.run(compare).await.ok()?;

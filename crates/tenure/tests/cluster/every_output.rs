@@ -13,7 +13,7 @@ use crate::ownership::objects::{Manifest, config_map, object, owner, secret};
 /// Every planted value starts with this. Nine bytes have one spelling in base64, whatever follows.
 const MARK: &str = "swordfish";
 
-const COMMANDS: [&str; 36] = [
+const COMMANDS: [&str; 38] = [
     "accept -f db.json --reason known --config written/tenure.toml",
     "accept --reason known --config written/tenure.toml",
     "apply -f db.json --set shop --dry-run",
@@ -40,12 +40,14 @@ const COMMANDS: [&str; 36] = [
     "init",
     "orphans",
     "scan",
+    "scan --ignored --unmanaged",
     "scan --from whole.snapshot",
     "schema",
     "skills install --dir written",
     "snapshot --out written/plain.snapshot",
     "status -f db.json",
     "status secrets",
+    "status -A",
     "status --release chart",
     "tree secret/db",
     "why configmap/child",
@@ -127,7 +129,9 @@ fn no_command_gives_out_a_secrets_value() {
         let served = admin.served(&format!("-n {} {sources}", admin.namespace));
         let questions =
             ["drift", "status", "why", "tree", "impact"].map(|it| format!("/api/v1/{it}?ref=secret/db"));
-        let wholes = ["/api/v1/scan", "/api/v1/overview", "/api/v1/orphans", "/metrics"].map(String::from);
+        let wholes =
+            ["/api/v1/scan", "/api/v1/overview", "/api/v1/orphans", "/api/v1/undeclared", "/metrics"]
+                .map(String::from);
         for route in questions.iter().chain(&wholes) {
             let answer = served.get(route);
             assert_eq!(answer.status, 200, "{route}");

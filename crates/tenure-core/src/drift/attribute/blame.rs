@@ -129,7 +129,9 @@ impl<'a> Attributor<'a> {
             Mismatch::Extra { live } => by_manager(Change::Added, managers).between(None, Some(live)),
             Mismatch::Added { live, .. } => {
                 let by = self.answerable_for_addition(path, difference.owned_path(), live, managers)?;
-                by_manager(Change::Added, &by).between(None, Some(live))
+                let was_scaled = by.is_empty() && is_scaled_to_zero(self.whole.object, path, live);
+                let origin = if was_scaled { Origin::Cluster } else { self.origin_by_manager(&by) };
+                self.field(path, Change::Added, origin, &by).between(None, Some(live))
             }
             Mismatch::Allocated { .. } | Mismatch::AtDefault { .. } | Mismatch::Withheld => return None,
         })

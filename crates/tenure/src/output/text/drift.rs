@@ -48,7 +48,8 @@ pub fn render(report: &DriftReport, now: Timestamp) -> String {
         Some(last) => *last += &unobserved(report),
         None => parts.push(unobserved(report)),
     }
-    let notes = field::held_notes(report, now).map(|it| format!("{} {}\n", paint(CAUTION, "note:"), plain(&it)));
+    let notes =
+        field::held_notes(report, now).map(|it| format!("{} {}\n", paint(CAUTION, "note:"), plain(&it)));
     parts.extend([notes.collect(), unmanaged(report, now), summary(report)]);
     parts.retain(|part| !part.is_empty());
     parts.join("\n")

@@ -129,6 +129,7 @@ fn a_kind_that_is_forbidden_or_cut_off_is_a_gap_until_it_is_not() {
     proxy.cut_watches();
     wait_for(&served, &["Deployment/web unobserved read-failed"]);
     assert_eq!(served.get("/api/v1/scan").headers["tenure-current"], "false");
+    assert_eq!(served.get("/api/v1/overview").json()["freshness"]["reason"], "read-failed");
     admin.kubectl("scale deploy/web --replicas=0");
     proxy.heal();
     wait_for(&served, &["Deployment/web drifted"]);

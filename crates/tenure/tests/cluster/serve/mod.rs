@@ -3,6 +3,7 @@
 mod callers;
 mod connections;
 mod following;
+mod overview;
 mod routes;
 
 use serde_json::Value;
