@@ -11,6 +11,7 @@ use super::other_deployers::OtherDeployer;
 use super::{Action, PruneCandidate, Step, StepState};
 use crate::deployers::apply_set::ApplySet;
 use crate::deployers::helm::RESOURCE_POLICY;
+use crate::deployers::is_no_current_list;
 use crate::ownership::{Object, View};
 use crate::questions::Inquiry;
 use crate::questions::cascade::{Cascade, CascadedDeletion, cascade};
@@ -255,7 +256,8 @@ impl PruneRules<'_> {
         let is_needed_kind = |gap: &Gap| {
             self.needed.iter().copied().chain(steps.keys().copied()).any(|it| it.is(&gap.group, &gap.kind))
         };
-        let failed = cascade.gaps.iter().filter(|gap| gap.reason.is_transient());
+        // A manager with no current list was dealt with above, and is no failed read.
+        let failed = cascade.gaps.iter().filter(|gap| gap.reason.is_transient() && !is_no_current_list(gap));
         let failed = Vec::from_iter(
             failed.filter(|gap| ProtectedKind::of(&gap.group, &gap.kind).is_some() || is_needed_kind(gap)),
         );

@@ -8,10 +8,20 @@ use super::Claim;
 use super::ignore_rules::IgnoreRule;
 use crate::{Gap, GroupKind, ObjectRef, Reason};
 
+const NO_CURRENT_LIST: &str = "has no current list of what it deployed";
+
 /// The gap for a manager whose inventory is missing, malformed or out of date.
 pub(crate) fn no_current_list(manager: &ObjectRef) -> Gap {
-    let detail = format!("{manager} has no current list of what it deployed");
-    Gap::new(&manager.group_kind(), &manager.namespace, Reason::NotSynced, detail)
+    Gap::new(
+        &manager.group_kind(),
+        &manager.namespace,
+        Reason::NotSynced,
+        format!("{manager} {NO_CURRENT_LIST}"),
+    )
+}
+
+pub(crate) fn is_no_current_list(gap: &Gap) -> bool {
+    gap.detail.ends_with(NO_CURRENT_LIST)
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

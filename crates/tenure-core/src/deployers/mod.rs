@@ -35,7 +35,7 @@ use std::sync::LazyLock;
 use serde_json::Value;
 
 pub(crate) use self::claim::Claim;
-pub(crate) use self::inventory::{Inventory, Namesake, Whereabouts, no_current_list};
+pub(crate) use self::inventory::{Inventory, Namesake, Whereabouts, is_no_current_list, no_current_list};
 pub(crate) use self::mark::Mark;
 pub(crate) use self::precedence::{has_left_helm, precedence};
 use crate::declaration::Declarer;

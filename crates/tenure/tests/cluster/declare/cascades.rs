@@ -92,6 +92,8 @@ fn what_flux_or_argo_cd_would_delete_counts_unless_it_is_exempt() {
     project.declare(&[config("kept")]);
     let plan = || project.apply("--prune --dry-run").exits(0);
     assert!(plan().reason("flux").contains("could not be seen and may hold claims"));
+    let allowed = project.apply("--prune --dry-run --allow-prune volumes").exits(0);
+    assert_eq!(allowed.entry("Application")["action"], "prune");
 
     project.admin.set_status(&flux, &statuses[0]);
     project.admin.patch(&argo, &json!({"status": statuses[1]}));
