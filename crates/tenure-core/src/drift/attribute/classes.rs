@@ -24,19 +24,18 @@ const PEOPLE: [&str; 9] = [
 /// Commands that use one name both to edit, as `flux suspend` does, and to apply manifests, as `flux install` does.
 const EDIT_OR_APPLY: [&str; 2] = ["flux", "oc"];
 
-/// Controllers beyond the control plane whose names do not say so.
-const ADD_ONS: [&str; 7] = [
+/// Controllers beyond the control plane whose names do not say so. The part of cert-manager that issues is left out: it
+/// makes Secrets with no owner, which only an applier of unknown class keeps in a scan and under the guard.
+const ADD_ONS: [&str; 8] = [
     "Reloader",
     "admissionsenforcer",
+    "cert-manager-cainjector",
     "cluster-autoscaler",
     "keda",
     "kyverno",
     "pilot-discovery",
     "vpa-recommender",
 ];
-
-/// Controllers that have a name for each of their parts.
-const CONTROLLER_PREFIXES: [&str; 2] = ["api-priority-and-fairness-config-", "cert-manager-"];
 
 const CONTROL_PLANE: [&str; 9] = [
     "ResourceClaimController",
@@ -100,7 +99,7 @@ fn classify(manager: &str, applies: bool) -> Class {
         _ if deployers::by_field_manager(manager).is_some() => Class::Deployer,
         _ if CONTROL_PLANE.contains(&manager) || manager == apply_set::HANDOVER_MANAGER => Class::Controller,
         _ if ADD_ONS.contains(&manager) => Class::Controller,
-        _ if CONTROLLER_PREFIXES.iter().any(|prefix| manager.starts_with(prefix)) => Class::Controller,
+        _ if manager.starts_with("api-priority-and-fairness-config-") => Class::Controller,
         "before-first-apply" | "ancient-changes" => Class::Collective,
         _ if manager.starts_with("velero") => Class::Collective,
         _ => Class::Unknown,
@@ -121,7 +120,7 @@ mod tests {
         let expected = [
             (Class::Person, "kubectl-edit kubectl.exe k9s.exe oc flux argocd GoogleCloudConsole"),
             (Class::Deployer, "helm kapp kluctl tilt configsync.gke.io terraform-provider-helm_v2.13.0_x5"),
-            (Class::Controller, "admissionsenforcer Reloader keda cert-manager-certificates-issuing"),
+            (Class::Controller, "admissionsenforcer Reloader keda cert-manager-cainjector"),
             (Class::Unknown, "rancher node-fetch Terraform HashiCorp eks OpenAPI-Generator"),
         ];
         for (class, names) in expected {

@@ -16,6 +16,8 @@ pub fn is_left_out(side: Side, edit: &Edit, specimen: &Specimen) -> bool {
         (Side::Declared, "Service", Action::Zero) => declared.is_some_and(|value| value == "None"),
         (Side::Declared, "PodTemplate", Action::Zero) => at("/template/spec/serviceAccountName"),
         (Side::Declared, "Node", Action::Zero) => at("/spec/podCIDR"),
+        // Admission puts the default class in place of an empty one, which a reader cannot tell from a leftover.
+        (Side::Declared, "Pod", Action::Zero) => named("priorityClassName"),
         // The manifest never asked for these, such as the labels that the server gives a Job.
         (Side::Live, _, Action::Remove) if at("/metadata") => declared.is_none(),
         // Applying an export takes a share in these, so their owner says nothing about who chose them.
