@@ -24,24 +24,28 @@ const RECHECK: Duration = Duration::from_secs(1);
 
 /// What the overview and each change say besides rows.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Heading<'b> {
     #[serde(flatten)]
     coverage: Coverage,
     freshness: Freshness,
     summary: &'b Summary,
     unused: &'b [String],
+    unread_rules: &'b [String],
     kinds: &'b [KindNames],
 }
 
 impl<'b> Heading<'b> {
     fn new(latest: &'b LatestReport, freshness: Freshness) -> Self {
-        let DriftReport { summary, unused, .. } = &*latest.report;
-        Self { coverage: latest.coverage(), freshness, summary, unused, kinds: &latest.kinds }
+        let DriftReport { summary, unused, unread_rules, .. } = &*latest.report;
+        Self { coverage: latest.coverage(), freshness, summary, unused, unread_rules, kinds: &latest.kinds }
     }
 
     /// Whether anything but the time of the last confirmation differs.
     fn differs_from(&self, other: &Self) -> bool {
-        let state = |it: &Self| (it.freshness.current, it.freshness.reason, it.summary, it.unused, it.kinds);
+        let state = |it: &Self| {
+            (it.freshness.current, it.freshness.reason, it.summary, it.unused, it.unread_rules, it.kinds)
+        };
         self.coverage.gaps != other.coverage.gaps || state(self) != state(other)
     }
 }

@@ -61,6 +61,8 @@ fn an_applications_rules_and_those_of_argocd_cm_cover_what_they_name_and_no_more
         assert_eq!(run.json()["unreadRules"], json!([unread]));
     }
     assert!(ignored(&admin.reader().tenure("scan -o json")).is_empty());
+    let overview = admin.served(&format!("-n {}", admin.namespace)).get("/api/v1/overview").json();
+    assert_eq!(items(&overview["unreadRules"]).count(), 1, "{overview}");
 }
 
 #[test]
