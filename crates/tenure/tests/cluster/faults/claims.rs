@@ -13,7 +13,9 @@ pub fn claims(report: &Value) -> BTreeSet<String> {
     let mut claims = BTreeSet::new();
     for list in ["objects", "chain", "nodes", "deleted", "findings"] {
         for item in items(&report[list]) {
-            let said = words(item, &["verdict", "reason", "rule"]);
+            // Beside drift, a reason tells what else could not be read.
+            let reason = if item["verdict"] == "drifted" { "" } else { "reason" };
+            let said = words(item, &["verdict", reason, "rule"]);
             claims.insert(format!("{list} {} {said}", label(item)));
             claims.extend(items(&item["fields"]).map(|field| format!("{} {}", label(item), field["path"])));
             // A cause that was not read cannot be raised, but nothing may pass for healthy.

@@ -32,7 +32,7 @@ fn objects_that_a_person_made_are_counted_and_listed_on_request_and_are_no_findi
         run.rows("unmanaged", &["name", "by/0/manager", "by/0/actor"])
     };
     assert_eq!(listed(""), ["deny Mozilla person", "backdoor kubectl-create person"]);
-    assert_eq!(listed("--by 'kubectl*'"), ["backdoor kubectl-create person"]);
+    assert_eq!(listed("--by kubectl*"), ["backdoor kubectl-create person"]);
     admin.write("tenure.toml", "[[ignore]]\nkind = 'RoleBinding'");
     assert_eq!(listed(""), ["deny Mozilla person"]);
 }
