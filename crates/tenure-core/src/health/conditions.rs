@@ -55,7 +55,7 @@ impl Condition<'_> {
             _ if self.names_a_fault() => self.status != "False",
             // Many operators leave these False when they have nothing to do.
             "False"
-                if matches!(self.kind, "Dangling" | "Reconciling")
+                if matches!(self.kind, "Dangling" | "Drifted" | "Reconciling")
                     || (self.kind == "Progressing" && !is_deployment) =>
             {
                 false

@@ -50,9 +50,10 @@ impl Deployer for HelmRelease {
         inventory
     }
 
-    /// Flux labels the definitions in a chart's `crds/` folder, which are not part of the release.
+    /// Flux labels the HelmChart that it makes, and the definitions in a chart's `crds/` folder. Neither is part of the
+    /// release.
     fn labels_without_listing(&self, object: &ObjectRef) -> bool {
-        is_definition(object)
+        is_definition(object) || object.is("source.toolkit.fluxcd.io", "HelmChart")
     }
 
     fn on_delete(&self, _: &[String], spec: &Value, members: &str) -> Option<String> {
@@ -129,4 +130,17 @@ fn helm_release(id: &ObjectRef, release: &Value) -> ObjectRef {
         false => name,
     };
     helm::release_ref(namespace.unwrap_or(&id.namespace), &name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_helm_chart_that_flux_makes_for_a_release_is_on_no_list() {
+        let is_expected = |kind| {
+            HelmRelease.labels_without_listing(&ObjectRef::new("source.toolkit.fluxcd.io", kind, "a", "b"))
+        };
+        assert_eq!(["HelmChart", "GitRepository"].map(is_expected), [true, false]);
+    }
 }
