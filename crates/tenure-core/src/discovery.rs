@@ -68,9 +68,7 @@ impl Resource {
 
     /// Whether Kubernetes itself defines the kind. CRDs may be in `k8s.io` groups too, as Gateway API's are.
     pub fn is_built_in(&self) -> bool {
-        let group = self.api.group.as_str();
-        !group.contains('.')
-            || group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN_GROUPS.contains(&name))
+        is_built_in(&self.api.group)
     }
 
     pub fn has_status(&self) -> bool {
@@ -138,4 +136,9 @@ impl ApiVersion {
         let detail = format!("the API {self} is registered but does not answer");
         Gap::cluster_wide(&GroupKind::new(&self.group, kind), Reason::KindUnknown, detail)
     }
+}
+
+/// Whether an API group is one of Kubernetes' own.
+pub(crate) fn is_built_in(group: &str) -> bool {
+    !group.contains('.') || group.strip_suffix(".k8s.io").is_some_and(|name| BUILT_IN_GROUPS.contains(&name))
 }

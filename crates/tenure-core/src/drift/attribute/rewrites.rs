@@ -4,6 +4,7 @@ use super::blame::Attributor;
 use super::classes::{Class, sounds_like_a_controller};
 use super::field_managers::FieldManager;
 use crate::ObjectRef;
+use crate::discovery::is_built_in;
 use crate::drift::Actor;
 use crate::drift::compare::{Difference, Extent, Mismatch};
 use crate::path::{self, Step};
@@ -96,10 +97,16 @@ impl FieldManager {
         is_operator && !self.is_applier && self.entry.subresource.is_empty()
     }
 
-    /// Whether what this field manager adds inside a declared value is no drift. An addition to a role or a binding
-    /// grants rights, so there an unknown name does not get the benefit of the doubt.
+    /// Whether what this field manager adds inside a declared value is no drift. In most built-in kinds an addition
+    /// changes what runs or what is allowed, as an argument or a rule does. So an unknown name gets the benefit of the
+    /// doubt only in the kinds that operators are known to add to.
     pub(crate) fn may_extend(&self, object: &ObjectRef) -> bool {
-        self.actor() == Actor::Controller
-            || (self.is_unclassed() && object.group != "rbac.authorization.k8s.io")
+        let is_often_extended = !is_built_in(&object.group)
+            || object.is("", "Service")
+            || matches!(
+                &*object.group,
+                "admissionregistration.k8s.io" | "apiextensions.k8s.io" | "apiregistration.k8s.io"
+            );
+        self.actor() == Actor::Controller || (self.is_unclassed() && is_often_extended)
     }
 }
