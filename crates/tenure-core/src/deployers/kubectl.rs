@@ -34,7 +34,7 @@ pub(crate) fn is_kubectl(manager: &str) -> bool {
 /// Whether this field manager is a kubectl command that only creates objects. The fields that it owns were
 /// then there before any deployer.
 pub(crate) fn only_creates(manager: &str) -> bool {
-    [CREATE, "kubectl-expose", "kubectl-run"].contains(&manager)
+    [CREATE, "kubectl-autoscale", "kubectl-expose", "kubectl-run"].contains(&manager)
 }
 
 /// Whether a field manager is `kubectl apply`, client-side or server-side.

@@ -76,7 +76,7 @@ impl DeployedObject {
             || (is_scalable(id) && !managers.iter().any(|manager| manager.entry.owns(&REPLICAS)));
         let applied = applied(id, &metadata, &managers, is_touched);
         let applied = applied.filter(|applied| !is_controlled || applied.api.is_some());
-        let made_by = if applied.is_some() { Vec::new() } else { made_by(&metadata, &managers) };
+        let made_by = if applied.is_some() { Vec::new() } else { made_by(id, &metadata, &managers) };
         if applied.is_none() && (is_controlled || (claims.is_empty() && made_by.is_empty())) {
             return Ok(None);
         }
@@ -111,7 +111,7 @@ fn applied(
         // What Helm applies is either in its release record, or not declared at all.
         Some(applier) if applier.is_helm() => return None,
         Some(applier) => &applier.entry.manager,
-        None if is_wholly_overwritten(managers) => LOST_APPLIER,
+        None if is_wholly_overwritten(id, managers) => LOST_APPLIER,
         None => return None,
     };
     let basis = if is_touched { Basis::Writers } else { Basis::Untouched };

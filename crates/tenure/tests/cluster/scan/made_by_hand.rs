@@ -38,6 +38,18 @@ fn objects_that_a_person_made_are_counted_and_listed_on_request_and_are_no_findi
 }
 
 #[test]
+fn what_any_command_of_kubectl_made_or_wholly_rewrote_is_listed_and_is_no_finding() {
+    let admin = extended_namespace();
+    admin.bash(
+        r#"kubectl create deployment web --image=example.invalid/web; kubectl autoscale deployment web --max=2
+           kubectl create role widened --verb=get --resource=pods
+           kubectl patch role widened --type=json -p '[{"op": "add", "path": "/rules/0/verbs/-", "value": "*"}]'"#,
+    );
+    let run = admin.reader().tenure("scan --unmanaged -o json").exits(0);
+    assert_eq!(run.rows("unmanaged", &["kind"]), ["Deployment", "HorizontalPodAutoscaler", "Role"]);
+}
+
+#[test]
 fn a_workload_that_was_scaled_to_zero_shows_unless_zero_was_declared_or_keda_scales_it() {
     let admin = extended_namespace();
     let server_side = "--server-side --field-manager kustomize-controller";
