@@ -48,7 +48,7 @@ impl Held {
     pub(crate) fn note(held: &[Self]) -> Option<&'static str> {
         match held.iter().map(|held| held.accepted).max()? {
             true => Some("the next Helm upgrade fails on its accepted drift"),
-            false => Some("a person still owns a declared value, so a Helm upgrade that changes it fails"),
+            false => Some("somebody still owns a declared value, so a Helm upgrade that changes it fails"),
         }
     }
 }
@@ -56,7 +56,7 @@ impl Held {
 /// A quick test on an object's JSON text, which spares most objects in sync the parsing of their managed fields.
 pub(crate) fn may_name_a_person(json: &str, classes: &Classes) -> bool {
     let mut names = json.split("\"manager\"").skip(1).filter_map(|rest| rest.split('"').nth(1));
-    names.any(|name| classes.of(name) == Class::Person)
+    names.any(|name| matches!(classes.of(name), Class::Person | Class::Unknown))
 }
 
 impl Attributor<'_> {
@@ -86,7 +86,7 @@ impl Attributor<'_> {
                 self.find_held(within, held);
             }
             let mut people = self.managers_of(value.owned_path());
-            people.retain(|manager| manager.class == Class::Person);
+            people.retain(|manager| manager.class == Class::Person || manager.is_unclassed());
             if !people.is_empty()
                 && can_change(&value.path)
                 && path::find(self.whole.declared, &value.path).is_some_and(|it| *it != json!({}))

@@ -212,3 +212,25 @@ custom-mark:
   declared: {}
   edit: {metadata: {labels: {app.kubernetes.io/managed-by: null}}}
   upgrade: [revert, revert]
+
+# Two values that the server does not accept together, of which one comes back and the other stays.
+privileged:
+  of: container
+  declared: {securityContext: {allowPrivilegeEscalation: false}}
+  edit: {securityContext: {allowPrivilegeEscalation: null, privileged: true}}
+  upgrade: [conflict, conflict]
+seccomp:
+  of: container
+  declared: {securityContext: {seccompProfile: {type: RuntimeDefault}}}
+  edit: {securityContext: {seccompProfile: {type: Localhost, localhostProfile: own}}}
+  upgrade: [conflict, conflict]
+least-replicas:
+  of: HorizontalPodAutoscaler
+  declared: {spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: absent}}}
+  edit: {spec: {minReplicas: 5, maxReplicas: 10}}
+  upgrade: [conflict, conflict]
+backend-port:
+  of: Ingress
+  declared: {spec: {defaultBackend: {service: {name: web, port: {number: 80}}}}}
+  edit: {spec: {defaultBackend: {service: {port: {number: null, name: http}}}}}
+  upgrade: [conflict, conflict]

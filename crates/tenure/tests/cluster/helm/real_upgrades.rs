@@ -67,6 +67,8 @@ impl Edit {
                 &json!({"metadata": {"name": format!("{name}-{namespace}")}}),
             ),
             "PodDisruptionBudget" => of("policy/v1", &self.of),
+            "HorizontalPodAutoscaler" => of("autoscaling/v2", &self.of),
+            "Ingress" => of("networking.k8s.io/v1", &self.of),
             kind => of("v1", kind),
         };
         merged(base, &self.whole(&self.declared))

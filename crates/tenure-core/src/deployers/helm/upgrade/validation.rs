@@ -65,8 +65,33 @@ pub(super) fn clashes(level: &Level<'_>, edit: &Edit<'_>) -> bool {
             level.field() == "loadBalancerSourceRanges"
                 && restored_service_type(level).is_some_and(|restored| restored != "LoadBalancer")
         }
-        _ => has_two_choices(level),
+        _ => has_two_choices(level) || breaks_a_pair(level),
     }
+}
+
+/// The rules that bind two fields of one struct.
+fn breaks_a_pair(level: &Level<'_>) -> bool {
+    let after = |field: &str| {
+        if level.declared[field].is_null() { &level.live[field] } else { &level.declared[field] }
+    };
+    let (pair, is_broken) = match level.type_name() {
+        "SecurityContext" => (
+            ["privileged", "allowPrivilegeEscalation"],
+            after("privileged") == true && after("allowPrivilegeEscalation") == false,
+        ),
+        "HorizontalPodAutoscalerSpec" => {
+            (["minReplicas", "maxReplicas"], after("minReplicas").as_i64() > after("maxReplicas").as_i64())
+        }
+        "StatefulSetUpdateStrategy" => {
+            (["type", "rollingUpdate"], after("type") == "OnDelete" && !after("rollingUpdate").is_null())
+        }
+        "AppArmorProfile" | "SeccompProfile" => (
+            ["type", "localhostProfile"],
+            after("type") != "Localhost" && !after("localhostProfile").is_null(),
+        ),
+        _ => return false,
+    };
+    is_broken && pair.contains(&level.field())
 }
 
 fn clashes_in_list(level: &Level<'_>) -> bool {
@@ -97,7 +122,8 @@ fn has_two_choices(level: &Level<'_>) -> bool {
 fn is_choice(type_name: &str, field: &str) -> bool {
     match type_name {
         "EnvVar" | "PodResourceClaim" | "Volume" => field != "name",
-        "DeploymentStrategy" | "EnvVarSource" | "LifecycleHandler" => true,
+        "DeploymentStrategy" | "EnvVarSource" | "IngressBackend" | "LifecycleHandler"
+        | "ServiceBackendPort" => true,
         "PodDisruptionBudgetSpec" => matches!(field, "maxUnavailable" | "minAvailable"),
         "Probe" => matches!(field, "exec" | "grpc" | "httpGet" | "tcpSocket"),
         _ => false,
