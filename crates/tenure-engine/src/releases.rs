@@ -1,6 +1,8 @@
 //! Reads Helm's release records. It lists only their metadata, whose labels show the revisions, and then fetches just
 //! the records that it needs.
 
+use std::collections::BTreeSet;
+
 use tenure_cluster::{ClusterReader, Form, at_once};
 use tenure_core::deployers::helm::{self, History, Record, Release, ReleaseName, Revision};
 use tenure_core::ownership::Object;
@@ -45,6 +47,21 @@ fn search(reader: &dyn ClusterReader, within: Namespaces<'_>, labels: &str) -> (
     let (storage, unknown) = served(reader, &helm::storage_kinds());
     let (revisions, gaps) = search.run(&storage, |kind, item| Revision::from_metadata(kind, &item.json));
     (helm::histories(revisions), [gaps, unknown].concat())
+}
+
+/// The namespaces among these in which every release record can be listed.
+pub(crate) fn listable_among(reader: &dyn ClusterReader, namespaces: &BTreeSet<String>) -> BTreeSet<String> {
+    let storage = served(reader, &helm::storage_kinds()).0;
+    let likely = storage
+        .iter()
+        .fold(namespaces.clone(), |likely, resource| &likely & &reader.namespaces_to_try(resource));
+    let listed = at_once(&Vec::from_iter(likely), |namespace| {
+        search(reader, Namespaces::Only(namespace), helm::RECORD_LABELS)
+            .1
+            .is_empty()
+            .then(|| namespace.clone())
+    });
+    listed.into_iter().flatten().collect()
 }
 
 /// Finds the release that an object's annotations name. Annotations can hold any text, so an invalid name counts as

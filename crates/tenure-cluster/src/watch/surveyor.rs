@@ -5,10 +5,12 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use tenure_core::Gap;
 use tenure_core::discovery::Resource;
 
 use super::watched_list::{Denial, WatchedList};
 use super::{Cache, Shared, retire};
+use crate::live::is_denied_watch;
 use crate::reach::{Prospect, Reach, Survey};
 use crate::{is_refusal, list_namespaces};
 
@@ -37,7 +39,7 @@ impl Cache {
         }
 
         let (live, surveyed) = (self.live(), Instant::now());
-        let survey = Survey::new(&*live, list_namespaces(&self.passing_view()).ok());
+        let survey = Survey::new(&*live, self.namespace_names().ok());
         let reach = Arc::new(survey.run(|_| true));
         match kept.replace(KeptReach { reach: reach.clone(), surveyed }) {
             Some(old) => self.follow_reach(&old.reach, &reach),
@@ -46,6 +48,14 @@ impl Cache {
             None => {}
         }
         reach.namespaces(verb, resource)
+    }
+
+    /// Many users may list Namespaces, but not watch them.
+    fn namespace_names(&self) -> Result<BTreeSet<String>, Gap> {
+        match list_namespaces(&self.passing_view()) {
+            Err(gap) if is_denied_watch(&gap) => list_namespaces(&*self.live()),
+            listed => listed,
+        }
     }
 
     fn start_surveyor(&self, first: &Survey<'_>) -> io::Result<()> {
@@ -128,7 +138,7 @@ impl Surveyor {
         if cache.refused_kinds().is_empty() {
             return;
         }
-        let all = match list_namespaces(&cache.passing_view()) {
+        let all = match cache.namespace_names() {
             Err(gap) if !is_refusal(&gap) => return,
             listed => listed.ok(),
         };

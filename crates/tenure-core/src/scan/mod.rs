@@ -25,6 +25,8 @@ pub struct ScanInput<'s> {
     pub releases: Vec<Release>,
     /// Where Helm's release records could not be listed.
     pub hidden_storage: Vec<Gap>,
+    /// The namespaces in which they could be listed all the same, where a gap covers the whole cluster.
+    pub listed_storage: BTreeSet<String>,
     /// The Kustomizations, HelmReleases and Applications, sorted.
     pub managers: Vec<Object>,
     pub deployed: Vec<&'s DeployedObject>,
@@ -56,6 +58,13 @@ impl ScanInput<'_> {
         releases.filter(|release| self.namespaces != Namespaces::All && !known.contains(release)).collect()
     }
 
+    /// The namespaces that would store the releases which objects name, and which were not found.
+    pub fn namespaces_of_unknown_releases(&self) -> BTreeSet<String> {
+        let known = self.known_releases();
+        let claimed = self.deployed.iter().filter(|it| it.release().is_some_and(|it| !known.contains(it)));
+        claimed.flat_map(|object| self.storage_places(object)).map(|release| release.namespace).collect()
+    }
+
     pub fn plan<'d>(&mut self, discovery: &'d Discovery) -> ScanPlan<'d> {
         let mut findings = Findings::default();
         let deployed: ById<'_> = self.deployed.iter().map(|it| (&it.id, *it)).collect();
@@ -83,8 +92,11 @@ impl ScanInput<'_> {
             let places = self.storage_places(object);
             let corrupt =
                 places.iter().find(|it| reported.contains(it)).and_then(|it| unreadable.get(&*it.name));
-            let hidden =
-                self.hidden_storage.iter().filter(|gap| places.iter().any(|it| gap.namespaces().holds(it)));
+            let unlisted_places = || places.iter().filter(|it| !self.listed_storage.contains(&it.namespace));
+            let hidden = self
+                .hidden_storage
+                .iter()
+                .filter(|gap| unlisted_places().any(|it| gap.namespaces().holds(it)));
             // Helm nearly always stores its records in Secrets, so that is the right to name.
             let hidden = hidden.min_by_key(|gap| gap.kind != "Secret");
             let hidden = hidden.filter(|_| object.release().is_some_and(|release| !known.contains(release)));

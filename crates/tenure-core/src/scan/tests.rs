@@ -96,6 +96,7 @@ fn deployers_by_scan_and_why(labels: Value, manager: Object) -> [String; 2] {
         namespaces: Namespaces::All,
         releases: vec![Release::new(&history, Ok(record), None)],
         hidden_storage: Vec::new(),
+        listed_storage: Default::default(),
         managers: vec![manager],
         deployed: vec![&deployed],
     };
@@ -157,6 +158,7 @@ fn an_object_of_an_unreadable_release_is_not_compared_with_an_older_kubectl_appl
             namespaces: Namespaces::All,
             releases,
             hidden_storage: Vec::new(),
+            listed_storage: Default::default(),
             managers: Vec::new(),
             deployed: vec![&deployed],
         };

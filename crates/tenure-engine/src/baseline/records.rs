@@ -1,7 +1,7 @@
 //! The baseline of `scan`: what is declared by Helm's release records, last-applied annotations, and the inventories of
 //! Flux and Argo CD.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::value::RawValue;
 use tenure_cluster::{ClusterReader, Form, at_once, no_such_namespace};
@@ -108,7 +108,17 @@ impl<'r> DeployMarkers<'r> {
         });
         gaps.extend(unlisted.into_iter().chain(reader.discovery().gaps()));
 
-        let mut input = ScanInput { namespaces: self.within, releases, hidden_storage, managers, deployed };
+        let mut input = ScanInput {
+            namespaces: self.within,
+            releases,
+            hidden_storage,
+            listed_storage: BTreeSet::new(),
+            managers,
+            deployed,
+        };
+        if self.within == Namespaces::All && !input.hidden_storage.is_empty() {
+            input.listed_storage = releases::listable_among(reader, &input.namespaces_of_unknown_releases());
+        }
         let wanted = Vec::from_iter(input.releases_elsewhere());
         let mut elsewhere = BTreeMap::new();
         for found in at_once(&wanted, |release| releases::find_claimed(reader, release)) {

@@ -80,3 +80,25 @@ fn serve_watches_each_allowed_namespace_and_one_that_comes_later() {
     second.kubectl("label serviceaccount/app tier=web --overwrite");
     eventually("the repair", || (served.get("/api/v1/scan").json()["summary"]["drifted"] == 1).then_some(()));
 }
+
+#[test]
+fn serve_finds_the_namespaces_of_a_user_who_may_list_them_but_not_watch_them() {
+    let [first, second] = [(); 2].map(|()| team());
+    let user = first.user_with(&[Grant::read(&["namespaces"]), accounts_in(&first), accounts_in(&second)]);
+    assert_eq!(namespaces(&user.served("").get("/api/v1/scan").json()), sorted(&[&first, &second]));
+}
+
+#[test]
+fn a_release_that_is_gone_from_a_namespace_that_may_be_read_is_no_gap_of_its_objects() {
+    let admin = Lab::shared_bare().namespace("narrow");
+    let marks =
+        json!({"meta.helm.sh/release-name": "gone", "meta.helm.sh/release-namespace": admin.namespace});
+    let metadata =
+        json!({"name": "left", "annotations": marks, "labels": {"app.kubernetes.io/managed-by": "Helm"}});
+    admin.create(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}));
+    let scan = |kinds| {
+        admin.user_with(&[Grant::read(kinds).within(&admin.namespace)]).tenure("scan -A -o json").verdicts()
+    };
+    assert_eq!(scan(&["configmaps"]), ["ConfigMap/left unobserved denied"]);
+    assert_eq!(scan(&["configmaps", "secrets"]), [""; 0]);
+}

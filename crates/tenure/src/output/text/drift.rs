@@ -126,9 +126,9 @@ fn finding(object: &ObjectReport, report: &DriftReport, now: Timestamp) -> Strin
 }
 
 fn unobserved(report: &DriftReport) -> String {
-    let mut by_cause: BTreeMap<&str, Vec<&ObjectReport>> = BTreeMap::new();
+    let mut by_cause: BTreeMap<(&str, bool), Vec<&ObjectReport>> = BTreeMap::new();
     for (object, gap) in report.objects.iter().filter_map(|object| Some((object, object.gap.as_ref()?))) {
-        by_cause.entry(&gap.detail).or_default().push(object);
+        by_cause.entry((&gap.detail, object.verdict != Verdict::Unobserved)).or_default().push(object);
     }
     let shown: HashSet<_> = report
         .objects
@@ -144,12 +144,8 @@ fn unobserved(report: &DriftReport) -> String {
         .cloned()
         .collect();
     let mut text = String::new();
-    for (cause, objects) in by_cause {
-        let label = if objects.iter().any(|object| object.verdict == Verdict::Unobserved) {
-            "not observed:"
-        } else {
-            "observed in part:"
-        };
+    for ((cause, is_partly_observed), objects) in by_cause {
+        let label = if is_partly_observed { "observed in part:" } else { "not observed:" };
         let names = match objects.len() {
             count if count > UNOBSERVED_LISTED => vec![words::count(count, "object")],
             _ => objects.iter().map(|object| object.object.to_string()).collect(),
