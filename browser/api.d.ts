@@ -45,6 +45,7 @@ type Heading = Coverage & {
   summary: Summary;
   unused: string[];
   unreadRules?: string[];
+  remarks?: string[];
   kinds: KindNames[];
 };
 type Overview = Heading & { user?: string; objects: Row[] };

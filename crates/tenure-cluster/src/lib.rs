@@ -29,6 +29,6 @@ pub use reach::is_probe;
 pub use reader::{About, ClusterReader, Form, Item, List, Page, PageError};
 pub use search::{ListSize, is_refusal, search, search_each};
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
-pub use threads::at_once;
+pub use threads::{at_once, consume_at_once};
 pub use watch::{Cache, CacheView, Changes, Freshness};
 pub use writer::{ClusterWriter, Write};

@@ -14,7 +14,7 @@ pub fn at_once<T: Sync, R: Send>(jobs: &[T], run: impl Fn(&T) -> R + Sync) -> Ve
 }
 
 /// Like [`at_once`], but passes each job by value.
-pub(crate) fn consume_at_once<T: Send, R: Send>(jobs: Vec<T>, run: impl Fn(T) -> R + Sync) -> Vec<R> {
+pub fn consume_at_once<T: Send, R: Send>(jobs: Vec<T>, run: impl Fn(T) -> R + Sync) -> Vec<R> {
     let threads = jobs.len().min(AT_ONCE);
     let queue = Mutex::new(jobs.into_iter().enumerate());
     let work = || {

@@ -88,7 +88,8 @@ pub fn distinct_gaps(gaps: impl IntoIterator<Item = Gap>) -> Vec<Gap> {
     gaps.sort();
     gaps.dedup_by(|a, b| {
         (&a.group, &a.kind, &a.namespace, a.reason) == (&b.group, &b.kind, &b.namespace, b.reason)
-            && (a.detail == b.detail || !matches!(a.reason, Reason::NotSynced | Reason::Ambiguous))
+            && (a.detail == b.detail
+                || !matches!(a.reason, Reason::NotSynced | Reason::Ambiguous | Reason::NotRendered))
     });
     gaps
 }
@@ -120,6 +121,8 @@ pub enum Reason {
     Unauthenticated,
     /// The server did not answer.
     Unreachable,
+    /// What a Kustomization, HelmRelease or Application declares could not be rendered.
+    NotRendered,
 }
 
 impl Reason {

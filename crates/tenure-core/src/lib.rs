@@ -6,6 +6,8 @@
 #[doc(hidden)]
 pub mod apply;
 #[doc(hidden)]
+pub mod checkout;
+#[doc(hidden)]
 pub mod declaration;
 #[doc(hidden)]
 pub mod deployers;

@@ -68,6 +68,25 @@ impl FieldPath {
         self.0.iter().map(borrow).collect()
     }
 
+    /// The path with `mask` in place of each name and key for which `is_secret` holds.
+    pub(crate) fn masked(&self, mask: &str, is_secret: impl Fn(&str) -> bool) -> Self {
+        let hide = |value: &mut Value| {
+            if is_secret(&value.as_str().map_or_else(|| value.to_string(), str::to_owned)) {
+                *value = mask.into();
+            }
+        };
+        let mut masked = self.clone();
+        for step in &mut masked.0 {
+            match step {
+                OwnedStep::Field(name) if is_secret(name) => *name = mask.into(),
+                OwnedStep::Field(_) => {}
+                OwnedStep::Item(keys) => keys.iter_mut().for_each(|(_, value)| hide(value)),
+                OwnedStep::Member(member) => hide(member),
+            }
+        }
+        masked
+    }
+
     /// Whether the path is exactly these fields.
     pub fn is(&self, fields: &[&str]) -> bool {
         is(&self.steps(), fields)

@@ -1,5 +1,6 @@
 //! One `[environments.NAME]` of `tenure.toml`. Its paths are relative to that file.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -25,8 +26,17 @@ pub struct Environment {
     /// Commands that print manifests, each a program and its arguments.
     #[serde(default)]
     commands: Vec<Vec<String>>,
+    /// Checkouts from which Flux or Argo CD deploys, each as for `--repo`.
+    #[serde(default)]
+    pub repos: Vec<String>,
+    /// As `--only`.
+    #[serde(default)]
+    pub only: Vec<String>,
+    /// As `--destination`: the context for each other cluster that an Application names.
+    #[serde(default)]
+    pub destinations: BTreeMap<String, ContextName>,
     #[serde(skip)]
-    folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 /// The name of a kubeconfig context. It may not be empty, because an empty name would select the current context.
@@ -48,7 +58,7 @@ impl Environment {
         self.charts.iter_mut().for_each(|chart| chart.folder = folder.to_owned());
     }
 
-    /// The environment's sources, except its charts.
+    /// The environment's sources, except its charts and checkouts.
     pub fn inputs(&self) -> Vec<Input> {
         let files = self.files.iter().map(|path| Input::Path(self.folder.join(path)));
         let kustomizations = self.kustomize.iter().map(|path| Input::Kustomize(self.folder.join(path)));

@@ -18,6 +18,8 @@ pub enum LoadError {
     Unreadable { input: String, cause: io::Error },
     #[error("{input}: the input is larger than {} MiB", limits::INPUT_BYTES >> 20)]
     TooLarge { input: String },
+    #[error("{input} did not finish in {} s", limit.as_secs_f64())]
+    TimedOut { input: String, limit: std::time::Duration },
     #[error("{0}: no such file or folder")]
     NotFound(PathBuf),
     #[error("{0}: no file or folder matches this pattern")]

@@ -14,11 +14,13 @@ use std::thread;
 use tenure_core::manifest::{Location, Manifest};
 
 pub(crate) use self::empty::empty_parts;
+pub use self::failure::explain;
 use self::origin::Origins;
 use crate::{LoadError, files, process, stream};
 
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-const TOOLS: [[&str; 2]; 2] = [["kustomize", "build"], ["kubectl", "kustomize"]];
+pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// The programs that can build one, each with its command. The first that is installed is used.
+pub const TOOLS: [[&str; 2]; 2] = [["kustomize", "build"], ["kubectl", "kustomize"]];
 
 pub(crate) fn load(folder: &Path) -> Result<Vec<Manifest>, LoadError> {
     let Some(file) = kustomization_in(folder) else {
@@ -37,7 +39,7 @@ pub(crate) fn load(folder: &Path) -> Result<Vec<Manifest>, LoadError> {
     });
     let (command, output) = built?;
     if !output.status.success() {
-        let cause = failure::explain(&String::from_utf8_lossy(&output.stderr));
+        let cause = explain(&String::from_utf8_lossy(&output.stderr));
         return Err(LoadError::Kustomize { kustomization: kustomization.file.to_string(), cause, command });
     }
     let mut manifests = stream::load_unexpanded(&format!("<{command}>"), output.stdout.as_slice())?;

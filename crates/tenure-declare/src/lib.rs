@@ -12,7 +12,7 @@
 //!    flag must also join `kustomize` in the `conflicts_with_all` of `--release` there, and of `commands/status.rs`.
 //!
 //! A Helm chart (`chart.rs`) is not an `Input`, because rendering it needs facts about the cluster, so
-//! `tenure_engine` renders it later. Declarations that the cluster itself stores, such as Helm's release records,
+//! `tenure_engine` renders it later. Nor is a checkout of Flux or Argo CD, which `tenure_repo` renders. Declarations that the cluster itself stores, such as Helm's release records,
 //! belong to their deployer's module in `tenure_core::deployers`.
 //!
 //! # The other modules
@@ -32,12 +32,14 @@ pub mod composites;
 mod environment;
 mod error;
 mod files;
-mod kustomize;
+#[doc(hidden)]
+pub mod kustomize;
 #[doc(hidden)]
 pub mod locate;
 mod omissions;
 mod parallel;
-mod process;
+#[doc(hidden)]
+pub mod process;
 #[doc(hidden)]
 pub mod saving;
 #[doc(hidden)]

@@ -17,8 +17,8 @@ use tenure_core::deployers::apply_set::ApplySet;
 use tenure_core::deployers::ignore_rules::IgnoreRules;
 use tenure_core::drift::{DriftReport, Findings, ObjectDiff, Policy, Verdict};
 
-use crate::baseline::Resolved;
 use crate::baseline::records::DeployMarkers;
+use crate::baseline::{Compared, Resolved};
 use crate::judging::Judge;
 use crate::target::observed;
 use crate::{Baseline, DiffOptions, Error, Progress, apply_sets, edits, ignore_rules, releases};
@@ -91,17 +91,19 @@ impl<'r> Comparison<'r> {
     }
 
     pub fn into_findings(self) -> Findings {
-        combine(self.reader, self.policy, self.resolved.findings, self.extras, self.judged)
+        let findings = combine(self.reader, self.policy, self.resolved.findings, self.extras, self.judged);
+        masked(findings, self.resolved.checkouts.as_ref())
     }
 
     pub fn findings(&self) -> Findings {
-        combine(
+        let findings = combine(
             self.reader,
             self.policy,
             self.resolved.findings.clone(),
             self.extras.clone(),
             self.judged.clone(),
-        )
+        );
+        masked(findings, self.resolved.checkouts.as_ref())
     }
 
     /// The ApplySet, unless only a part of it is declared.
@@ -149,13 +151,17 @@ impl<'r> Comparison<'r> {
         };
         let mut diffs = judge.all(objects, progress);
         crate::put_back::excuse(&judge, &mut diffs);
+        if let Some(checkouts) = &self.resolved.checkouts {
+            checkouts.settle_origins(&judge, &mut diffs);
+        }
         diffs
     }
 }
 
 /// Returns the objects whose rules have changed.
 fn attach_ignore_rules(reader: &dyn ClusterReader, resolved: &mut Resolved<'_>) -> HashSet<ObjectRef> {
-    let changed = ignore_rules::read(reader, resolved.managers.as_deref()).attach(&mut resolved.objects);
+    let hub = resolved.checkouts.as_ref().map_or(reader, |it| it.repos.hub_or(reader));
+    let changed = ignore_rules::read(reader, hub, resolved.managers.as_deref()).attach(&mut resolved.objects);
     resolved.findings.unread_rules = IgnoreRules::unread(&resolved.objects);
     changed
 }
@@ -172,5 +178,12 @@ fn combine(
     // `EditRecord`s only add user names, so failing to read them is a gap only if `--by` selects by name.
     let gap = edits::add_users(reader, &mut findings.objects).err();
     findings.gaps.extend(gap.filter(|_| !policy.by.is_empty()));
+    findings
+}
+
+fn masked(mut findings: Findings, checkouts: Option<&Compared>) -> Findings {
+    if let Some(names) = checkouts.map(|it| &it.secret_names).filter(|names| !names.is_empty()) {
+        findings.mask_names(names);
+    }
     findings
 }

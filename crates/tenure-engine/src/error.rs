@@ -15,6 +15,12 @@ pub enum Error {
     Parent(#[from] ParentError),
     #[error(transparent)]
     PartialSet(#[from] PartialSet),
+    #[error(transparent)]
+    Checkout(#[from] tenure_repo::CheckoutError),
+    #[error(transparent)]
+    Naming(#[from] tenure_core::naming::NamingError),
+    #[error("{0}")]
+    NoManager(String),
     #[error("a chart named `{0}` cannot give its name to a release; set `release`")]
     ChartName(String),
     #[error(

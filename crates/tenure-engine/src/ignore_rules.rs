@@ -9,12 +9,17 @@ use tenure_core::{Namespaces, ObjectRef};
 use crate::baseline::records::list_managers;
 use crate::reads::{Search, read_one, served};
 
-/// `managers` are the Kustomizations, HelmReleases and Applications, if they have been listed already.
-pub(crate) fn read(reader: &dyn ClusterReader, managers: Option<&[Object]>) -> IgnoreRules {
-    let (listed, gaps) = if managers.is_some() { Default::default() } else { list_managers(reader) };
+/// `managers` are the Kustomizations, HelmReleases and Applications, if they have been listed already. They are in
+/// the cluster `hub`, which is nearly always the same as `reader`.
+pub(crate) fn read(
+    reader: &dyn ClusterReader,
+    hub: &dyn ClusterReader,
+    managers: Option<&[Object]>,
+) -> IgnoreRules {
+    let (listed, gaps) = if managers.is_some() { Default::default() } else { list_managers(hub) };
     let managers = managers.unwrap_or(&listed);
     let settings = at_once(&Vec::from_iter(rule_sources(managers)), |id| {
-        (*id, read_one(reader, id).map(|json| serde_json::from_str(json.get()).unwrap_or_default()))
+        (*id, read_one(hub, id).map(|json| serde_json::from_str(json.get()).unwrap_or_default()))
     });
     let mut rules = IgnoreRules::new(managers, &settings, &reader.discovery().kinds());
 

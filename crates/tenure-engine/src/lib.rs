@@ -26,7 +26,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 
-pub use baseline::{Baseline, Charts, Declared, DiffOptions, ManifestSources};
+pub use baseline::{Baseline, Charts, Declared, DiffOptions, ManifestSources, RepoSources, Repos};
 pub use build::build;
 pub use check::check;
 pub use comparison::{compare, drift_report};

@@ -35,6 +35,18 @@ impl Search<'_> {
     }
 }
 
+/// What `keep` makes of each whole object of these kinds, in every namespace.
+pub(crate) fn list_everywhere<T: Send>(
+    reader: &dyn ClusterReader,
+    kinds: &[GroupKind],
+    keep: impl Fn(&GroupKind, Item) -> Option<T> + Sync,
+) -> (Vec<T>, Vec<Gap>) {
+    let (resources, unknown) = served(reader, kinds);
+    let (found, gaps) =
+        Search { reader, within: Namespaces::All, labels: "", form: Form::Whole }.run(&resources, keep);
+    (found, [gaps, unknown].concat())
+}
+
 /// The whole cluster for `-A`, and else the reader's own namespace.
 pub(crate) fn chosen_namespaces(reader: &dyn ClusterReader, all_namespaces: bool) -> Namespaces<'_> {
     if all_namespaces { Namespaces::All } else { Namespaces::Only(&reader.about().namespace) }

@@ -52,7 +52,7 @@ pub fn status_of_declared(
     declared: Declared,
     set: Option<&SetName>,
 ) -> Result<StatusReport, Error> {
-    let Resolved { objects: declared, findings, .. } = declared.resolve(reader)?;
+    let Resolved { objects: declared, findings, checkouts, .. } = declared.resolve(reader)?;
     let apis = declared.iter().map(|it| it.declaration.api()).collect();
     let observations = Observations::new(reader, Sweep::runtime(reader.discovery(), &apis));
     let gap =
@@ -73,6 +73,7 @@ pub fn status_of_declared(
         .objects
         .retain(|entry| entry.subject.read != Presence::Absent || !optional.contains(&entry.subject.object));
     report.lead_with_releases(&findings);
+    checkouts.iter().for_each(|it| report.mask_names(&it.secret_names));
     Ok(report)
 }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 /// Names a folder that holds the programs, so that nothing is installed.
 pub const PROGRAMS_VARIABLE: &str = "TENURE_LAB_PROGRAMS";
 
-const PROGRAMS: [&str; 8] = [
+const PROGRAMS: [&str; 9] = [
     "etcd",
     "kube-apiserver",
     "kube-controller-manager",
@@ -18,11 +18,12 @@ const PROGRAMS: [&str; 8] = [
     "helm",
     "helm3",
     "kustomize",
+    "flux",
 ];
 
 const NEWEST: &str = "1.34.3";
 
-const PACKAGES: [&str; 3] = ["etcd==3.4.16", "kubernetes-helm==4.2.0", "kustomize==5.8.1"];
+const PACKAGES: [&str; 4] = ["etcd==3.4.16", "flux==2.8.8", "kubernetes-helm==4.2.0", "kustomize==5.8.1"];
 
 /// A prefix holds one version of a package, so this has its own.
 const HELM_3: &str = "kubernetes-helm==3.19.0";

@@ -79,8 +79,10 @@ export const uncounted = ({
   summary: { ignored, accepted, unclassed, unmanaged },
   unused,
   unreadRules = [],
+  remarks = [],
 }) =>
   [
+    ...remarks,
     ignored && `${count(ignored, "difference")} ignored.`,
     accepted && `${count(accepted, "difference")} accepted.`,
     unclassed && `${count(unclassed, "field")} added by unclassed managers, not counted as drift.`,

@@ -61,8 +61,8 @@ impl Reloader {
         if let Err(reason) = &read {
             self.last = Some(Err(reason.clone()));
         }
-        // The hash does not cover charts, which are rendered later, so sources with charts always count as changed.
-        (self.last != Some(last) || self.sources.has_charts()).then_some(read)
+        // The hash does not cover charts and checkouts, which are rendered later, so those always count as changed.
+        (self.last != Some(last) || self.sources.has_charts() || self.sources.repos.is_some()).then_some(read)
     }
 }
 

@@ -73,6 +73,7 @@ impl LatestReport {
             Err(_) => (Findings { gaps: vec![unusable.clone()], ..Findings::default() }, Healths::default()),
         };
         findings.objects.retain(|report| may_read(&report.object));
+        findings.managers.retain(|report| may_read(&report.manager));
         if matches!(*self.baseline, Baseline::Sources(..)) {
             findings.gaps.clear();
             findings.queried.clear();

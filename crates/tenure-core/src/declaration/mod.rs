@@ -11,6 +11,7 @@ use crate::deployers;
 use crate::deployers::ignore_rules::IgnoreRule;
 use crate::manifest::{Location, Manifest};
 use crate::metadata::Metadata;
+use crate::secrets::Substituted;
 use crate::{ApiVersion, Gap, ObjectRef};
 
 /// The desired state of one object, with where it comes from.
@@ -23,7 +24,11 @@ pub struct Declaration {
     pub(crate) installed_as: Option<Arc<ObjectRef>>,
     /// The deployer's own rules for differences that it ignores.
     pub(crate) ignore_rules: Vec<Arc<IgnoreRule>>,
-    /// Why the declared values could not be read, so that only hand edits can be found.
+    /// The places that a chart fills differently each time it is rendered.
+    pub(crate) random: Option<Arc<IgnoreRule>>,
+    /// The values that came from a Secret, and must be masked.
+    pub(crate) substituted: Option<Arc<Substituted>>,
+    /// What could not be read of the declaration. Differences are still reported, but the object is never in sync.
     pub(crate) gap: Option<Box<Gap>>,
 }
 
@@ -63,7 +68,16 @@ impl Declaration {
     }
 
     fn new(by: Declarer, basis: Basis, values: Values) -> Self {
-        Self { by, basis, values, installed_as: None, ignore_rules: Vec::new(), gap: None }
+        Self {
+            by,
+            basis,
+            values,
+            installed_as: None,
+            ignore_rules: Vec::new(),
+            random: None,
+            substituted: None,
+            gap: None,
+        }
     }
 
     /// A declaration whose values come from the live object, as with [`Basis::LastApplied`].
@@ -109,7 +123,10 @@ impl Declaration {
         let [own, theirs] = [self, other].map(|it| {
             (&it.by, it.basis, it.api(), it.is_hook(), it.manifest().map(|manifest| manifest.json.get()))
         });
-        own == theirs && self.ignore_rules == other.ignore_rules && self.gap == other.gap
+        own == theirs
+            && self.ignore_rules == other.ignore_rules
+            && self.gap == other.gap
+            && self.substituted == other.substituted
     }
 }
 

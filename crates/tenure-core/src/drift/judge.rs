@@ -50,7 +50,9 @@ impl DeclaredObject<'_> {
             (Lookup::Absent, _) => {
                 let note = (self.resource == Lookup::Absent).then_some("the cluster serves no such kind");
                 let note = note.or_else(|| match &self.declaration.by {
-                    Declarer::Object(deployer) => deployers::of(deployer)?.facts().absence_note,
+                    Declarer::Object(deployer) if self.declaration.manifest().is_none() => {
+                        deployers::of(deployer)?.facts().absence_note
+                    }
                     _ => None,
                 });
                 return Some(ObjectDiff { note, ..self.diff(Verdict::Missing) });

@@ -39,7 +39,9 @@ impl<'c> ObjectComparison<'c> {
             None if basis == Basis::LastApplied => serde_json::from_str(last_applied.unwrap_or_default())?,
             None => json!({"metadata": {}}),
         };
-        let mut attributed = terminating(&live);
+        // A hook may be absent, and so it may be on its way out.
+        let mut attributed =
+            if self.declaration.is_hook() { Attributed::default() } else { terminating(&live) };
         let version = ObjectVersion::of(&live);
         let release = (basis == Basis::Manifest).then(|| helm::release_of(&live)).flatten();
         // In a release that Helm 4 applies, it matters who owns a value even if it is in sync.
@@ -76,6 +78,14 @@ impl<'c> ObjectComparison<'c> {
             }
         }
         super::label_ignored(self.declaration, whole, self.root, &mut attributed.drift);
+        if let Some(substituted) = &self.declaration.substituted {
+            attributed
+                .drift
+                .iter_mut()
+                .chain(&mut attributed.unclassed)
+                .for_each(|field| substituted.mask(field));
+            attributed.held.retain(|held| !substituted.is_in_path(&held.path));
+        }
         Ok((attributed, version))
     }
 

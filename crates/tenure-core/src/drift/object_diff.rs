@@ -1,13 +1,17 @@
 //! The result of comparing one object, as data that other code can act on. A report is made from it.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::checkout::ManagerReport;
 use crate::declaration::Declarer;
 use crate::deployers::helm::{OnUpgrade, ReleaseReport};
 use crate::path::FieldPath;
 use crate::report::{Coverage, Severity};
+use crate::secrets::SecretNames;
 use crate::{Gap, ObjectRef, secrets};
 
 #[derive(Clone, Debug)]
@@ -50,7 +54,7 @@ pub enum Label {
 }
 
 impl ObjectDiff {
-    pub(crate) fn new(object: ObjectRef, verdict: Verdict, declared_by: Declarer) -> Self {
+    pub fn new(object: ObjectRef, verdict: Verdict, declared_by: Declarer) -> Self {
         let (fields, deleted_by) = (Vec::new(), Vec::new());
         Self {
             object,
@@ -67,7 +71,7 @@ impl ObjectDiff {
         }
     }
 
-    pub(crate) fn unobserved(object: ObjectRef, declared_by: Declarer, gap: Gap) -> Self {
+    pub fn unobserved(object: ObjectRef, declared_by: Declarer, gap: Gap) -> Self {
         Self { gap: Some(Box::new(gap)), ..Self::new(object, Verdict::Unobserved, declared_by) }
     }
 
@@ -123,6 +127,8 @@ pub struct Findings {
     pub unmanaged: Vec<Unmanaged>,
     /// The deployers' ignore rules that could not be read, in words.
     pub unread_rules: Vec<String>,
+    /// For `--repo`: what was compared for each Kustomization, HelmRelease and Application.
+    pub managers: Vec<ManagerReport>,
 }
 
 /// An object that a person made, and that nothing declares.
@@ -137,6 +143,22 @@ pub struct Unmanaged {
 impl Findings {
     pub fn coverage(&self) -> Coverage {
         Coverage::new(self.objects.iter().filter_map(|diff| diff.gap.as_deref()).chain(&self.gaps).cloned())
+    }
+
+    pub fn mask_names(&mut self, names: &SecretNames) {
+        for diff in &mut self.objects {
+            names.mask_object(&mut diff.object);
+            diff.gap.iter_mut().for_each(|gap| names.mask_gap(gap));
+            if let Declarer::Object(deployer) = &mut diff.declared_by {
+                names.mask_object(Arc::make_mut(deployer));
+            }
+        }
+        self.gaps.iter_mut().for_each(|gap| names.mask_gap(gap));
+        self.managers.iter_mut().for_each(|report| names.mask_object(&mut report.manager));
+        for report in &mut self.releases {
+            names.mask_object(&mut report.release);
+            names.mask_message(&mut report.description);
+        }
     }
 }
 

@@ -126,6 +126,9 @@ impl ProposedWrite<'_> {
         let mut fields: Vec<Field> =
             drift.iter().filter_map(|difference| attributor.drift(difference, &[&person])).collect();
         crate::drift::label_ignored(self.declaration, whole, comparison.root, &mut fields);
+        if let Some(substituted) = &self.declaration.substituted {
+            fields.iter_mut().for_each(|field| substituted.mask(field));
+        }
 
         let bookkeeping = |path: &[&str], is_removed| {
             let change = if is_removed { Change::Removed } else { Change::Changed };

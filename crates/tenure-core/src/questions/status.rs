@@ -10,10 +10,11 @@ use super::descendants::{Descendants, find_descendants};
 use super::runtime_children::{self, Class, Classified, RuntimeChild};
 use super::{Inquiry, Presence, Subject};
 use crate::deployers::apply_set::{ApplySet, PART_OF};
-use crate::drift::Findings;
+use crate::drift::{Findings, Verdict};
 use crate::health::{Health, State};
 use crate::ownership::{Object, Read, View};
 use crate::report::{Coverage, Observed, Outcome, Ranked, Severities, Severity};
+use crate::secrets::SecretNames;
 use crate::{Gap, Lookup, ObjectRef};
 
 #[derive(Debug, Serialize)]
@@ -159,9 +160,11 @@ impl StatusReport {
             health,
             child: None,
         };
-        let unread = findings.objects.iter().map(|release| match &release.gap {
-            Some(gap) => entry(&release.object, Presence::Unobserved, Health::unobserved(gap)),
-            None => entry(&release.object, Presence::Absent, Health::absent()),
+        let unread = findings.objects.iter().filter(|it| it.verdict != Verdict::Extra).map(|release| {
+            match &release.gap {
+                Some(gap) => entry(&release.object, Presence::Unobserved, Health::unobserved(gap)),
+                None => entry(&release.object, Presence::Absent, Health::absent()),
+            }
         });
         let read = findings
             .releases
@@ -170,7 +173,32 @@ impl StatusReport {
         let read =
             read.map(|release| entry(&release.release, Presence::Present, Health::of_release(release)));
         self.objects.splice(..0, read.chain(unread));
-        self.coverage.add(findings.objects.iter().filter_map(|release| release.gap.as_deref().cloned()));
+        self.coverage.add(findings.coverage().gaps);
+    }
+
+    pub fn mask_names(&mut self, names: &SecretNames) {
+        for StatusEntry { subject, health, child } in &mut self.objects {
+            let of = child.as_mut().and_then(|child| {
+                child.labels.as_object_mut().into_iter().flat_map(|labels| labels.values_mut()).for_each(
+                    |value| {
+                        if let Value::String(text) = value {
+                            names.mask_message(text);
+                        }
+                    },
+                );
+                child.of.as_mut()
+            });
+            [Some(&mut subject.object), health.from.as_mut(), of]
+                .into_iter()
+                .flatten()
+                .for_each(|it| names.mask_object(it));
+            health
+                .conditions
+                .iter_mut()
+                .chain([&mut health.message])
+                .for_each(|text| names.mask_message(text));
+        }
+        self.coverage.gaps.iter_mut().for_each(|gap| names.mask_gap(gap));
     }
 
     pub fn asked(&self) -> impl Iterator<Item = &StatusEntry> {

@@ -1,6 +1,7 @@
 //! Finds Secret values wherever they can hide, and removes them from objects that are stored or shown.
 
 mod scrub;
+mod substituted;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -12,6 +13,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
 pub(crate) use self::scrub::SecretValues;
+pub use self::substituted::{SecretNames, Substituted};
 pub(crate) use self::text::{holds_secret, mentions_secret};
 use crate::GroupKind;
 use crate::deployers::kubectl::LAST_APPLIED;

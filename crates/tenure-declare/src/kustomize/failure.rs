@@ -18,7 +18,7 @@ const CAUSES: [(&str, &str); 12] = [
     ("no such file or directory", "a file is missing"),
 ];
 
-pub(super) fn explain(stderr: &str) -> String {
+pub fn explain(stderr: &str) -> String {
     let mut explanation = "kustomize failed".to_owned();
     if let Some(path) = failing_path(stderr) {
         explanation += &format!(" on {path}");

@@ -26,9 +26,7 @@ pub(crate) fn render(
         Lookup::Absent if chart.release.is_none() => releases::installed_from(reader, &name),
         found => found.map(|history| releases::read(reader, &history)),
     };
-    let served = reader.discovery().resources.iter();
-    let apis = served.flat_map(|it| [it.api.to_string(), format!("{}/{}", it.api, it.kind)]).collect();
-    let cluster = Capabilities { version: reader.version(), apis };
+    let cluster = capabilities(reader);
     Ok(match found {
         Lookup::Present(Release { report, .. }) => {
             let manifests = chart.render(&report.release, true, &cluster)?;
@@ -44,4 +42,10 @@ pub(crate) fn render(
             Vec::new()
         }
     })
+}
+
+pub(super) fn capabilities(reader: &dyn ClusterReader) -> Capabilities {
+    let served = reader.discovery().resources.iter();
+    let apis = served.flat_map(|it| [it.api.to_string(), format!("{}/{}", it.api, it.kind)]).collect();
+    Capabilities { version: reader.version(), apis }
 }

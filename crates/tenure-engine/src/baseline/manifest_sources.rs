@@ -1,12 +1,13 @@
 //! The sources that the user named, in a form that can be loaded more than once, as `serve` does when files change.
 
-use tenure_declare::{Input, Inputs, LoadError};
+use tenure_declare::{Input, Inputs};
 
-use crate::{Charts, Declared};
+use crate::{Charts, Declared, Error, RepoSources};
 
 pub struct ManifestSources {
     pub inputs: Inputs,
     pub charts: Charts,
+    pub repos: Option<RepoSources>,
 }
 
 impl ManifestSources {
@@ -24,16 +25,24 @@ impl ManifestSources {
 
     /// Whether a program produces some of the manifests. Those can change while [`Self::fingerprint`] stays the same.
     pub fn is_rendered(&self) -> bool {
-        self.has_charts() || !self.inputs.inputs.iter().all(|input| matches!(input, Input::Path(_)))
+        self.has_charts()
+            || self.repos.is_some()
+            || !self.inputs.inputs.iter().all(|input| matches!(input, Input::Path(_)))
     }
 
     pub fn fingerprint(&self) -> u64 {
-        tenure_declare::fingerprint(&self.inputs)
+        let checkouts = self.repos.iter().flat_map(|repos| &repos.checkouts);
+        checkouts
+            .fold(tenure_declare::fingerprint(&self.inputs), |all, it| all.rotate_left(1) ^ it.fingerprint())
     }
 
-    pub fn load(&self) -> Result<Declared, LoadError> {
+    pub fn load(&self) -> Result<Declared, Error> {
         let manifests =
             if self.inputs.inputs.is_empty() { Vec::new() } else { tenure_declare::load(&self.inputs)? };
-        Ok(Declared::Manifests(manifests, self.charts.clone()))
+        let declared = Declared::Manifests(manifests, self.charts.clone());
+        Ok(match &self.repos {
+            Some(repos) => Declared::Repos(repos.open()?, Box::new(declared)),
+            None => declared,
+        })
     }
 }

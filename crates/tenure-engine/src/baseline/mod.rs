@@ -1,12 +1,13 @@
 //! What the cluster is compared with, and how that becomes a list of declared objects.
 //!
-//! `sources` covers what the user points at: manifests, charts and Helm releases. `records` covers what the cluster
+//! `sources` covers what the user points at: manifests, charts, Helm releases, and the checkouts of `repos`. `records` covers what the cluster
 //! itself remembers. A new kind of source that needs the cluster becomes a variant of [`Declared`]; one that needs
 //! only files or a program is an `Input` of `tenure-declare`.
 
 mod charts;
 mod manifest_sources;
 pub(crate) mod records;
+mod repos;
 mod sources;
 
 use std::sync::Arc;
@@ -18,6 +19,8 @@ use tenure_core::drift::Findings;
 use tenure_core::ownership::Object;
 
 pub use self::manifest_sources::ManifestSources;
+pub(crate) use self::repos::Compared;
+pub use self::repos::{RepoSources, Repos};
 pub use self::sources::{Charts, Declared};
 
 #[derive(Clone)]
@@ -54,4 +57,6 @@ pub(crate) struct Resolved<'r> {
     pub findings: Findings,
     /// The Kustomizations, HelmReleases and Applications, if resolving had to list them.
     pub managers: Option<Vec<Object>>,
+    /// Set if the sources have a checkout.
+    pub checkouts: Option<Compared>,
 }

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::value::RawValue;
 use tenure_cluster::{ClusterReader, Form, at_once, no_such_namespace};
 use tenure_core::deployers::helm::{self, History, Release, Revision};
+use tenure_core::deployers::inventory_kinds;
 use tenure_core::discovery::Resource;
 use tenure_core::drift::{Classes, DeployedObject};
 use tenure_core::ownership::Object;
@@ -13,7 +14,7 @@ use tenure_core::scan::{ScanInput, ScanPlan};
 use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
 
 use super::Resolved;
-use crate::reads::{Search, chosen_namespaces, served};
+use crate::reads::{Search, chosen_namespaces, list_everywhere};
 use crate::releases;
 
 /// A mark that a deployer left in the metadata of a live object, such as Helm's release annotation. `scan` has no
@@ -78,7 +79,7 @@ impl<'r> DeployMarkers<'r> {
         }
         findings.gaps.extend(gaps);
         findings.queried = vec![releases::query(self.within, helm::RECORD_LABELS)];
-        Resolved { objects: declared, findings, managers: Some(input.managers) }
+        Resolved { objects: declared, findings, managers: Some(input.managers), checkouts: None }
     }
 
     /// Reads the releases that the markers point to, and the objects of Flux and Argo CD.
@@ -136,10 +137,9 @@ impl<'r> DeployMarkers<'r> {
 /// The Kustomizations, HelmReleases and Applications of every namespace, since any may deploy to any other. They are
 /// sorted.
 pub(crate) fn list_managers(reader: &dyn ClusterReader) -> (Vec<Object>, Vec<Gap>) {
-    let (resources, unknown) = served(reader, tenure_core::deployers::inventory_kinds());
-    let search = Search { reader, within: Namespaces::All, labels: "", form: Form::Whole };
-    let (mut managers, gaps) =
-        search.run(&resources, |kind, item| Object::from_json(kind, item.json.get()).ok());
+    let (mut managers, gaps) = list_everywhere(reader, inventory_kinds(), |kind, item| {
+        Object::from_json(kind, item.json.get()).ok()
+    });
     managers.sort_by(|a, b| a.id().cmp(b.id()));
-    (managers, [gaps, unknown].concat())
+    (managers, gaps)
 }

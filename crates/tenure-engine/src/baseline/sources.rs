@@ -11,13 +11,15 @@ use tenure_core::selector::Selector;
 use tenure_core::{Lookup, Namespaces, ObjectRef};
 use tenure_declare::Chart;
 
-use super::{Resolved, charts};
+use super::{Repos, Resolved, charts};
 use crate::{Error, releases};
 
 #[derive(Clone)]
 pub enum Declared {
     Manifests(Vec<Manifest>, Charts),
     Releases(Vec<ReleaseName>),
+    /// Checkouts, and the manifests that were given beside them.
+    Repos(Repos, Box<Self>),
 }
 
 /// Charts to render. That is done only once the cluster has said under which names they are installed.
@@ -30,7 +32,7 @@ pub struct Charts {
 }
 
 impl Declared {
-    /// The manifests, with charts rendered, and what was learnt about the charts' releases. For [`Self::Releases`] both
+    /// The manifests, with charts rendered, and what was learnt about the charts' releases. For any other variant both
     /// are empty.
     pub fn manifests(self, reader: Option<&dyn ClusterReader>) -> Result<(Vec<Manifest>, Findings), Error> {
         let mut findings = Findings::default();
@@ -59,6 +61,9 @@ impl Declared {
             Self::Manifests(manifests, charts) => {
                 Self::Manifests(manifests, Charts { namespace: within.only().map(str::to_owned), ..charts })
             }
+            Self::Repos(repos, beside) => {
+                Self::Repos(repos.confined_to(within), Box::new(beside.confined_to(within)))
+            }
         }
     }
 
@@ -68,12 +73,17 @@ impl Declared {
     }
 
     pub(crate) fn resolve(self, reader: &dyn ClusterReader) -> Result<Resolved<'_>, Error> {
+        if let Self::Repos(repos, beside) = self {
+            // The manifests are for the cluster that the user chose, and not for the destinations of its managers.
+            let is_hub = repos.hub_or(reader).about().context == reader.about().context;
+            return repos.resolve(reader, if is_hub { beside.resolve(reader)? } else { Resolved::default() });
+        }
         let Self::Releases(names) = self else {
             let (manifests, findings) = self.manifests(Some(reader))?;
             return Ok(Resolved {
                 objects: declaration::place_all(manifests, reader.discovery(), &reader.about().namespace)?,
                 findings,
-                managers: None,
+                ..Resolved::default()
             });
         };
         let mut findings = Findings::default();
@@ -101,6 +111,6 @@ impl Declared {
             }
         }
         findings.releases = releases.into_iter().map(|release| release.report).collect();
-        Ok(Resolved { objects: declaration::first_of_each(objects), findings, managers: None })
+        Ok(Resolved { objects: declaration::first_of_each(objects), findings, ..Resolved::default() })
     }
 }

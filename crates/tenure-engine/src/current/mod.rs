@@ -72,7 +72,9 @@ impl<'r> Drift<'r> {
 
     /// Returns the declared objects that were judged again or dropped, or `None` if the findings are as they were.
     pub fn update(&mut self, changed: &HashSet<ObjectRef>) -> Result<Option<HashSet<ObjectRef>>, Error> {
-        let is_redeclared = self.resolver.update(changed);
+        let checkouts = self.comparison.resolved.checkouts.as_ref();
+        let is_redeclared = self.resolver.update(changed)
+            || checkouts.is_some_and(|it| changed.iter().any(|object| it.depends_on(object)));
         let mut stale = HashSet::new();
         if is_redeclared {
             stale = self.comparison.replace(self.resolver.resolve(self.reader)?);

@@ -8,6 +8,7 @@ use futures::{Stream, StreamExt, stream};
 use serde::Serialize;
 use tenure_cluster::Freshness;
 use tenure_core::ObjectRef;
+use tenure_core::checkout;
 use tenure_core::drift::{DriftReport, Summary};
 use tenure_core::report::{Coverage, Observed};
 use tokio::sync::watch;
@@ -32,13 +33,23 @@ struct Heading<'b> {
     summary: &'b Summary,
     unused: &'b [String],
     unread_rules: &'b [String],
+    /// For `--repo`: what was compared, in words.
+    remarks: Vec<String>,
     kinds: &'b [KindNames],
 }
 
 impl<'b> Heading<'b> {
     fn new(latest: &'b LatestReport, freshness: Freshness) -> Self {
-        let DriftReport { summary, unused, unread_rules, .. } = &*latest.report;
-        Self { coverage: latest.coverage(), freshness, summary, unused, unread_rules, kinds: &latest.kinds }
+        let DriftReport { summary, unused, unread_rules, managers, .. } = &*latest.report;
+        Self {
+            coverage: latest.coverage(),
+            freshness,
+            summary,
+            unused,
+            unread_rules,
+            remarks: checkout::remarks(managers),
+            kinds: &latest.kinds,
+        }
     }
 
     /// Whether anything but the time of the last confirmation differs.
@@ -46,7 +57,8 @@ impl<'b> Heading<'b> {
         let state = |it: &Self| {
             (it.freshness.current, it.freshness.reason, it.summary, it.unused, it.unread_rules, it.kinds)
         };
-        self.coverage.gaps != other.coverage.gaps || state(self) != state(other)
+        (&self.coverage.gaps, &self.remarks) != (&other.coverage.gaps, &other.remarks)
+            || state(self) != state(other)
     }
 }
 

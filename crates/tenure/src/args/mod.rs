@@ -2,6 +2,7 @@
 
 mod drift_filter;
 pub mod installing;
+mod repos;
 pub mod serving;
 mod sources;
 
@@ -21,6 +22,7 @@ use tenure_declare::settings::Settings;
 use tenure_engine::{Opening, Selection, Target};
 
 pub use self::drift_filter::DriftFilter;
+pub use self::repos::RepoFlags;
 pub use self::sources::{AllowEmpty, InSet, Manifests, Sources};
 use crate::output::Format;
 
@@ -72,7 +74,7 @@ pub struct Global {
     #[arg(long, global = true, value_name = "DURATION", value_parser = duration)]
     request_timeout: Option<Duration>,
 
-    /// Where to keep compiled schemas [default: $XDG_CACHE_HOME/tenure or ~/.cache/tenure]
+    /// Where to keep compiled schemas and rendered checkouts [default: $XDG_CACHE_HOME/tenure or ~/.cache/tenure]
     #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
     cache_dir: Option<PathBuf>,
 
@@ -107,6 +109,18 @@ impl Global {
             self.target_in(*context, stdin_is_taken || contexts.len() > 1).open_in_background()
         };
         contexts.iter().map(open).collect()
+    }
+
+    /// Starts to connect to the contexts of `--destination`.
+    pub fn open_destinations<'c>(
+        &self,
+        contexts: impl Iterator<Item = &'c String>,
+    ) -> anyhow::Result<Vec<Opening>> {
+        anyhow::ensure!(
+            self.context.len() < 2 && self.from.is_none(),
+            "--destination needs one live cluster that holds the Applications"
+        );
+        Ok(contexts.map(|context| self.target_in(Some(context), true).open_in_background()).collect())
     }
 
     /// Refuses `--context` on both sides of the command, and a second `-e`. clap keeps only the values on one side,
@@ -169,10 +183,14 @@ impl Global {
                 as_groups: self.as_group.clone(),
                 as_uid: self.as_uid.clone(),
                 request_timeout: self.request_timeout,
-                cache_dir: self.cache_dir.clone().or_else(default_cache_dir),
+                cache_dir: self.cache_dir(),
                 stdin_is_taken,
             }),
         }
+    }
+
+    fn cache_dir(&self) -> Option<PathBuf> {
+        self.cache_dir.clone().or_else(default_cache_dir)
     }
 
     pub fn selection(&self) -> Selection {

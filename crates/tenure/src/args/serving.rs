@@ -12,7 +12,7 @@ use tenure_cluster::{Cache, Live, Snapshot};
 use tenure_engine::{Baseline, Target};
 use tenure_server::{Cluster, Declarations, Service};
 
-use super::{Global, InSet, Manifests};
+use super::{Global, InSet, Manifests, RepoFlags};
 
 pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8479";
 
@@ -21,6 +21,9 @@ pub const DEFAULT_ADDRESS: &str = "127.0.0.1:8479";
 pub struct Following {
     #[command(flatten)]
     manifests: Manifests,
+
+    #[command(flatten)]
+    repos: RepoFlags,
 
     #[command(flatten)]
     set: InSet,
@@ -44,13 +47,16 @@ pub struct Listening {
 
 impl Following {
     pub fn declarations(&self, global: &Global) -> anyhow::Result<Declarations> {
-        let Ok(manifest_sources) = self.manifests.manifest_sources(global) else {
+        let Some(manifest_sources) = self.manifests.with_repos(global, &self.repos)? else {
             ensure!(!global.has_selector(), "a label selector needs sources to select from");
             ensure!(!self.set.is_on_command_line(), "--set needs sources to make up the set");
             let baseline = Baseline::Records { all_namespaces: is_cluster_wide(global) };
             return Ok(Declarations::fixed(baseline));
         };
-        Ok(Declarations::following(manifest_sources, self.manifests.diff_options(global, &self.set))?)
+        Ok(Declarations::following(
+            manifest_sources,
+            self.manifests.diff_options(global, &self.set, &self.repos),
+        )?)
     }
 }
 

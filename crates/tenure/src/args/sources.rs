@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::{Args, ValueHint};
 use tenure_core::deployers::apply_set::{SetName, Subset};
 use tenure_core::deployers::helm::ReleaseName;
 use tenure_declare::{Input, Inputs, Omission};
-use tenure_engine::{Charts, Declared, DiffOptions, ManifestSources};
+use tenure_engine::{Charts, Declared, DiffOptions, ManifestSources, RepoSources};
 
-use super::Global;
+use super::{Global, RepoFlags};
 
 /// Manifests. Given on the command line, they replace the environment's.
 #[derive(Args, Debug)]
@@ -45,58 +45,81 @@ impl Manifests {
         }
     }
 
-    pub fn diff_options(&self, global: &Global, set: &InSet) -> DiffOptions {
-        DiffOptions { set: set.name(global), subset: self.subset(global, set), ..DiffOptions::default() }
+    pub fn diff_options(&self, global: &Global, set: &InSet, repos: &RepoFlags) -> DiffOptions {
+        let mut subset = self.subset(global, set);
+        subset.replaces_environment |= repos.is_on_command_line();
+        DiffOptions { set: set.name(global), subset, ..DiffOptions::default() }
     }
 
     pub fn takes_stdin(&self) -> bool {
         self.files.iter().any(|path| path.as_os_str() == "-")
     }
 
+    /// For a command that takes no checkout.
     pub fn manifest_sources(&self, global: &Global) -> anyhow::Result<ManifestSources> {
+        self.given(global, None).context(
+            match global.environment.as_ref().is_some_and(|it| !it.repos.is_empty()) {
+                true => "this environment has only `repos`, which Flux or Argo CD deploys; give -f or -k",
+                false => "nothing is declared; give -f or -k, or -e for an environment with sources",
+            },
+        )
+    }
+
+    /// These manifests and those checkouts. `None` if there are neither.
+    pub fn with_repos(&self, global: &Global, repos: &RepoFlags) -> anyhow::Result<Option<ManifestSources>> {
+        let checkouts = repos.sources(global, self.is_on_command_line())?;
+        Ok(self.given(global, checkouts.map(|it| (it, repos.is_on_command_line()))))
+    }
+
+    /// `repos` comes with whether the command line named them.
+    fn given(&self, global: &Global, repos: Option<(RepoSources, bool)>) -> Option<ManifestSources> {
+        let replaces_environment = self.is_on_command_line() || matches!(repos, Some((_, true)));
         let selector = global.selector.clone().unwrap_or_default().1;
-        let (inputs, recursive, charts) =
-            match global.environment.as_ref().filter(|_| !self.is_on_command_line()) {
-                Some(environment) => {
-                    (environment.inputs(), environment.recursive, environment.charts.clone())
-                }
-                None => {
-                    let file = |path: &PathBuf| {
-                        if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path.clone()) }
-                    };
-                    let kustomizations = self.kustomize.iter().cloned().map(Input::Kustomize);
-                    (self.files.iter().map(file).chain(kustomizations).collect(), false, Vec::new())
-                }
-            };
-        ensure!(
-            inputs.len() + charts.len() > 0,
-            "nothing is declared; give -f or -k, or -e for an environment with sources"
-        );
-        Ok(ManifestSources {
+        let (inputs, recursive, charts) = match global.environment.as_ref().filter(|_| !replaces_environment)
+        {
+            Some(environment) => (environment.inputs(), environment.recursive, environment.charts.clone()),
+            None => {
+                let file = |path: &PathBuf| {
+                    if path.as_os_str() == "-" { Input::Stdin } else { Input::Path(path.clone()) }
+                };
+                let kustomizations = self.kustomize.iter().cloned().map(Input::Kustomize);
+                (self.files.iter().map(file).chain(kustomizations).collect(), false, Vec::new())
+            }
+        };
+        (inputs.len() + charts.len() > 0 || repos.is_some()).then(|| ManifestSources {
+            repos: repos.map(|it| it.0),
             inputs: Inputs { inputs, recursive: recursive || self.recursive, selector: selector.clone() },
             charts: Charts { charts, namespace: global.namespace().map(str::to_owned), selector },
         })
     }
 }
 
-/// Manifests, or releases.
+/// Manifests and checkouts, or releases.
 #[derive(Args, Debug)]
 pub struct Sources {
     #[command(flatten)]
-    pub manifests: Manifests,
+    manifests: Manifests,
+
+    #[command(flatten)]
+    repos: RepoFlags,
 
     /// A Helm release, as the cluster has recorded it. A bare name is looked for in -n, or else everywhere
-    #[arg(long, value_name = "[NAMESPACE/]NAME", conflicts_with_all = ["files", "kustomize"])]
+    #[arg(long, value_name = "[NAMESPACE/]NAME", conflicts_with_all = ["files", "kustomize", "repo", "only"])]
     release: Vec<ReleaseName>,
 }
 
 impl Sources {
     pub fn is_given(&self, global: &Global) -> bool {
-        self.is_release() || self.manifests.manifest_sources(global).is_ok()
+        self.is_release() || !matches!(self.manifests.with_repos(global, &self.repos), Ok(None))
+    }
+
+    pub fn manifest_sources(&self, global: &Global) -> anyhow::Result<ManifestSources> {
+        let sources = self.manifests.with_repos(global, &self.repos)?;
+        sources.context("nothing is declared; give -f, -k or --repo, or -e for an environment with sources")
     }
 
     pub fn diff_options(&self, global: &Global, set: &InSet) -> DiffOptions {
-        let options = self.manifests.diff_options(global, set);
+        let options = self.manifests.diff_options(global, set, &self.repos);
         DiffOptions { subset: Subset { is_release: self.is_release(), ..options.subset }, ..options }
     }
 
@@ -110,7 +133,7 @@ impl Sources {
 
     pub fn load(&self, global: &Global) -> anyhow::Result<Declared> {
         if !self.is_release() {
-            return Ok(self.manifests.manifest_sources(global)?.load()?);
+            return Ok(self.manifest_sources(global)?.load()?);
         }
         global.refuse_selector("--release")?;
         let namespace = global.namespace().filter(|_| !global.all_namespaces);

@@ -1,8 +1,11 @@
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use anyhow::Context;
 use clap::Args;
 use parking_lot::Mutex;
 use tenure_core::report::Outcome;
-use tenure_engine::{Baseline, DiffOptions};
+use tenure_engine::{Baseline, Declared, DiffOptions};
 
 use super::drift_report;
 use crate::args::{DriftFilter, Global, InSet, Sources};
@@ -11,11 +14,12 @@ const EXAMPLES: &str = "\
 Examples:
   tenure diff -Rf deploy/
   tenure diff -k overlays/prod --context prod
+  tenure diff --repo .
   tenure diff -e prod
   tenure diff --release shop/web
   helm template shop ./chart | tenure diff -n shop -f -";
 
-/// Compare manifests or a Helm release with the cluster, and name who wrote each field that differs
+/// Compare manifests, a checkout of Flux or Argo CD, or a Helm release with the cluster, and name who wrote each field that differs
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub struct Diff {
@@ -43,9 +47,18 @@ impl Diff {
             self.set.required_for(global, "--owned")?;
         }
         let options = DiffOptions { owned: self.owned, ..self.sources.diff_options(global, &self.set) };
-        let openings = global.open_all(self.sources.takes_stdin());
+        let mut openings = global.open_all(self.sources.takes_stdin());
+        let mut declared = self.sources.load(global)?;
+        if let Declared::Repos(repos, _) = &mut declared
+            && !repos.sources.destinations.is_empty()
+        {
+            let hub = global.target(true)?.open()?;
+            let others = repos.sources.destinations.values().filter(|it| **it != hub.about().context);
+            openings.extend(global.open_destinations(BTreeSet::from_iter(others).into_iter())?);
+            repos.hub = Some(Arc::new(hub));
+        }
         // Each cluster consumes a copy of the manifests. With one cluster, `vec!` moves them and copies nothing.
-        let copies = Mutex::new(vec![self.sources.load(global)?; openings.len()]);
+        let copies = Mutex::new(vec![declared; openings.len()]);
         drift_report::run(global, openings, |cluster, progress| {
             let declared = copies.lock().pop().context("a cluster was asked twice")?;
             let options =

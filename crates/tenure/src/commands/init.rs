@@ -10,12 +10,15 @@ use tenure_core::deployers::apply_set::SetName;
 use tenure_core::report::{Coverage, Outcome};
 use tenure_declare::saving;
 use tenure_declare::settings::CONFIG;
+use tenure_engine::Repos;
+use tenure_repo::CheckoutName;
 
-use crate::args::Global;
+use crate::args::{Global, RepoFlags};
 use crate::output;
 use crate::output::text::style::plain;
 
 const STARTER: &str = include_str!("starter.toml");
+const STARTER_FOR_REPO: &str = include_str!("starter_repo.toml");
 /// A placeholder that no kubeconfig has, so that the new file reads no cluster until somebody names a context.
 const NO_CONTEXT: &str = "name-your-context-here";
 
@@ -44,7 +47,8 @@ impl Init {
         let set = folder.map(|name| format!("{name}-set")).filter(|name| name.parse::<SetName>().is_ok());
         // A JSON string is a TOML string too.
         let quoted = |text: &str| Value::from(text).to_string();
-        let starter = STARTER
+        let is_deployed = is_deployed_from_here(global);
+        let starter = if is_deployed { STARTER_FOR_REPO } else { STARTER }
             .replace("$SET", &quoted(set.as_deref().unwrap_or("app-set")))
             .replace("$NAMESPACE", &quoted(&namespace));
         match saving::create(Path::new(CONFIG), &starter.replace("$CONTEXT", &quoted(&context))) {
@@ -59,11 +63,31 @@ impl Init {
             &Written { coverage: Coverage::new([]), context, file: CONFIG },
             |written| {
                 format!(
-                    "Wrote {CONFIG}, with the environment dev bound to the context {}.\nPut manifests in deploy/, and run: tenure diff -e dev\n",
-                    plain(&written.context)
+                    "Wrote {CONFIG}, with the environment dev bound to the context {}.\n{}: tenure diff -e dev\n",
+                    plain(&written.context),
+                    if is_deployed {
+                        "To compare this checkout with what Flux or Argo CD has deployed, run"
+                    } else {
+                        "Put manifests in deploy/, and run"
+                    }
                 )
             },
         )?;
         Ok(Outcome::Clean)
     }
+}
+
+/// Whether this folder is in a checkout that declares objects of Flux or Argo CD, or that the cluster's own name.
+fn is_deployed_from_here(global: &Global) -> bool {
+    let here = CheckoutName { folder: ".".into(), url: None };
+    let by_cluster = || {
+        let repos = RepoFlags::of(here.clone())
+            .sources(global, false)
+            .ok()??
+            .open()
+            .ok()
+            .filter(Repos::has_remote)?;
+        Some(repos.are_deployed_from(&*global.target(false).ok()?.open().ok()?))
+    };
+    here.declares_managers() || by_cluster() == Some(true)
 }

@@ -42,7 +42,7 @@ impl Mcp {
             let names = self.sources.load(global)?;
             return Ok(tenure_mcp::Sources { load: Box::new(move || Ok(names.clone())), options });
         }
-        let manifest_sources = self.sources.manifests.manifest_sources(global)?;
+        let manifest_sources = self.sources.manifest_sources(global)?;
         ensure!(
             !manifest_sources.has_stream(),
             "`mcp` cannot take manifests from standard input or a pipe; give -f a file or a folder"

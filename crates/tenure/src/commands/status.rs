@@ -23,7 +23,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Status {
     /// TYPE/NAME…, TYPE NAME…, or TYPE for all of a type. With -A and no type, all that has a health
-    #[arg(value_name = "OBJECT", conflicts_with_all = ["files", "kustomize", "release", "owned"])]
+    #[arg(value_name = "OBJECT", conflicts_with_all = ["files", "kustomize", "repo", "only", "release", "owned"])]
     objects: Vec<String>,
 
     #[command(flatten)]
@@ -51,7 +51,7 @@ impl Status {
         let has_sources = named.is_empty() && self.sources.is_given(global);
         ensure!(
             !named.is_empty() || has_sources || (global.all_namespaces && !self.owned),
-            "name objects, as in `status deploy/web`, or give -A, -f, -k, -e or --release"
+            "name objects, as in `status deploy/web`, or give -A, -f, -k, -e, --repo or --release"
         );
         let owned_by_set = self.owned.then(|| self.set.required_for(global, "--owned")).transpose()?;
         let selection = global.selection();

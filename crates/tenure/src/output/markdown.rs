@@ -50,8 +50,9 @@ fn cluster(report: &DriftReport, room: usize, now: Timestamp) -> String {
     });
     let unread = report.unread_rules.iter().map(|rule| format!("- Ignore rule not read: {}\n", code(rule)));
     let notes = field::held_notes(report, now).map(|note| format!("- Note: {}\n", code(&note)));
+    let remarks = tenure_core::checkout::remarks(&report.managers);
     let sections: [(&str, Vec<String>); 3] = [
-        ("", stuck.collect()),
+        ("", remarks.iter().map(|remark| format!("- {}\n", code(remark))).chain(stuck).collect()),
         (
             "| Object | Field | Change | Declared | Live | Cause |\n| --- | --- | --- | --- | --- | --- |\n",
             rows.collect(),

@@ -16,6 +16,8 @@ use crate::ownership::Object;
 pub(crate) const APPLICATION: (&str, &str) = ("argoproj.io", "Application");
 
 const HOOK: &str = "argocd.argoproj.io/hook";
+/// Argo CD adds this to a hook as it applies it, and removes it once the hook has run.
+pub(crate) const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
 const INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 /// Before version 3, Argo CD tracked objects by this label. Most charts set it too, so alone it is no claim.
@@ -110,9 +112,8 @@ impl Deployer for ArgoCd {
 
     fn on_missing(&self, application: &Value, _: &Value) -> String {
         let automated = &application["spec"]["syncPolicy"]["automated"];
-        let is_paused = application["metadata"]["annotations"]["argocd.argoproj.io/skip-reconcile"] == "true";
         match automated.is_object() && automated["enabled"] != false {
-            _ if is_paused => "but is not being reconciled, so it stays deleted",
+            _ if is_paused(application) => "but is not being reconciled, so it stays deleted",
             false => "but does not sync automatically, so it stays deleted until somebody syncs",
             true if automated["selfHeal"] != true => {
                 "but does not self-heal, so it stays deleted until a new commit or a sync by hand"
@@ -147,7 +148,11 @@ fn claim_by_label(label: &str, metadata: &Metadata<'_>) -> Option<Claim> {
     Some(Claim { manager: application(&instance), may_be_truncated: instance.len() >= LABEL_LENGTH })
 }
 
-fn is_own_cluster(destination: &Value) -> bool {
+pub(crate) fn is_paused(application: &Value) -> bool {
+    application["metadata"]["annotations"]["argocd.argoproj.io/skip-reconcile"] == "true"
+}
+
+pub(crate) fn is_own_cluster(destination: &Value) -> bool {
     let address = text(&destination["server"]).trim_end_matches('/').trim_end_matches(":443");
     let service = address.trim_end_matches(".cluster.local").trim_end_matches(".svc");
     service == "https://kubernetes.default" || destination["name"] == "in-cluster"

@@ -113,7 +113,7 @@ fn skips_definitions(release: &Value) -> bool {
 }
 
 /// The Helm release that Flux last made or, failing that, the one that it will make.
-fn helm_release(id: &ObjectRef, release: &Value) -> ObjectRef {
+pub fn helm_release(id: &ObjectRef, release: &Value) -> ObjectRef {
     let (spec, status) = (&release["spec"], &release["status"]);
     let namespace = given(&status["storageNamespace"]).or(given(&spec["storageNamespace"]));
     let name = match (

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub(super) use self::helm_release::HelmRelease;
+pub use self::helm_release::helm_release;
 use super::inventory::items;
 use super::{Claim, Deployer, Facts, Inventory, Mark};
 use crate::ObjectRef;

@@ -18,8 +18,9 @@ pub fn rule_sources(managers: &[Object]) -> BTreeSet<&ObjectRef> {
 
 #[derive(Default)]
 pub struct IgnoreRules {
-    /// The key is an object, or a Helm release for all its objects.
     by_member: HashMap<ObjectRef, Vec<Arc<IgnoreRule>>>,
+    /// For all that a manager or a Helm release declares, since it may not be in an inventory yet.
+    by_deployer: HashMap<ObjectRef, Vec<Arc<IgnoreRule>>>,
     /// Stand-ins for the rules that could not be listed.
     unlisted: Vec<Arc<IgnoreRule>>,
 }
@@ -45,13 +46,19 @@ impl IgnoreRules {
             .map(|(id, read)| (*id, argo_cd::rules_of_settings(id, read).into_iter().map(Arc::new).collect()))
             .collect();
         let mut index = Self::default();
-        for list in managers.iter().filter_map(|it| it.inventory.as_deref()).filter(|list| !list.is_remote) {
+        for (id, list) in managers.iter().filter_map(|it| Some((it.id(), it.inventory.as_deref()?))) {
             let shared = list.settings.iter().filter_map(|id| shared.get(id)).flatten();
             let rules = Vec::from_iter(list.ignore_rules.iter().chain(shared).cloned());
-            if !rules.is_empty() {
-                let members = kinds.members_of(list).into_iter().chain(list.release.clone());
-                index.by_member.extend(members.map(|member| (member, rules.clone())));
+            if rules.is_empty() {
+                continue;
             }
+            if !list.is_remote {
+                index
+                    .by_member
+                    .extend(kinds.members_of(list).into_iter().map(|member| (member, rules.clone())));
+                index.by_deployer.extend(list.release.clone().map(|release| (release, rules.clone())));
+            }
+            index.by_deployer.insert(id.clone(), rules);
         }
         index
     }
@@ -87,10 +94,11 @@ impl IgnoreRules {
         for DeclaredObject { object, declaration, .. } in objects {
             let deployer =
                 if let Declarer::Object(deployer) = &declaration.by { Some(&**deployer) } else { None };
-            // A HelmRelease's rules are listed for its release too, since it may have no inventory.
-            let release = deployer.filter(|it| crate::deployers::helm::is_release(it));
-            let listed =
-                [Some(&*object), release].into_iter().flatten().filter_map(|id| self.by_member.get(id));
+            let listed = self
+                .by_member
+                .get(object)
+                .into_iter()
+                .chain(deployer.and_then(|it| self.by_deployer.get(it)));
             let mut rules = Vec::new();
             for rule in listed.flatten().chain(&self.unlisted) {
                 if rule.target.names(object, declaration.api()) && !rules.contains(rule) {

@@ -94,6 +94,15 @@ impl IgnoreRule {
         Self { source, target, ..Self::default() }
     }
 
+    /// The places, as JSON Pointers, that a chart fills differently each time.
+    pub(crate) fn of_random_values(pointers: &[String]) -> Self {
+        let places = pointers.iter().filter_map(|pointer| Place::of_pointer(pointer)).collect();
+        Self {
+            places,
+            ..Self::new("the chart, which makes this value at random".to_owned(), Target::default())
+        }
+    }
+
     /// A rule for every object that ignores nothing, and says why.
     pub(super) fn unreadable(source: &str, cause: &str) -> Self {
         Self { unread: vec![format!("{source}: {cause}")], ..Self::default() }

@@ -26,7 +26,7 @@ const EDIT_OR_APPLY: [&str; 2] = ["flux", "oc"];
 
 /// Controllers beyond the control plane whose names do not say so. The part of cert-manager that issues is left out: it
 /// makes Secrets with no owner, which only an applier of unknown class keeps in a scan and under the guard.
-const ADD_ONS: [&str; 8] = [
+const ADD_ONS: [&str; 9] = [
     "Reloader",
     "admissionsenforcer",
     "cert-manager-cainjector",
@@ -34,6 +34,7 @@ const ADD_ONS: [&str; 8] = [
     "keda",
     "kyverno",
     "pilot-discovery",
+    "source-watcher",
     "vpa-recommender",
 ];
 

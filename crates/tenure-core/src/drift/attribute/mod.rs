@@ -11,6 +11,7 @@
 //! `edits` finds the fields that people wrote, and `made_by_hand` the objects that they made.
 //! `edit_records` adds the user names that the drift guard saw.
 
+mod applied;
 mod blame;
 mod classes;
 mod deployed;

@@ -119,7 +119,7 @@ impl Field {
         self.origin == Origin::Cluster && self.change != Change::Removed && self.is_by_a_person()
     }
 
-    fn lay_on_source(&mut self) {
+    pub(super) fn lay_on_source(&mut self) {
         self.origin = Origin::Source;
         self.by.retain(|writer| writer.actor != Actor::Person);
     }
@@ -163,6 +163,6 @@ fn can_change(path: &[Step<'_>]) -> bool {
 }
 
 /// Whether one path is the other, or lies under it.
-fn overlap(one: &FieldPath, other: &FieldPath) -> bool {
+pub(super) fn overlap(one: &FieldPath, other: &FieldPath) -> bool {
     one.steps().iter().zip(other.steps()).all(|(own, theirs)| *own == theirs)
 }

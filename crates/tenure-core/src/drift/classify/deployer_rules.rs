@@ -29,7 +29,9 @@ pub(crate) fn label_ignored(
         let deployers::ignore_rules::IgnoreRule { target, .. } = rule;
         target.selects(whole.live) || target.selects(whole.declared) && declaration.basis != Basis::Writers
     };
-    let rules = Vec::from_iter(declaration.ignore_rules.iter().map(|rule| &**rule).filter(is_selected));
+    let rules = Vec::from_iter(
+        declaration.ignore_rules.iter().chain(&declaration.random).map(|rule| &**rule).filter(is_selected),
+    );
     for rule in &rules {
         let is_trusted =
             |field: &&mut Field| field.by.iter().any(|it| rule.field_managers.contains(&it.manager));

@@ -47,6 +47,11 @@ pub(crate) fn normalize(kind: &GroupKind, declared: &mut Value, live: &mut Value
         remove(side, &["metadata"], &SERVER_METADATA);
         remove(side, &["metadata", "labels"], &TRACKING_LABELS);
         remove(side, &["metadata", "annotations"], &BOOKKEEPING_ANNOTATIONS);
+        if let Some(Value::Array(finalizers)) =
+            side.get_mut("metadata").and_then(|it| it.get_mut("finalizers"))
+        {
+            finalizers.retain(|finalizer| finalizer != deployers::argo_cd::HOOK_FINALIZER);
+        }
     }
     remove_restart_annotation(declared, live);
     match (kind.group.as_str(), kind.kind.as_str()) {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::{DriftReport, ObjectReport, Summary};
 use crate::Gap;
+use crate::checkout::ManagerReport;
 use crate::deployers::helm::ReleaseReport;
 use crate::drift::Unmanaged;
 use crate::report::Outcome;
@@ -24,6 +25,8 @@ pub struct FleetReport<'r> {
     pub unused: Vec<&'r String>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     unread_rules: BTreeSet<&'r String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    managers: Vec<InContext<'r, ManagerReport>>,
     releases: Vec<InContext<'r, ReleaseReport>>,
     objects: Vec<InContext<'r, ObjectReport>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,6 +60,7 @@ impl<'r> FleetReport<'r> {
             contexts: each(reports, |report| std::slice::from_ref(&report.summary)),
             summary: reports.iter().map(|report| report.summary).fold(Summary::default(), Summary::plus),
             unused: unused.filter(|rule| read().all(|report| report.unused.contains(rule))).collect(),
+            managers: each(reports, |report| &report.managers),
             releases: each(reports, |report| &report.releases),
             objects: each(reports, |report| &report.objects),
             unread_rules: reports.iter().flat_map(|report| &report.unread_rules).collect(),

@@ -8,6 +8,7 @@ use serde::Serialize;
 pub use self::fleet::FleetReport;
 pub use self::object::ObjectReport;
 use super::{Findings, Policy, Unmanaged, Verdict};
+use crate::checkout::ManagerReport;
 use crate::deployers::helm::ReleaseReport;
 use crate::report::{Coverage, Observed, Outcome, Ranked, Severities, Severity};
 use crate::{Gap, GroupKind, Namespaces, Reason};
@@ -28,6 +29,8 @@ pub struct DriftReport {
     /// The deployers' ignore rules that could not be read, in words. What they cover may show as drift.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unread_rules: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub managers: Vec<ManagerReport>,
     pub releases: Vec<ReleaseReport>,
     pub objects: Vec<ObjectReport>,
     /// Present only if it was asked for.
@@ -46,6 +49,7 @@ impl Ranked for DriftReport {
                 &self.releases,
                 |release| if release.healthy { Severity::Fine } else { Severity::Broken },
             )
+            .with("managers", &self.managers, |_| Severity::Remark)
             .with("queried", &self.queried, |_| Severity::Remark)
             .with("unreadRules", &self.unread_rules, |_| Severity::Remark)
             .with("unused", &self.unused, |_| Severity::Remark)
@@ -98,7 +102,8 @@ impl Summary {
 
 impl DriftReport {
     pub fn new(cluster: Observed, findings: Findings, policy: &Policy) -> Self {
-        let Findings { mut objects, releases, gaps, queried, mut unmanaged, unread_rules } = findings;
+        let Findings { mut objects, releases, gaps, queried, mut unmanaged, unread_rules, managers } =
+            findings;
         let unused = policy.classify_with_unmanaged(&mut objects, &mut unmanaged);
         let mut objects: Vec<ObjectReport> = objects.into_iter().map(ObjectReport::from).collect();
         let filtered = objects.iter().map(|object| object.filtered).sum();
@@ -106,8 +111,13 @@ impl DriftReport {
         // all.
         objects.retain(|object| object.filtered == 0 || object.verdict != Verdict::InSync);
 
-        let mut report =
-            Self { unused, queried, unread_rules, ..Self::of_objects(cluster, objects, releases, gaps) };
+        let mut report = Self {
+            unused,
+            queried,
+            unread_rules,
+            managers,
+            ..Self::of_objects(cluster, objects, releases, gaps)
+        };
         report.summary.filtered = filtered;
         report.summary.unmanaged = unmanaged.len();
         report.unmanaged = policy.list_unmanaged.then_some(unmanaged);
@@ -153,6 +163,7 @@ impl DriftReport {
             unused,
             queried,
             unread_rules,
+            managers: Vec::new(),
             releases,
             objects,
             unmanaged: None,

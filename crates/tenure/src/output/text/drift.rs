@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use tenure_core::declaration::Declarer;
 use tenure_core::deployers::helm::{self, ReleaseReport};
 use tenure_core::drift::{DriftReport, ObjectReport, Summary, Unmanaged, Verdict};
+use tenure_core::{Reason, checkout};
 
 use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, WRITER, paint, plain};
 use super::{field, words};
@@ -43,7 +44,8 @@ pub fn render(report: &DriftReport, now: Timestamp) -> String {
             None => text,
         }
     });
-    let mut parts: Vec<String> = [stuck].into_iter().chain(groups).collect();
+    let remarks = checkout::remarks(&report.managers).iter().map(|it| paint(CAUTION, it) + "\n").collect();
+    let mut parts: Vec<String> = [remarks, stuck].into_iter().chain(groups).collect();
     match parts.last_mut().filter(|_| findings.iter().all(|object| heading_of(object).is_none())) {
         Some(last) => *last += &unobserved(report),
         None => parts.push(unobserved(report)),
@@ -127,7 +129,8 @@ fn finding(object: &ObjectReport, report: &DriftReport, now: Timestamp) -> Strin
 
 fn unobserved(report: &DriftReport) -> String {
     let mut by_cause: BTreeMap<(&str, bool), Vec<&ObjectReport>> = BTreeMap::new();
-    for (object, gap) in report.objects.iter().filter_map(|object| Some((object, object.gap.as_ref()?))) {
+    let with_gaps = report.objects.iter().filter_map(|object| Some((object, object.gap.as_deref()?)));
+    for (object, gap) in with_gaps.filter(|(_, gap)| gap.reason != Reason::NotRendered) {
         by_cause.entry((&gap.detail, object.verdict != Verdict::Unobserved)).or_default().push(object);
     }
     let shown: HashSet<_> = report
@@ -140,10 +143,17 @@ fn unobserved(report: &DriftReport) -> String {
         .coverage
         .gaps
         .iter()
-        .filter(|gap| !shown.contains(&(&gap.kind, &gap.namespace, gap.reason)))
+        .filter(|gap| {
+            gap.reason != Reason::NotRendered && !shown.contains(&(&gap.kind, &gap.namespace, gap.reason))
+        })
         .cloned()
         .collect();
     let mut text = String::new();
+    let unrendered = report.coverage.gaps.iter().filter(|gap| gap.reason == Reason::NotRendered);
+    for (manager, cause) in unrendered.filter_map(|gap| gap.detail.split_once(": ")) {
+        text +=
+            &format!("{}  {} {}\n", paint(STRONG, manager), paint(CAUTION, "not rendered:"), plain(cause));
+    }
     for ((cause, is_partly_observed), objects) in by_cause {
         let label = if is_partly_observed { "observed in part:" } else { "not observed:" };
         let names = match objects.len() {

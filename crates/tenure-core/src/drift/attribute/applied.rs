@@ -1,0 +1,29 @@
+//! Settles the origin of differences from a checkout by a second comparison, with what was last applied.
+
+use super::put_back::overlap;
+use crate::drift::{Actor, Change, ObjectDiff, Origin, Verdict};
+use crate::secrets::Substituted;
+
+impl ObjectDiff {
+    /// `applied` is the same object's comparison with the earlier declaration. `is_certain` says whether exactly that
+    /// declaration is known to have been applied.
+    pub fn settle_origins(&mut self, applied: &Self, is_certain: bool) {
+        if applied.gap.is_some() || !matches!(applied.verdict, Verdict::InSync | Verdict::Drifted) {
+            return;
+        }
+        // A path that is masked here may not be there, so the two cannot be matched.
+        for field in self.fields.iter_mut().filter(|field| !Substituted::is_masked(&field.path)) {
+            let is_by_deployer = field.by.iter().any(|writer| writer.actor == Actor::Deployer);
+            let is_unexplained =
+                field.change == Change::Removed || field.origin == Origin::Unknown && !is_by_deployer;
+            if !applied.fields.iter().any(|it| overlap(&it.path, &field.path)) {
+                field.lay_on_source();
+            } else if is_certain
+                && is_unexplained
+                && applied.fields.iter().any(|it| field.path.starts_with(&it.path))
+            {
+                field.origin = Origin::Cluster;
+            }
+        }
+    }
+}
