@@ -54,7 +54,7 @@ pub fn path(kind: &str, app: usize, name: &str) -> String {
     format!("/{root}/namespaces/{}/{}/{name}", namespace(app), plural.to_lowercase())
 }
 
-fn apply(api: &Api, app: usize, object: &Value, manager: &str) -> Result<Value> {
+pub fn apply(api: &Api, app: usize, object: &Value, manager: &str) -> Result<Value> {
     let [kind, name] =
         [&object["kind"], &object["metadata"]["name"]].map(|text| text.as_str().unwrap_or_default());
     Ok(api.apply(&format!("{}?fieldManager={manager}", path(kind, app, name)), object)?)

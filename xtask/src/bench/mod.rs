@@ -7,6 +7,7 @@ mod growth;
 mod guard;
 mod measure;
 mod releases;
+mod repo;
 mod serve;
 
 use std::path::PathBuf;
@@ -33,6 +34,8 @@ enum Benchmark {
     Growth,
     /// `scan -A` on many Helm releases, beside `helm get manifest | kubectl diff` for each
     Releases(releases::Arguments),
+    /// `diff --repo` on many Kustomizations, beside `flux diff kustomization` for each and a plain `diff`
+    Repo(repo::Arguments),
     /// `apply` of many unchanged objects, beside `kubectl apply --server-side`
     Apply(apply::Arguments),
     /// `serve` on a large fleet: its start beside `scan`, its memory under churn, and `why` beside `kubectl get`
@@ -49,6 +52,7 @@ pub fn run(Arguments { benchmark, diff, binary }: &Arguments) -> Result<()> {
     match benchmark {
         Benchmark::Growth => growth::run(&lab, &tenure),
         Benchmark::Releases(arguments) => releases::run(&lab.admin(), &tenure, arguments),
+        Benchmark::Repo(arguments) => repo::run(&lab.admin(), &tenure, arguments),
         Benchmark::Guard => guard::run(&lab.admin(), &tenure),
         Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),
         Benchmark::Apply(arguments) => apply::run(&lab.admin(), &tenure, arguments),

@@ -20,6 +20,7 @@ mod mcp;
 mod narrow_rights;
 mod oracle;
 mod ownership;
+mod repo;
 mod requests;
 mod scan;
 mod secrets;

@@ -8,9 +8,12 @@ use tenure_lab::{Lab, Options, Session};
 
 use crate::cli::{Tenure, assert_no_faults};
 use crate::ownership::objects::{Manifest, object, workload};
+use crate::repo::staging;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 const TENURE: &str = env!("CARGO_BIN_EXE_tenure");
+
+const URL: &str = "https://git.example.invalid/fleet";
 
 /// These install Tenure, or need a program that a lab lacks.
 const NOT_RUN: [&str; 7] = ["cargo ", "docker ", "install ", "kubectl krew ", "ln ", "sha256sum ", "tar "];
@@ -33,7 +36,7 @@ fn pages() -> Vec<(String, String)> {
         .collect()
 }
 
-/// All that the examples speak of: the context `prod`, the namespace `shop`, and `web` in `deploy/`.
+/// All that the examples speak of: the context `prod`, the namespace `shop`, `web` in `deploy/`, and a checkout.
 fn shop(lab: &Lab) -> Session<'_> {
     let admin = lab.admin();
     let mut web = workload("Deployment", "web").with(json!({"spec": {"replicas": 0}}));
@@ -47,8 +50,19 @@ fn shop(lab: &Lab) -> Session<'_> {
     admin.bash(&format!(
         "mkdir -p bin ~/.config/fish/completions; ln -s {TENURE} bin/tenure; ln -s {TENURE} bin/kubectl-tenure
          kubectl config rename-context lab prod; kubectl config set-context prod --namespace shop
-         kubectl create namespace shop; kubectl apply -f deploy; bin/tenure snapshot --out prod.snapshot"
+         kubectl create namespace shop; kubectl apply -f deploy; bin/tenure snapshot --out prod.snapshot
+         git init --quiet; git remote add origin {URL}"
     ));
+    let in_shop = json!({"metadata": {"namespace": "shop"}});
+    admin.create(&staging::git_repository("git", URL).with(in_shop.clone()));
+    admin.create(
+        &staging::kustomization(&admin, "apps", json!({"path": "deploy", "targetNamespace": "shop"}))
+            .with(in_shop.clone()),
+    );
+    let spec = json!({"source": {"repoURL": URL, "path": "chart"}, "destination": {"name": "in-cluster", "namespace": "shop"}});
+    admin.create(
+        &object("argoproj.io/v1alpha1", "Application", "shop").with(in_shop).with(json!({"spec": spec})),
+    );
     admin
 }
 
@@ -78,7 +92,7 @@ fn failure(admin: &Session, line: &str) -> Option<String> {
 
 #[test]
 fn every_command_of_the_manual_works() {
-    let lab = Lab::private(Options::default());
+    let lab = Lab::private_serving(Options::default(), &staging::definitions());
     let (admin, mut faults, mut ran) = (shop(&lab), Vec::new(), 0);
     for (name, page) in pages() {
         let lines = blocks(&page, "sh").into_iter().flat_map(str::lines);

@@ -4,6 +4,7 @@ mod claims;
 mod connection;
 mod machine;
 mod mcp;
+mod repo;
 mod serve;
 mod server;
 mod stage;

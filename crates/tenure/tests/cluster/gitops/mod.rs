@@ -4,4 +4,4 @@ mod ignore_rules;
 mod inventories;
 mod pruning;
 mod releases;
-mod staging;
+pub mod staging;

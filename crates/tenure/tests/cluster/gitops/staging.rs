@@ -39,7 +39,9 @@ fn identity(object: &Value) -> [&str; 3] {
 /// Applies the objects as Flux's Kustomization of that name does.
 pub fn apply_as_flux(admin: &Session, name: &str, objects: &[Value]) {
     for mut object in objects.iter().cloned() {
-        object["metadata"]["labels"] = json!({"kustomize.toolkit.fluxcd.io/name": name, "kustomize.toolkit.fluxcd.io/namespace": admin.namespace});
+        for (key, value) in [("name", name), ("namespace", &admin.namespace)] {
+            object["metadata"]["labels"][format!("kustomize.toolkit.fluxcd.io/{key}")] = value.into();
+        }
         let path = format!("{}?fieldManager=kustomize-controller&force=true", admin.path(&object));
         admin.api().apply(&path, &object).unwrap();
     }
