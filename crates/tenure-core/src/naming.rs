@@ -24,6 +24,13 @@ pub enum NamingError {
     UnknownType { written: String, suggestion: Option<String> },
 }
 
+impl std::fmt::Display for Named {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.r#type)?;
+        self.name.iter().try_for_each(|name| write!(out, "/{name}"))
+    }
+}
+
 impl Named {
     /// Reads `TYPE/NAME…`, `TYPE NAME…`, or `TYPE[,TYPE…]` alone for all of a type.
     pub fn parse(words: &[String]) -> Result<Vec<Self>, NamingError> {

@@ -1,6 +1,6 @@
 //! Renders one manager, and finds out which of its values are random or come from a Secret.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -93,12 +93,19 @@ impl Renderer {
     /// The URLs by which the checkouts are known, without credentials.
     pub fn urls(&self) -> Vec<String> {
         let urls = self.checkouts.iter().flat_map(|checkout| &checkout.urls).map(ToString::to_string);
-        Vec::from_iter(std::collections::BTreeSet::from_iter(urls))
+        Vec::from_iter(BTreeSet::from_iter(urls))
     }
 
     /// Whether the manager reads any of the checkouts, or may do so. This runs no program.
     pub fn may_concern(&self, job: &Job<'_>) -> bool {
         !matches!(Pass::new(self, job, Purpose::Locate).run(), Err(Unrendered::Elsewhere(_)))
+    }
+
+    /// The values of the Secrets that the manager uses. `None` if one cannot be read. This runs no program.
+    pub fn secrets(&self, job: &Job<'_>) -> Option<BTreeSet<String>> {
+        let (mut pass, manager) = (Pass::new(self, job, Purpose::Real), job.manager.json.parse::<Value>());
+        flux::read_secrets(&mut pass, &manager.ok()?["spec"]).ok()?;
+        Some(pass.secrets)
     }
 
     pub fn render(&self, job: &Job<'_>) -> Rendering {

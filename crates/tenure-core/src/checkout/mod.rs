@@ -35,6 +35,8 @@ pub struct Placement<'p> {
     pub namespace: &'p str,
     /// The values of the Secrets that went into the objects.
     pub secrets: &'p Arc<[String]>,
+    /// Whether the live manager uses a Secret that cannot be read.
+    pub lacks_secret: bool,
 }
 
 impl Placement<'_> {
@@ -47,8 +49,10 @@ impl Placement<'_> {
             unlike(&real(), &repeat, "", &mut random);
         }
         let substituted = match decoy {
-            Some(decoy) => Some(Substituted::new(self.secrets).with_decoy(&real(), &decoy)),
-            None => (!self.secrets.is_empty()).then(|| Substituted::new(self.secrets)),
+            Some(decoy) => {
+                Some(Substituted::new(self.secrets, self.lacks_secret).with_decoy(&real(), &decoy))
+            }
+            None => self.substituted(),
         };
         if random.iter().any(|pointer| pointer == "/metadata/name") {
             manifest.obstacle = Some((!manifest.hook).then_some(Obstacle::GeneratedName)?);
@@ -69,8 +73,12 @@ impl Placement<'_> {
     /// Makes an object from Helm's record one of the HelmRelease's.
     pub fn adopt(&self, recorded: &mut DeclaredObject<'_>) {
         recorded.declaration.by = self.manager.into();
-        recorded.declaration.substituted =
-            (!self.secrets.is_empty()).then(|| Arc::new(Substituted::new(self.secrets)));
+        recorded.declaration.substituted = self.substituted().map(Arc::new);
+    }
+
+    fn substituted(&self) -> Option<Substituted> {
+        (self.lacks_secret || !self.secrets.is_empty())
+            .then(|| Substituted::new(self.secrets, self.lacks_secret))
     }
 }
 

@@ -24,11 +24,13 @@ pub struct Substituted {
     dependent: BTreeSet<String>,
     /// The object's name and namespace, if they depend on one, each with its masked form.
     names: Vec<(String, String)>,
+    /// A Secret could not be read, so any value may come from it.
+    hides_all: bool,
 }
 
 impl Substituted {
-    pub(crate) fn new(secrets: &Arc<[String]>) -> Self {
-        Self { secrets: secrets.clone(), dependent: BTreeSet::new(), names: Vec::new() }
+    pub(crate) fn new(secrets: &Arc<[String]>, hides_all: bool) -> Self {
+        Self { secrets: secrets.clone(), dependent: BTreeSet::new(), names: Vec::new(), hides_all }
     }
 
     /// `decoy` is the object as rendered with other values in the Secrets. If it is null, every value is masked.
@@ -102,7 +104,7 @@ impl Substituted {
 
     /// Both sides are masked together, since the live one may be what the Secret held before.
     pub(crate) fn mask(&self, field: &mut Field) {
-        if field.declared.iter().chain(&field.live).any(|value| self.is_in(value)) {
+        if self.hides_all || field.declared.iter().chain(&field.live).any(|value| self.is_in(value)) {
             (field.declared, field.live, field.masked) = (None, None, true);
         }
         field.path = self.masked_path(&field.path);
@@ -131,13 +133,9 @@ pub struct SecretNames {
 }
 
 impl SecretNames {
-    pub fn of(objects: &[DeclaredObject<'_>]) -> Self {
-        let all = || objects.iter().filter_map(|it| it.declaration.substituted.as_deref());
-        let masked = all().flat_map(|it| it.names.iter().cloned()).collect();
-        Self {
-            masked,
-            secrets: BTreeSet::from_iter(all().flat_map(|it| &*it.secrets)).into_iter().cloned().collect(),
-        }
+    pub fn of(objects: &[DeclaredObject<'_>], secrets: BTreeSet<String>) -> Self {
+        let all = objects.iter().filter_map(|it| it.declaration.substituted.as_deref());
+        Self { masked: all.flat_map(|it| it.names.iter().cloned()).collect(), secrets }
     }
 
     /// For an object that is no longer declared, so that only a search can tell what is in its name.

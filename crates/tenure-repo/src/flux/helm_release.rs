@@ -18,7 +18,7 @@ pub(crate) fn render(pass: &mut Pass<'_>, manager: &Value) -> Result<Vec<Manifes
     let chart = chart(pass, spec, &mut template)?;
     pass.namespace = given(&spec["targetNamespace"]).unwrap_or(&id.namespace).to_owned();
     template.option("namespace", &pass.namespace);
-    template.values(values(pass, spec)?.to_string().into_bytes())?;
+    add_values(pass, spec, &mut template)?;
     template.capabilities(&(pass.job.capabilities)());
     // Whether hooks pass through the post-renderers is a setting of the controller.
     template.flag("no-hooks");
@@ -96,42 +96,59 @@ fn chart(pass: &mut Pass<'_>, release: &Value, template: &mut Template) -> Resul
 }
 
 /// Later ones win, and those in the spec come last.
-fn values(pass: &mut Pass<'_>, spec: &Value) -> Result<Value> {
-    let mut all = json!({});
+fn add_values(pass: &mut Pass<'_>, spec: &Value, template: &mut Template) -> Result<()> {
+    let (mut all, mut integers) = (json!({}), Vec::new());
     for reference in items(&spec["valuesFrom"]) {
-        let (id, key) = (
-            data_ref(reference, &pass.job.id.namespace)?,
-            given(&reference["valuesKey"]).unwrap_or("values.yaml"),
-        );
-        let written = match pass.data(&id)?.and_then(|mut data| data.remove(key)) {
-            Some(written) => written,
-            None if reference["optional"] == true => continue,
-            None => return Err(failed(format!("its values are under {key} in {id}, which does not exist"))),
+        let Some(value) = value_from(pass, reference)? else { continue };
+        let Some(path) = given(&reference["targetPath"]) else {
+            values::merge(&mut all, &value);
+            continue;
         };
-        let invalid = || failed(format!("{key} in {id} does not hold valid values"));
-        let path = given(&reference["targetPath"]);
-        let is_quoted =
-            ['\'', '"'].iter().any(|quote| written.starts_with(*quote) && written.ends_with(*quote));
-        let mut value = match path {
-            None => yaml::mapping(key, written.as_bytes()).map_err(|_| invalid())?,
-            Some(_) if reference["literal"] == true => written.into(),
-            Some(_) if is_quoted => {
-                values::parse(written.trim_matches(['\'', '"']), true).ok_or_else(invalid)?
-            }
-            Some(_) => values::parse(&written, false).ok_or_else(invalid)?,
-        };
-        if id.kind == "Secret" {
-            pass.guard(&mut value);
-        }
-        match path {
-            Some(path) => {
-                values::merge(&mut all, &spec["values"]);
-                values::set(&mut all, path, value)
-                    .ok_or_else(|| failed(format!("`{path}` is not a valid targetPath")))?;
-            }
-            None => values::merge(&mut all, &value),
-        }
+        integers.extend(value.as_i64().map(|number| (path, number, reference["kind"] == "Secret")));
+        values::merge(&mut all, &spec["values"]);
+        values::set(&mut all, path, value)
+            .ok_or_else(|| failed(format!("`{path}` is not a valid targetPath")))?;
     }
     values::merge(&mut all, &spec["values"]);
-    Ok(all)
+    template.values(all.to_string().into_bytes())?;
+
+    // Flux keeps these as integers. Helm does so only for `--set`, and prints a large number from a file as `1e+06`.
+    for (path, number, is_secret) in integers {
+        let mut with_it = all.clone();
+        values::set(&mut with_it, path, number.into());
+        match is_secret {
+            _ if with_it != all => {}
+            false => template.option("set", &format!("{path}={number}")),
+            true if number.unsigned_abs() < 1_000_000 => {}
+            true => {
+                let cause =
+                    "it takes a large number from a Secret, which would have to go on Helm's command line";
+                return Err(Unrendered::OnlyOnRecord(cause.to_owned()));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What one item of `valuesFrom` gives. `None` if it is optional and absent.
+pub(super) fn value_from(pass: &mut Pass<'_>, reference: &Value) -> Result<Option<Value>> {
+    let id = data_ref(reference, &pass.job.id.namespace)?;
+    let key = given(&reference["valuesKey"]).unwrap_or("values.yaml");
+    let written = match pass.data(&id)?.and_then(|mut data| data.remove(key)) {
+        Some(written) => written,
+        None if reference["optional"] == true => return Ok(None),
+        None => return Err(failed(format!("its values are under {key} in {id}, which does not exist"))),
+    };
+    let invalid = || failed(format!("{key} in {id} does not hold valid values"));
+    let is_quoted = ['\'', '"'].iter().any(|quote| written.starts_with(*quote) && written.ends_with(*quote));
+    let mut value = match given(&reference["targetPath"]) {
+        None => yaml::mapping(key, written.as_bytes()).map_err(|_| invalid())?,
+        Some(_) if reference["literal"] == true => written.into(),
+        Some(_) if is_quoted => values::parse(written.trim_matches(['\'', '"']), true).ok_or_else(invalid)?,
+        Some(_) => values::parse(&written, false).ok_or_else(invalid)?,
+    };
+    if id.kind == "Secret" {
+        pass.guard(&mut value);
+    }
+    Ok(Some(value))
 }

@@ -145,17 +145,7 @@ fn opts_out(manifest: &Manifest) -> bool {
 fn variables(pass: &mut Pass<'_>, post_build: &Value) -> Result<BTreeMap<String, String>> {
     let mut variables = BTreeMap::new();
     for reference in items(&post_build["substituteFrom"]) {
-        let id = data_ref(reference, &pass.job.id.namespace)?;
-        let data = pass.data(&id)?.or((reference["optional"] == true).then(BTreeMap::new));
-        for (name, value) in
-            data.ok_or_else(|| failed(format!("its variables are in {id}, which does not exist")))?
-        {
-            let mut value = Value::from(value.replace('\n', ""));
-            if id.kind == "Secret" {
-                pass.guard(&mut value);
-            }
-            variables.insert(name, text(&value).to_owned());
-        }
+        variables.extend(variables_from(pass, reference)?);
     }
     variables.extend(
         entries(&post_build["substitute"]).map(|(name, value)| (name.clone(), text(value).replace('\n', ""))),
@@ -168,6 +158,21 @@ fn variables(pass: &mut Pass<'_>, post_build: &Value) -> Result<BTreeMap<String,
         Some(name) => Err(failed(format!("`{name}` is not a valid name for a variable"))),
         None => Ok(variables),
     }
+}
+
+/// What one item of `substituteFrom` gives.
+pub(super) fn variables_from(pass: &mut Pass<'_>, reference: &Value) -> Result<BTreeMap<String, String>> {
+    let id = data_ref(reference, &pass.job.id.namespace)?;
+    let data = pass.data(&id)?.or((reference["optional"] == true).then(BTreeMap::new));
+    let mut data = data.ok_or_else(|| failed(format!("its variables are in {id}, which does not exist")))?;
+    for written in data.values_mut() {
+        let mut value = Value::from(written.replace('\n', ""));
+        if id.kind == "Secret" {
+            pass.guard(&mut value);
+        }
+        text(&value).clone_into(written);
+    }
+    Ok(data)
 }
 
 /// Whether a Secret has a whole SOPS file as a value, which Flux decrypts too.

@@ -13,7 +13,8 @@ use tenure_core::manifest::Manifest;
 
 pub use self::artifact_generator::{artifacts_of, generator_kind};
 pub(crate) use self::source_ignore::glob;
-use crate::yaml::{self, entries, entry, given, text};
+use crate::pass::Pass;
+use crate::yaml::{self, entries, entry, given, items, text};
 use crate::{Result, failed};
 
 /// The API group of Flux's sources.
@@ -48,4 +49,16 @@ fn add_common_metadata(manifests: &mut [Manifest], common: &Value) {
             manifest.json = json;
         }
     }
+}
+
+/// Reads the Secrets from which a manager takes variables or values, and nothing else.
+pub(crate) fn read_secrets(pass: &mut Pass<'_>, spec: &Value) -> Result<()> {
+    let is_secret = |reference: &&Value| reference["kind"] == "Secret";
+    for reference in items(&spec["postBuild"]["substituteFrom"]).filter(is_secret) {
+        kustomization::variables_from(pass, reference)?;
+    }
+    for reference in items(&spec["valuesFrom"]).filter(is_secret) {
+        helm_release::value_from(pass, reference)?;
+    }
+    Ok(())
 }

@@ -14,12 +14,18 @@ use crate::yaml::{self, items, text};
 use crate::{Result, failed};
 
 const MOST_NESTING: usize = 8;
+/// The dialects of JSON Schema that Helm has built in.
+const DIALECTS: [&str; 6] = [
+    "schema",
+    "draft-04/schema",
+    "draft-06/schema",
+    "draft-07/schema",
+    "draft/2019-09/schema",
+    "draft/2020-12/schema",
+];
 
 static ASKS_CLUSTER: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?-u)\blookup\s+["$(.]|\.Release\.Revision"#).ok());
-/// Helm would fetch or open what such a reference names.
-static FOREIGN_SCHEMA: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r##"(?-u)"\$ref"\s*:\s*"[^#]"##).ok());
 
 /// A chart whose files have been added to a run.
 pub(crate) struct Chart {
@@ -41,6 +47,10 @@ impl Chart {
             }
             None => chart.metadata = chart.add_folder(tree, &tree.folder(path)?, "chart", run, 0)?,
         }
+        // The schemas in an archive are not looked at.
+        if run.files().any(|(path, _)| path.ends_with(".tgz")) {
+            run.arguments.push("--skip-schema-validation".to_owned());
+        }
         Ok(chart)
     }
 
@@ -57,7 +67,9 @@ impl Chart {
         let (metadata, files) = (settings("Chart.yaml")?, tree.files_below(folder)?);
         for (name, content) in &files {
             let bytes = content.read(&child(folder, name))?;
-            if file_name(name) != "values.schema.json" || !is_in(&FOREIGN_SCHEMA, &bytes) {
+            if file_name(name) != "values.schema.json"
+                || serde_json::from_slice(&bytes).is_ok_and(|it| stands_alone(&it))
+            {
                 run.add_file(&child(copy, name), bytes)?;
             }
         }
@@ -103,15 +115,48 @@ impl Chart {
             true => {
                 let mut archive = Vec::new();
                 _ = GzDecoder::new(bytes).take(INPUT_BYTES as u64).read_to_end(&mut archive);
-                is_in(&ASKS_CLUSTER, &archive)
+                asks_cluster(&archive)
             }
-            false => {
-                path.contains("/templates/") && !path.ends_with("NOTES.txt") && is_in(&ASKS_CLUSTER, bytes)
-            }
+            false => path.contains("/templates/") && !path.ends_with("NOTES.txt") && asks_cluster(bytes),
         })
     }
 }
 
-fn is_in(pattern: &Option<Regex>, bytes: &[u8]) -> bool {
-    pattern.as_ref().is_some_and(|pattern| pattern.is_match(bytes))
+fn asks_cluster(template: &[u8]) -> bool {
+    ASKS_CLUSTER.as_ref().is_some_and(|pattern| pattern.is_match(template))
+}
+
+/// Whether a JSON Schema refers to nothing but itself. Helm would fetch or open anything else.
+fn stands_alone(schema: &Value) -> bool {
+    let is_own = |(key, value): (&String, &Value)| match (key.as_str(), value.as_str()) {
+        ("$ref" | "$dynamicRef" | "$recursiveRef", Some(target)) => target.starts_with('#'),
+        ("$schema", Some(dialect)) => {
+            let address = dialect.split_once("://").map_or("", |it| it.1).trim_end_matches('#');
+            DIALECTS.iter().any(|known| address.strip_prefix("json-schema.org/") == Some(known))
+        }
+        _ => stands_alone(value),
+    };
+    items(schema).all(stands_alone) && yaml::entries(schema).all(is_own)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn helm_gets_no_schema_that_it_would_fetch_something_for() {
+        for (schema, is_kept) in [
+            (r##"{"$schema": "http://json-schema.org/draft-07/schema#", "allOf": [{"$ref": "#/a"}]}"##, true),
+            (r#"{"$schema": "http://127.0.0.1/meta.json"}"#, false),
+            (r#"{"allOf": [{"\u0024ref": "file:///etc/passwd"}]}"#, false),
+        ] {
+            let (tree, mut run) =
+                (Tree::of(&[("c/Chart.yaml", "{}"), ("c/values.schema.json", schema)]), Run::default());
+            Chart::add(&tree, "c", &mut run).unwrap();
+            assert_eq!(run.files().any(|(path, _)| path.ends_with("schema.json")), is_kept, "{schema}");
+        }
+        let mut run = Run::default();
+        Chart::add(&Tree::of(&[("c/Chart.yaml", "{}"), ("c/charts/a-1.tgz", "")]), "c", &mut run).unwrap();
+        assert_eq!(run.arguments, ["--skip-schema-validation"]);
+    }
 }

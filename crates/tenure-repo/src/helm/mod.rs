@@ -59,7 +59,8 @@ static TEMPLATE: LazyLock<Option<Regex>> =
 
 /// Says why Helm failed. Its own message can quote values, so only a template's name and a known cause are passed on.
 pub(crate) fn explain(message: &str) -> String {
-    const CAUSES: [(&str, &str); 8] = [
+    const CAUSES: [(&str, &str); 9] = [
+        ("unknown flag", "this chart needs Helm 3.16 or later"),
         ("execution error at", "the chart refuses these values"),
         ("specifications of the schema", "the values do not fit the chart's schema"),
         ("YAML parse error", "its output is not valid YAML"),

@@ -34,6 +34,8 @@ const FILES: [&str; 13] = [
 /// The fields of a built-in plugin's settings that name a file.
 const FILES_OF_PLUGINS: [&str; 7] =
     ["env", "envs", "files", "path", "paths", "replacements.path", "targetFilePath"];
+/// The fields whose items may be a patch as text.
+const INLINE_PATCHES: [&str; 2] = ["patchesStrategicMerge", "paths"];
 const MOST_NESTING: usize = 64;
 
 #[derive(Default)]
@@ -100,6 +102,7 @@ impl Walk<'_> {
             for item in at(&mut fields, field) {
                 match text(item) {
                     settings if is_inline(settings) => {
+                        inside(settings, (&folder, &path))?;
                         self.plugin_settings(settings.as_bytes(), (&folder, &path))?
                     }
                     _ => self.resource(item, (&folder, &path), Some(&folder), depth)?,
@@ -119,7 +122,10 @@ impl Walk<'_> {
         plugin_home: Option<&str>,
         depth: usize,
     ) -> Result<()> {
-        let Some(path) = self.local(text(item), from)? else { return Ok(()) };
+        if is_url(text(item)) || is_git_address(text(item)) {
+            return self.remote(from.1);
+        }
+        let path = inside(text(item), from)?;
         let resolved = self.tree.resolve(&path)?;
         if !self.tree.is_folder(&resolved) {
             let bytes = self.file(&path, from)?;
@@ -154,12 +160,21 @@ impl Walk<'_> {
     fn files(&mut self, holder: &mut Value, fields: &[&str], from: (&str, &str)) -> Result<()> {
         for field in fields {
             for item in at(holder, field) {
-                let written = match (text(item), field.ends_with("files")) {
-                    (named, true) => named.split_once('=').map_or(named, |(_, path)| path),
-                    (patch, _) if is_inline(patch) && !is_remote(patch) => continue,
-                    (path, _) => path,
+                let written = match text(item) {
+                    named if field.ends_with("files") => {
+                        named.split_once('=').map_or(named, |(_, path)| path)
+                    }
+                    written => written,
                 };
-                let Some(path) = self.local(written, from)? else { continue };
+                if is_url(written) {
+                    self.remote(from.1)?;
+                    continue;
+                }
+                // kustomize takes an inline patch that it cannot parse for a path.
+                let path = inside(written, from)?;
+                if written.is_empty() || INLINE_PATCHES.contains(field) && is_inline(written) {
+                    continue;
+                }
                 if String::from_utf8_lossy(&self.file(&path, from)?).contains(crate::flux::CIPHERTEXT) {
                     self.inputs.encrypted = Some(path);
                 }
@@ -177,17 +192,6 @@ impl Walk<'_> {
         Ok(bytes)
     }
 
-    /// The path in the tree. `None` for one that is empty, or remote and allowed.
-    fn local(&mut self, written: &str, (folder, by): (&str, &str)) -> Result<Option<String>> {
-        match written {
-            "" => Ok(None),
-            _ if is_remote(written) => self.remote(by).map(|()| None),
-            _ => join(folder, written)
-                .map(Some)
-                .map_err(|_| failed(format!("{by} names a path outside the repository"))),
-        }
-    }
-
     fn remote(&mut self, by: &str) -> Result<()> {
         self.inputs.run.reaches_out = true;
         let refusal =
@@ -202,6 +206,11 @@ impl Walk<'_> {
     }
 }
 
+/// The path in the tree.
+fn inside(written: &str, (folder, by): (&str, &str)) -> Result<String> {
+    join(folder, written).map_err(|_| failed(format!("{by} names a path outside the repository")))
+}
+
 /// A list of settings would hide its items from the checks here.
 fn is_harmless_kind(kind: &str) -> bool {
     !kind.ends_with("List") && !kind.starts_with("Helm")
@@ -211,11 +220,14 @@ fn is_inline(item: &str) -> bool {
     item.contains('\n') || item.contains(": ") || item.starts_with('{')
 }
 
-/// Whether kustomize could take the text for a URL or a git repository.
-fn is_remote(item: &str) -> bool {
-    let start = item.split(['/', '\n', ' ']).next().unwrap_or_default().to_lowercase();
-    let has_scheme = start.contains(':') && item.get(start.len()..).is_some_and(|rest| rest.starts_with('/'));
-    has_scheme || start.starts_with("github.com") || start.contains('@')
+fn is_url(item: &str) -> bool {
+    item.split_once('/').is_some_and(|(start, _)| start.contains(':') && !start.contains(['\n', ' ']))
+}
+
+/// As `github.com/acme/base` and `git@host:base`. Only a resource can be one.
+fn is_git_address(item: &str) -> bool {
+    let (start, rest) = item.split_once(['/', ':']).unwrap_or((item, ""));
+    start.to_lowercase().starts_with("github.com") || start.contains('@') && !rest.is_empty()
 }
 
 /// The values at a dotted path, through any lists. Like Go, this ignores the case of keys.
@@ -243,6 +255,7 @@ mod tests {
         let tree = Tree::of(&[
             ("app/kustomization.yaml", kustomization),
             ("app/unused.yaml", ""),
+            ("app/getty@.service", ""),
             ("app/secret.yaml", "-> ../../secret.yaml"),
             ("app/exec.yaml", "{apiVersion: example.com/v1, kind: Exec}"),
             ("app/patcher.yaml", "{apiVersion: builtin, kind: PatchTransformer, path: /etc/passwd}"),
@@ -256,11 +269,16 @@ mod tests {
 
     #[test]
     fn only_the_files_that_are_named_are_inputs() {
-        let kustomization =
-            "{resources: [../base], configMapGenerator: [{files: [key=../shared/config.ini]}]}";
+        let kustomization = "{resources: [../base], configMapGenerator: [{files: [key=../shared/config.ini, a=getty@.service]}]}";
         assert_eq!(
             inputs(kustomization, Allowed::default()).unwrap(),
-            ["app/kustomization.yaml", "base/a.yaml", "base/kustomization.yaml", "shared/config.ini"]
+            [
+                "app/getty@.service",
+                "app/kustomization.yaml",
+                "base/a.yaml",
+                "base/kustomization.yaml",
+                "shared/config.ini"
+            ]
         );
     }
 
@@ -271,6 +289,9 @@ mod tests {
             ("RESOURCES: [/etc/passwd]", "outside the repository"),
             ("resources: [secret.yaml]", "leads out of the repository"),
             ("secretGenerator: [{envs: [/etc/passwd]}]", "outside the repository"),
+            ("configMapGenerator: [{envs: ['x: /../../../etc/passwd']}]", "outside the repository"),
+            ("patchesStrategicMerge: ['x: /../../../etc/passwd']", "outside the repository"),
+            ("generators: ['x: /../../../etc/passwd']", "outside the repository"),
             ("transformers: [patcher.yaml]", "outside the repository"),
             (
                 "transformers: ['{apiVersion: builtin, kind: PatchTransformer, path: /etc/passwd}']",

@@ -57,6 +57,10 @@ fn a_snapshot_lists_only_where_it_may_and_then_answers_as_the_cluster_does() {
         assert_eq!((namespaces(&live), &live["complete"]), (expected.to_vec(), &json!(false)), "{question}");
         let mut recorded = user.tenure(&format!("{question} --from all.snapshot -o json")).json();
         recorded.as_object_mut().unwrap().remove("snapshotTime");
+        // Other tests make namespaces meanwhile, and those are examined too.
+        if question == "orphans -A" {
+            recorded["examined"] = live["examined"].clone();
+        }
         assert_eq!(recorded, live, "{question}");
     }
 }

@@ -1,10 +1,18 @@
 //! Settles the origin of differences from a checkout by a second comparison, with what was last applied.
 
 use super::put_back::overlap;
+use crate::declaration::Declaration;
 use crate::drift::{Actor, Change, ObjectDiff, Origin, Verdict};
 use crate::secrets::Substituted;
 
 impl ObjectDiff {
+    /// Also masks what an earlier declaration took from Secrets.
+    pub fn mask_as(&mut self, applied: &Declaration) {
+        if let Some(substituted) = &applied.substituted {
+            self.fields.iter_mut().for_each(|field| substituted.mask(field));
+        }
+    }
+
     /// `applied` is the same object's comparison with the earlier declaration. `is_certain` says whether exactly that
     /// declaration is known to have been applied.
     pub fn settle_origins(&mut self, applied: &Self, is_certain: bool) {

@@ -40,6 +40,12 @@ impl Compared {
             objects
         });
         let applied = first_of_each(applied.into_iter().flatten().collect());
+        // The cluster holds what was applied, and that may take more from Secrets than the checkout does.
+        for earlier in &applied {
+            if let Some((_, diff)) = in_doubt.get_mut(&earlier.object) {
+                diff.mask_as(&earlier.declaration);
+            }
+        }
         for earlier in Judge::new(judge.reader, judge.classes).all(&applied, &|_, _| {}) {
             if let Some((manager, diff)) = in_doubt.get_mut(&earlier.object) {
                 diff.settle_origins(
@@ -61,7 +67,12 @@ impl Compared {
         }
         let rendering =
             hub.with_live_job(manager, At::Applied, reader, |job| self.repos.renderer.render(job))?;
-        let placement = Placement { manager, namespace: &rendering.namespace, secrets: &rendering.secrets };
+        let placement = Placement {
+            manager,
+            namespace: &rendering.namespace,
+            secrets: &rendering.secrets,
+            lacks_secret: false,
+        };
         Some(
             rendering
                 .objects

@@ -1,6 +1,7 @@
 //! Turns what became of each manager into declared objects, gaps, extras, and a report of what was compared.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use tenure_cluster::{ClusterReader, Form, at_once};
 use tenure_core::checkout::{ComparedWith, LiveManager, ManagerReport, Placement, not_rendered, with_status};
@@ -25,9 +26,18 @@ struct Part<'r> {
     release: Option<Release>,
     /// Whether it has to do with the checkouts at all.
     is_related: bool,
+    /// The values of the Secrets that it uses, in the checkout or in the cluster.
+    secrets: Arc<[String]>,
 }
 
-/// `unlisted` are the gaps from listing the managers. Returns the objects that were read to find the extras.
+/// What was read on the way.
+pub(super) struct Read {
+    /// The objects that may be extra.
+    pub undeclared: HashSet<ObjectRef>,
+    pub secrets: BTreeSet<String>,
+}
+
+/// `unlisted` are the gaps from listing the managers.
 pub(super) fn add<'r>(
     repos: &Repos,
     hub: &Hub<'_>,
@@ -35,15 +45,18 @@ pub(super) fn add<'r>(
     managers: BTreeMap<ObjectRef, Manager>,
     mut unlisted: Vec<Gap>,
     resolved: &mut Resolved<'r>,
-) -> Result<HashSet<ObjectRef>, Error> {
+) -> Result<Read, Error> {
     let (sources, is_hub) = (&repos.sources, reader.about().context == hub.reader.about().context);
     let selected = Vec::from_iter(managers.into_iter().filter(|(_, it)| it.is_selected));
-    if !is_hub || !sources.only.is_empty() && selected.len() >= sources.only.len() {
-        unlisted.clear();
-    } else if unlisted.is_empty() && selected.len() < sources.only.len() {
-        return Err(Error::NoManager(
-            "--only names no Kustomization, HelmRelease or Application of the cluster or the checkout".into(),
-        ));
+    match sources.unmatched(hub.reader.discovery(), selected.iter().map(|it| &it.0)) {
+        _ if !is_hub => unlisted.clear(),
+        None if !sources.only.is_empty() => unlisted.clear(),
+        Some(named) if unlisted.is_empty() => {
+            return Err(Error::NoManager(format!(
+                "--only {named} names no Kustomization, HelmRelease or Application of the cluster or the checkout"
+            )));
+        }
+        _ => {}
     }
     resolved.managers = Some(
         selected.iter().filter_map(|(id, it)| with_status(id, &it.input.json, hub.status(id))).collect(),
@@ -53,7 +66,8 @@ pub(super) fn add<'r>(
             .into_iter()
             .flatten(),
     );
-    if is_hub && unlisted.is_empty() && !parts.iter().any(|part| part.is_related) && repos.hub.is_none() {
+    let is_alone = is_hub && unlisted.is_empty() && repos.hub.is_none();
+    if is_alone && !parts.iter().any(|part| part.is_related) {
         return Err(no_manager(repos, &parts));
     }
 
@@ -78,6 +92,7 @@ pub(super) fn add<'r>(
     let undeclared: BTreeMap<ObjectRef, &LiveManager> = members.into_iter().flatten().collect();
     resolved.findings.objects.extend(extras(reader, &undeclared));
 
+    let secrets = parts.iter().flat_map(|part| &*part.secrets).cloned().collect();
     let (kinds, mut gaps, mut objects) = (reader.discovery().kinds(), BTreeMap::new(), Vec::new());
     for Part { report, objects: mut own, gap, release, .. } in parts.drain(..) {
         let (id, live) = (&report.manager, hub.live.get(&report.manager));
@@ -94,6 +109,15 @@ pub(super) fn add<'r>(
             resolved.findings.managers.push(report);
         }
     }
+    if let Some(namespace) = &sources.namespace
+        && is_alone
+        && !repos.is_confined
+        && resolved.findings.managers.is_empty()
+    {
+        return Err(Error::NoManager(format!(
+            "nothing in the namespace {namespace} is deployed from this checkout"
+        )));
+    }
     // If several managers declare an object, one that has deployed it counts.
     objects.sort_by_key(|(is_unlisted, _)| *is_unlisted);
     resolved.objects =
@@ -107,7 +131,7 @@ pub(super) fn add<'r>(
         .findings
         .objects
         .extend(gaps.into_iter().map(|(id, gap)| ObjectDiff::unobserved(id.clone(), (&id).into(), gap)));
-    Ok(undeclared.into_keys().collect())
+    Ok(Read { undeclared: undeclared.into_keys().collect(), secrets })
 }
 
 impl<'r> Part<'r> {
@@ -128,10 +152,24 @@ impl<'r> Part<'r> {
             revisions: Vec::new(),
             notes: Vec::new(),
         };
-        let mut part = Self { report, objects: Vec::new(), gap: None, release: None, is_related: true };
+        let mut part = Self {
+            report,
+            objects: Vec::new(),
+            gap: None,
+            release: None,
+            is_related: true,
+            secrets: Arc::default(),
+        };
         let cause = match (&manager.cluster, manager.rendering) {
             (Ok(context), Some(rendering)) if context == here => {
-                part.add_rendering(rendering, live, is_asked_for, reader);
+                if let (Err(Unrendered::Elsewhere(cause)), false) = (&rendering.objects, is_asked_for) {
+                    (part.report.notes, part.is_related) = (vec![FOREIGN.to_owned(), cause.clone()], false);
+                    return Some(part);
+                }
+                let in_use = hub.with_live_job(&id, At::WorkTree, reader, |job| repos.renderer.secrets(job));
+                let all = in_use.iter().flatten().flatten().chain(&*rendering.secrets);
+                part.secrets = BTreeSet::from_iter(all).into_iter().cloned().collect();
+                part.add_rendering(rendering, live, in_use == Some(None), reader);
                 return Some(part);
             }
             (Ok(context), None) if context == here => return Some(part.failing("it is nested too deeply")),
@@ -158,21 +196,18 @@ impl<'r> Part<'r> {
         &mut self,
         rendering: Rendering,
         live: Option<&LiveManager>,
-        is_asked_for: bool,
+        lacks_secret: bool,
         reader: &'r dyn ClusterReader,
     ) {
-        let Rendering { objects, namespace, secrets, revisions, notes } = rendering;
-        let (id, report) = (self.report.manager.clone(), &mut self.report);
-        let placement = Placement { manager: &id, namespace: &namespace, secrets: &secrets };
+        let Rendering { objects, namespace, revisions, notes, .. } = rendering;
+        let (id, secrets, report) = (self.report.manager.clone(), self.secrets.clone(), &mut self.report);
+        let placement = Placement { manager: &id, namespace: &namespace, secrets: &secrets, lacks_secret };
         match objects {
             Ok(objects) => {
                 self.objects =
                     objects.into_iter().filter_map(|it| placement.place(it, reader.discovery())).collect();
                 (report.compared_with, report.revisions, report.notes) =
                     (ComparedWith::Checkout, revisions, notes);
-            }
-            Err(Unrendered::Elsewhere(cause)) if !is_asked_for => {
-                (report.notes, self.is_related) = (vec![FOREIGN.to_owned(), cause], false);
             }
             Err(why @ (Unrendered::Elsewhere(_) | Unrendered::OnlyOnRecord(_)))
                 if id.kind == "HelmRelease" =>

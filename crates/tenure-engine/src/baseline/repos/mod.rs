@@ -16,6 +16,7 @@ use std::sync::Arc;
 use tenure_cluster::ClusterReader;
 use tenure_core::checkout::{ComparedWith, LiveManager};
 use tenure_core::deployers::inventory_kinds;
+use tenure_core::discovery::Discovery;
 use tenure_core::naming::Named;
 use tenure_core::secrets::SecretNames;
 use tenure_core::selector::Selector;
@@ -44,7 +45,19 @@ impl RepoSources {
     pub fn open(&self) -> Result<Repos, Error> {
         let checkouts = self.checkouts.iter().map(Checkout::open).collect::<Result<_, _>>()?;
         let renderer = Arc::new(Renderer::new(checkouts, &self.options));
-        Ok(Repos { sources: Arc::new(self.clone()), renderer, hub: None })
+        Ok(Repos { sources: Arc::new(self.clone()), renderer, hub: None, is_confined: false })
+    }
+
+    /// The first name in `only` that none of the managers has.
+    fn unmatched<'m>(
+        &self,
+        discovery: &Discovery,
+        managers: impl Iterator<Item = &'m ObjectRef> + Clone,
+    ) -> Option<&Named> {
+        self.only.iter().find(|named| {
+            let chosen = Named::choose(std::slice::from_ref(named), discovery, None, managers.clone());
+            chosen.unwrap_or_default().is_empty()
+        })
     }
 }
 
@@ -54,6 +67,8 @@ pub struct Repos {
     renderer: Arc<Renderer>,
     /// The cluster that holds the managers, if each of the destinations is compared as well.
     pub hub: Option<Arc<OpenCluster>>,
+    /// Whether the namespace is that of one caller of `serve`, who may well have nothing from the checkouts.
+    is_confined: bool,
 }
 
 impl Repos {
@@ -64,6 +79,7 @@ impl Repos {
     pub(super) fn confined_to(mut self, within: Namespaces<'_>) -> Self {
         if let Some(namespace) = within.only() {
             Arc::make_mut(&mut self.sources).namespace = Some(namespace.to_owned());
+            self.is_confined = true;
         }
         self
     }
@@ -90,16 +106,23 @@ impl Repos {
         let (live, unlisted) = hub::list(self.hub_or(reader));
         let hub = Hub::new(self.hub_or(reader), &live);
         let rendered = rounds::Rounds::new(&self, &hub, reader)?.run();
-        let mut inputs = declarations::add(&self, &hub, reader, rendered, unlisted, &mut resolved)?;
+        let declarations::Read { undeclared: mut inputs, secrets } =
+            declarations::add(&self, &hub, reader, rendered, unlisted, &mut resolved)?;
         inputs.extend(hub.objects_read());
 
-        let mut secret_names = SecretNames::of(&resolved.objects);
+        let mut secret_names = SecretNames::of(&resolved.objects, secrets);
         let undeclared = resolved
             .findings
             .objects
             .iter()
             .filter(|diff| !inventory_kinds().contains(&diff.object.group_kind()));
         undeclared.for_each(|diff| secret_names.add_undeclared(&diff.object));
+        // Nothing tells which names in the inventory of a manager that was not rendered come from a Secret.
+        let failed =
+            resolved.findings.managers.iter().filter(|it| it.compared_with == ComparedWith::NotRendered);
+        let kinds = reader.discovery().kinds();
+        let members = failed.filter_map(|it| live.get(&it.manager)).flat_map(|it| it.members(&kinds));
+        members.for_each(|member| secret_names.add_undeclared(&member));
         let rendered =
             resolved.findings.managers.iter().filter(|it| it.compared_with == ComparedWith::Checkout);
         let rendered = rendered.map(|it| it.manager.clone()).collect();

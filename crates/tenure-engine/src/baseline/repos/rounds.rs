@@ -155,9 +155,9 @@ impl<'r> Rounds<'r> {
                 .get(id)
                 .is_some_and(|it: &Attempt| matches!(it.rendering.objects, Err(Unrendered::Failed(_))))
         };
+        let live = managers.iter().filter(|(id, it)| it.is_selected && self.hub.live.contains_key(id));
         let lacks_something =
-            managers.iter().filter(|(id, it)| it.is_selected && self.hub.live.contains_key(id)).count()
-                < self.repos.sources.only.len()
+            self.repos.sources.unmatched(self.hub.reader.discovery(), live.map(|it| it.0)).is_some()
                 || managers.iter().any(|(id, it)| it.is_selected && has_failed(id));
         let may_declare =
             |id: &ObjectRef| declarers.contains(id) || lacks_something && id.kind != "HelmRelease";

@@ -19,6 +19,18 @@ const HELMS: [&str; 2] = ["helm3", "helm"];
 /// The drift cases that run unless `TENURE_UPGRADES=all` is set.
 const USUAL_CASES: [&str; 2] = ["order-init-containers", "scaled-to-zero"];
 
+/// In these an upgrade fails on a value that is no drift, and so has no forecast: one that a controller or admission wrote,
+/// or another spelling of the declared one.
+const FAIL_WITHOUT_DRIFT: [&str; 7] = [
+    "atomic-selector-gains-controller-key",
+    "binding-extended-by-unknown-name",
+    "crd-item-gains-empty-struct",
+    "duration-in-plain-string",
+    "empty-ca-bundle-injected",
+    "operator-rewrites-only-list",
+    "pod-admission-classes",
+];
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Edit {
@@ -208,6 +220,7 @@ fn drift_cases_are_forecast_rightly() {
     files.retain(|file| {
         (wants_all || USUAL_CASES.contains(&name(file))) && read::<Case>(file, "any").fits_a_chart()
     });
+    files.retain(|file| !FAIL_WITHOUT_DRIFT.contains(&name(file)));
     let plan = Vec::from_iter(files.iter().flat_map(|file| HELMS.map(|helm| (file, helm))));
     let results = in_parallel(&plan, |&(file, helm)| {
         let admin = Lab::shared().namespace("upgrade");

@@ -92,3 +92,23 @@ fn a_release_that_the_checkout_declares_from_a_chart_elsewhere_is_compared_with_
         ["ConfigMap/shop from HelmRelease/shop", "HelmRelease/shop from Kustomization/apps"]
     );
 }
+
+#[test]
+fn an_integer_at_a_target_path_stays_an_integer() {
+    let admin = checkout();
+    write_chart(&admin, "repo/chart", "  id: \"{{ .Values.id }}\"\n");
+    admin.bash("kubectl create configmap ids --from-literal=id=123456789012; kubectl create secret generic ids --from-literal=id=123456789012");
+    let from =
+        |kind| json!({"valuesFrom": [{"kind": kind, "name": "ids", "valuesKey": "id", "targetPath": "id"}]});
+    let release = admin.create(&helm_release(&admin, from("ConfigMap")));
+    admin.helm("install shop repo/chart --set id=123456789012");
+    let compared_with = || {
+        let run =
+            admin.tenure(&format!("{DIFF} --only hr/shop --only helmrelease/shop -n {}", admin.namespace));
+        run.exits(0).rows("managers", &["comparedWith"])
+    };
+    assert_eq!(compared_with(), ["checkout"]);
+    admin.patch(&release, &json!({"spec": from("Secret")}));
+    assert_eq!(compared_with(), ["record"]);
+    admin.tenure(&format!("{DIFF} -n mistyped")).exits(2);
+}

@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 use tenure_lab::Grant;
 
-use super::helm_releases::{helm_release, write_chart};
+use super::helm_releases::{ALL_VALUES, helm_release, write_chart};
 use super::staging::*;
 use crate::cli::Tenure;
 
@@ -163,4 +163,30 @@ fn a_value_from_a_secret_is_masked_wherever_it_lands() {
             .cause("apps")
             .ends_with("the snapshot holds no Secret values")
     );
+}
+
+#[test]
+fn a_secret_that_only_the_cluster_still_uses_is_masked_too() {
+    let admin = checkout();
+    admin.kubectl("create secret generic vars --from-literal=word=swordfish");
+    let from = json!([{"kind": "Secret", "name": "vars", "valuesKey": "word", "targetPath": "a"}]);
+    let elsewhere = json!({"spec": {"sourceRef": {"kind": "HelmRepository", "name": "charts"}}});
+    let release = helm_release(&admin, json!({"chart": elsewhere, "valuesFrom": from}));
+    let mut conf = config_map("conf");
+    conf["data"] = json!({"part": "${word:0:6}"});
+    admin.write("repo/apps/all.yaml", stream(&[conf, config_map("for-${word}"), release.clone()]));
+    let variables = json!({"postBuild": {"substituteFrom": [{"kind": "Secret", "name": "vars"}]}});
+    reconcile(&admin, &kustomization(&admin, "apps", variables));
+    write_chart(&admin, "chart", ALL_VALUES);
+    admin.bash("helm install shop ./chart --set a=swordfish; kubectl patch configmap shop -p 'data: {a: b}'");
+
+    admin.write("repo/apps/all.yaml", stream(&[config_map("conf"), release]));
+    let run = admin.tenure(DIFF).exits(1);
+    let origins = run.origins().join("\n");
+    assert!(origins.contains("conf data.part") && origins.contains("shop data.a"), "{run:?}");
+    assert!(!run.stdout.contains("swordf"), "{run:?}");
+
+    admin.tenure("snapshot --out cluster.snapshot").exits(0);
+    let recorded = admin.tenure(&format!("{DIFF} --from cluster.snapshot"));
+    assert!(recorded.stdout.contains("shop") && !recorded.stdout.contains("\"swordfish"), "{recorded:?}");
 }

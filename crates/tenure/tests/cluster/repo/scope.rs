@@ -88,7 +88,7 @@ fn a_checkout_that_nothing_deploys_is_an_error_that_names_the_cause() {
     for (arguments, cause) in [
         ("--repo repo", "nothing in the cluster deploys from this checkout: it is git.example.invalid/fork"),
         ("--repo plain", "plain: --repo needs a git checkout"),
-        ("--repo repo --only ks/absent", "--only names no Kustomization"),
+        ("--repo repo --only ks/absent", "--only ks/absent names no Kustomization"),
         ("-f repo/apps --only ks/apps", "need --repo"),
     ] {
         let run = admin.tenure(&format!("diff -n {namespace} {arguments}")).exits(2);

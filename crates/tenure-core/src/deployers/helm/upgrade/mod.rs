@@ -106,6 +106,7 @@ impl<'s> Upgrade<'s> {
         };
         let fails = (reverts && edit.is_contested && !forces && self.can_conflict(edit.path))
             || (reverts && validation::is_immutable(&levels))
+            || (matches!(self.method, Method::ThreeWay) && levels.iter().any(validation::merges_ports))
             || (leaves_both && levels.iter().any(|level| validation::clashes(level, edit)));
         match (fails, reverts || (leaves_both && validation::is_dropped(&levels))) {
             (true, _) => OnUpgrade::Conflict,

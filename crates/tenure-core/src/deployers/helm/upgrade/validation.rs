@@ -26,6 +26,7 @@ fn is_immutable_field(level: &Level<'_>) -> bool {
         | ("StatefulSetSpec", "podManagementPolicy" | "serviceName" | "volumeClaimTemplates")
         | ("ClusterRoleBinding" | "RoleBinding", "roleRef")
         | ("PriorityClass", "preemptionPolicy" | "value")
+        | ("PodSpec", "tolerations")
         | ("Secret", "type")
         | ("StorageClass", "parameters" | "provisioner" | "reclaimPolicy" | "volumeBindingMode") => true,
         ("ServiceSpec", "clusterIP") => level.live_child().is_some(),
@@ -67,6 +68,13 @@ pub(super) fn clashes(level: &Level<'_>, edit: &Edit<'_>) -> bool {
         }
         _ => has_two_choices(level) || breaks_a_pair(level),
     }
+}
+
+/// Whether a patch would leave an Ingress's port with both a name and a number. The schema has the port as one value.
+pub(super) fn merges_ports(level: &Level<'_>) -> bool {
+    let is_named = |backend: &Value| backend["port"]["name"].is_string();
+    (level.type_name(), level.field()) == ("IngressServiceBackend", "port")
+        && is_named(level.declared) != is_named(level.live)
 }
 
 /// The rules that bind two fields of one struct.
@@ -122,8 +130,7 @@ fn has_two_choices(level: &Level<'_>) -> bool {
 fn is_choice(type_name: &str, field: &str) -> bool {
     match type_name {
         "EnvVar" | "PodResourceClaim" | "Volume" => field != "name",
-        "DeploymentStrategy" | "EnvVarSource" | "IngressBackend" | "LifecycleHandler"
-        | "ServiceBackendPort" => true,
+        "DeploymentStrategy" | "EnvVarSource" | "IngressBackend" | "LifecycleHandler" => true,
         "PodDisruptionBudgetSpec" => matches!(field, "maxUnavailable" | "minAvailable"),
         "Probe" => matches!(field, "exec" | "grpc" | "httpGet" | "tcpSocket"),
         _ => false,

@@ -18,4 +18,5 @@ expect:
     fields:
     - at: spec.template.spec.containers[name=app].args
       change: changed
+      origin: cluster
       by: rancher
