@@ -11,9 +11,13 @@ type Health = {
   message?: string;
   from?: Ref;
   container?: string;
+  path?: string;
+  hint?: string;
   conditions?: string[];
   facts?: string[];
 };
+
+type Link = Ref & { read: string; parent: Ref; path: string; depth: number };
 
 type Release = {
   healthy: boolean;
@@ -99,9 +103,12 @@ type Answers = {
     conflicts?: Manager[];
     unreadableLists?: Ref[];
   };
-  tree: Coverage & { subject: Subject; health?: Health; list?: Members; nodes: TreeNode[] };
+  tree: Coverage & { subject: Subject; health?: Health; list?: Members; nodes: TreeNode[]; uses?: Link[]; usedBy?: Link[] };
   impact: Coverage & {
     subject: Subject;
+    breaks?: (Ref & { path: string; needs: Ref; when: string })[];
+    knownReferrers?: { kind: string }[];
+    unsearched?: { kind: string }[];
     pruned?: Victim[];
     afterPruning?: Victim[];
     spared?: Ref[];

@@ -16,6 +16,6 @@ libfuzzer_sys::fuzz_target!(|lines: &[u8]| {
             &Policy::default(),
             &|_, _| {},
         );
-        tenure_engine::orphans(&snapshot, true);
+        tenure_engine::orphans(&snapshot, &Policy::default().rules, true, true);
     }
 });

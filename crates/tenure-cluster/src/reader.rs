@@ -72,6 +72,8 @@ pub struct List<'a> {
     pub(crate) within: Namespaces<'a>,
     /// A label selector, or empty.
     pub labels: &'a str,
+    /// A field selector, or empty. Only a live cluster applies it, and such a list is never watched.
+    pub(crate) fields: &'a str,
     pub form: Form,
     /// The page size to ask for. A reader may ignore it.
     pub limit: usize,
@@ -82,7 +84,12 @@ impl<'a> List<'a> {
     pub fn new(resource: &'a Resource, within: Namespaces<'a>, form: Form) -> Self {
         let within = if resource.namespaced { within } else { Namespaces::All };
         let limit = if form == Form::Metadata { 1000 } else { Costs::of(resource).page };
-        Self { resource, within, labels: "", form, limit }
+        Self { resource, within, labels: "", fields: "", form, limit }
+    }
+
+    /// Of Events, only those that are warnings.
+    pub fn of_warnings(events: &'a Resource, within: Namespaces<'a>) -> Self {
+        Self { fields: "type=Warning", ..Self::new(events, within, Form::Whole) }
     }
 
     pub fn with_labels(self, labels: &'a str) -> Self {

@@ -16,6 +16,8 @@ mod digest;
 pub mod discovery;
 #[doc(hidden)]
 pub mod drift;
+#[doc(hidden)]
+pub mod field_query;
 #[warn(missing_docs)]
 mod gap;
 #[doc(hidden)]
@@ -40,7 +42,11 @@ pub mod pattern;
 #[doc(hidden)]
 pub mod questions;
 #[doc(hidden)]
+pub mod references;
+#[doc(hidden)]
 pub mod report;
+#[doc(hidden)]
+pub mod rules;
 #[doc(hidden)]
 pub mod scan;
 #[doc(hidden)]

@@ -20,6 +20,8 @@ pub enum NamingError {
     NotOne,
     #[error("a label selector or all namespaces go with a type, not with names")]
     SelectedAndNamed,
+    #[error(transparent)]
+    Selector(#[from] crate::selector::SelectorError),
     #[error("the cluster has no type `{written}`{}", suggestion.as_ref().map(|near| format!("; did you mean `{near}`?")).unwrap_or_default())]
     UnknownType { written: String, suggestion: Option<String> },
 }
@@ -77,13 +79,24 @@ impl Named {
         let wanted = named
             .iter()
             .map(|named| Ok((named.kind(discovery)?, named.name.as_ref())))
-            .collect::<Result<Vec<_>, _>>()?;
+            .collect::<Result<Vec<_>, NamingError>>()?;
         let is_named = |object: &&ObjectRef| {
             wanted.iter().any(|(kind, name)| {
                 kind.is(&object.group, &object.kind) && name.is_none_or(|name| *name == object.name)
             }) && object.in_namespace().zip(namespace).is_none_or(|(own, wanted)| own == wanted)
         };
         Ok(objects.filter(is_named).collect())
+    }
+
+    /// Whether the type is `release`, which means a Helm release unless the cluster has a type of that name.
+    pub fn is_release(&self, discovery: &Discovery) -> bool {
+        let is_unclaimed = || self.kind(discovery).is_err();
+        self.name.is_some()
+            && match self.r#type.to_lowercase().as_str() {
+                "release.helm.sh" => true,
+                "release" | "releases" => is_unclaimed(),
+                _ => false,
+            }
     }
 
     /// The kind that the type names. If its API group does not answer, the type is taken as the kind, as

@@ -21,6 +21,11 @@ impl Pattern {
         self.0.matches(text)
     }
 
+    /// Whether it matches `Kind` or `Kind.group`.
+    pub fn matches_kind(&self, group: &str, kind: &str) -> bool {
+        self.matches(kind) || self.matches(&format!("{kind}.{group}"))
+    }
+
     /// Whether it matches the path, or a field that the path lies under.
     pub fn covers(&self, path: &FieldPath) -> bool {
         path.any_prefix(|text| self.matches(text))

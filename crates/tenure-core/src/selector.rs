@@ -3,6 +3,8 @@
 use std::iter::{self, Peekable};
 use std::str::FromStr;
 
+use serde_json::Value;
+
 /// Requirements on labels that must all hold. The default has none, so it matches everything.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selector {
@@ -56,6 +58,37 @@ impl Selector {
                 other => return Err(unexpected("`,`", other)),
             }
         }
+    }
+
+    /// Reads a selector in an object: a plain map of labels, or `matchLabels` and `matchExpressions`.
+    pub(crate) fn of_json(written: &Value) -> Option<Self> {
+        let fields = written.as_object()?;
+        let is_plain = fields.values().all(Value::is_string);
+        let labels =
+            if is_plain { written } else { &written["matchLabels"] }.as_object().into_iter().flatten();
+        let labels = labels.map(|(key, value)| {
+            Some(Requirement { key: key.clone(), test: Test::In(vec![value.as_str()?.to_owned()]) })
+        });
+        let expressions = written["matchExpressions"].as_array().into_iter().flatten().map(|expression| {
+            let values = || serde_json::from_value(expression["values"].clone()).ok();
+            let test = match expression["operator"].as_str()? {
+                "In" => Test::In(values()?),
+                "NotIn" => Test::NotIn(values()?),
+                "Exists" => Test::Exists,
+                "DoesNotExist" => Test::Absent,
+                _ => return None,
+            };
+            Some(Requirement { key: expression["key"].as_str()?.to_owned(), test })
+        });
+        Some(Self { requirements: labels.chain(expressions).collect::<Option<_>>()? })
+    }
+
+    /// The labels that must have one exact value.
+    pub(crate) fn equalities(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.requirements.iter().filter_map(|Requirement { key, test }| match test {
+            Test::In(values) if values.len() == 1 => Some((key.as_str(), values.first()?.as_str())),
+            _ => None,
+        })
     }
 
     /// Whether there is no requirement.

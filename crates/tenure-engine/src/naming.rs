@@ -1,12 +1,11 @@
 //! Resolves what the user typed, such as `deploy/web` or `pods -A`, to objects.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use tenure_cluster::{ClusterReader, Form, List, at_once, no_such_namespace};
-use tenure_core::health::can_be_unhealthy;
+use tenure_core::deployers::helm;
 use tenure_core::naming::{self, Named, NamingError};
-use tenure_core::ownership::Object;
-use tenure_core::questions::{Presence, Subject, Sweep};
+use tenure_core::questions::{Presence, Subject};
 use tenure_core::{Gap, Lookup, Namespaces, ObjectRef};
 
 use crate::reads::{Search, chosen_namespaces};
@@ -39,6 +38,19 @@ pub(crate) fn locate(reader: &dyn ClusterReader, named: &Named) -> Result<Object
     Ok(ObjectRef::new(kind.group, kind.kind, namespace, named.name.clone().unwrap_or_default()))
 }
 
+/// As [`locate`], for the questions that can be asked of a Helm release too.
+pub(crate) fn locate_with_releases(
+    reader: &dyn ClusterReader,
+    named: &Named,
+) -> Result<ObjectRef, NamingError> {
+    match &named.name {
+        Some(name) if named.is_release(reader.discovery()) => {
+            Ok(helm::release_ref(&reader.about().namespace, name))
+        }
+        _ => locate(reader, named),
+    }
+}
+
 /// Returns each object once, in the order in which it was named, and the gaps of the types that could not be listed.
 pub(crate) fn expand(
     reader: &dyn ClusterReader,
@@ -47,7 +59,7 @@ pub(crate) fn expand(
 ) -> Result<(Vec<ObjectRef>, Vec<Gap>), NamingError> {
     let (mut objects, mut gaps) = (Vec::new(), Vec::new());
     for named in named {
-        let id = locate(reader, named)?;
+        let id = locate_with_releases(reader, named)?;
         match reader.discovery().preferred(&id.group_kind()) {
             _ if named.name.is_some() => objects.push(id),
             Lookup::Present(resource) => {
@@ -70,43 +82,6 @@ pub(crate) fn expand(
     let mut seen = HashSet::new();
     objects.retain(|object| seen.insert(object.clone()));
     Ok((objects, gaps))
-}
-
-/// The objects of all namespaced kinds that can be unhealthy, less those that `status` finds below another of them, and
-/// the gaps.
-pub(crate) fn with_health(reader: &dyn ClusterReader, selection: &Selection) -> (Vec<ObjectRef>, Vec<Gap>) {
-    let discovery = reader.discovery();
-    let resources =
-        Vec::from_iter(discovery.collectable().filter(|it| it.namespaced && can_be_unhealthy(it)));
-    let within = chosen_namespaces(reader, selection.all_namespaces);
-    let search = Search { reader, within, labels: &selection.labels, form: Form::Metadata };
-    let (listed, mut gaps) = search.run(&resources, |kind, item| {
-        let object = Object::from_json(kind, item.json.get()).ok();
-        Some((ObjectRef::new(&kind.group, &kind.kind, item.namespace, item.name), object))
-    });
-    gaps.extend(discovery.gaps());
-
-    let by_uid: HashMap<&str, &ObjectRef> =
-        listed.iter().filter_map(|(id, object)| Some((object.as_ref()?.uid(), id))).collect();
-    let mut sweeps = HashMap::new();
-    let mut is_below = |id: &ObjectRef, owner: &ObjectRef| {
-        let sweep = sweeps
-            .entry(owner.group_kind())
-            .or_insert_with(|| Sweep::below(discovery, std::slice::from_ref(owner)));
-        // Objects of one kind may own each other, and would then all be left out.
-        owner.group_kind() != id.group_kind()
-            && owner.namespace == id.namespace
-            && sweep.resources.iter().any(|resource| id.is(&resource.api.group, &resource.kind))
-    };
-    let mut objects = Vec::new();
-    for (id, object) in &listed {
-        let controller = object.iter().flat_map(Object::references).find(|reference| reference.controller);
-        if !controller.and_then(|it| by_uid.get(it.uid.as_str())).is_some_and(|owner| is_below(id, owner)) {
-            objects.push(id.clone());
-        }
-    }
-    objects.sort();
-    (objects, gaps)
 }
 
 /// If the subject is absent, suggests an object that the user may have meant. This is only a hint, so it reads just the

@@ -5,16 +5,18 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use tenure_cluster::ClusterReader;
+use tenure_cluster::{ClusterReader, no_such_namespace};
 use tenure_core::deployers::apply_set::{ApplySet, SetName};
 use tenure_core::naming::{Named, NamingError};
 use tenure_core::questions::{self, Below, Presence, StatusReport, Sweep};
+use tenure_core::rules::Rules;
 use tenure_core::{Lookup, ObjectRef, Reason};
 
 use crate::baseline::Resolved;
-use crate::naming::{Selection, expand, suggest, with_health};
+use crate::naming::{Selection, expand, suggest};
 use crate::observations::Observations;
 use crate::ownership::inquiry;
+use crate::reads::chosen_namespaces;
 use crate::{Declared, Error, OpenCluster, Progress, Target};
 
 const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
@@ -25,30 +27,55 @@ const PAUSES: ExponentialBuilder = ExponentialBuilder::new()
 /// A reader finds out only once where the user may read, so a wait that is refused something connects again this often.
 const RIGHTS_LAST: Duration = Duration::from_secs(60);
 
-/// The health of named objects, with all that they own and manage. With none named, that of all selected objects.
+/// The health of named objects, with all that they own and manage. With none named, what is not healthy among the selected.
 pub fn status(
     reader: &dyn ClusterReader,
+    rules: &Rules,
     named: &[Named],
     selection: &Selection,
 ) -> Result<StatusReport, NamingError> {
-    let (subjects, unlisted) =
-        if named.is_empty() { with_health(reader, selection) } else { expand(reader, named, selection)? };
-    let mut report = status_of(reader, subjects);
+    if named.is_empty() {
+        return overview(reader, rules, selection);
+    }
+    let (subjects, unlisted) = expand(reader, named, selection)?;
+    let mut report = status_of(reader, rules, subjects, true);
     report.coverage.add(unlisted);
     report.objects.iter_mut().for_each(|entry| suggest(reader, &mut entry.subject));
     Ok(report)
 }
 
-pub(crate) fn status_of(reader: &dyn ClusterReader, subjects: Vec<ObjectRef>) -> StatusReport {
-    let observations = Observations::new(reader, Sweep::below(reader.discovery(), &subjects));
+fn overview(
+    reader: &dyn ClusterReader,
+    rules: &Rules,
+    selection: &Selection,
+) -> Result<StatusReport, NamingError> {
+    let within = chosen_namespaces(reader, selection.all_namespaces);
+    let observations = Observations::new(reader, Sweep::with_health(reader.discovery(), rules));
+    let mut inquiry = inquiry(reader, &observations).with_rules(rules);
+    let mut report = questions::overview(&mut inquiry, within, &selection.labels.parse()?);
+    if report.overview.as_ref().is_some_and(|overview| overview.examined == 0) {
+        report.coverage.add(no_such_namespace(reader, within));
+    }
+    Ok(report)
+}
+
+pub(crate) fn status_of(
+    reader: &dyn ClusterReader,
+    rules: &Rules,
+    subjects: Vec<ObjectRef>,
+    reads_events: bool,
+) -> StatusReport {
+    let mut observations = Observations::new(reader, Sweep::below(reader.discovery(), &subjects));
+    observations.reads_events = reads_events;
     let subjects: Vec<_> = subjects.into_iter().map(|subject| (subject, None)).collect();
-    questions::status(&mut inquiry(reader, &observations), &subjects, Below::Tree)
+    questions::status(&mut inquiry(reader, &observations).with_rules(rules), &subjects, Below::Tree)
 }
 
 /// The health of declared objects, with their runtime children. With a `set`, only objects that it has marked are
 /// assessed.
 pub fn status_of_declared(
     reader: &dyn ClusterReader,
+    rules: &Rules,
     declared: Declared,
     set: Option<&SetName>,
 ) -> Result<StatusReport, Error> {
@@ -58,7 +85,7 @@ pub fn status_of_declared(
     let gap =
         |resource: &Lookup<_>| if let Lookup::Unavailable(gap) = resource { Some(gap.clone()) } else { None };
     let subjects: Vec<_> = declared.iter().map(|it| (it.object.clone(), gap(&it.resource))).collect();
-    let inquiry = &mut inquiry(reader, &observations);
+    let inquiry = &mut inquiry(reader, &observations).with_rules(rules);
     let mut report = match set {
         Some(name) => {
             questions::status_of_owned(inquiry, &subjects, &ApplySet::new(name, &reader.about().namespace))

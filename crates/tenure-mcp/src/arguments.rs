@@ -49,8 +49,9 @@ pub struct Diff {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Status {
-    /// Each is TYPE/NAME, such as `deploy/web`, or TYPE for all of a type, such as `statefulsets`. With `allNamespaces`, an
-    /// empty list stands for all that has a health.
+    /// Each is TYPE/NAME, such as `deploy/web`, or TYPE for all of a type, such as `statefulsets`. An empty list asks
+    /// for all that is not healthy.
+    #[serde(default)]
     pub objects: Vec<String>,
     /// The namespace to look in; by default the server's.
     pub namespace: Option<String>,
@@ -82,6 +83,9 @@ pub struct Orphans {
     /// Look in every namespace, and at cluster-scoped objects.
     #[serde(default)]
     pub all_namespaces: bool,
+    /// Also list the ConfigMaps, Secrets, claims and service accounts that nothing known uses.
+    #[serde(default)]
+    pub unused: bool,
     #[serde(flatten)]
     pub page: Page,
 }

@@ -64,9 +64,6 @@ impl Questions {
     pub(crate) fn status(&self, call: Status) -> Answered {
         // Each word is parsed alone. Together, `pods services` would be read as the Pod named `services`.
         let named = call.objects.chunks(1).map(Named::parse).collect::<Result<Vec<_>, _>>()?.concat();
-        if named.is_empty() && !call.all_namespaces {
-            return Err("name `objects`, such as `deploy/web` or `deployments`".into());
-        }
         let labels = call.selector.unwrap_or_default();
         if !labels.is_empty() {
             labels.parse::<Selector>()?;
@@ -74,7 +71,7 @@ impl Questions {
         let selection = Selection { all_namespaces: call.all_namespaces, labels };
         selection.check(&named)?;
         let reader = self.open(call.namespace, call.all_namespaces)?;
-        let report = tenure_engine::status(&*reader, &named, &selection)?;
+        let report = tenure_engine::status(&*reader, &self.policy.rules, &named, &selection)?;
         Ok(Answer::of(&report)?.with_outcome(report.outcome()).page(call.page))
     }
 
@@ -86,19 +83,19 @@ impl Questions {
 
     pub(crate) fn tree(&self, call: OneObject) -> Answered {
         let named = Named::parse_one(&[call.object])?;
-        let report = tenure_engine::tree(&*self.open(call.namespace, false)?, &named)?;
+        let report = tenure_engine::tree(&*self.open(call.namespace, false)?, &self.policy.rules, &named)?;
         Ok(Answer::of(&report)?.page(call.page))
     }
 
     pub(crate) fn impact(&self, call: OneObject) -> Answered {
         let named = Named::parse_one(&[call.object])?;
-        let report = tenure_engine::impact(&*self.open(call.namespace, false)?, &named)?;
+        let report = tenure_engine::impact(&*self.open(call.namespace, false)?, &self.policy.rules, &named)?;
         Ok(Answer::of(&report)?.page(call.page))
     }
 
     pub(crate) fn orphans(&self, call: Orphans) -> Answered {
         let reader = self.open(call.namespace, call.all_namespaces)?;
-        let report = tenure_engine::orphans(&*reader, call.all_namespaces);
+        let report = tenure_engine::orphans(&*reader, &self.policy.rules, call.all_namespaces, call.unused);
         Ok(Answer::of(&report)?.with_outcome(report.outcome()).page(call.page))
     }
 

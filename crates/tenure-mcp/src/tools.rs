@@ -71,7 +71,7 @@ impl Tools {
     #[tool(
         description = described!("Tell whether objects are healthy, and if not, the most specific cause, such \
             as the Pod and container that keep a Deployment from being ready. Takes named objects or whole \
-            types. Entries with `of` lie below those that were asked about."),
+            types, or none for all that is not healthy, grouped under `causes`. Entries with `of` lie below those that were asked about."),
         annotations(title = "Health and its cause", read_only_hint = true)
     )]
     async fn status(&self, Parameters(call): Parameters<Status>) -> Result<String, String> {
@@ -90,7 +90,7 @@ impl Tools {
 
     #[tool(
         description = described!("List all that an object owns or manages, with the health of each. `nodes` \
-            come worst first, and each names its `parent`."),
+            come worst first, and each names its `parent`. `uses` and `usedBy` follow references, such as a Secret's users."),
         annotations(title = "What an object owns", read_only_hint = true)
     )]
     async fn tree(&self, Parameters(call): Parameters<OneObject>) -> Result<String, String> {
@@ -98,7 +98,7 @@ impl Tools {
     }
 
     #[tool(
-        description = described!("Predict what deleting an object would delete with it, what finalizers would \
+        description = described!("Predict what deleting an object `breaks`, what it deletes with it, what finalizers would \
             hold, and what controllers would do next. It deletes nothing. Use it before you propose a deletion; \
             unless `complete` is true, more may go."),
         annotations(title = "What a deletion would delete", read_only_hint = true)

@@ -70,15 +70,15 @@ function node(box, transform, unfold) {
   return button;
 }
 
-/** @param {import("./layout.js").Layout} layout @param {Unfold} unfold */
-export function graph({ boxes, edges }, unfold) {
+/** @param {import("./layout.js").Layout} layout @param {string} label @param {Unfold} unfold */
+export function graph({ boxes, edges }, label, unfold = () => {}) {
   const x = (/** @type {Box} */ box) => MARGIN + (box.column - boxes[0].column) * COLUMN;
   const y = (/** @type {Box} */ box) => MARGIN + box.row * ROW;
-  const paths = edges.map(({ from, to, listed }) => {
+  const paths = edges.map(({ from, to, relation }) => {
     const [start, end] = [x(from) + WIDTH, x(to)];
     const line = `M${start} ${y(from) + HEIGHT / 2}H${(start + end) / 2}V${y(to) + HEIGHT / 2}H${end - 2}`;
     return [
-      svg("path", { class: listed ? "edge listed" : "edge", d: line }),
+      svg("path", { class: `edge ${relation}`, d: line }),
       svg("path", { class: "edge", d: `M${end - 7} ${y(to) + HEIGHT / 2 - 4}l5 4l-5 4` }),
     ];
   });
@@ -88,10 +88,10 @@ export function graph({ boxes, edges }, unfold) {
   };
   return h(
     "div",
-    { class: "graph", "data-key": "graph" },
+    { class: "graph", "data-key": label },
     svg(
       "svg",
-      { ...size, role: "group", "aria-label": "Ownership graph" },
+      { ...size, role: "group", "aria-label": label },
       paths,
       boxes.map((box) => node(box, `translate(${x(box)} ${y(box)})`, unfold)),
     ),

@@ -1,4 +1,5 @@
-// Places an object's owners and dependents on a grid: owners to its left, dependents to its right.
+// Places an object's owners and dependents on a grid: owners to its left, dependents to its right. Its references
+// get a grid of their own.
 
 import { keyOf } from "./route.js";
 import { stateRank } from "./rows.js";
@@ -8,6 +9,8 @@ import { fate } from "./words.js";
 const FAN = 5;
 /** Once this many boxes are placed, the children of further parents start folded. */
 const CROWD = 120;
+/** How many references are shown on each side. */
+export const MOST_LINKS = 40;
 
 /**
  * @typedef {object} Box
@@ -19,7 +22,7 @@ const CROWD = 120;
  * @property {boolean} [isDoubtful] The object may not exist, so the box is not a link.
  * @property {{nodes: TreeNode[], shown: number}} [folded] The children that this box stands for.
  */
-/** @typedef {{from: Box, to: Box, listed: boolean}} Edge `listed` is a manager's list, and not an owner reference. */
+/** @typedef {{from: Box, to: Box, relation: "owns" | "listed" | "uses"}} Edge `listed` is a manager's list. */
 /** @typedef {{boxes: Box[], edges: Edge[]}} Layout */
 
 /**
@@ -37,7 +40,7 @@ function placeOwners({ boxes, edges }, subject, why, healthOf) {
     const row = boxes.filter((box) => box.column === column).length;
     const from = { ref, column, row, health: more?.isDoubtful ? undefined : healthOf(ref), ...more };
     boxes.push(from);
-    edges.push({ from, to, listed });
+    edges.push({ from, to, relation: listed ? "listed" : "owns" });
     return from;
   };
   why.chain.slice(1).forEach((ref, index) => chain.set(keyOf(ref), place(ref, why.chain[index], false)));
@@ -68,7 +71,7 @@ function placeDependents({ boxes, edges }, subject, nodes, unfolded) {
     const place = (node, more) => {
       const to = { ref: node, column: from.column + 1, row, ...more };
       boxes.push(to);
-      edges.push({ from, to, listed: node.via === "member" });
+      edges.push({ from, to, relation: node.via === "member" ? "listed" : "owns" });
       return to;
     };
     for (const node of all.slice(0, shown)) row = descend(place(node, { health: node.health }));
@@ -95,5 +98,39 @@ export function layOut(why, tree, healthOf, unfolded) {
   placeOwners(layout, subject, why, healthOf);
   layout.boxes.sort((a, b) => a.column - b.column);
   placeDependents(layout, subject, tree.nodes, unfolded);
+  return layout;
+}
+
+/**
+ * The subject's users are to its left, and what it uses is to its right.
+ * @param {Answers["tree"]} tree
+ * @param {(ref: Ref) => Health | undefined} healthOf
+ */
+export function layOutReferences({ subject: ref, health, uses = [], usedBy = [] }, healthOf) {
+  const subject = { ref, column: 0, row: 0, health };
+  /** @type {Layout} */
+  const layout = { boxes: [subject], edges: [] };
+  /** @param {Link[]} links Depth first. @param {1 | -1} side */
+  const place = (links, side) => {
+    /** @type {Map<string, Box>} */
+    const placed = new Map();
+    let [row, depth] = [0, 0];
+    for (const link of links.slice(0, MOST_LINKS)) {
+      if (link.depth <= depth) row++;
+      depth = link.depth;
+      const isDoubtful = link.read !== "present";
+      const remark = { absent: "does not exist", unobserved: "not observed" }[link.read];
+      const health = isDoubtful ? undefined : healthOf(link);
+      const box = { ref: link, column: side * depth, row, health, remark, isDoubtful };
+      const parent = placed.get(keyOf(link.parent)) ?? subject;
+      placed.set(keyOf(link), box);
+      layout.boxes.push(box);
+      const [from, to] = side > 0 ? [parent, box] : [box, parent];
+      layout.edges.push({ from, to, relation: "uses" });
+    }
+  };
+  place(usedBy, -1);
+  place(uses, 1);
+  layout.boxes.sort((a, b) => a.column - b.column);
   return layout;
 }

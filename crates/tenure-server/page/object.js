@@ -41,12 +41,14 @@ function status(answer) {
       h("b", { class: "toned bad" }, "Not found."),
       suggestion && [" Did you mean ", link(suggestion), "?"],
     );
-  const { message = "", conditions = [] } = health;
+  const { message = "", conditions = [], path, hint } = health;
   // As in the terminal, a child that only inherits its state is left out.
   const unwell = below.filter((child) => child.health.state !== "healthy" && !child.health.from);
   return [
     h("p", { class: "verdict" }, verdict(health, subject)),
     message && !conditions.some((it) => it.endsWith(message)) && h("p", { class: "message" }, message),
+    path && h("p", { class: "message quiet" }, `at ${path}`),
+    hint && h("p", { class: "message" }, h("code", {}, hint)),
     conditions.map((condition) => h("p", { class: "message quiet" }, condition)),
     unwell.length > 0 &&
       items(
@@ -102,7 +104,7 @@ function questions(ref, signal) {
     draw: (answers, redraw) =>
       answers.tree.subject.read === "present" && ownership(answers, unfolded, redraw),
     drawn: ({ why, tree }) => {
-      const keys = [...why.chain, ...tree.nodes].map(keyOf).join();
+      const keys = [...why.chain, ...tree.nodes, ...(tree.usedBy ?? [])].map(keyOf).join();
       // A deletion would take what the graph shows, so the two panels must change together.
       if (drawnKeys && keys !== drawnKeys) deletion.refresh();
       if (!drawnKeys) centerSubject(graph.element);

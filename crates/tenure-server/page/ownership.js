@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { graph } from "./graph.js";
-import { layOut } from "./layout.js";
+import { MOST_LINKS, layOut, layOutReferences } from "./layout.js";
 import { gaps, link, notice, quiet } from "./parts.js";
 import { keyOf } from "./route.js";
 import { count, evidence, fate, nameOf, owner, someOf } from "./words.js";
@@ -36,6 +36,19 @@ function warnings({ end = "", stoppedAt, otherOwners = [], conflicts = [], unrea
   ].filter(Boolean);
 }
 
+/** @param {Answers["tree"]} tree @param {(ref: Ref) => Health | undefined} healthOf */
+function references(tree, healthOf) {
+  const sides = [tree.usedBy ?? [], tree.uses ?? []];
+  const more = sides.reduce((sum, links) => sum + Math.max(0, links.length - MOST_LINKS), 0);
+  return (
+    sides.flat().length > 0 && [
+      h("h3", {}, "What uses it, and what it uses"),
+      graph(layOutReferences(tree, healthOf), "Reference graph"),
+      more > 0 && h("p", {}, quiet(`${count(more, "more reference")}, which tenure tree lists.`)),
+    ]
+  );
+}
+
 /**
  * @param {{why: Answers["why"], tree: Answers["tree"], healthOf: (ref: Ref) => Health | undefined}} answers
  * @param {Map<string, number>} unfolded
@@ -56,7 +69,7 @@ export function ownership({ why, tree, healthOf }, unfolded, redraw) {
         : quiet(`Deployed by ${nobody}.`),
       h("span", { class: "legend" }, h("i"), "owns", h("i", { class: "listed" }), "deploys"),
     ),
-    graph(layout, (parent, shown) => {
+    graph(layout, "Ownership graph", (parent, shown) => {
       unfolded.set(keyOf(parent), shown + UNFOLD_BY);
       redraw();
     }),
@@ -66,6 +79,7 @@ export function ownership({ why, tree, healthOf }, unfolded, redraw) {
         "Note",
         remarks.map((words) => h("div", {}, words)),
       ),
+    references(tree, healthOf),
     gaps(why, tree),
   ];
 }

@@ -68,7 +68,11 @@ impl LatestReport {
         let (mut findings, healths) = match Drift::new(&view, &self.baseline, &service.policy) {
             Ok(drift) => (
                 drift.findings(),
-                Healths::new(&view, drift.verdicts().filter(|diff| may_read(&diff.object))),
+                Healths::new(
+                    &view,
+                    &service.policy.rules,
+                    drift.verdicts().filter(|diff| may_read(&diff.object)),
+                ),
             ),
             Err(_) => (Findings { gaps: vec![unusable.clone()], ..Findings::default() }, Healths::default()),
         };

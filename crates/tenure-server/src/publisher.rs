@@ -33,7 +33,7 @@ impl Publisher {
 
 impl DriftHandler for Publisher {
     fn begin(&mut self, state: &ClusterState<'_>) {
-        self.healths = Healths::new(state.reader, state.drift.verdicts());
+        self.healths = Healths::new(state.reader, &self.service.policy.rules, state.drift.verdicts());
         self.publish(state);
     }
 

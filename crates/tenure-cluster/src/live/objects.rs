@@ -77,6 +77,9 @@ pub(super) fn page(transport: &Transport, list: &List<'_>, resume: Option<&str>)
     if !list.labels.is_empty() {
         path += &format!("&labelSelector={}", escape(list.labels));
     }
+    if !list.fields.is_empty() {
+        path += &format!("&fieldSelector={}", escape(list.fields));
+    }
     if let Some(resume) = resume {
         path += &format!("&continue={}", escape(resume));
     }

@@ -13,7 +13,7 @@ use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason, distin
 use super::SnapshotError;
 use super::file::Writer;
 use super::format::{Header, Line, ListId, VERSION};
-use crate::{ClusterReader, Form, Item, List, at_once, list_all, no_such_namespace, search};
+use crate::{ClusterReader, Form, Item, List, at_once, is_refusal, list_all, no_such_namespace, search};
 
 /// What to record.
 #[derive(Clone, Copy, Debug, Default)]
@@ -97,6 +97,13 @@ impl Recorder<'_> {
             self.tally.lock().lists_planned += usize::from(place != within);
             self.counted_list(&List::new(resource, place, Form::Whole)).map_or(Ok(()), Err)
         });
+        // Events only make some answers more specific, so it is no gap if they are refused.
+        let events =
+            Vec::from_iter(self.reader.discovery().preferred(&GroupKind::new("", "Event")).present());
+        let (_, unread) = search(self.reader, &events, within, |events, place| {
+            self.list(&List::of_warnings(events, place)).map_or(Ok(()), Err)
+        });
+        gaps.extend(unread.into_iter().filter(|gap| !is_refusal(gap)));
         if !self.tally.lock().has_namespaced_object && self.writer.lock().is_ok() {
             gaps.extend(no_such_namespace(self.reader, within));
         }
@@ -137,7 +144,7 @@ impl Recorder<'_> {
         let mut tally = self.tally.lock();
         tally.object_lines += written;
         tally.has_namespaced_object |= resource.namespaced && written > 0;
-        if self.reader.discovery().preferred(&kind) == Lookup::Present(resource) {
+        if self.reader.discovery().preferred(&kind) == Lookup::Present(resource) && !kind.is_event() {
             tally.objects += written;
         }
         gap

@@ -92,6 +92,9 @@ impl ClusterReader for CacheView {
     }
 
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
+        if !list.fields.is_empty() {
+            return self.live.page(list, resume);
+        }
         let form = cached_form(list.resource, list.form);
         let watched = self
             .cache

@@ -21,6 +21,7 @@ mod report;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use attribute::amount;
 pub use attribute::{Classes, DeployedObject, EditRecord, EditedField, Held, add_users};
 pub(crate) use classify::label_ignored;
 pub use classify::{Acceptance, Accepted, Changes, Policy, Rule};

@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use jiff::Timestamp;
 
-use super::{Health, State};
-use crate::ObjectRef;
+use super::{Health, State, Warning};
+use crate::{ObjectRef, deployers};
 
 /// The health of each object by its own status, with edges from owners and managers to the objects below
 /// them.
@@ -22,8 +22,8 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub(crate) fn insert(&mut self, id: ObjectRef, own: Health) {
-        self.own.insert(id, own);
+    pub(crate) fn set_healths(&mut self, own: BTreeMap<ObjectRef, Health>) {
+        self.own = own;
     }
 
     pub(crate) fn link(&mut self, parent: &ObjectRef, child: &ObjectRef) {
@@ -31,12 +31,44 @@ impl Graph {
         self.children.entry(parent.clone()).or_default().insert(child.clone());
     }
 
+    /// The objects that are not healthy, and whose status gives no cause.
+    pub(crate) fn unexplained(&self) -> BTreeSet<&ObjectRef> {
+        self.own.iter().filter(|(_, health)| health.is_unexplained()).map(|(id, _)| id).collect()
+    }
+
+    /// Gives each unexplained object the newest warning of its own, or of an unexplained object below it. Its state stays.
+    pub(crate) fn explain(&mut self, warnings: impl Iterator<Item = (ObjectRef, Warning)>) {
+        let mut warnings = Vec::from_iter(warnings);
+        warnings
+            .sort_by(|a, b| (b.1.last_seen, &b.0, &b.1.message).cmp(&(a.1.last_seen, &a.0, &a.1.message)));
+        let mut explained = BTreeSet::new();
+        for (origin, warning) in &warnings {
+            let mut climbing = vec![origin];
+            while let Some(id) = climbing.pop() {
+                let Some(health) = self.own.get_mut(id).filter(|it| it.is_unexplained()) else { continue };
+                if explained.insert(id) {
+                    (health.reason, health.message) = (warning.reason.clone(), warning.message.clone());
+                    health.from = (id != origin).then(|| origin.clone());
+                    climbing.extend(self.parents.get(id).into_iter().flatten());
+                }
+            }
+        }
+    }
+
     /// The health of each object, with the failures of its descendants taken into account.
     pub(crate) fn propagated(mut self, roots: &[ObjectRef]) -> BTreeMap<ObjectRef, Health> {
         let depths = self.depths(roots);
         let mut failing: Vec<(&ObjectRef, &Health)> =
             self.own.iter().filter(|(_, own)| own.state == State::Failing).collect();
-        failing.sort_by_key(|(id, own)| (Reverse(depths.get(id)), !own.lifecycle.permanent));
+        // What is missing explains whatever else fails around it, and a Service only echoes its Pods.
+        failing.sort_by_key(|(id, own)| {
+            (
+                own.reason != Health::MISSING_REFERENCE,
+                id.is("", "Service"),
+                Reverse(depths.get(id)),
+                !own.lifecycle.permanent,
+            )
+        });
 
         let latest = LazyCell::new(|| self.latest_children());
         let mut propagated: BTreeMap<ObjectRef, Health> = BTreeMap::new();
@@ -137,8 +169,16 @@ fn propagates(
     let replaced = child.is("", "Pod")
         && parent.group == "apps"
         && (own.state == State::Healthy || latest.running > child_health.lifecycle.created);
-    let succeeded_since = parent.is("batch", "CronJob") && latest.succeeded > child_health.lifecycle.created;
+    let succeeded_since = !is_manager(parent)
+        && !matches!(parent.kind.as_str(), "Job" | "Node")
+        && parent.group != "apps"
+        && latest.succeeded > child_health.lifecycle.created;
     !(child_health.lifecycle.finished && (replaced || succeeded_since))
+}
+
+/// A manager's Jobs are different ones, and not runs of the same.
+fn is_manager(object: &ObjectRef) -> bool {
+    deployers::of(object).is_some()
 }
 
 /// The parent's health, with the state and the reason of the descendant `origin`.
@@ -149,6 +189,8 @@ fn with_failure_of(own: &Health, origin: &ObjectRef, cause: &Health, permanent: 
         message: cause.message.clone(),
         from: Some(origin.clone()),
         container: cause.container.clone(),
+        path: cause.path.clone(),
+        hint: cause.hint.clone(),
         ..own.clone()
     };
     health.lifecycle.permanent = permanent || (own.lifecycle.permanent && own.state == State::Failing);

@@ -4,18 +4,25 @@
 //! owners.
 
 mod conditions;
+mod custom;
+mod events;
 mod graph;
+mod kinds;
 mod pods;
 mod rules;
+mod table;
 #[cfg(test)]
 mod tests;
+mod words;
 mod workloads;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use events::Warning;
 pub use graph::Graph;
-pub use rules::{assess, can_be_unhealthy};
+pub use rules::{assess, has_own_health};
+pub use table::HealthRule;
 
 use crate::deployers::helm::ReleaseReport;
 use crate::report::Severity;
@@ -56,6 +63,12 @@ pub struct Health {
     pub from: Option<ObjectRef>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
+    /// The path of the reference that is the cause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// A command that shows more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
     /// The object's own conditions that are not in their good state, as `Type=Reason: message`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<String>,
@@ -81,6 +94,8 @@ pub(crate) struct Lifecycle {
 }
 
 impl Health {
+    pub(crate) const MISSING_REFERENCE: &str = "MissingReference";
+
     pub(crate) fn new(state: State, reason: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
             state,
@@ -88,10 +103,19 @@ impl Health {
             message: message.into(),
             from: None,
             container: None,
+            path: None,
+            hint: None,
             conditions: Vec::new(),
             facts: Vec::new(),
             lifecycle: Lifecycle::default(),
         }
+    }
+
+    /// Makes a reference the cause of failure. What it needs may yet come, so the failure is not permanent.
+    pub(crate) fn blame_reference(&mut self, reason: &str, message: String, path: &str) {
+        self.lifecycle.permanent &= self.state == State::Failing;
+        (self.state, self.reason, self.message) = (State::Failing, reason.to_owned(), message);
+        (self.path, self.container, self.hint) = (Some(path.to_owned()), None, None);
     }
 
     /// An object that could not be read is never healthy, and never absent.
@@ -123,9 +147,11 @@ impl Health {
         let absent = Self::absent();
         let members = members.map(|(member, health)| (member, health.unwrap_or(&absent), health.is_some()));
         match members.min_by_key(|(_, health, exists)| (health.state, *exists)) {
-            Some((member, worst, _)) if worst.state < self.state.min(State::Suspended) => {
-                Self { from: Some(member.clone()), ..Self::new(worst.state, &worst.reason, &worst.message) }
-            }
+            Some((member, worst, _)) if worst.state < self.state.min(State::Suspended) => Self {
+                from: Some(member.clone()),
+                hint: worst.hint.clone(),
+                ..Self::new(worst.state, &worst.reason, &worst.message)
+            },
             _ => self,
         }
     }

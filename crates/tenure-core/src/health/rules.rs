@@ -3,26 +3,31 @@
 use serde_json::Value;
 
 use super::conditions::{self, Condition};
-use super::{Health, State, items, pods, text, workloads};
+use super::{Health, HealthRule, State, custom, items, kinds, pods, table, text, workloads};
 use crate::ObjectRef;
-use crate::deployers::argo_cd::APPLICATION;
 use crate::discovery::Resource;
 
-/// Whether objects of this kind can be anything but healthy or terminating, so that they are worth reading.
-pub fn can_be_unhealthy(resource: &Resource) -> bool {
+/// Whether objects of this kind can have a status.
+pub fn has_own_health(resource: &Resource) -> bool {
     !resource.is_built_in() || resource.has_status()
 }
 
-pub fn assess(resource: &Resource, id: &ObjectRef, object: &Value) -> Health {
+/// `own` are the user's rules.
+pub fn assess(own: &[HealthRule], resource: &Resource, id: &ObjectRef, object: &Value) -> Health {
+    let by_convention = || match resource.is_built_in() {
+        true => fault(id, object)
+            .or_else(|| workloads::assess(id, object))
+            .or_else(|| kinds::assess(id, object))
+            .or_else(|| readiness(id, object)),
+        false => kinds::assess(id, object).or_else(|| custom::assess(id, object)),
+    };
     let mut health = terminating(object)
         .or_else(|| finished_job(id, object))
-        .or_else(|| suspended(id, object))
-        .or_else(|| id.is("", "Pod").then(|| pods::assess(object)))
-        .or_else(|| stale(object, object["status"]["observedGeneration"].as_i64()))
-        .or_else(|| fault(id, object))
-        .or_else(|| workloads::assess(id, object))
-        .or_else(|| by_kind(id, object))
-        .or_else(|| readiness(id, object))
+        .or_else(|| suspended(object))
+        .or_else(|| table::assess(own, id, object))
+        .or_else(|| id.is("", "Pod").then(|| pods::assess(id, object)))
+        .or_else(|| stale(object, observed_generation(object)))
+        .or_else(by_convention)
         .unwrap_or_else(|| without_signal(resource, object));
     // A Pod that has succeeded is never ready, which is not a problem.
     if !(health.lifecycle.finished && health.state == State::Healthy) {
@@ -60,15 +65,21 @@ fn finished_job(id: &ObjectRef, object: &Value) -> Option<Health> {
 }
 
 /// This rule comes before [`stale`], since a controller may never look at a suspended object.
-fn suspended(id: &ObjectRef, object: &Value) -> Option<Health> {
-    let (field, reason) =
-        if id.is("apps", "Deployment") { ("paused", "Paused") } else { ("suspend", "Suspended") };
-    (object["spec"][field] == true).then(|| Health::new(State::Suspended, reason, ""))
+fn suspended(object: &Value) -> Option<Health> {
+    let fields = [("suspend", "Suspended"), ("suspended", "Suspended"), ("paused", "Paused")];
+    let (_, reason) = fields.into_iter().find(|(field, _)| object["spec"][field] == true)?;
+    Some(Health::new(State::Suspended, reason, ""))
+}
+
+/// Some controllers write it as text.
+pub(super) fn observed_generation(object: &Value) -> Option<i64> {
+    let observed = &object["status"]["observedGeneration"];
+    observed.as_i64().or_else(|| observed.as_str()?.parse().ok())
 }
 
 /// Progressing, if the controller has not seen the current generation. An older status, good or bad, says
 /// nothing of the current spec.
-fn stale(object: &Value, observed: Option<i64>) -> Option<Health> {
+pub(super) fn stale(object: &Value, observed: Option<i64>) -> Option<Health> {
     let generation = object["metadata"]["generation"].as_i64()?;
     (observed? < generation).then(|| {
         let message = format!("the controller has not seen generation {generation}");
@@ -95,44 +106,7 @@ fn fault(id: &ObjectRef, object: &Value) -> Option<Health> {
     Some(health.permanent(permanent))
 }
 
-fn by_kind(id: &ObjectRef, object: &Value) -> Option<Health> {
-    let status = &object["status"];
-    let phase = text(&status["phase"]);
-    Some(match (id.group.as_str(), id.kind.as_str(), phase) {
-        ("batch", "Job", _) => Health::new(State::Progressing, "Running", ""),
-        ("", "PersistentVolumeClaim", "Bound") => Health::new(State::Healthy, phase, ""),
-        ("", "PersistentVolumeClaim", "Lost") => {
-            Health::new(State::Failing, phase, "its volume is gone").permanent(true)
-        }
-        ("", "PersistentVolumeClaim", _) => Health::new(State::Progressing, phase, ""),
-        ("", "PersistentVolume", "Failed") => Health::new(State::Failing, phase, text(&status["message"])),
-        ("apiextensions.k8s.io", "CustomResourceDefinition", _) => {
-            let established = conditions::find(object, "Established").is_some_and(|it| it.is_true());
-            if established {
-                Health::by_existing()
-            } else {
-                Health::new(State::Progressing, "NotEstablished", "")
-            }
-        }
-        _ if id.is(APPLICATION.0, APPLICATION.1) => {
-            let word = text(&status["health"]["status"]);
-            let state = match word {
-                "Healthy" => State::Healthy,
-                "Progressing" => State::Progressing,
-                "Suspended" => State::Suspended,
-                "Degraded" | "Missing" => State::Failing,
-                _ => State::Unknown,
-            };
-            Health::new(state, word, text(&status["health"]["message"]))
-        }
-        _ => return None,
-    })
-}
-
 fn readiness(id: &ObjectRef, object: &Value) -> Option<Health> {
-    if let Some(reconciling) = conditions::find(object, "Reconciling").filter(Condition::is_true) {
-        return Some(decided_by(object, reconciling, State::Progressing));
-    }
     let ready = conditions::find(object, "Ready").or_else(|| conditions::find(object, "Available"))?;
     let state = match ready.status {
         "True" => State::Healthy,
@@ -167,6 +141,9 @@ fn facts(id: &ObjectRef, object: &Value) -> Vec<String> {
         workloads::readiness(id, object),
         fact("phase", text(&status["phase"])).filter(|_| !id.group.is_empty()),
         status["sync"]["status"].as_str().filter(|sync| *sync != "Synced").map(|sync| format!("sync {sync}")),
+        // Many controllers publish none, so this is no state.
+        (id.is("networking.k8s.io", "Ingress") && !kinds::has_address(object))
+            .then(|| "no address".to_owned()),
         fact("applied", applied),
         fact("attempted", attempted).filter(|_| attempted != applied),
     ]

@@ -21,7 +21,7 @@ fn own(kind: &str, object: Value) -> Health {
         verbs: Vec::new(),
         subresources: Vec::from_iter((id.kind != "Setting").then(|| "status".to_owned())),
     };
-    assess(&resource, &id, &object)
+    assess(&[], &resource, &id, &object)
 }
 
 fn conditions(conditions: &[(&str, &str, &str)]) -> Value {
@@ -107,6 +107,60 @@ fn the_first_rule_that_applies_decides() {
 }
 
 #[test]
+fn a_custom_resource_is_judged_by_the_worst_signal_in_its_status() {
+    use State::*;
+    let ready = json!([{"type": "Ready", "status": "True"}]);
+    for (kind, status, state, reason) in [
+        ("Database", json!({"phase": "Running"}), Healthy, "Running"),
+        ("DatabaseBackup", json!({"phase": "Running"}), Progressing, "Running"),
+        ("Database", json!({"state": "CREATE_FAILED", "conditions": ready}), Failing, "CREATE_FAILED"),
+        ("Database", json!({"phase": "NotReady"}), Failing, "NotReady"),
+        ("Database", json!({"phase": "ScalingDown"}), Progressing, "ScalingDown"),
+        (
+            "Database",
+            json!({"phase": "Another one is already running here"}),
+            Unknown,
+            "Another one is already running here",
+        ),
+        ("Database", json!({"members": {"a": {"state": "Rejected"}}}), Failing, "Rejected"),
+        (
+            "Database",
+            json!({"members": [{"health": "Unhealthy"}], "conditions": ready}),
+            Unknown,
+            "MixedStatus",
+        ),
+        ("Database", json!({"history": [{"status": "failed"}], "conditions": ready}), Healthy, "Ready"),
+        (
+            "Database",
+            json!({"replicas": 2, "readyReplicas": 1, "conditions": ready}),
+            Progressing,
+            "PodsNotReady",
+        ),
+        ("Database", json!({"conditions": [{"type": "Ready", "status": "False"}]}), Failing, "Ready=False"),
+        (
+            "Database",
+            json!({"conditions": [{"type": "Ready", "status": "False", "reason": "Creating"}]}),
+            Progressing,
+            "Creating",
+        ),
+        (
+            "Database",
+            conditions(&[("ErrorOccurred", "False", "No"), ("ResourcesUpToDate", "True", "Yes")])["status"]
+                .take(),
+            Healthy,
+            "Yes",
+        ),
+        ("Database", conditions(&[("ErrorOccurred", "True", "Why")])["status"].take(), Failing, "Why"),
+    ] {
+        let health = own(&format!("{kind}.example.com"), json!({"status": status}));
+        assert_eq!((health.state, health.reason.as_str()), (state, reason), "{kind} {status}");
+    }
+    let unready =
+        json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "False"}]}});
+    assert_eq!(own("Pod", unready).reason, "Ready=False");
+}
+
+#[test]
 fn every_unhappy_condition_is_listed_without_its_empty_parts() {
     let conditions = json!([
         {"type": "Available", "status": "False", "reason": "Few", "message": "0/3 nodes"},
@@ -138,12 +192,13 @@ fn a_crash_loop_tells_how_the_container_last_ended() {
 /// `top` is 0.
 fn propagated(top: (&str, Health), below: Vec<(usize, &str, Health)>) -> Health {
     let (mut graph, mut ids) = (Graph::default(), vec![id(top.0, "0")]);
-    graph.insert(ids[0].clone(), top.1);
+    let mut healths = std::collections::BTreeMap::from([(ids[0].clone(), top.1)]);
     for (owner, kind, health) in below {
         ids.push(id(kind, &ids.len().to_string()));
         graph.link(&ids[owner], &ids[ids.len() - 1]);
-        graph.insert(ids[ids.len() - 1].clone(), health);
+        healths.insert(ids[ids.len() - 1].clone(), health);
     }
+    graph.set_healths(healths);
     graph.propagated(&ids[..1]).remove(&ids[0]).unwrap()
 }
 

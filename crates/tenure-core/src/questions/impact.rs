@@ -9,7 +9,7 @@ use super::consequences::{self, Consequence};
 use super::garbage_collector::{Cause, Deletion, FOREGROUND, Fate, GarbageCollector, ORPHAN};
 use super::pruning::Pruning;
 use super::terminating::{self, Awaited};
-use super::{Heading, Inquiry};
+use super::{Breakage, Heading, Inquiry, breaks};
 use crate::ownership::Object;
 use crate::report::{Ranked, Severities, Severity};
 use crate::{Gap, ObjectRef};
@@ -19,6 +19,8 @@ use crate::{Gap, ObjectRef};
 pub struct ImpactReport {
     #[serde(flatten)]
     pub heading: Heading,
+    #[serde(flatten)]
+    pub breakage: Breakage,
     /// The members that Flux or Argo CD deletes, because their manager is deleted.
     pub pruned: Vec<Victim>,
     /// What Kubernetes itself then deletes along with those members, such as their Pods.
@@ -45,6 +47,7 @@ pub struct ImpactReport {
 impl Ranked for ImpactReport {
     fn severities(&self) -> Severities {
         Severities::new(&self.heading.coverage)
+            .with("breaks", &self.breakage.breaks, |_| Severity::Broken)
             .with("warnings", &self.warnings, |_| Severity::Broken)
             .with("waitingFor", self.waiting_for.as_deref().unwrap_or_default(), |_| Severity::Broken)
             .with("pruned", &self.pruned, |_| Severity::Wrong)
@@ -83,8 +86,9 @@ pub fn impact(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> ImpactReport {
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
     let deleted: Vec<Arc<Object>> =
         deletions.values().filter(|it| it.fate == Fate::Deleted).map(|it| Arc::clone(&it.object)).collect();
-    let warnings =
+    let mut warnings =
         found.as_ref().map(|subject| consequences::of(inquiry, subject, &deleted)).unwrap_or_default();
+    let breakage = breaks::find(inquiry, &deleted, &mut warnings, &mut gaps);
     let waiting_for = found
         .filter(|object| object.terminating)
         .map(|object| terminating::awaited(inquiry, &object, &mut gaps));
@@ -104,6 +108,7 @@ pub fn impact(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> ImpactReport {
     let spared = pruning.spared.into_iter().filter(|(member, _)| !deletions.contains_key(member));
     ImpactReport {
         heading: inquiry.heading(subject, gaps, !narrowed),
+        breakage,
         pruned,
         after_pruning,
         spared: spared.map(|(object, parent)| Victim { object, via: Cause::Controller, parent }).collect(),

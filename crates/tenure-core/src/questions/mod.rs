@@ -1,42 +1,60 @@
 //! The reports of `why`, `tree`, `impact`, `orphans` and `status`, built on the ownership view.
 //! Their JSON form is a public interface.
 
+mod assessment;
 mod bodies;
+mod breaks;
 pub(crate) mod cascade;
 mod consequences;
 pub(crate) mod deployed_by;
 mod descendants;
+mod endpoints;
 mod garbage_collector;
 mod impact;
+mod links;
+mod missing;
 mod orphans;
+mod overview;
+mod profiles;
 mod pruning;
 mod runtime_children;
+mod selection;
 mod status;
 mod sweep;
 mod terminating;
 mod tree;
+mod unused;
+mod users;
 mod why;
+
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 pub use bodies::Bodies;
+pub use breaks::{Break, Breakage, When};
 pub use consequences::Consequence;
 pub use deployed_by::{Check, Evidence, Manager};
 pub use descendants::{ListSummary, Via};
 pub use garbage_collector::Cause;
 pub use impact::{Held, ImpactReport, Victim, impact};
+pub use links::Link;
 pub use orphans::{Orphan, OrphanReason, OrphansReport, orphans};
+pub use overview::{Overview, SharedCause, overview};
 pub use runtime_children::{Class, RuntimeChild};
 pub use status::{Below, StatusEntry, StatusReport, status, status_of_owned};
 pub use sweep::Sweep;
 pub use terminating::Awaited;
 pub use tree::{Node, TreeReport, tree};
+pub use unused::Unused;
 pub use why::{OwnerLink, WhyReport, why};
 
 use crate::discovery::Discovery;
 use crate::ownership::{Read, View};
 use crate::report::{Coverage, Observed, Outcome};
-use crate::{Gap, ObjectRef};
+use crate::rules::Rules;
+use crate::{Gap, Lookup, ObjectRef};
 
 /// Everything that is needed to answer a question about one cluster.
 pub struct Inquiry<'s> {
@@ -44,6 +62,8 @@ pub struct Inquiry<'s> {
     pub bodies: &'s dyn Bodies,
     pub discovery: &'s Discovery,
     pub cluster: Observed,
+    rules: &'s Rules,
+    profiles: HashMap<ObjectRef, Lookup<Arc<profiles::Profile>>>,
 }
 
 /// What every report about one object begins with.
@@ -85,7 +105,15 @@ impl Subject {
     }
 }
 
-impl Inquiry<'_> {
+impl<'s> Inquiry<'s> {
+    pub fn new(view: View<'s>, bodies: &'s dyn Bodies, discovery: &'s Discovery, cluster: Observed) -> Self {
+        Self { view, bodies, discovery, cluster, rules: Rules::NONE, profiles: HashMap::new() }
+    }
+
+    pub fn with_rules(self, rules: &'s Rules) -> Self {
+        Self { rules, ..self }
+    }
+
     /// `whole` is false if the answer may be partial for a reason that no gap names, such as the caller's
     /// restricted rights.
     fn heading(&mut self, subject: &ObjectRef, mut gaps: Vec<Gap>, whole: bool) -> Heading {

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Inquiry;
 use super::deployed_by::{Check, find_deployer};
 use super::why::OwnerLink;
+use super::{Inquiry, Unused, unused};
 use crate::deployers::{self, helm, no_current_list};
 use crate::ownership::{Object, Outcome, Resolved, View};
 use crate::report::{self, Coverage, Observed, Ranked, Severities};
@@ -29,6 +29,12 @@ pub struct OrphansReport {
     pub deployed_elsewhere: usize,
     pub narrowed: bool,
     pub objects: Vec<Orphan>,
+    /// Present if it was asked for. It is advice, and no finding.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unused: Option<Vec<Unused>>,
+    /// Where users in other namespaces could not be looked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsearched: Vec<Gap>,
 }
 
 impl Ranked for OrphansReport {
@@ -75,7 +81,7 @@ impl OrphansReport {
     }
 }
 
-pub fn orphans(inquiry: &mut Inquiry<'_>, searched: Namespaces<'_>) -> OrphansReport {
+pub fn orphans(inquiry: &mut Inquiry<'_>, searched: Namespaces<'_>, lists_unused: bool) -> OrphansReport {
     let found = inquiry.view.search(None, searched);
     let mut gaps: Vec<Gap> = found.gaps.into_iter().chain(found.refused).collect();
     let (owned, unowned): (Vec<&Object>, Vec<&Object>) =
@@ -95,6 +101,8 @@ pub fn orphans(inquiry: &mut Inquiry<'_>, searched: Namespaces<'_>) -> OrphansRe
     objects.extend(here.into_iter().filter_map(|object| by_claim(view, object, &mut confirmed, &mut gaps)));
     objects.sort_by(|a, b| a.object.cmp(&b.object));
 
+    let (unused, unsearched) = lists_unused.then(|| unused::find(inquiry, &found.objects, &mut gaps)).unzip();
+
     let mut coverage = Coverage::new(gaps);
     coverage.complete &= !found.narrowed;
     OrphansReport {
@@ -105,6 +113,8 @@ pub fn orphans(inquiry: &mut Inquiry<'_>, searched: Namespaces<'_>) -> OrphansRe
         deployed_elsewhere: elsewhere.len(),
         narrowed: found.narrowed,
         objects,
+        unused,
+        unsearched: unsearched.unwrap_or_default(),
     }
 }
 

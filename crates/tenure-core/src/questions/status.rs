@@ -6,16 +6,17 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::assessment::Assessment;
 use super::descendants::{Descendants, find_descendants};
 use super::runtime_children::{self, Class, Classified, RuntimeChild};
-use super::{Inquiry, Presence, Subject};
+use super::{Inquiry, Overview, Presence, Subject};
 use crate::deployers::apply_set::{ApplySet, PART_OF};
 use crate::drift::{Findings, Verdict};
 use crate::health::{Health, State};
 use crate::ownership::{Object, Read, View};
 use crate::report::{Coverage, Observed, Outcome, Ranked, Severities, Severity};
 use crate::secrets::SecretNames;
-use crate::{Gap, Lookup, ObjectRef};
+use crate::{Gap, ObjectRef};
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,8 +28,15 @@ pub struct StatusReport {
     /// Whether a wait timed out before everything had settled.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub timed_out: bool,
+    /// Present if nothing was named. `objects` then has only what is not healthy.
+    #[serde(flatten)]
+    pub overview: Option<Overview>,
     /// The objects that were asked about, followed by their descendants.
     pub objects: Vec<StatusEntry>,
+    /// Pairs of an object that was looked for, and an entry whose health depends on it. An empty name stands for all of a
+    /// kind in the namespace.
+    #[serde(skip)]
+    pub dependencies: Vec<(ObjectRef, ObjectRef)>,
 }
 
 impl Ranked for StatusReport {
@@ -112,8 +120,10 @@ pub fn status(
         let mut seen: HashSet<ObjectRef> = subjects.iter().map(|(id, _)| id.clone()).collect();
         children.retain(|child| seen.insert(child.object.id().clone()));
     }
-    inquiry.assess(present.iter().chain(children.iter().map(|child| &child.object)), &mut graph, &mut gaps);
-    let verdicts = graph.propagated(&present.iter().map(|object| object.id().clone()).collect::<Vec<_>>());
+    let all = present.iter().chain(children.iter().map(|child| &child.object));
+    let Assessment { healths: verdicts, gaps: unread, dependencies } =
+        inquiry.assess(all, graph, &Vec::from_iter(present.iter().map(|object| object.id().clone())));
+    gaps.extend(unread);
     let verdict = |id: &ObjectRef| {
         let mut health = verdicts.get(id).cloned().unwrap_or_else(Health::absent);
         let missing = lists.get(id).map(|list| list.missing).filter(|missing| *missing > 0);
@@ -128,13 +138,12 @@ pub fn status(
         objects.push(StatusEntry { subject: Subject::new(id, read), health, child: None });
         gaps.extend(gap);
     }
-    let ids: Vec<&ObjectRef> = children.iter().map(|child| child.object.id()).collect();
-    let details = inquiry.extract(&ids, |_, body| {
-        ["creationTimestamp", "resourceVersion", "labels"].map(|key| body["metadata"][key].clone())
-    });
-    for (Classified { object, class, of }, details) in children.into_iter().zip(details) {
-        let [creation_timestamp, resource_version, labels]: [Value; 3] =
-            Lookup::present(details).unwrap_or_default();
+    inquiry.load(children.iter().map(|child| child.object.id()));
+    for Classified { object, class, of } in children {
+        let details = inquiry.profile(object.id()).present();
+        let details = details
+            .map(|it| [&it.creation_timestamp, &it.resource_version, &it.offer.labels].map(Value::clone));
+        let [creation_timestamp, resource_version, labels] = details.unwrap_or_default();
         let child = RuntimeChild {
             class,
             of,
@@ -148,7 +157,14 @@ pub fn status(
     }
     let mut coverage = Coverage::new(gaps);
     coverage.complete &= !(narrowed || inquiry.view.is_restricted());
-    StatusReport { coverage, cluster: inquiry.cluster.clone(), timed_out: false, objects }
+    StatusReport {
+        coverage,
+        cluster: inquiry.cluster.clone(),
+        timed_out: false,
+        overview: None,
+        objects,
+        dependencies,
+    }
 }
 
 impl StatusReport {
@@ -196,6 +212,9 @@ impl StatusReport {
                 .conditions
                 .iter_mut()
                 .chain([&mut health.message])
+                .chain(&mut health.facts)
+                .chain(&mut health.hint)
+                .chain(&mut health.path)
                 .for_each(|text| names.mask_message(text));
         }
         self.coverage.gaps.iter_mut().for_each(|gap| names.mask_gap(gap));
@@ -205,12 +224,15 @@ impl StatusReport {
         self.objects.iter().filter(|entry| entry.child.is_none())
     }
 
+    fn has_any(&self) -> bool {
+        self.overview.as_ref().map_or(self.asked().next().is_some(), |overview| overview.examined > 0)
+    }
+
     /// Whether a wait can end, because everything has settled or something has failed permanently.
     pub fn is_final(&self) -> bool {
         let has_failed =
             |entry: &StatusEntry| entry.health.state == State::Failing && entry.health.is_settled();
-        let has_settled =
-            self.asked().next().is_some() && self.asked().all(|entry| entry.health.is_settled());
+        let has_settled = self.has_any() && self.asked().all(|entry| entry.health.is_settled());
         has_settled || self.asked().any(has_failed)
     }
 
@@ -223,6 +245,6 @@ impl StatusReport {
             }
             Presence::Unobserved => false,
         };
-        self.coverage.outcome(self.asked().any(is_finding) || (self.timed_out && self.objects.is_empty()))
+        self.coverage.outcome(self.asked().any(is_finding) || (self.timed_out && !self.has_any()))
     }
 }

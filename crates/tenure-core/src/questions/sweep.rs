@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::deployers::inventory_kinds;
+use crate::deployers::{helm, inventory_kinds};
 use crate::discovery::{Discovery, Resource};
-use crate::health::can_be_unhealthy;
+use crate::health::has_own_health;
+use crate::rules::Rules;
 use crate::{ApiVersion, Gap, GroupKind, ObjectRef};
 
 /// The kinds that one question lists.
@@ -23,6 +24,19 @@ impl<'d> Sweep<'d> {
         Self { resources: discovery.collectable().collect(), gaps: discovery.gaps().collect(), whole: false }
     }
 
+    /// The kinds that can be unhealthy. Bindings are left out since few may read them, and definitions since they are large.
+    pub fn with_health(discovery: &'d Discovery, rules: &Rules) -> Self {
+        let mut sweep = Self { whole: true, ..Self::everything(discovery) };
+        sweep.resources.retain(|resource| {
+            rules.can_be_unhealthy(resource)
+                && !matches!(
+                    resource.api.group.as_str(),
+                    "rbac.authorization.k8s.io" | "apiextensions.k8s.io"
+                )
+        });
+        sweep
+    }
+
     /// The kinds among which these objects could have a failing descendant. Kubernetes' own controllers
     /// create only a few kinds, so a caller who may not list the others still gets a complete answer.
     pub fn below(discovery: &'d Discovery, subjects: &[ObjectRef]) -> Self {
@@ -30,8 +44,8 @@ impl<'d> Sweep<'d> {
         let is_custom =
             |kind| discovery.preferred(kind).present().is_some_and(|resource| !resource.is_built_in());
         let mut sweep = Self::everything(discovery);
-        if kinds.iter().any(is_custom) {
-            sweep.resources.retain(|resource| can_be_unhealthy(resource));
+        if kinds.iter().any(is_custom) || subjects.iter().any(helm::is_release) {
+            sweep.resources.retain(|resource| has_own_health(resource));
         } else {
             let made: HashSet<_> = kinds.iter().flat_map(created_below).collect();
             sweep

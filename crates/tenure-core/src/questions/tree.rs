@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::descendants::{Descendant, Descendants, ListSummary, Via, find_descendants};
-use super::{Heading, Inquiry};
+use super::{Heading, Inquiry, Link, links};
 use crate::health::Health;
 use crate::report::{Ranked, Severities};
 use crate::{Gap, ObjectRef};
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct TreeReport {
     #[serde(flatten)]
     pub heading: Heading,
@@ -22,6 +23,13 @@ pub struct TreeReport {
     pub narrowed: bool,
     /// The descendants, depth first.
     pub nodes: Vec<Node>,
+    /// What the subject refers to, and those in turn, depth first.
+    pub uses: Vec<Link>,
+    /// What refers to the subject, and to those in turn, depth first.
+    pub used_by: Vec<Link>,
+    /// Where users in other namespaces could not be looked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unsearched: Vec<Gap>,
 }
 
 impl Ranked for TreeReport {
@@ -46,11 +54,20 @@ pub struct Node {
 
 pub fn tree(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> TreeReport {
     let roots = Vec::from_iter(inquiry.view.read(subject).object().cloned());
-    let Descendants { objects: descendants, mut graph, lists, gaps, narrowed } =
+    let Descendants { objects: descendants, graph, lists, gaps, narrowed } =
         find_descendants(&mut inquiry.view, &roots);
     let mut gaps: Vec<Gap> = gaps.into_iter().collect();
-    inquiry.assess(roots.iter().chain(descendants.iter().map(|it| &it.object)), &mut graph, &mut gaps);
-    let mut health = graph.propagated(std::slice::from_ref(subject));
+    let all = || roots.iter().chain(descendants.iter().map(|it| &it.object));
+    let assessment = inquiry.assess(all(), graph, std::slice::from_ref(subject));
+    let mut health = assessment.healths;
+    gaps.extend(assessment.gaps);
+
+    // A manager's members have trees of their own.
+    let is_manager = roots.iter().any(|root| root.inventory.is_some());
+    let own = if is_manager { roots.clone() } else { all().cloned().collect() };
+    let uses = links::uses(inquiry, subject, own, &mut gaps);
+    let (used_by, unsearched) =
+        roots.first().map(|root| links::used_by(inquiry, root, &mut gaps)).unwrap_or_default();
 
     let mut below: HashMap<ObjectRef, Vec<Descendant>> = HashMap::new();
     for descendant in descendants {
@@ -68,5 +85,14 @@ pub fn tree(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> TreeReport {
         nodes.push(Node { object, via, parent, depth, health, list });
     }
     let heading = inquiry.heading(subject, gaps, !narrowed);
-    TreeReport { heading, health: health.remove(subject), list: lists.get(subject).copied(), narrowed, nodes }
+    TreeReport {
+        heading,
+        health: health.remove(subject),
+        list: lists.get(subject).copied(),
+        narrowed,
+        nodes,
+        uses,
+        used_by,
+        unsearched,
+    }
 }

@@ -83,12 +83,12 @@ fn deployers_by_scan_and_why(labels: Value, manager: Object) -> [String; 2] {
     cluster.insert(Object::from_json(&id.group_kind(), service.get()).unwrap());
     cluster.insert(Object::of_release(&history, Some(&record)).unwrap());
     cluster.insert(manager.clone());
-    let mut inquiry = Inquiry {
-        view: View::new(&cluster, &Unrestricted),
-        bodies: &NoBodies,
-        discovery: &discovery,
-        cluster: Observed { context: String::new(), snapshot_time: None },
-    };
+    let mut inquiry = Inquiry::new(
+        View::new(&cluster, &Unrestricted),
+        &NoBodies,
+        &discovery,
+        Observed { context: String::new(), snapshot_time: None },
+    );
     let by_why = why(&mut inquiry, &id).manager.unwrap().manager;
 
     let deployed = DeployedObject::of(&id, &service, &Classes::default()).unwrap().unwrap();

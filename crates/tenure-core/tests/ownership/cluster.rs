@@ -94,7 +94,7 @@ impl Cluster {
 
     pub fn inquiry<'s>(&'s self, access: &'s dyn Access) -> Inquiry<'s> {
         let cluster = Observed { context: "test".to_owned(), snapshot_time: None };
-        Inquiry { view: View::new(self, access), bodies: self, discovery: &self.discovery, cluster }
+        Inquiry::new(View::new(self, access), self, &self.discovery, cluster)
     }
 }
 

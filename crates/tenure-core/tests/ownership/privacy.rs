@@ -42,11 +42,9 @@ fn answers(cluster: &Cluster, policy: &Policy, subjects: &[ObjectRef]) -> Vec<St
             answers.push(format!("status: {}", json!(status(inquiry, &[(subject.clone(), None)], below))));
         }
     }
-    answers.extend(
-        ["", "a", "b"].map(|namespace| {
-            format!("orphans: {}", json!(orphans(inquiry, Namespaces::from_api(namespace))))
-        }),
-    );
+    answers.extend(["", "a", "b"].map(|namespace| {
+        format!("orphans: {}", json!(orphans(inquiry, Namespaces::from_api(namespace), true), true))
+    }));
     answers
 }
 

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
 use tenure_core::ObjectRef;
 use tenure_core::manifest::{Manifest, Obstacle};
+use tenure_core::references::{Offer, ReferenceRule};
 
 use super::object::Object;
 use super::shape::decode_text;
@@ -19,15 +19,17 @@ pub(super) struct Declared {
     pub argo_projects: HashSet<String>,
     /// The names and the addresses of Argo CD's clusters.
     pub argo_clusters: HashSet<String>,
-    /// The numbers and the names of each Service's ports.
-    pub service_ports: HashMap<ObjectRef, HashSet<Value>>,
+    /// The keys of each ConfigMap and Secret, and the ports of each Service.
+    pub offers: HashMap<ObjectRef, Offer>,
+    /// The user's own.
+    pub reference_rules: Vec<ReferenceRule>,
     /// The autoscaler of each workload that has one, by the workload's kind, namespace and name.
     pub autoscalers: HashMap<[String; 3], ObjectRef>,
 }
 
 impl Declared {
-    pub fn new(manifests: &[Manifest], default_namespace: &str) -> Self {
-        let mut declared = Self::default();
+    pub fn new(manifests: &[Manifest], default_namespace: &str, rules: &[ReferenceRule]) -> Self {
+        let mut declared = Self { reference_rules: rules.to_vec(), ..Self::default() };
         for manifest in manifests {
             let namespace =
                 if manifest.namespace.is_empty() { default_namespace } else { &manifest.namespace };
@@ -35,8 +37,8 @@ impl Declared {
             let add: Option<fn(&mut Self, &Object<'_>)> = match (id.group.as_str(), id.kind.as_str()) {
                 ("argoproj.io", "AppProject") => Some(Self::add_project),
                 _ if manifest.obstacle == Some(Obstacle::Encrypted) => None,
-                ("", "Secret") => Some(Self::add_cluster),
-                ("", "Service") => Some(Self::add_service),
+                ("", "Secret") => Some(Self::add_secret),
+                ("", "ConfigMap" | "Service") => Some(Self::add_offer),
                 ("autoscaling", "HorizontalPodAutoscaler") | ("keda.sh", "ScaledObject") => {
                     Some(Self::add_autoscaler)
                 }
@@ -56,7 +58,8 @@ impl Declared {
         self.argo_projects.insert(project.id.name.clone());
     }
 
-    fn add_cluster(&mut self, secret: &Object<'_>) {
+    fn add_secret(&mut self, secret: &Object<'_>) {
+        self.add_offer(secret);
         if secret.value["metadata"]["labels"][ARGO_SECRET_TYPE] != "cluster" {
             return;
         }
@@ -67,12 +70,13 @@ impl Declared {
         }
     }
 
-    fn add_service(&mut self, service: &Object<'_>) {
-        // An ExternalName Service forwards any port.
-        if service.get("spec.type").text() != "ExternalName" {
-            let ports = service.get("spec.ports").items();
-            let ports = ports.flat_map(|port| ["port", "name"].map(|key| port.value[key].clone()));
-            self.service_ports.insert(service.id.clone(), ports.collect());
+    /// One with no data at all is a placeholder, which a controller or a person fills.
+    fn add_offer(&mut self, object: &Object<'_>) {
+        if ["spec", "data", "binaryData", "stringData"]
+            .iter()
+            .any(|key| object.get(key).entries().next().is_some())
+        {
+            self.offers.insert(object.id.clone(), Offer::of(&object.id, &object.value));
         }
     }
 

@@ -1,7 +1,7 @@
 //! A value together with its path, so that a rule can report the place of what it has read.
 
 use serde_json::Value;
-use tenure_yaml::{Step, follow};
+use tenure_yaml::Step;
 
 /// A place in an object. Where nothing is written the value is null, so a rule can go deeper without checking each
 /// step.
@@ -18,6 +18,14 @@ impl<'v> Field<'v> {
             field.value = &field.value[key];
             field.path.push(Step::Key(key));
             field
+        })
+    }
+
+    /// The field at the end of these steps.
+    pub fn at<'s>(self, steps: impl Iterator<Item = Step<'s>>) -> Option<Self> {
+        steps.into_iter().try_fold(self, |field, step| match step {
+            Step::Key(key) => field.entries().find(|(own, _)| *own == key).map(|(_, child)| child),
+            Step::Index(index) => field.items().nth(index),
         })
     }
 
@@ -43,22 +51,4 @@ impl<'v> Field<'v> {
     fn child(&self, step: Step<'v>, value: &'v Value) -> Self {
         Self { value, path: [self.path.as_slice(), &[step]].concat() }
     }
-}
-
-/// The path as findings show it. A list item is shown by its name if it has a simple one, as in `env[name=A]`, and
-/// otherwise by its index, which a `FieldPath` cannot hold.
-pub(super) fn spell(root: &Value, path: &[Step<'_>]) -> String {
-    let is_word = |text: &str| {
-        !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-')
-    };
-    let spell_step = |(depth, step): (usize, &Step<'_>)| match *step {
-        Step::Key(key) if !is_word(key) => format!("[{}]", Value::from(key)),
-        Step::Key(key) if depth == 0 => key.to_owned(),
-        Step::Key(key) => format!(".{key}"),
-        Step::Index(index) => match follow(root, &path[..=depth])["name"].as_str() {
-            Some(name) if is_word(name) => format!("[name={name}]"),
-            _ => format!("[{index}]"),
-        },
-    };
-    path.iter().enumerate().map(spell_step).collect()
 }

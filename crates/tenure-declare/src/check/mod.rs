@@ -43,6 +43,8 @@ pub struct Context<'c> {
     pub namespace: &'c str,
     /// Rule ids that tenure.toml turns off.
     pub disabled: &'c [String],
+    /// The rules of references that tenure.toml adds.
+    pub references: &'c [tenure_core::references::ReferenceRule],
     /// The text of an input by the name in `Location::file`, asked for only when there is a finding in it.
     pub text_of: &'c dyn Fn(&str) -> Option<String>,
 }
@@ -87,7 +89,7 @@ fn check(manifests: &[Manifest], context: &Context<'_>, rules: &[Rule]) -> Check
         manifests.iter().partition(|manifest| manifest.obstacle == Some(Obstacle::Encrypted));
     let catalog = Catalog::new(&unencrypted, context.cluster);
     let Context { namespace, disabled, .. } = *context;
-    let declared = Declared::new(manifests, namespace);
+    let declared = Declared::new(manifests, namespace, context.references);
     let judge = |manifest| {
         let object = Object::read(manifest, catalog.identify(manifest, namespace))?;
         let mut flags = catalog.check(&object);

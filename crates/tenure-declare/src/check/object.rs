@@ -1,12 +1,14 @@
 //! An object that is being checked, and the flags that checks raise on it.
 
 use serde_json::Value;
+use tenure_core::field_query::spell;
 use tenure_core::manifest::Manifest;
+use tenure_core::references::{self, Reference, ReferenceRule};
 use tenure_core::{Gap, ObjectRef};
 use tenure_yaml::{OwnedPath, Step, follow};
 
 use super::Severity;
-use super::field::{Field, spell};
+use super::field::Field;
 
 pub(super) struct Object<'m> {
     pub manifest: &'m Manifest,
@@ -36,6 +38,15 @@ impl<'m> Object<'m> {
 
     pub fn get(&self, keys: &'static str) -> Field<'_> {
         Field { value: &self.value, path: Vec::new() }.get(keys)
+    }
+
+    /// Each reference, with the field that holds the name.
+    pub fn references(&self, own: &[ReferenceRule]) -> Vec<(Field<'_>, Reference)> {
+        let place = |it: &Reference| Field { value: &self.value, path: Vec::new() }.at(it.steps.steps());
+        references::of(own, &self.id, &self.value)
+            .into_iter()
+            .filter_map(|it| Some((place(&it)?, it)))
+            .collect()
     }
 
     pub fn kind(&self) -> (&str, &str) {

@@ -12,7 +12,10 @@ fn manifests(text: &str) -> Vec<Manifest> {
 
 fn with<T>(text: &str, cluster: Option<Cluster<'_>>, ask: impl Fn(&[Manifest], &Context<'_>) -> T) -> T {
     let text_of = |_: &str| Some(text.to_owned());
-    ask(&manifests(text), &Context { cluster, namespace: "shop", disabled: &[], text_of: &text_of })
+    ask(
+        &manifests(text),
+        &Context { cluster, namespace: "shop", disabled: &[], references: &[], text_of: &text_of },
+    )
 }
 
 fn summary(report: &CheckReport) -> Vec<String> {
@@ -306,7 +309,13 @@ fn a_rule_is_suppressed_by_an_annotation_or_by_the_settings() {
     let text = pod("image: app, command: [-v]")
         .replace("name: web", "name: web, annotations: {tenure.dev/skip-checks: 'server, command-is-flag'}");
     let disabled = ["unpinned-image".to_owned()];
-    let context = Context { cluster: None, namespace: "shop", disabled: &disabled, text_of: &|_| panic!() };
+    let context = Context {
+        cluster: None,
+        namespace: "shop",
+        disabled: &disabled,
+        references: &[],
+        text_of: &|_| panic!(),
+    };
     let mut report = run(&manifests(&text), &context);
     report.add_rejection(&manifests(&text)[0], "no".to_owned(), &context);
     assert_eq!((report.findings.len(), report.suppressed), (0, 3));
@@ -347,7 +356,7 @@ items:
         let text_of = |_: &str| Some(file.clone());
         let report = run(
             &manifests(text),
-            &Context { cluster: None, namespace: "", disabled: &[], text_of: &text_of },
+            &Context { cluster: None, namespace: "", disabled: &[], references: &[], text_of: &text_of },
         );
         (report.findings[0].line, report.findings[0].column)
     };

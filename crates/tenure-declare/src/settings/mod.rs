@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tenure_core::drift::{Acceptance, Accepted, Changes, Classes, Policy, Rule};
+use tenure_core::health::HealthRule;
+use tenure_core::references::ReferenceRule;
+use tenure_core::rules::Rules;
 use toml::Spanned;
 
 use self::file::{File, unknown};
@@ -58,6 +61,8 @@ struct Config {
     #[serde(rename = "version")]
     _version: u32,
     ignore: Vec<Spanned<Rule>>,
+    health: Vec<Spanned<HealthRule>>,
+    references: Vec<Spanned<ReferenceRule>>,
     managers: Classes,
     exec_plugins: Option<Vec<String>>,
     environments: BTreeMap<String, Environment>,
@@ -97,13 +102,20 @@ impl Settings {
     /// Reads this `tenure.toml`, and the accepted drift beside it.
     pub fn open(config: &Path) -> Result<Self, SettingsError> {
         let file = File::read(config)?;
-        let Config { ignore, managers, exec_plugins, mut environments, check, .. } = file.parse()?;
+        let Config { ignore, health, references, managers, exec_plugins, mut environments, check, .. } =
+            file.parse()?;
         let invalid = |offset, problem: String| SettingsError::Invalid { at: file.at(offset), problem };
         if let Some(rule) = ignore.iter().find(|rule| rule.get_ref().is_unbounded()) {
             return Err(invalid(
                 rule.span().start,
                 "an ignore rule needs a kind, namespace, name, path or manager".to_owned(),
             ));
+        }
+        let of_health = health.iter().map(|rule| (rule.span().start, rule.get_ref().fault()));
+        let mut faults =
+            of_health.chain(references.iter().map(|rule| (rule.span().start, rule.get_ref().fault())));
+        if let Some((offset, fault)) = faults.find_map(|(offset, fault)| Some((offset, fault?))) {
+            return Err(invalid(offset, fault.to_owned()));
         }
         let rules = crate::check::rule_ids();
         if let Some(id) = check.disable.iter().find(|id| !rules.contains(&id.get_ref().as_str())) {
@@ -113,8 +125,12 @@ impl Settings {
             .values_mut()
             .for_each(|environment| environment.set_folder(config.parent().unwrap_or(config)));
         let ignore = ignore.into_iter().map(|rule| (file.at(rule.span().start), rule.into_inner())).collect();
+        let rules = Rules {
+            health: health.into_iter().map(Spanned::into_inner).collect(),
+            references: references.into_iter().map(Spanned::into_inner).collect(),
+        };
         let settings = Self {
-            policy: Policy { classes: managers, ignore, ..Policy::default() },
+            policy: Policy { classes: managers, ignore, rules, ..Policy::default() },
             accepted_file: PathBuf::new(),
             exec_plugins: Some(exec_plugins.unwrap_or_else(|| USUAL_PLUGINS.map(str::to_owned).into())),
             disabled_checks: check.disable.into_iter().map(Spanned::into_inner).collect(),

@@ -33,6 +33,7 @@ pub(super) fn against_schemas(reader: &dyn ClusterReader, manifests: &[Manifest]
     let schemas = |api: &_| reader.schemas(api);
     let cluster = Some(Cluster { discovery: reader.discovery(), schemas: &schemas });
     let context = Context {
+        references: &[],
         cluster,
         namespace: &reader.about().namespace,
         disabled: &[],

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use tenure_cluster::{ClusterReader, Form, at_once};
 use tenure_core::drift::{ObjectDiff, Verdict};
-use tenure_core::health::{Health, can_be_unhealthy};
+use tenure_core::health::Health;
 use tenure_core::ownership::Object;
+use tenure_core::rules::Rules;
 use tenure_core::{ApiVersion, Gap, ObjectRef};
 
 use crate::reads::read_as;
@@ -23,15 +24,20 @@ pub struct Healths {
     pub by_object: HashMap<ObjectRef, Arc<Health>>,
     /// For each object, the gaps of the batch in which its health was assessed.
     gaps_by_object: HashMap<ObjectRef, Arc<[Gap]>>,
-    /// For each descendant or member, the declared objects whose health depends on it. This is stored because a deleted
+    /// For each descendant, member or target of a reference, the declared objects whose health depends on it. This is stored because a deleted
     /// object's references can no longer be read.
     roots: HashMap<ObjectRef, Vec<ObjectRef>>,
+    rules: Rules,
 }
 
 impl Healths {
     /// `declared` should include the objects whose declaration could not be read, since health needs none.
-    pub fn new<'d>(reader: &dyn ClusterReader, declared: impl Iterator<Item = &'d ObjectDiff>) -> Self {
-        let mut healths = Self::default();
+    pub fn new<'d>(
+        reader: &dyn ClusterReader,
+        rules: &Rules,
+        declared: impl Iterator<Item = &'d ObjectDiff>,
+    ) -> Self {
+        let mut healths = Self { rules: rules.clone(), ..Self::default() };
         healths.assess(reader, declared);
         healths
     }
@@ -77,15 +83,20 @@ impl Healths {
         reader: &dyn ClusterReader,
         changed: impl Iterator<Item = &'o ObjectRef>,
     ) -> HashSet<ObjectRef> {
+        let with_its_kind =
+            |object: &ObjectRef| [object.clone(), ObjectRef { name: String::new(), ..object.clone() }];
         let mut climbing: Vec<ObjectRef> = changed
-            .filter(|object| self.roots.contains_key(object) || has_health(reader, object))
-            .cloned()
+            .flat_map(with_its_kind)
+            .filter(|object| {
+                self.roots.contains_key(object) || !object.name.is_empty() && self.has_health(reader, object)
+            })
             .collect();
         let mut affected = HashSet::new();
         while let Some(object) = climbing.pop() {
             if affected.insert(object.clone()) {
                 climbing.extend(self.roots.get(&object).into_iter().flatten().cloned());
-                climbing.extend(owners(reader, &object));
+                climbing
+                    .extend((!object.name.is_empty()).then(|| owners(reader, &object)).into_iter().flatten());
             }
         }
         affected
@@ -97,17 +108,19 @@ impl Healths {
         diffs: impl Iterator<Item = &'r ObjectDiff>,
     ) -> bool {
         let mut by_namespace = BTreeMap::<&str, Vec<ObjectRef>>::new();
-        for diff in diffs.filter(|diff| diff.verdict != Verdict::Missing && has_health(reader, &diff.object))
+        for diff in
+            diffs.filter(|diff| diff.verdict != Verdict::Missing && self.has_health(reader, &diff.object))
         {
             by_namespace.entry(&diff.object.namespace).or_default().push(diff.object.clone());
         }
         let batches: Vec<&[ObjectRef]> =
             by_namespace.values().flat_map(|objects| objects.chunks(MOST_AT_ONCE)).collect();
         let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MOST_BATCHES);
-        for report in batches
-            .chunks(cores)
-            .flat_map(|batches| at_once(batches, |objects| status_of(reader, objects.to_vec())))
-        {
+        let rules = self.rules.clone();
+        // Events are not watched, so a cause that came from one would never be brought up to date.
+        for report in batches.chunks(cores).flat_map(|batches| {
+            at_once(batches, |objects| status_of(reader, &rules, objects.to_vec(), false))
+        }) {
             let asked: Vec<_> = report.asked().map(|entry| entry.subject.object.clone()).collect();
             self.gaps_by_object.extend(
                 asked
@@ -115,6 +128,14 @@ impl Healths {
                     .filter(|_| !report.coverage.gaps.is_empty())
                     .zip(std::iter::repeat(Arc::from(report.coverage.gaps.clone()))),
             );
+            let roots: HashMap<&ObjectRef, &ObjectRef> = report
+                .objects
+                .iter()
+                .filter_map(|it| Some((&it.subject.object, it.child.as_ref()?.of.as_ref()?)))
+                .collect();
+            for (target, user) in &report.dependencies {
+                self.link(target.clone(), roots.get(user).copied().unwrap_or(user).clone());
+            }
             for entry in report.objects {
                 match entry.child {
                     Some(child) => {
@@ -138,10 +159,14 @@ impl Healths {
         }
         !by_namespace.is_empty()
     }
-}
 
-fn has_health(reader: &dyn ClusterReader, object: &ObjectRef) -> bool {
-    reader.discovery().preferred(&object.group_kind()).present().is_some_and(can_be_unhealthy)
+    fn has_health(&self, reader: &dyn ClusterReader, object: &ObjectRef) -> bool {
+        reader
+            .discovery()
+            .preferred(&object.group_kind())
+            .present()
+            .is_some_and(|it| self.rules.can_be_unhealthy(it))
+    }
 }
 
 fn read(reader: &dyn ClusterReader, object: &ObjectRef, form: Form) -> Option<Object> {

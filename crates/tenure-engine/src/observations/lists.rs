@@ -1,6 +1,6 @@
 //! Makes each list that an ownership question needs once, and keeps the objects that it brought.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde_json::value::RawValue;
@@ -24,6 +24,8 @@ struct State {
     bodies: Vec<(ObjectRef, Box<RawValue>)>,
     /// How each list ended, by kind and namespace. A namespace of `None` is the whole cluster.
     outcomes: HashMap<(GroupKind, Option<String>), Result<(), Gap>>,
+    /// The kinds to list whole, besides the sweep's.
+    whole: HashSet<GroupKind>,
     /// The gaps of each search of all namespaces, by its kinds.
     searches: HashMap<Vec<GroupKind>, Vec<Gap>>,
 }
@@ -36,6 +38,10 @@ impl<'r> ListCache<'r> {
     /// All objects listed so far. Drop the guard before calling another method.
     pub fn objects(&self) -> MappedMutexGuard<'_, InMemory> {
         MutexGuard::map(self.state.lock(), |state| &mut state.objects)
+    }
+
+    pub fn want_whole(&self, kinds: impl Iterator<Item = GroupKind>) {
+        self.state.lock().whole.extend(kinds);
     }
 
     pub fn take_bodies(&self) -> Vec<(ObjectRef, Box<RawValue>)> {
@@ -91,7 +97,9 @@ impl<'r> ListCache<'r> {
         if let Some(outcome) = self.known_outcome(resource, within) {
             return outcome;
         }
-        let form = if self.sweep.needs_whole(resource) { Form::Whole } else { Form::Metadata };
+        let is_whole =
+            self.sweep.needs_whole(resource) || self.state.lock().whole.contains(&resource.group_kind());
+        let form = if is_whole { Form::Whole } else { Form::Metadata };
         let (kind, mut objects, mut bodies, mut parsed) =
             (resource.group_kind(), Vec::new(), Vec::new(), Ok(()));
         let listed = list_all(self.reader, &List::new(resource, within, form), &mut |items| {

@@ -12,9 +12,10 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
-use tenure_cluster::{ClusterReader, Want, at_once, gather};
+use tenure_cluster::{ClusterReader, List, ListSize, Want, at_once, gather, list_all, search_each};
 use tenure_core::deployers::helm;
 use tenure_core::discovery::Resource;
+use tenure_core::health::{Health, Warning};
 use tenure_core::ownership::{self, Found, Object, Source as _};
 use tenure_core::questions::{Bodies, Sweep};
 use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
@@ -33,6 +34,7 @@ pub(crate) struct Observations<'r> {
     releases: RefCell<HashMap<ObjectRef, Lookup<Arc<Object>>>>,
     /// The gaps of each sweep that has been made, by namespace. `None` is the whole cluster.
     sweeps: RefCell<HashMap<Option<String>, Vec<Gap>>>,
+    pub reads_events: bool,
 }
 
 impl<'r> Observations<'r> {
@@ -44,6 +46,7 @@ impl<'r> Observations<'r> {
             bodies: RefCell::default(),
             releases: RefCell::default(),
             sweeps: RefCell::default(),
+            reads_events: true,
         }
     }
 
@@ -207,5 +210,44 @@ impl Bodies for Observations<'_> {
             let read = bodies.get(id).map(|read| read.as_ref().map(|body| &**body));
             found(index, read.unwrap_or_else(|| Lookup::Unavailable(Gap::malformed(id))));
         });
+    }
+
+    fn expect_lists(&self, kinds: &[GroupKind], places: &[Namespaces<'_>]) {
+        // Only the names of ConfigMaps and Secrets are ever searched.
+        self.lists.want_whole(kinds.iter().filter(|kind| !helm::storage_kinds().contains(kind)).cloned());
+        let (mut resources, _) = served(self.reader, kinds);
+        if places.contains(&Namespaces::All) {
+            self.lists.list_everywhere(&resources);
+        }
+        resources.retain(|resource| resource.namespaced);
+        self.lists.list_in(&resources, &Vec::from_iter(places.iter().filter_map(|place| place.only())));
+    }
+
+    fn warnings(
+        &self,
+        namespaces: &[&str],
+        is_wanted: &(dyn Fn(&str) -> bool + Sync),
+    ) -> (Vec<Warning>, Vec<Gap>) {
+        let (reader, kinds) =
+            (self.reader, Vec::from_iter(self.reads_events.then(|| GroupKind::new("", "Event"))));
+        let (found, gaps) =
+            search_each(&served(reader, &kinds).0, namespaces, ListSize::Small, |events, within| {
+                let mut kept = Vec::new();
+                list_all(reader, &List::of_warnings(events, within), &mut |items| {
+                    kept.extend(
+                        items
+                            .iter()
+                            .filter_map(|it| Warning::from_json(it.json.get()))
+                            .filter(|it| is_wanted(&it.uid)),
+                    );
+                })?;
+                Ok(kept)
+            });
+        (found.concat(), gaps)
+    }
+
+    fn release_health(&self, release: &ObjectRef) -> Option<Health> {
+        let history = releases::find_claimed(self.reader, release).present()?;
+        Some(Health::of_release(&releases::read(self.reader, &history).report))
     }
 }

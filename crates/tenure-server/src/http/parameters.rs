@@ -14,7 +14,7 @@ use tenure_engine::Selection;
 
 use super::app::Problem;
 
-/// TYPE/NAME as for kubectl, such as `deploy/web`. `status` also takes a TYPE alone.
+/// TYPE/NAME as for kubectl, such as `deploy/web`. `status` also takes a TYPE alone, or nothing for all that is not healthy.
 #[derive(Deserialize, JsonSchema)]
 struct Ref(String);
 
@@ -47,7 +47,6 @@ pub(super) struct ObjectQuery {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct StatusQuery {
-    #[schemars(required)]
     r#ref: Option<Ref>,
     pub namespace: Option<Namespace>,
     selector: Option<Labels>,
@@ -55,10 +54,13 @@ pub(super) struct StatusQuery {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct NamespaceQuery {
+pub(super) struct OrphansQuery {
     #[schemars(skip)]
     r#ref: Option<Ref>,
     pub namespace: Option<Namespace>,
+    /// Also list the ConfigMaps, Secrets, claims and service accounts that nothing known uses.
+    #[serde(default)]
+    pub unused: bool,
     #[schemars(skip)]
     selector: Option<Labels>,
 }
@@ -93,7 +95,7 @@ impl ObjectQuery {
 
 impl StatusQuery {
     pub fn objects(&self) -> Result<Vec<Named>, Problem> {
-        named(&self.r#ref, &self.selector)
+        if self.r#ref.is_none() { Ok(Vec::new()) } else { named(&self.r#ref, &self.selector) }
     }
 
     pub fn selection(&self, all_namespaces: bool) -> Result<Selection, Problem> {
@@ -103,7 +105,7 @@ impl StatusQuery {
     }
 }
 
-impl NamespaceQuery {
+impl OrphansQuery {
     pub fn check(&self) -> Result<(), Problem> {
         if self.r#ref.is_some() || self.selector.is_some() {
             return Err(bad_request("this question takes only a namespace"));

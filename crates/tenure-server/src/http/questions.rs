@@ -8,10 +8,11 @@ use tenure_cluster::{CallerView, ClusterReader};
 use tenure_core::ObjectRef;
 use tenure_core::naming::NamingError;
 use tenure_core::report::Coverage;
+use tenure_core::rules::Rules;
 
 use super::app::{Problem, Requester};
 use super::openapi::{CONFIRMED_AT, CURRENT, JSON};
-use super::parameters::{Namespace, NamespaceQuery, NoQuery, ObjectQuery, SearchQuery, StatusQuery};
+use super::parameters::{Namespace, NoQuery, ObjectQuery, OrphansQuery, SearchQuery, StatusQuery};
 use super::stream::Overview;
 
 const MOST_UNDECLARED: usize = 50;
@@ -33,7 +34,7 @@ pub(super) async fn overview(requester: Requester, _: NoQuery) -> Answer {
 
 pub(super) async fn drift(requester: Requester, query: ObjectQuery) -> Answer {
     let latest = requester.report().await?;
-    ask(requester, query.namespace.clone(), move |view| {
+    ask(requester, query.namespace.clone(), move |view, _| {
         let (named, namespace) = (query.object()?, view.about().namespace.as_str());
         // Discovery does not know a kind that the cluster does not serve, yet an object of that kind may be declared.
         let find_declared = |unknown: NamingError| {
@@ -51,8 +52,9 @@ pub(super) async fn drift(requester: Requester, query: ObjectQuery) -> Answer {
 
 pub(super) async fn status(requester: Requester, query: StatusQuery) -> Answer {
     let all_namespaces = searches_all_namespaces(&requester, &query.namespace);
-    ask(requester, query.namespace.clone(), move |view| {
-        let mut report = tenure_engine::status(view, &query.objects()?, &query.selection(all_namespaces)?)?;
+    ask(requester, query.namespace.clone(), move |view, rules| {
+        let mut report =
+            tenure_engine::status(view, rules, &query.objects()?, &query.selection(all_namespaces)?)?;
         restate(view, &mut report.coverage);
         Ok(report)
     })
@@ -60,24 +62,29 @@ pub(super) async fn status(requester: Requester, query: StatusQuery) -> Answer {
 }
 
 pub(super) async fn why(requester: Requester, query: ObjectQuery) -> Answer {
-    ask(requester, query.namespace.clone(), move |view| Ok(tenure_engine::why(view, &query.object()?)?)).await
+    ask(requester, query.namespace.clone(), move |view, _| Ok(tenure_engine::why(view, &query.object()?)?))
+        .await
 }
 
 pub(super) async fn tree(requester: Requester, query: ObjectQuery) -> Answer {
-    ask(requester, query.namespace.clone(), move |view| Ok(tenure_engine::tree(view, &query.object()?)?))
-        .await
+    ask(requester, query.namespace.clone(), move |view, rules| {
+        Ok(tenure_engine::tree(view, rules, &query.object()?)?)
+    })
+    .await
 }
 
 pub(super) async fn impact(requester: Requester, query: ObjectQuery) -> Answer {
-    ask(requester, query.namespace.clone(), move |view| Ok(tenure_engine::impact(view, &query.object()?)?))
-        .await
+    ask(requester, query.namespace.clone(), move |view, rules| {
+        Ok(tenure_engine::impact(view, rules, &query.object()?)?)
+    })
+    .await
 }
 
-pub(super) async fn orphans(requester: Requester, query: NamespaceQuery) -> Answer {
+pub(super) async fn orphans(requester: Requester, query: OrphansQuery) -> Answer {
     let all_namespaces = searches_all_namespaces(&requester, &query.namespace);
-    ask(requester, query.namespace.clone(), move |view| {
+    ask(requester, query.namespace.clone(), move |view, rules| {
         query.check()?;
-        let mut report = tenure_engine::orphans(view, all_namespaces);
+        let mut report = tenure_engine::orphans(view, rules, all_namespaces, query.unused);
         restate(view, &mut report.coverage);
         Ok(report)
     })
@@ -96,7 +103,7 @@ struct Undeclared {
 pub(super) async fn undeclared(requester: Requester, query: SearchQuery) -> Answer {
     let latest = requester.report().await?;
     let all_namespaces = searches_all_namespaces(&requester, &query.namespace);
-    ask(requester, query.namespace.clone(), move |view| {
+    ask(requester, query.namespace.clone(), move |view, _| {
         let (mut objects, gaps) = tenure_engine::find(view, query.text(), all_namespaces);
         objects.retain(|found| latest.report.objects.binary_search_by(|it| it.object.cmp(found)).is_err());
         let total = objects.len();
@@ -125,10 +132,13 @@ fn searches_all_namespaces(requester: &Requester, namespace: &Option<Namespace>)
 async fn ask<R: Serialize>(
     requester: Requester,
     namespace: Option<Namespace>,
-    question: impl FnOnce(&CallerView) -> Result<R, Problem> + Send + 'static,
+    question: impl FnOnce(&CallerView, &Rules) -> Result<R, Problem> + Send + 'static,
 ) -> Answer {
     answer(requester, move |requester| {
-        json(&question(&requester.view(namespace.as_ref().map(Namespace::as_str))?)?)
+        json(&question(
+            &requester.view(namespace.as_ref().map(Namespace::as_str))?,
+            &requester.app.service.policy.rules,
+        )?)
     })
     .await
 }

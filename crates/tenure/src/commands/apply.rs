@@ -143,7 +143,12 @@ impl Apply {
         }
         if self.wait && !report.has(StepState::Failed) {
             let ask = |cluster: &dyn ClusterReader| {
-                tenure_engine::status_of_declared(cluster, applied.clone(), None)
+                tenure_engine::status_of_declared(
+                    cluster,
+                    &global.settings.policy.rules,
+                    applied.clone(),
+                    None,
+                )
             };
             report.status = Some(progress::during("Waiting", "settled", |progress| {
                 tenure_engine::wait(&target, cluster, self.timeout, progress, ask)

@@ -40,6 +40,7 @@ impl Check {
             cluster: None,
             namespace,
             disabled: &global.settings.disabled_checks,
+            references: &global.settings.policy.rules.references,
             text_of: &text_of,
         };
         let (manifests, _) = declared.manifests(None)?;

@@ -58,7 +58,12 @@ impl Demo {
             &|_, _| {},
         )?;
         let named = |words: &str| Named::parse(&[words.to_owned()]);
-        let status = tenure_engine::status(&cluster, &named("deploy/billing")?, &Selection::default())?;
+        let status = tenure_engine::status(
+            &cluster,
+            tenure_core::rules::Rules::NONE,
+            &named("deploy/billing")?,
+            &Selection::default(),
+        )?;
         let pod = status
             .asked()
             .find_map(|entry| entry.health.from.as_ref())

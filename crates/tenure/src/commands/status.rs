@@ -15,14 +15,15 @@ const EXAMPLES: &str = "\
 Examples:
   tenure status deploy/web -n shop
   tenure status deployments,statefulsets -A
-  tenure status -A
+  tenure status release/shop
+  tenure status -n shop
   kubectl apply -Rf deploy/ && tenure status -Rf deploy/ --wait --timeout 10m";
 
 /// Tell whether objects are healthy, and if not, the most specific cause
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub struct Status {
-    /// TYPE/NAME…, TYPE NAME…, or TYPE for all of a type. With -A and no type, all that has a health
+    /// TYPE/NAME…, TYPE NAME…, or TYPE for all of a type. With none, what is broken in the namespace
     #[arg(value_name = "OBJECT", conflicts_with_all = ["files", "kustomize", "repo", "only", "release", "owned"])]
     objects: Vec<String>,
 
@@ -49,10 +50,7 @@ impl Status {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         let named = Named::parse(&self.objects)?;
         let has_sources = named.is_empty() && self.sources.is_given(global);
-        ensure!(
-            !named.is_empty() || has_sources || (global.all_namespaces && !self.owned),
-            "name objects, as in `status deploy/web`, or give -A, -f, -k, -e, --repo or --release"
-        );
+        ensure!(has_sources || !self.owned, "--owned needs sources: give -f, -k, -e, --repo or --release");
         let owned_by_set = self.owned.then(|| self.set.required_for(global, "--owned")).transpose()?;
         let selection = global.selection();
         selection.check(&named)?;
@@ -60,12 +58,16 @@ impl Status {
         let opening = target.clone().open_in_background();
         let declared = has_sources.then(|| self.sources.load(global)).transpose()?;
         let cluster = opening.wait()?;
+        let rules = &global.settings.policy.rules;
         let ask = |cluster: &dyn ClusterReader| -> anyhow::Result<StatusReport> {
             Ok(match &declared {
-                Some(declared) => {
-                    tenure_engine::status_of_declared(cluster, declared.clone(), owned_by_set.as_ref())?
-                }
-                None => tenure_engine::status(cluster, &named, &selection)?,
+                Some(declared) => tenure_engine::status_of_declared(
+                    cluster,
+                    rules,
+                    declared.clone(),
+                    owned_by_set.as_ref(),
+                )?,
+                None => tenure_engine::status(cluster, rules, &named, &selection)?,
             })
         };
         let report = if self.wait {

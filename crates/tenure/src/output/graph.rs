@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use tenure_core::ObjectRef;
 use tenure_core::health::{Health, State};
-use tenure_core::questions::{TreeReport, Via};
+use tenure_core::questions::{Presence, TreeReport, Via};
 
 use super::text::health::word;
 use super::text::style::plain;
@@ -13,8 +13,15 @@ use super::text::style::plain;
 struct Vertex {
     lines: Vec<String>,
     colour: &'static str,
-    /// The number of the parent's vertex, and how this object belongs to that parent.
-    edge: Option<(usize, Via)>,
+    /// The number of the parent's vertex, and how the two are related.
+    edge: Option<(usize, Edge)>,
+}
+
+#[derive(Clone, Copy)]
+enum Edge {
+    Below(Via),
+    UsedByParent,
+    UsesParent,
 }
 
 fn vertices(report: &TreeReport) -> Vec<Vertex> {
@@ -37,10 +44,28 @@ fn vertices(report: &TreeReport) -> Vec<Vertex> {
         vertex(
             &node.object,
             Some(&node.health),
-            Some((numbers.get(&node.parent).copied().unwrap_or(0), node.via)),
+            Some((numbers.get(&node.parent).copied().unwrap_or(0), Edge::Below(node.via))),
         )
     });
-    [top].into_iter().chain(below).collect()
+    let mut vertices = Vec::from_iter([top].into_iter().chain(below));
+    for (links, edge) in [(&report.uses, Edge::UsedByParent), (&report.used_by, Edge::UsesParent)] {
+        let numbers: HashMap<&ObjectRef, usize> =
+            links.iter().map(|link| &link.object).zip(vertices.len()..).collect();
+        vertices.extend(links.iter().map(|link| {
+            let remark = match link.read {
+                Presence::Present => None,
+                Presence::Absent => Some("does not exist".to_owned()),
+                Presence::Unobserved => Some("not observed".to_owned()),
+            };
+            let edge = Some((numbers.get(&link.parent).copied().unwrap_or(0), edge));
+            Vertex {
+                lines: [link.object.to_string()].into_iter().chain(remark).collect(),
+                colour: colour(None),
+                edge,
+            }
+        }));
+    }
+    vertices
 }
 
 fn colour(health: Option<&Health>) -> &'static str {
@@ -64,9 +89,13 @@ pub fn mermaid(report: &TreeReport) -> String {
             "  n{number}[\"{}\"]\n  style n{number} stroke:{colour},stroke-width:2px",
             lines.join("<br>")
         );
-        if let Some((parent, via)) = edge {
-            _ = writeln!(text, "  n{parent} {} n{number}", if via == Via::Member { "-.->" } else { "-->" });
-        }
+        _ = match edge {
+            Some((parent, Edge::Below(Via::Owner))) => writeln!(text, "  n{parent} --> n{number}"),
+            Some((parent, Edge::Below(Via::Member))) => writeln!(text, "  n{parent} -.-> n{number}"),
+            Some((parent, Edge::UsedByParent)) => writeln!(text, "  n{parent} -. uses .-> n{number}"),
+            Some((parent, Edge::UsesParent)) => writeln!(text, "  n{number} -. uses .-> n{parent}"),
+            None => Ok(()),
+        };
     }
     text
 }
@@ -78,13 +107,19 @@ pub fn dot(report: &TreeReport) -> String {
     for (number, Vertex { lines, colour, edge }) in vertices(report).into_iter().enumerate() {
         let label = lines.iter().map(escape).collect::<Vec<_>>().join("\\n");
         _ = writeln!(text, "  n{number} [label=\"{label}\", color=\"{colour}\"];");
-        if let Some((parent, via)) = edge {
-            _ = writeln!(
-                text,
-                "  n{parent} -> n{number}{};",
-                if via == Via::Member { " [style=dashed]" } else { "" }
-            );
-        }
+        _ = match edge {
+            Some((parent, Edge::Below(Via::Owner))) => writeln!(text, "  n{parent} -> n{number};"),
+            Some((parent, Edge::Below(Via::Member))) => {
+                writeln!(text, "  n{parent} -> n{number} [style=dashed];")
+            }
+            Some((parent, Edge::UsedByParent)) => {
+                writeln!(text, "  n{parent} -> n{number} [style=dotted, label=uses];")
+            }
+            Some((parent, Edge::UsesParent)) => {
+                writeln!(text, "  n{number} -> n{parent} [style=dotted, label=uses];")
+            }
+            None => Ok(()),
+        };
     }
     text + "}\n"
 }

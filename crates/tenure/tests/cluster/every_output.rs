@@ -13,7 +13,7 @@ use crate::ownership::objects::{Manifest, config_map, object, owner, secret};
 /// Every planted value starts with this. Nine bytes have one spelling in base64, whatever follows.
 const MARK: &str = "swordfish";
 
-const COMMANDS: [&str; 38] = [
+const COMMANDS: [&str; 41] = [
     "accept -f db.json --reason known --config written/tenure.toml",
     "accept --reason known --config written/tenure.toml",
     "apply -f db.json --set shop --dry-run",
@@ -39,6 +39,7 @@ const COMMANDS: [&str; 38] = [
     "impact secret/db",
     "init",
     "orphans",
+    "orphans --unused",
     "scan",
     "scan --ignored --unmanaged",
     "scan --from whole.snapshot",
@@ -49,6 +50,8 @@ const COMMANDS: [&str; 38] = [
     "status secrets",
     "status -A",
     "status --release chart",
+    "status release/chart",
+    "tree release/chart",
     "tree secret/db",
     "why configmap/child",
     "why secret/login",

@@ -41,6 +41,6 @@ impl Attributor<'_> {
     }
 }
 
-fn amount(quantity: &Value) -> Option<f64> {
+pub(crate) fn amount(quantity: &Value) -> Option<f64> {
     quantity.as_f64().or_else(|| Some(Quantity::parse(quantity.as_str()?)?.in_units()))
 }

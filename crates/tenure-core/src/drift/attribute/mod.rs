@@ -30,4 +30,5 @@ pub(crate) use classes::Class;
 pub use classes::Classes;
 pub use deployed::DeployedObject;
 pub use edit_records::{EditRecord, EditedField, add_users};
+pub(crate) use forecast::amount;
 pub use put_back::Held;

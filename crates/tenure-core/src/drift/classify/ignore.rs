@@ -27,13 +27,10 @@ impl Rule {
     }
 
     pub(super) fn covers(&self, object: &ObjectRef, item: DriftItem<'_>) -> bool {
-        let is_kind = |kind: &Pattern| {
-            kind.matches(&object.kind) || kind.matches(&format!("{}.{}", object.kind, object.group))
-        };
         let wrote = |manager: &Pattern| {
             item.is_some_and(|field| field.by.iter().any(|writer| manager.matches(&writer.manager)))
         };
-        self.kind.as_ref().is_none_or(is_kind)
+        self.kind.as_ref().is_none_or(|kind| kind.matches_kind(&object.group, &object.kind))
             && self.namespace.as_ref().is_none_or(|namespace| namespace.matches(&object.namespace))
             && self.name.as_ref().is_none_or(|name| name.matches(&object.name))
             && self.path.as_ref().is_none_or(|path| item.is_some_and(|field| path.covers(&field.path)))

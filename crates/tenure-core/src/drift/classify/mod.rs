@@ -24,6 +24,8 @@ pub struct Policy {
     /// The ignore rules, each with the file and line where it is written.
     pub ignore: Vec<(String, Rule)>,
     pub accepted: Accepted,
+    /// The user's rules of health and of references.
+    pub rules: crate::rules::Rules,
     /// `--since`: show only what was written at or after this time.
     pub since: Option<Timestamp>,
     /// `--by`: show only what these field managers or users wrote. Empty means anybody.

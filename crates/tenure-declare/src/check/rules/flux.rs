@@ -4,7 +4,6 @@ use tenure_core::ObjectRef;
 
 use super::Hits;
 use crate::check::declared::Declared;
-use crate::check::field::Field;
 use crate::check::object::Object;
 
 const SOURCE: &str = "source.toolkit.fluxcd.io";
@@ -23,34 +22,21 @@ pub(super) fn git_without_ref<'o>(object: &'o Object<'_>, _: &Declared) -> Hits<
 }
 
 pub(super) fn undeclared_source<'o>(object: &'o Object<'_>, declared: &Declared) -> Hits<'o> {
-    let references = match object.kind() {
-        (KUSTOMIZE, "Kustomization") | (SOURCE, "HelmChart") => vec![object.get("spec.sourceRef")],
-        (HELM, "HelmRelease") => vec![object.get("spec.chart.spec.sourceRef"), object.get("spec.chartRef")],
-        _ => Vec::new(),
-    };
-    references
-        .into_iter()
-        .filter(|source| source.get("name").text() != BOOTSTRAPPED)
-        .filter_map(|source| undeclared(&source, (SOURCE, source.get("kind").text()), object, declared))
-        .collect()
+    undeclared(object, declared, |target| target.group == SOURCE && target.name != BOOTSTRAPPED)
 }
 
 pub(super) fn undeclared_dependency<'o>(object: &'o Object<'_>, declared: &Declared) -> Hits<'o> {
-    if !matches!(object.kind(), (KUSTOMIZE, "Kustomization") | (HELM, "HelmRelease")) {
-        return Vec::new();
-    }
-    let dependencies = object.get("spec.dependsOn").items();
-    dependencies.filter_map(|dependency| undeclared(&dependency, object.kind(), object, declared)).collect()
+    undeclared(object, declared, |target| [KUSTOMIZE, HELM].contains(&target.group.as_str()))
 }
 
-fn undeclared<'o>(
-    reference: &Field<'o>,
-    (group, kind): (&str, &str),
-    holder: &Object<'_>,
-    declared: &Declared,
-) -> Option<(Field<'o>, String)> {
-    let name = reference.get("name");
-    let namespace = reference.value["namespace"].as_str().unwrap_or(&holder.id.namespace);
-    let target = ObjectRef::new(group, kind, namespace, name.value.as_str()?);
-    (!declared.objects.contains(&target)).then(|| (name, format!("the input declares no {target}")))
+fn undeclared<'o>(object: &'o Object<'_>, declared: &Declared, is_meant: fn(&ObjectRef) -> bool) -> Hits<'o> {
+    if ![SOURCE, KUSTOMIZE, HELM].contains(&object.kind().0) {
+        return Vec::new();
+    }
+    let hits = object.references(&[]).into_iter().filter_map(|(name, reference)| {
+        let target =
+            reference.named().filter(|target| is_meant(target) && !declared.objects.contains(target))?;
+        Some((name, format!("the input declares no {target}")))
+    });
+    hits.collect()
 }

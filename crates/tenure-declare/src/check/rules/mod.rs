@@ -4,9 +4,9 @@ mod argo;
 mod containers;
 mod credentials;
 mod flux;
-mod ingress;
 mod pods;
 mod ray;
+mod references;
 mod workloads;
 
 use super::Severity::{self, Error, Warning};
@@ -97,8 +97,20 @@ pub(super) const RULES: &[Rule] = &[
     Rule {
         id: "ingress-port-missing",
         severity: Warning,
-        find: ingress::port_missing,
+        find: references::ingress_port_missing,
         hint: "use the `port` or the `name` of one of the Service's ports, not its `targetPort`",
+    },
+    Rule {
+        id: "service-port-missing",
+        severity: Warning,
+        find: references::service_port_missing,
+        hint: "use the `port` of one of the Service's ports, not its `targetPort`",
+    },
+    Rule {
+        id: "key-missing",
+        severity: Warning,
+        find: references::key_missing,
+        hint: "check the key, or mark the reference `optional`",
     },
     Rule {
         id: "ray-version-mismatch",

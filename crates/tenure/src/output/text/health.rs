@@ -39,3 +39,9 @@ pub fn verdict(health: &Health) -> String {
     parts.extend((!health.facts.is_empty()).then(|| paint(QUIET, &health.facts.join(", "))));
     parts.join("  ")
 }
+
+/// Lines that say where to look next.
+pub fn leads(health: &Health) -> String {
+    let path = health.path.iter().map(|path| format!("  {}\n", paint(QUIET, &format!("at {path}"))));
+    path.chain(health.hint.iter().map(|command| format!("  {}\n", plain(command)))).collect()
+}

@@ -1,7 +1,7 @@
-//! The report of `impact`: what a deletion would also delete.
+//! The report of `impact`: what a deletion would break, and also delete.
 
 use tenure_core::ObjectRef;
-use tenure_core::questions::{Awaited, Cause, ImpactReport, Victim};
+use tenure_core::questions::{Awaited, Cause, ImpactReport, Victim, When};
 
 use super::style::{BAD, CAUTION, QUIET, paint, plain};
 use super::subject::{self, beside};
@@ -28,21 +28,16 @@ pub fn render(report: &ImpactReport) -> String {
             ),
             None => String::new(),
         };
+        text += &breaks(report, When::Now, "breaks these now");
+        text += &breaks(report, When::NextStart, "breaks these when a Pod next starts");
         let at_least = if report.heading.coverage.complete { "" } else { "at least " };
         let victims =
             Vec::from_iter(report.pruned.iter().chain(&report.after_pruning).chain(&report.deleted));
         text += &match victims.len() {
-            0 if report.heading.coverage.complete => format!(
-                "Deleting {name} deletes nothing else.
-"
-            ),
-            0 => format!(
-                "Deleting {name} deletes nothing else that could be seen.
-"
-            ),
+            0 if report.heading.coverage.complete => format!("Deleting {name} deletes nothing else.\n"),
+            0 => format!("Deleting {name} deletes nothing else that could be seen.\n"),
             count => format!(
-                "Deleting {name} also deletes {at_least}{}:
-",
+                "Deleting {name} also deletes {at_least}{}:\n",
                 paint(BAD, &words::count(count, "object"))
             ),
         };
@@ -62,8 +57,39 @@ pub fn render(report: &ImpactReport) -> String {
             .warnings
             .iter()
             .map(|warning| (item(&warning.object), plain(&warning.message).into_owned()));
-        text + &section("What controllers do next:", warnings.collect())
+        text + &section("What controllers do next:", warnings.collect()) + &known_references(report)
     })
+}
+
+fn breaks(report: &ImpactReport, when: When, title: &str) -> String {
+    let subject = &report.heading.subject.object;
+    let rows = Vec::from_iter(report.breakage.breaks.iter().filter(|it| it.when == when).map(|it| {
+        let needs = if it.needs == *subject {
+            String::new()
+        } else {
+            format!("needs {}, at ", beside(&it.needs, &it.object))
+        };
+        (format!("  {}", plain(&beside(&it.object, subject))), paint(QUIET, &(needs + &it.path)))
+    }));
+    match rows.is_empty() {
+        true => String::new(),
+        false => format!("Deleting {} {}:\n{}\n", super::name(subject), paint(BAD, title), in_columns(&rows)),
+    }
+}
+
+/// Says how far silence can be trusted.
+fn known_references(report: &ImpactReport) -> String {
+    let kinds = std::collections::BTreeSet::from_iter(
+        report.breakage.known_referrers.iter().map(|it| it.kind.as_str()),
+    );
+    let line = match kinds.is_empty() {
+        true => "No kind of reference to it is known, so something may use it unnoticed.".to_owned(),
+        false => format!(
+            "Known references are those of {}. Other uses are not seen.",
+            Vec::from_iter(kinds).join(", ")
+        ),
+    };
+    format!("\n{}\n{}", paint(QUIET, &line), super::unsearched(&report.breakage.unsearched))
 }
 
 fn cause(victim: &Victim) -> String {

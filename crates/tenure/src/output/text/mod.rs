@@ -8,6 +8,7 @@ pub mod field;
 pub mod health;
 pub mod impact;
 pub mod orphans;
+mod overview;
 pub mod status;
 pub mod style;
 mod subject;
@@ -73,6 +74,14 @@ fn aligned(rows: &[(String, String)]) -> impl Iterator<Item = String> {
 
 fn in_columns(rows: &[(String, String)]) -> String {
     aligned(rows).collect()
+}
+
+/// A line on the kinds in which users in other namespaces could not be looked for.
+fn unsearched(gaps: &[Gap]) -> String {
+    let kinds = std::collections::BTreeSet::from_iter(gaps.iter().map(|gap| gap.kind.clone()));
+    let line =
+        format!("Not searched for users in other namespaces: {}", words::some_of(&Vec::from_iter(kinds)));
+    if gaps.is_empty() { String::new() } else { style::paint(style::QUIET, &line) + "\n" }
 }
 
 /// A line for each thing that could not be observed.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tenure_core::Namespaces;
-use tenure_core::questions::{Orphan, OrphanReason, OrphansReport};
+use tenure_core::questions::{Orphan, OrphanReason, OrphansReport, Unused};
 
 use super::style::{CAUTION, GOOD, QUIET, paint, plain};
 use super::{in_columns, subject, words};
@@ -20,6 +20,8 @@ pub fn render(report: &OrphansReport) -> String {
         .iter()
         .map(|(reason, rows)| format!("{}\n{}\n", paint(CAUTION, title(*reason)), in_columns(rows)))
         .collect();
+    text.extend(report.unused.as_deref().map(unused));
+    text += &super::unsearched(&report.unsearched);
     text += &super::gaps(&report.coverage.gaps);
     let place = match Namespaces::from_api(&report.namespace) {
         Namespaces::All => String::new(),
@@ -43,6 +45,28 @@ pub fn render(report: &OrphansReport) -> String {
         text.push('\n');
     }
     text
+}
+
+fn unused(objects: &[Unused]) -> String {
+    let now = jiff::Timestamp::now();
+    let row = |it: &Unused| {
+        let age = it.creation_timestamp.map(|made| format!("made {}", words::ago(made, now)));
+        (
+            format!("  {}", super::name(&it.object)),
+            Vec::from_iter(age.into_iter().chain(it.size.map(words::size))).join(", "),
+        )
+    };
+    match objects {
+        [] => "Nothing was found unused.\n".to_owned(),
+        _ => format!(
+            "{}\n{}\n",
+            paint(
+                CAUTION,
+                "Nothing known uses these. A program may still read them by name, so check before you delete:"
+            ),
+            in_columns(&Vec::from_iter(objects.iter().map(row)))
+        ),
+    }
 }
 
 fn title(reason: OrphanReason) -> &'static str {

@@ -15,6 +15,9 @@ const HEALTHY_SHOWN_UP_TO: usize = 12;
 const CHILDREN_SHOWN: usize = 6;
 
 pub fn render(report: &StatusReport) -> String {
+    if let Some(overview) = &report.overview {
+        return super::overview::render(report, overview);
+    }
     let mut children: HashMap<&ObjectRef, Vec<&StatusEntry>> = HashMap::new();
     let mut other_pods = 0;
     for entry in &report.objects {
@@ -67,6 +70,7 @@ fn describe(entry: &StatusEntry, mut children: Vec<&StatusEntry>) -> String {
     if health.state != State::Healthy && !health.message.is_empty() && !is_repeated {
         text += &format!("  {}\n", plain(&health.message));
     }
+    text += &health::leads(health);
     text.extend(health.conditions.iter().map(|condition| format!("  {}\n", paint(QUIET, condition))));
 
     // A child that only inherits its state from a descendant is left out, since that descendant is shown.

@@ -1,13 +1,13 @@
-//! Descendants and members, drawn as a tree.
+//! Descendants and members, drawn as a tree, and then the references around its top.
 
 use std::collections::{HashMap, HashSet};
 
 use tenure_core::ObjectRef;
 use tenure_core::health::{Health, State};
 use tenure_core::ownership::ListState;
-use tenure_core::questions::{ListSummary, TreeReport, Via};
+use tenure_core::questions::{Link, ListSummary, Presence, TreeReport, Via};
 
-use super::style::{CAUTION, QUIET, paint, plain};
+use super::style::{BAD, CAUTION, QUIET, paint, plain};
 use super::subject::{self, beside};
 use super::{health, in_columns};
 
@@ -40,8 +40,35 @@ pub fn render(report: &TreeReport) -> String {
                 remarks(&node.health, node.list, &mut shown),
             ));
         }
+        let subject = &report.heading.subject.object;
+        let hint = report
+            .health
+            .iter()
+            .filter_map(|health| health.hint.as_ref())
+            .map(|it| format!("\n{}\n", plain(it)));
         in_columns(&rows)
+            + &String::from_iter(hint)
+            + &links("Uses:", &report.uses, subject)
+            + &links("Used by:", &report.used_by, subject)
+            + &super::unsearched(&report.unsearched)
     })
+}
+
+fn links(title: &str, links: &[Link], subject: &ObjectRef) -> String {
+    let row = |link: &Link| {
+        let remark = match link.read {
+            Presence::Absent if link.optional => paint(QUIET, "absent  "),
+            Presence::Absent => paint(BAD, "does not exist  "),
+            Presence::Unobserved => paint(CAUTION, "not observed  "),
+            Presence::Present => String::new(),
+        };
+        ("  ".repeat(link.depth) + &plain(&beside(&link.object, subject)), remark + &paint(QUIET, &link.path))
+    };
+    if links.is_empty() {
+        String::new()
+    } else {
+        format!("\n{title}\n{}", in_columns(&Vec::from_iter(links.iter().map(row))))
+    }
 }
 
 fn remarks<'r>(health: &'r Health, list: Option<ListSummary>, shown: &mut HashSet<&'r str>) -> String {

@@ -6,17 +6,19 @@ use tenure_lab::{Lab, Session};
 use crate::cli::{Run, Tenure};
 use crate::ownership::objects::{Manifest, config_map, controller, secret, waiting_pod, workload};
 
-pub const COMMANDS: [&str; 11] = [
+pub const COMMANDS: [&str; 13] = [
     "diff -f app.json -f new.json",
     "diff --release $NS/db",
     "scan",
     "accept --reason known",
     "check -f app.json -f new.json",
     "status deploy/web",
+    "status",
     "why pod/web-1-a",
     "tree deploy/web",
     "impact deploy/web",
     "orphans",
+    "orphans --unused",
     "snapshot --include-secrets",
 ];
 

@@ -94,6 +94,22 @@ pub fn workload(kind: &str, name: &str) -> Value {
     object("apps/v1", kind, name).with(json!({"spec": spec}))
 }
 
+/// A Deployment whose one Pod is ready, with these fields in its Pod's spec.
+pub fn ready_deployment(name: &str, pod: Value) -> Value {
+    let status = json!({"observedGeneration": 1, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1});
+    workload("Deployment", name).with(json!({"spec": {"template": {"spec": pod}}, "status": status}))
+}
+
+/// Fields of a Pod's spec that mount a ConfigMap.
+pub fn mounting(config_map: &str) -> Value {
+    json!({"volumes": [{"name": "conf", "configMap": {"name": config_map}}]})
+}
+
+/// It selects the Pods of the workload of the same name.
+pub fn service(name: &str) -> Value {
+    object("v1", "Service", name).with(json!({"spec": {"selector": {"app": name}, "ports": [{"port": 80}]}}))
+}
+
 pub fn job(name: &str) -> Value {
     let template = json!({"spec": pod_spec().with(json!({"restartPolicy": "Never"}))});
     object("batch/v1", "Job", name).with(json!({"spec": {"template": template}}))

@@ -154,7 +154,8 @@ fn a_value_from_a_secret_is_masked_wherever_it_lands() {
     }
 
     let kinds = ["configmaps", "kustomizations", "helmreleases", "applications", "gitrepositories"];
-    let run = admin.user_with(&[Grant::read(&kinds)]).tenure(DIFF).exits(3);
+    let run =
+        admin.user_with(&[Grant::read(&kinds)]).tenure(&format!("{DIFF} -n {}", admin.namespace)).exits(3);
     assert!(run.cause("apps").contains("you may not read secrets"), "{run:?}");
     admin.tenure("snapshot --out plain.snapshot");
     assert!(
@@ -173,7 +174,7 @@ fn a_secret_that_only_the_cluster_still_uses_is_masked_too() {
     let elsewhere = json!({"spec": {"sourceRef": {"kind": "HelmRepository", "name": "charts"}}});
     let release = helm_release(&admin, json!({"chart": elsewhere, "valuesFrom": from}));
     let mut conf = config_map("conf");
-    conf["data"] = json!({"part": "${word:0:6}"});
+    conf["data"]["part"] = "${word:0:6}".into();
     admin.write("repo/apps/all.yaml", stream(&[conf, config_map("for-${word}"), release.clone()]));
     let variables = json!({"postBuild": {"substituteFrom": [{"kind": "Secret", "name": "vars"}]}});
     reconcile(&admin, &kustomization(&admin, "apps", variables));

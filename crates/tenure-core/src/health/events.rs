@@ -1,0 +1,59 @@
+//! Warning Events, which tell the cause where a status does not.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Health, State, text};
+
+/// The reasons that say that something is not ready, but not why.
+const VAGUE: [&str; 10] = [
+    "ContainerCreating",
+    "ContainersNotReady",
+    "NoAddress",
+    "NoStatus",
+    "Pending",
+    "PodInitializing",
+    "PodsNotReady",
+    "ProgressDeadlineExceeded",
+    "Running",
+    "Updating",
+];
+
+#[derive(Clone, Debug)]
+pub struct Warning {
+    /// Of the object that it is about. A name could be that of an earlier object.
+    pub uid: String,
+    pub(super) reason: String,
+    pub(super) message: String,
+    pub(super) last_seen: Option<Timestamp>,
+}
+
+impl Warning {
+    /// `None` for an Event that is no warning, or one that adds nothing to a status.
+    pub fn from_json(event: &str) -> Option<Self> {
+        let event: Value = serde_json::from_str(event).ok()?;
+        let times = [&event["series"]["lastObservedTime"], &event["lastTimestamp"], &event["eventTime"]];
+        let last_seen = times
+            .into_iter()
+            .chain([&event["metadata"]["creationTimestamp"]])
+            .find_map(|it| text(it).parse().ok());
+        // While a Pod cannot be scheduled, its status says so. Afterwards the Event would mislead.
+        (event["type"] == "Warning" && event["reason"] != "FailedScheduling").then(|| Self {
+            uid: text(&event["involvedObject"]["uid"]).to_owned(),
+            reason: text(&event["reason"]).to_owned(),
+            message: text(&event["message"]).to_owned(),
+            last_seen,
+        })
+    }
+}
+
+impl Health {
+    /// Whether the object is not healthy, and its status gives no cause.
+    pub(super) fn is_unexplained(&self) -> bool {
+        matches!(self.state, State::Failing | State::Progressing | State::Unknown)
+            && self.container.is_none()
+            && self.from.is_none()
+            && (VAGUE.contains(&self.reason.as_str())
+                || self.message.is_empty() && (self.reason.is_empty() || self.reason.contains('=')))
+    }
+}

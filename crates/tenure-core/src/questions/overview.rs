@@ -1,0 +1,82 @@
+//! `tenure status` with nothing named: what is broken here?
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Below, Inquiry, StatusReport, status};
+use crate::health::State;
+use crate::ownership::Object;
+use crate::selector::Selector;
+use crate::{Namespaces, ObjectRef};
+
+/// A longer chain of controllers is taken for a cycle.
+const MOST_CONTROLLERS: usize = 16;
+
+#[derive(Debug, Serialize)]
+pub struct Overview {
+    /// How many top-level objects were assessed.
+    pub examined: usize,
+    /// The worst first, and then the one that affects most.
+    pub causes: Vec<SharedCause>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct SharedCause {
+    pub state: State,
+    pub reason: String,
+    pub message: String,
+    pub objects: Vec<ObjectRef>,
+}
+
+/// The top-level objects that are not healthy, and what is not healthy below them.
+pub fn overview(inquiry: &mut Inquiry<'_>, within: Namespaces<'_>, selector: &Selector) -> StatusReport {
+    let found = inquiry.view.search(None, within);
+    let (mut objects, mut gaps) = (found.objects, [found.gaps, found.refused].concat());
+    if !selector.is_empty() {
+        let mut profiled = inquiry.profiled(objects, &mut gaps);
+        profiled.retain(|it| selector.matches(|key| it.profile.offer.labels[key].as_str()));
+        objects = profiled.into_iter().map(|it| it.object).collect();
+    }
+    let subjects = Vec::from_iter(top_level(&objects).map(|object| (object.id().clone(), None)));
+    let mut report = status(inquiry, &subjects, Below::Tree);
+    report.coverage.add(gaps);
+
+    report.objects.retain(|entry| entry.health.state != State::Healthy);
+    report.objects.sort_by_key(|entry| (entry.child.is_some(), entry.health.state));
+    let shown: HashSet<ObjectRef> = report.asked().map(|entry| entry.subject.object.clone()).collect();
+    report.objects.retain(|entry| {
+        entry.child.as_ref().and_then(|child| child.of.as_ref()).is_none_or(|of| shown.contains(of))
+    });
+
+    let mut groups = BTreeMap::<_, Vec<ObjectRef>>::new();
+    for entry in report.asked() {
+        let cause = (entry.health.state, entry.health.reason.clone(), entry.health.message.clone());
+        groups.entry(cause).or_default().push(entry.subject.object.clone());
+    }
+    let causes = groups.into_iter().map(|((state, reason, message), objects)| SharedCause {
+        state,
+        reason,
+        message,
+        objects,
+    });
+    let mut causes = Vec::from_iter(causes);
+    causes.sort_by_key(|cause| (cause.state, std::cmp::Reverse(cause.objects.len())));
+    StatusReport { overview: Some(Overview { examined: subjects.len(), causes }), ..report }
+}
+
+/// The objects that no other among them controls.
+fn top_level(objects: &[Arc<Object>]) -> impl Iterator<Item = &Arc<Object>> {
+    let by_uid: HashMap<&str, &Object> = objects.iter().map(|object| (object.uid(), &**object)).collect();
+    objects.iter().filter(move |object| {
+        let controller = |object: &&Object| {
+            by_uid
+                .get(object.controller()?.uid.as_str())
+                .copied()
+                .filter(|it| it.id().namespace == object.id().namespace)
+        };
+        let chain = std::iter::successors(Some(&***object), controller).take(MOST_CONTROLLERS).count();
+        chain == 1 || chain == MOST_CONTROLLERS
+    })
+}
