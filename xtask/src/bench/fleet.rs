@@ -88,7 +88,9 @@ pub fn make_child(
         "uid": owner["metadata"]["uid"],
         "controller": true,
     });
-    let metadata = json!({"name": format!("app-{app}-{suffix}"), "ownerReferences": [reference]});
+    let labels = &owner["metadata"]["labels"];
+    let metadata =
+        json!({"name": format!("app-{app}-{suffix}"), "labels": labels, "ownerReferences": [reference]});
     apply(
         api,
         app,

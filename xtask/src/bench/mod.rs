@@ -9,6 +9,7 @@ mod measure;
 mod releases;
 mod repo;
 mod serve;
+mod status;
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -40,6 +41,8 @@ enum Benchmark {
     Apply(apply::Arguments),
     /// `serve` on a large fleet: its start beside `scan`, its memory under churn, and `why` beside `kubectl get`
     Serve(serve::Arguments),
+    /// `status -A` on a large fleet, beside `scan -A`
+    Status(status::Arguments),
     /// Writes in a guarded namespace, beside the same writes in one that is not
     Guard,
 }
@@ -53,6 +56,7 @@ pub fn run(Arguments { benchmark, diff, binary }: &Arguments) -> Result<()> {
         Benchmark::Growth => growth::run(&lab, &tenure),
         Benchmark::Releases(arguments) => releases::run(&lab.admin(), &tenure, arguments),
         Benchmark::Repo(arguments) => repo::run(&lab.admin(), &tenure, arguments),
+        Benchmark::Status(arguments) => status::run(&lab.admin(), &tenure, arguments),
         Benchmark::Guard => guard::run(&lab.admin(), &tenure),
         Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),
         Benchmark::Apply(arguments) => apply::run(&lab.admin(), &tenure, arguments),

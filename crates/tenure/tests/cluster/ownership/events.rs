@@ -37,8 +37,8 @@ fn the_newest_warning_of_what_lies_below_is_the_cause_and_never_changes_a_state(
     let expected = [
         "Deployment/web progressing FailedMount Pod/web-1-a",
         "Deployment/well healthy",
-        "Pod/web-1-a progressing FailedMount",
         "ReplicaSet/web-1 progressing FailedMount Pod/web-1-a",
+        "Pod/web-1-a progressing FailedMount",
     ];
     let trimmed = |lines: Vec<String>| Vec::from_iter(lines.iter().map(|line| line.trim().to_owned()));
     assert_eq!(trimmed(ask(&admin, "")), expected);

@@ -32,7 +32,8 @@ fn shop() -> Session<'static> {
     admin.create(&config_map("conf"));
     let deployment = admin.create(&ready_deployment("web", spec.clone()));
     let template = json!({"metadata": {"labels": {"app": "web"}}, "spec": spec});
-    let set = workload("ReplicaSet", "web-1").with(json!({"spec": {"template": template}}));
+    let set = object("apps/v1", "ReplicaSet", "web-1")
+        .with(json!({"spec": {"selector": deployment["spec"]["selector"], "template": template}}));
     let set = admin.create(&set.under(controller(&deployment)));
     let status = json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}});
     admin.create(&pod("web-1-a").with(template).with(status).under(controller(&set)));
@@ -160,7 +161,7 @@ fn unused_objects_are_advice_and_none_is_named_if_a_user_could_be_hidden() {
 #[test]
 fn tenure_toml_adds_references_and_health_for_any_kind() {
     let admin = still_namespace();
-    let spec = json!({"spec": {"login": "token", "copies": [{"to": "copy"}]}, "status": {"mood": "Sour", "why": "rain"}});
+    let spec = json!({"spec": {"login": "token", "copies": [{"to": "copy"}]}, "status": {"observedGeneration": 1, "mood": "Sour", "why": "rain"}});
     admin.create(&object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "odd").with(spec));
     admin.create(&ready_deployment("web", reading("copy", "a")));
     let health = "[[health]]\nkind = 'Kustomization'\nfield = 'status.mood'\nmessage = 'status.why'\nfailing = ['So*']\n";

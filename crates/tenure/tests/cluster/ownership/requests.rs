@@ -60,7 +60,9 @@ fn tree_lists_each_kind_once_in_one_namespace_and_reads_only_what_it_shows_the_s
     let lists = paths(&user, "list");
     assert!(lists.contains(&"/api/v1/namespaces/NS/secrets".to_owned()), "{lists:#?}");
     assert!(lists.windows(2).all(|pair| pair[0] != pair[1]), "{lists:#?}");
-    assert!(lists.iter().all(|path| path.contains("/NS/") && !path.ends_with("/events")), "{lists:#?}");
+    assert!(lists.iter().all(|path| path.contains("/NS/")), "{lists:#?}");
+    let mut of_events = user.requests().into_iter().filter(|request| request.uri.contains("/events"));
+    assert!(of_events.all(|request| request.uri.contains("fieldSelector=type")));
 }
 
 #[test]
