@@ -29,7 +29,7 @@ export function impact(answer) {
   const kinds = (/** @type {{kind: string}[]} */ all) => [...new Set(all.map((it) => it.kind))].sort().join(", ");
   const known =
     knownReferrers.length > 0
-      ? `Known references are those of ${kinds(knownReferrers)}. Other uses are not seen.`
+      ? `Checked the known reference fields of ${kinds(knownReferrers)}. Any other use is not seen.`
       : "No kind of reference to it is known, so something may use it unnoticed.";
   const outcome =
     victims.length > 0

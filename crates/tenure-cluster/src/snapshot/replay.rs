@@ -142,6 +142,9 @@ impl ClusterReader for Snapshot {
 
     fn get(&self, resource: &Resource, namespace: &str, name: &str, _: Form) -> Lookup<Box<RawValue>> {
         let namespace = resource.scope(namespace);
+        if resource.group_kind().is_event() {
+            return Lookup::Unavailable(only_warnings(resource, namespace));
+        }
         let (items, gap) = self.recorded(resource, scope_of(resource, namespace));
         match items.binary_search_by(|item| sort_key(item).cmp(&(namespace, name))) {
             Ok(index) => Lookup::Present(items[index].json.clone()),
@@ -159,6 +162,9 @@ impl ClusterReader for Snapshot {
 
     /// A list that was cut short replays as it happened: its pages, then its gap.
     fn page(&self, list: &List<'_>, resume: Option<&str>) -> Result<Page, PageError> {
+        if list.resource.group_kind().is_event() && list.fields.is_empty() {
+            return Err(PageError::Unavailable(only_warnings(list.resource, list.within.to_api())));
+        }
         let is_selected = selection(list)?;
         let (items, gap) = self.recorded(list.resource, list.within);
         let start = resume.map_or(Ok(0), str::parse).map_err(|_| PageError::Expired)?;
@@ -177,6 +183,15 @@ impl ClusterReader for Snapshot {
             remaining: list.labels.is_empty().then_some(rest.len()),
         })
     }
+}
+
+fn only_warnings(events: &Resource, namespace: &str) -> Gap {
+    Gap::new(
+        &events.group_kind(),
+        namespace,
+        Reason::NotCollected,
+        "of Events, a snapshot holds only the warnings",
+    )
 }
 
 fn read_header(file: &str, line: &[u8]) -> Result<Header, SnapshotError> {

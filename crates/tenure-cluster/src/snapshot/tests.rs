@@ -241,7 +241,7 @@ fn other_files_are_refused_with_the_cause() {
     assert_eq!(refusal(&compressed(&without("\"end\""))), "the snapshot x is truncated");
     assert_eq!(
         refusal(&compressed(&without("rates"))),
-        "the snapshot x is damaged: it holds 7 of its 8 objects"
+        "the snapshot x is damaged: it holds 8 of its 9 objects"
     );
     assert_eq!(
         refusal(&compressed(&text.replace("\"discovery\":", "\"hunter2\":"))),

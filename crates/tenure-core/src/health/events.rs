@@ -19,6 +19,16 @@ const VAGUE: [&str; 10] = [
     "Updating",
 ];
 
+/// A Pod that runs has got past these.
+const BEFORE_START: [&str; 6] = [
+    "Failed",
+    "FailedAttachVolume",
+    "FailedCreatePodSandBox",
+    "FailedMapVolume",
+    "FailedMount",
+    "NetworkNotReady",
+];
+
 #[derive(Clone, Debug)]
 pub struct Warning {
     /// Of the object that it is about. A name could be that of an earlier object.
@@ -48,6 +58,11 @@ impl Warning {
 }
 
 impl Health {
+    pub(super) fn has_outlived(&self, warning: &Warning) -> bool {
+        matches!(self.reason.as_str(), "ContainersNotReady" | "Ready=False")
+            && BEFORE_START.contains(&warning.reason.as_str())
+    }
+
     /// Whether the object is not healthy, and its status gives no cause.
     pub(super) fn is_unexplained(&self) -> bool {
         matches!(self.state, State::Failing | State::Progressing | State::Unknown)

@@ -39,6 +39,9 @@ impl Graph {
     /// Gives each unexplained object the newest warning of its own, or of an unexplained object below it. Its state stays.
     pub(crate) fn explain(&mut self, warnings: impl Iterator<Item = (ObjectRef, Warning)>) {
         let mut warnings = Vec::from_iter(warnings);
+        warnings.retain(|(id, warning)| {
+            !(id.is("", "Pod") && self.own.get(id).is_some_and(|it| it.has_outlived(warning)))
+        });
         warnings
             .sort_by(|a, b| (b.1.last_seen, &b.0, &b.1.message).cmp(&(a.1.last_seen, &a.0, &a.1.message)));
         let mut explained = BTreeSet::new();

@@ -94,7 +94,7 @@ pub(crate) struct Lifecycle {
 }
 
 impl Health {
-    pub(crate) const MISSING_REFERENCE: &str = "MissingReference";
+    const MISSING_REFERENCE: &str = "MissingReference";
 
     pub(crate) fn new(state: State, reason: impl Into<String>, message: impl Into<String>) -> Self {
         Self {
@@ -112,9 +112,10 @@ impl Health {
     }
 
     /// Makes a reference the cause of failure. What it needs may yet come, so the failure is not permanent.
-    pub(crate) fn blame_reference(&mut self, reason: &str, message: String, path: &str) {
+    pub(crate) fn blame_reference(&mut self, message: String, path: &str) {
         self.lifecycle.permanent &= self.state == State::Failing;
-        (self.state, self.reason, self.message) = (State::Failing, reason.to_owned(), message);
+        (self.state, self.reason, self.message) =
+            (State::Failing, Self::MISSING_REFERENCE.to_owned(), message);
         (self.path, self.container, self.hint) = (Some(path.to_owned()), None, None);
     }
 
@@ -146,7 +147,8 @@ impl Health {
     pub fn with_members<'m>(self, members: impl Iterator<Item = (&'m ObjectRef, Option<&'m Self>)>) -> Self {
         let absent = Self::absent();
         let members = members.map(|(member, health)| (member, health.unwrap_or(&absent), health.is_some()));
-        match members.min_by_key(|(_, health, exists)| (health.state, *exists)) {
+        match members.min_by_key(|(member, health, exists)| (health.state, *exists, member.is("", "Service")))
+        {
             Some((member, worst, _)) if worst.state < self.state.min(State::Suspended) => Self {
                 from: Some(member.clone()),
                 hint: worst.hint.clone(),

@@ -89,6 +89,8 @@ impl HealthRule {
 
 /// The verdict of the first rule that gives one. The user's come first.
 pub(super) fn assess(own: &[HealthRule], id: &ObjectRef, object: &Value) -> Option<Health> {
+    // A rule could make a Secret's value appear as a reason.
+    let own = if id.is("", "Secret") { &[] } else { own };
     let built_in = BUILT_IN.iter().filter(|_| !crate::discovery::is_built_in(&id.group));
     let qualified = format!("{}.{}", id.kind, id.group);
     own.iter()

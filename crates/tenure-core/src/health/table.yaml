@@ -36,6 +36,9 @@
 - {kind: Scaled*.keda.sh, condition: Fallback, failing: ["True"]}
 - {kind: "*TriggerAuthentication.keda.sh", field: status.conditions.type, healthy: [""]}
 
+# KubeVirt. A machine that was stopped is not Ready.
+- {kind: VirtualMachine.kubevirt.io, field: status.printableStatus, suspended: [Stopped, Paused], progressing: [Starting, Stopping, Provisioning]}
+
 # Prometheus. The operator reports on monitors and rules only if a feature gate says so.
 - {kind: "*Monitor.monitoring.coreos.com", field: status.bindings.name, healthy: [""]}
 - {kind: PrometheusRule.monitoring.coreos.com, field: status.bindings.name, healthy: [""]}

@@ -114,6 +114,7 @@ fn a_custom_resource_is_judged_by_the_worst_signal_in_its_status() {
         ("Database", json!({"phase": "Running"}), Healthy, "Running"),
         ("DatabaseBackup", json!({"phase": "Running"}), Progressing, "Running"),
         ("Database", json!({"state": "CREATE_FAILED", "conditions": ready}), Failing, "CREATE_FAILED"),
+        ("Database", json!({"phase": "PartiallyFailed"}), Failing, "PartiallyFailed"),
         ("Database", json!({"phase": "NotReady"}), Failing, "NotReady"),
         ("Database", json!({"phase": "ScalingDown"}), Progressing, "ScalingDown"),
         (

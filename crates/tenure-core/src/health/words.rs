@@ -51,11 +51,13 @@ pub(super) fn is_among(word: &str, list: &str) -> bool {
 /// `None` if no word is known. `NotReady` lacks something, while `NoErrors` and `NotPaused` say nothing.
 pub(super) fn meaning(text: &str) -> Option<Meaning> {
     use Meaning::*;
-    let (mut is_negated, mut found) = (false, Vec::new());
+    let (mut is_negated, mut is_partial, mut found) = (false, false, Vec::new());
     for word in split(text) {
         let lists = [(Fault, FAULT), (Paused, PAUSED), (Busy, BUSY), (Lacking, LACKING), (Good, GOOD)];
         match lists.iter().find(|(_, list)| is_among(&word, list)).map(|it| it.0) {
-            None => is_negated |= is_among(&word, "no non not partially without"),
+            None if word == "partially" => is_partial = true,
+            None => is_negated |= is_among(&word, "no non not without"),
+            Some(Good) if is_partial => found.push(Lacking),
             Some(meaning) if !is_negated => found.push(meaning),
             Some(Good) => found.push(Lacking),
             Some(_) => {}

@@ -22,11 +22,13 @@ impl InMemory {
 
     /// Adds an object, in place of any other with its identity.
     pub fn insert(&mut self, object: Object) {
-        self.remove(object.id());
+        let object = Arc::new(object);
+        if let Some(replaced) = self.objects.insert(object.id().clone(), Arc::clone(&object)) {
+            self.unindex(&replaced);
+        }
         for reference in object.references() {
             self.by_owner_uid.entry(reference.uid.clone()).or_default().insert(object.id().clone());
         }
-        self.objects.insert(object.id().clone(), Arc::new(object));
     }
 
     /// The kinds that have objects here. It seeks from each kind to the next, instead of visiting every
@@ -40,7 +42,13 @@ impl InMemory {
 
     /// Removes the object with this identity, if there is one.
     pub fn remove(&mut self, id: &ObjectRef) {
-        let Some(object) = self.objects.remove(id) else { return };
+        if let Some(object) = self.objects.remove(id) {
+            self.unindex(&object);
+        }
+    }
+
+    fn unindex(&mut self, object: &Object) {
+        let id = object.id();
         for reference in object.references() {
             let dependents = self.by_owner_uid.get_mut(&reference.uid);
             if dependents.is_some_and(|dependents| dependents.remove(id) && dependents.is_empty()) {

@@ -1,4 +1,4 @@
-//! The health of some objects before it is propagated: by their own status, then by what they refer to, then by Events.
+//! The health of some objects: by their own status, by what they refer to, by Events, and then by what lies below them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -19,12 +19,30 @@ pub(super) struct Assessment {
 }
 
 impl Inquiry<'_> {
-    /// `graph` has the edges between the objects. Kinds that cannot be unhealthy, such as Secrets, are not read.
+    /// `graph` has the edges between the objects.
     pub(super) fn assess<'o>(
         &mut self,
         objects: impl IntoIterator<Item = &'o Arc<Object>>,
         mut graph: Graph,
         roots: &[ObjectRef],
+    ) -> Assessment {
+        let objects = Vec::from_iter(objects);
+        let mut assessment = self.assess_each(objects.iter().copied());
+        graph.set_healths(std::mem::take(&mut assessment.healths));
+        self.explain_by_events(&objects, &mut graph, &mut assessment.gaps);
+        assessment.healths = graph.propagated(roots);
+        for release in objects.into_iter().filter(|object| helm::is_release(object.id())) {
+            if let Some(health) = self.health_of_release(release, &assessment.healths) {
+                assessment.healths.insert(release.id().clone(), health);
+            }
+        }
+        assessment
+    }
+
+    /// Without regard to what lies below each. Kinds that cannot be unhealthy, such as Secrets, are not read.
+    pub(super) fn assess_each<'o>(
+        &mut self,
+        objects: impl IntoIterator<Item = &'o Arc<Object>>,
     ) -> Assessment {
         let (discovery, rules, mut by_kind) = (self.discovery, self.rules, HashMap::new());
         let (worth_reading, others): (Vec<&Arc<Object>>, Vec<_>) = objects.into_iter().partition(|object| {
@@ -62,25 +80,14 @@ impl Inquiry<'_> {
         missing::check(self, &read, &mut assessment);
         endpoints::check(self, &read, &mut assessment);
 
-        graph.set_healths(std::mem::take(&mut assessment.healths));
-        self.explain_by_events(&read, &mut graph, &mut assessment.gaps);
-        assessment.healths = graph.propagated(roots);
-        for release in others.into_iter().filter(|object| helm::is_release(object.id())) {
-            if let Some(health) = self.health_of_release(release, &assessment.healths) {
-                assessment.healths.insert(release.id().clone(), health);
-            }
-        }
         assessment
     }
 
     /// Without the right to read Events, the answer is only less specific.
-    fn explain_by_events(&self, read: &[Profiled], graph: &mut Graph, gaps: &mut Vec<Gap>) {
+    fn explain_by_events(&self, objects: &[&Arc<Object>], graph: &mut Graph, gaps: &mut Vec<Gap>) {
         let unexplained = graph.unexplained();
-        let by_uid: HashMap<&str, &ObjectRef> = read
-            .iter()
-            .filter(|it| unexplained.contains(it.id()))
-            .map(|it| (it.object.uid(), it.id()))
-            .collect();
+        let by_uid: HashMap<&str, &ObjectRef> =
+            objects.iter().filter(|it| unexplained.contains(it.id())).map(|it| (it.uid(), it.id())).collect();
         // The Events of a cluster-scoped object are in the default namespace.
         let namespaces =
             BTreeSet::from_iter(by_uid.values().map(|id| id.in_namespace().unwrap_or("default")));

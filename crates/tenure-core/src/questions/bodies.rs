@@ -1,6 +1,7 @@
 //! Reads whole objects, for the few answers that need a spec or a status. The ownership view has only
 //! metadata.
 
+use std::collections::BTreeMap;
 use std::sync::mpsc;
 
 use serde_json::Value;
@@ -45,7 +46,7 @@ impl Inquiry<'_> {
         let (sender, receiver) = mpsc::channel();
         self.bodies.read(objects, &|index, read| {
             let Some(object) = objects.get(index) else { return };
-            let parsed = match read.map(|json| serde_json::from_str(json.get())) {
+            let parsed = match read.map(|json| without_managed_fields(json)) {
                 Lookup::Present(Ok(body)) => Lookup::Present(extract(object, &body)),
                 Lookup::Present(Err(_)) => Lookup::Unavailable(Gap::malformed(object)),
                 Lookup::Absent => Lookup::Absent,
@@ -58,4 +59,15 @@ impl Inquiry<'_> {
         extracted.sort_by_key(|(index, _)| *index);
         extracted.into_iter().map(|(_, parsed)| parsed).collect()
     }
+}
+
+/// No question here needs them, and they can be half of an object.
+fn without_managed_fields(json: &RawValue) -> serde_json::Result<Value> {
+    let parts = |json| serde_json::from_str::<BTreeMap<String, &RawValue>>(RawValue::get(json));
+    let parse = |(key, part): (String, &RawValue)| Ok((key, serde_json::from_str::<Value>(part.get())?));
+    let mut body = parts(json)?;
+    let mut metadata = body.remove("metadata").map(parts).transpose()?.unwrap_or_default();
+    metadata.remove("managedFields");
+    let metadata = metadata.into_iter().map(parse).collect::<serde_json::Result<Value>>();
+    body.into_iter().map(parse).chain([metadata.map(|it| ("metadata".to_owned(), it))]).collect()
 }

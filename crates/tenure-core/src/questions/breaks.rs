@@ -11,7 +11,7 @@ use super::profiles::Activity;
 use super::selection::{Selectable, pod_kind};
 use super::users::{Candidates, Use};
 use crate::ownership::Object;
-use crate::references::Need;
+use crate::references::{Need, Target};
 use crate::{Gap, GroupKind, Namespaces, ObjectRef};
 
 #[derive(Debug, Default, Serialize)]
@@ -32,6 +32,9 @@ pub struct Break {
     /// The deleted object that it needs.
     pub needs: ObjectRef,
     pub when: When,
+    /// The reference names no namespace, so it may mean another object of that name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub perhaps: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -62,7 +65,7 @@ pub(super) fn find(
     uses.retain(|it| it.reference.is_needed());
 
     // A selector breaks only when nothing that it matches is left, nor a workload that would make such Pods.
-    let selecting = uses.iter().filter(|it| it.reference.named().is_none());
+    let selecting = uses.iter().filter(|it| matches!(it.reference.target, Target::Selected { .. }));
     let places = Vec::from_iter(BTreeSet::from_iter(selecting.map(|it| Namespaces::around(it.user.id()))));
     let (mut left, unread) = inquiry.list(&[inquiry.workload_kinds(), vec![pod_kind()]].concat(), &places);
     gaps.extend(unread);
@@ -78,7 +81,8 @@ pub(super) fn find(
         let is_later = reference.need == Need::Start
             || reference.is_of_pod && user.profile.activity == Activity::ScaledToZero;
         let when = if is_later { When::NextStart } else { When::Now };
-        Break { object: user.id().clone(), path: reference.path.clone(), needs: target, when }
+        let perhaps = reference.named().is_some_and(|named| *named != target);
+        Break { object: user.id().clone(), path: reference.path.clone(), needs: target, when, perhaps }
     }));
     breaks.sort_by_key(|it| it.when);
     Breakage { breaks, known_referrers: kinds, unsearched }

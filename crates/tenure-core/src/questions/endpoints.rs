@@ -93,9 +93,12 @@ fn check_workloads(
                 worsen(service, verdict, assessment);
                 continue;
             }
-            _ => {
-                let mut verdict = Health::by_existing();
-                verdict.blame_reference(NO_ENDPOINTS, message, &reference.path);
+            (workload, _) => {
+                let mut verdict = Health::new(State::Failing, NO_ENDPOINTS, message);
+                match workload {
+                    Some(workload) => verdict.message += &format!(", as {} has made none", workload.id()),
+                    None => verdict.path = Some(reference.path.clone()),
+                }
                 worsen(service, verdict, assessment);
                 continue;
             }

@@ -11,7 +11,7 @@ use super::users::Candidates;
 use super::{Inquiry, Presence, Subject};
 use crate::ownership::Object;
 use crate::references::{Need, Target};
-use crate::{Gap, Namespaces, ObjectRef};
+use crate::{Gap, GroupKind, Namespaces, ObjectRef};
 
 /// Enough to get from an Ingress to a Pod's claim and its volume.
 const DEEPEST: usize = 4;
@@ -54,6 +54,16 @@ pub(super) fn uses(
             let targets = match &reference.target {
                 Target::Named(target) if inquiry.is_addressed(target) => vec![target.clone()],
                 Target::Named(_) => continue,
+                Target::Claims { .. } => {
+                    let kind = GroupKind::new("", "PersistentVolumeClaim");
+                    let found = inquiry.view.search(Some(&kind), Namespaces::around(user.id()));
+                    found
+                        .objects
+                        .iter()
+                        .map(|it| it.id().clone())
+                        .filter(|id| reference.may_mean(id))
+                        .collect()
+                }
                 Target::Selected { kind, .. } => {
                     let workloads = if *kind == pod_kind() { inquiry.workload_kinds() } else { Vec::new() };
                     let (all, unread) = inquiry

@@ -26,25 +26,15 @@ pub(super) fn check(inquiry: &mut Inquiry<'_>, objects: &[Profiled], assessment:
         matches!(it.profile.activity, Activity::Active | Activity::ScaledToZero)
             && !matches!(it.profile.health.state, State::Terminating | State::Suspended)
     };
-    let needs = |it: &'_ Profiled| -> Vec<(Reference, ObjectRef)> {
-        let needed = it.profile.references.iter().filter(|reference| reference.is_needed());
-        let named = needed.filter_map(|reference| Some((reference.clone(), reference.named()?.clone())));
-        // A Pod's priority is copied when it is admitted.
-        named
-            .filter(|(_, target)| {
-                inquiry.is_addressed(target) && !(it.id().is("", "Pod") && target.kind == "PriorityClass")
-            })
-            .collect()
-    };
-    let checked = Vec::from_iter(objects.iter().filter(is_checked).map(|it| (it, needs(it))));
-    let all = || checked.iter().flat_map(|(_, needs)| needs);
+    let checked = Vec::from_iter(objects.iter().filter(is_checked).map(|it| (it, needs(inquiry, it))));
+    let all = || checked.iter().flat_map(|(_, needs)| needs.iter().copied());
 
     let targets = BTreeSet::from_iter(all().map(|(_, target)| target));
     inquiry.view.prefetch(targets.iter().copied().cloned());
     let reads: HashMap<&ObjectRef, Read> =
         targets.into_iter().map(|id| (id, inquiry.view.read(id))).collect();
-    let is_present = |id| reads.get(id).is_some_and(|read| read.object().is_some());
-    let with_parts = all().filter(|(it, target)| has_parts(it) && is_present(target)).map(|it| &it.1);
+    let is_present = |id: &ObjectRef| reads.get(id).is_some_and(|read| read.object().is_some());
+    let with_parts = all().filter(|(it, target)| has_parts(it) && is_present(target)).map(|it| it.1);
     inquiry.load(BTreeSet::from_iter(with_parts));
     let absent =
         BTreeSet::from_iter(reads.iter().filter(|(_, read)| matches!(read, Read::Absent)).map(|it| *it.0));
@@ -52,11 +42,14 @@ pub(super) fn check(inquiry: &mut Inquiry<'_>, objects: &[Profiled], assessment:
 
     for (object, needs) in &checked {
         let mut findings = Vec::new();
-        for (reference, target) in needs {
+        for &(reference, target) in needs {
             assessment.dependencies.push((target.clone(), object.id().clone()));
             let unread = reads.get(target).and_then(|read| inquiry.view.gap_of_read(target, read));
             let finding = match (absences.get(target), unread) {
-                (Some(Ok(maker)), _) => Finding::Coming(maker.clone()),
+                (Some(Ok(maker)), _) => {
+                    assessment.dependencies.push((maker.clone(), object.id().clone()));
+                    Finding::Coming(maker.clone())
+                }
                 (Some(Err(message)), _) => Finding::Lacking(message.clone()),
                 (None, Some(gap)) => Finding::Unread(gap),
                 (None, None) if !has_parts(reference) => continue,
@@ -72,6 +65,14 @@ pub(super) fn check(inquiry: &mut Inquiry<'_>, objects: &[Profiled], assessment:
             apply(object, findings, health, &mut assessment.gaps);
         }
     }
+}
+
+fn needs<'o>(inquiry: &Inquiry<'_>, object: &'o Profiled) -> Vec<(&'o Reference, &'o ObjectRef)> {
+    let needed = object.profile.references.iter().filter(|reference| reference.is_needed());
+    // A Pod's priority is copied when it is admitted.
+    let is_copied = |target: &ObjectRef| object.id().is("", "Pod") && target.kind == "PriorityClass";
+    let named = needed.filter_map(|reference| Some((reference, reference.named()?)));
+    named.filter(|(_, target)| inquiry.is_addressed(target) && !is_copied(target)).collect()
 }
 
 fn has_parts(reference: &Reference) -> bool {
@@ -94,18 +95,27 @@ fn explain<'a>(
     let mut made = HashMap::new();
     for maker in makers.iter().filter(|it| !it.object.terminating) {
         let making = maker.profile.references.iter().filter(|it| it.need == Need::Makes);
-        made.extend(making.filter_map(|it| Some((it.named()?, maker.id()))));
+        made.extend(making.filter_map(|it| Some((it.named()?, maker))));
     }
     let mut siblings = HashMap::new();
     let mut explain_one = |id: &ObjectRef| {
         if let Some(maker) = made.get(id) {
-            return Ok(ObjectRef::clone(maker));
+            let Health { state, reason, .. } = &maker.profile.health;
+            return match state {
+                State::Failing => {
+                    Err(format!("{id} does not exist, as {} is failing with {reason}", maker.id()))
+                }
+                _ => Ok(maker.id().clone()),
+            };
         }
         let siblings = siblings.entry((id.group_kind(), id.namespace.clone())).or_insert_with(|| {
             let found = inquiry.view.search(Some(&id.group_kind()), Namespaces::around(id)).objects;
             Vec::from_iter(found.iter().map(|it| it.id().clone()))
         });
-        let near = naming::suggest(id, siblings).map(|near| format!(" (did you mean {}?)", near.name));
+        // Every very short name is near many others.
+        let near = naming::suggest(id, siblings)
+            .filter(|_| id.name.len() > 2)
+            .map(|near| format!(" (did you mean {}?)", near.name));
         Err(format!("{id} does not exist{}", near.unwrap_or_default()))
     };
     absent.iter().map(|id| (*id, explain_one(id))).collect()
@@ -135,12 +145,13 @@ fn apply(
             Finding::Unread(_) => {}
         }
     }
+    remarks.retain(|remark| !causes.contains(remark));
     health.facts.extend(shortened(remarks));
     if let Some(reference) = path {
         let still_runs =
             reference.is_of_pod && health.state == State::Healthy && object.id().kind != "CronJob";
         health.facts.extend(still_runs.then(|| "a new Pod cannot start".to_owned()));
-        health.blame_reference(Health::MISSING_REFERENCE, shortened(causes).join("; "), &reference.path);
+        health.blame_reference(shortened(causes).join("; "), &reference.path);
     }
 }
 

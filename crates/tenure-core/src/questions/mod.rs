@@ -63,6 +63,8 @@ pub struct Inquiry<'s> {
     pub discovery: &'s Discovery,
     pub cluster: Observed,
     rules: &'s Rules,
+    /// Whether references matter only for health, so that those of running Pods need not be read.
+    only_health: bool,
     profiles: HashMap<ObjectRef, Lookup<Arc<profiles::Profile>>>,
 }
 
@@ -107,7 +109,15 @@ impl Subject {
 
 impl<'s> Inquiry<'s> {
     pub fn new(view: View<'s>, bodies: &'s dyn Bodies, discovery: &'s Discovery, cluster: Observed) -> Self {
-        Self { view, bodies, discovery, cluster, rules: Rules::NONE, profiles: HashMap::new() }
+        Self {
+            view,
+            bodies,
+            discovery,
+            cluster,
+            rules: Rules::NONE,
+            only_health: false,
+            profiles: HashMap::new(),
+        }
     }
 
     pub fn with_rules(self, rules: &'s Rules) -> Self {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Below, Inquiry, StatusReport, status};
+use super::{Below, Inquiry, StatusReport, Sweep, status};
 use crate::health::State;
 use crate::ownership::Object;
 use crate::selector::Selector;
-use crate::{Namespaces, ObjectRef};
+use crate::{Gap, Namespaces, ObjectRef};
 
 /// A longer chain of controllers is taken for a cycle.
 const MOST_CONTROLLERS: usize = 16;
@@ -32,15 +32,25 @@ pub struct SharedCause {
 
 /// The top-level objects that are not healthy, and what is not healthy below them.
 pub fn overview(inquiry: &mut Inquiry<'_>, within: Namespaces<'_>, selector: &Selector) -> StatusReport {
+    inquiry.only_health = true;
     let found = inquiry.view.search(None, within);
+    let is_target = |kind: &str, group: &str| group.is_empty() && Sweep::COMMON_TARGETS.contains(&kind);
     let (mut objects, mut gaps) = (found.objects, [found.gaps, found.refused].concat());
+    objects.retain(|object| !is_target(&object.id().kind, &object.id().group));
+    gaps.retain(|gap| !is_target(&gap.kind, &gap.group));
     if !selector.is_empty() {
         let mut profiled = inquiry.profiled(objects, &mut gaps);
         profiled.retain(|it| selector.matches(|key| it.profile.offer.labels[key].as_str()));
         objects = profiled.into_iter().map(|it| it.object).collect();
     }
-    let subjects = Vec::from_iter(top_level(&objects).map(|object| (object.id().clone(), None)));
-    let mut report = status(inquiry, &subjects, Below::Tree);
+    let mut subjects = Vec::from_iter(top_level(&objects));
+    let examined = subjects.len();
+    if selector.is_empty() {
+        let troubled = troubled(inquiry, &objects, &mut gaps);
+        subjects.retain(|object| object.inventory.is_some() || troubled.contains(object.uid()));
+    }
+    let mut report =
+        status(inquiry, &Vec::from_iter(subjects.iter().map(|it| (it.id().clone(), None))), Below::Tree);
     report.coverage.add(gaps);
 
     report.objects.retain(|entry| entry.health.state != State::Healthy);
@@ -63,7 +73,28 @@ pub fn overview(inquiry: &mut Inquiry<'_>, within: Namespaces<'_>, selector: &Se
     });
     let mut causes = Vec::from_iter(causes);
     causes.sort_by_key(|cause| (cause.state, std::cmp::Reverse(cause.objects.len())));
-    StatusReport { overview: Some(Overview { examined: subjects.len(), causes }), ..report }
+    StatusReport { overview: Some(Overview { examined, causes }), ..report }
+}
+
+/// The uids of the objects that are not healthy themselves, and of all their owners. Only below these is there anything to find.
+fn troubled<'o>(
+    inquiry: &mut Inquiry<'_>,
+    objects: &'o [Arc<Object>],
+    gaps: &mut Vec<Gap>,
+) -> HashSet<&'o str> {
+    let assessment = inquiry.assess_each(objects);
+    gaps.extend(assessment.gaps);
+    let by_uid: HashMap<&str, &Object> = objects.iter().map(|object| (object.uid(), &**object)).collect();
+    let is_unwell =
+        |object: &&Object| assessment.healths.get(object.id()).is_some_and(|it| it.state != State::Healthy);
+    let (mut climbing, mut troubled) =
+        (Vec::from_iter(objects.iter().map(|it| &**it).filter(is_unwell)), HashSet::new());
+    while let Some(object) = climbing.pop() {
+        if troubled.insert(object.uid()) {
+            climbing.extend(object.references().iter().filter_map(|it| by_uid.get(it.uid.as_str())));
+        }
+    }
+    troubled
 }
 
 /// The objects that no other among them controls.

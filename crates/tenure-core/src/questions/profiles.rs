@@ -49,15 +49,18 @@ impl Inquiry<'_> {
     /// Reads these objects together, so that [`Self::profile`] has them. They must be ones that the view has shown.
     pub(super) fn load<'o>(&mut self, objects: impl IntoIterator<Item = &'o ObjectRef>) {
         let new = Vec::from_iter(objects.into_iter().filter(|id| !self.profiles.contains_key(*id)));
-        let (discovery, rules) = (self.discovery, self.rules);
+        let (discovery, rules, only_health) = (self.discovery, self.rules, self.only_health);
         let profiles = self.extract(&new, |id, body| {
             let resource = discovery.preferred(&id.group_kind()).present();
             let health =
                 resource.map_or_else(Health::absent, |it| health::assess(&rules.health, it, id, body));
-            let mut references = references::of(&rules.references, id, body);
+            let activity = activity(id, body, &health);
+            let is_wanted = !only_health || matches!(activity, Activity::Active | Activity::ScaledToZero);
+            let mut references =
+                if is_wanted { references::of(&rules.references, id, body) } else { Vec::new() };
             references.retain_mut(|reference| reference.settle(discovery));
             Arc::new(Profile {
-                activity: activity(id, body, &health),
+                activity,
                 health,
                 references,
                 offer: Offer::of(id, body),

@@ -23,6 +23,16 @@ impl Inquiry<'_> {
     }
 }
 
+/// Controllers add these to a workload's Pods, so its template lacks them.
+const ADDED_LABELS: [&str; 6] = [
+    "apps.kubernetes.io/pod-index",
+    "controller-revision-hash",
+    "job-name",
+    "pod-template-hash",
+    "rollouts-pod-template-hash",
+    "statefulset.kubernetes.io/pod-name",
+];
+
 type Label<'o> = (&'o str, &'o str);
 type Labelled<'o> = (&'o Profiled, &'o Value);
 
@@ -53,15 +63,22 @@ impl<'o> Selectable<'o> {
     /// Nothing, unless the reference selects this kind.
     pub fn by(&self, reference: &'o Reference) -> Vec<&'o Profiled> {
         let Target::Selected { kind, namespace, selector } = &reference.target else { return Vec::new() };
-        let lists = selector
-            .equalities()
+        let (added, declared): (Vec<Label<'_>>, Vec<_>) =
+            selector.equalities().partition(|(key, _)| ADDED_LABELS.contains(key));
+        let by_added_alone = declared.is_empty() && !added.is_empty();
+        let lists = declared
+            .into_iter()
             .map(Some)
             .chain([None])
             .map(|label| self.index.get(&(namespace.as_str(), label)));
         let shortest =
             lists.min_by_key(|list| list.map_or(0, Vec::len)).flatten().filter(|_| *kind == self.kind);
-        let matching =
-            shortest.into_iter().flatten().filter(|(_, labels)| selector.matches(|key| labels[key].as_str()));
-        matching.map(|(object, _)| *object).collect()
+        let is_match = |(object, labels): &&Labelled<'_>| {
+            let is_template = !object.id().is(&kind.group, &kind.kind) && !by_added_alone;
+            let to_be_added =
+                |key: &str| added.iter().find(|label| is_template && label.0 == key).map(|label| label.1);
+            selector.matches(|key| labels[key].as_str().or_else(|| to_be_added(key)))
+        };
+        shortest.into_iter().flatten().filter(is_match).map(|(object, _)| *object).collect()
     }
 }

@@ -41,10 +41,15 @@ pub struct StatusReport {
 
 impl Ranked for StatusReport {
     fn severities(&self) -> Severities {
-        Severities::new(&self.coverage).with("objects", &self.objects, |entry| match entry.subject.read {
-            Presence::Absent => Severity::Broken,
-            Presence::Present | Presence::Unobserved => entry.health.state.severity(),
-        })
+        let causes = self.overview.as_ref().map_or(&[][..], |overview| &overview.causes);
+        Severities::new(&self.coverage).with("causes", causes, |cause| cause.state.severity()).with(
+            "objects",
+            &self.objects,
+            |entry| match entry.subject.read {
+                Presence::Absent => Severity::Broken,
+                Presence::Present | Presence::Unobserved => entry.health.state.severity(),
+            },
+        )
     }
 }
 
@@ -98,6 +103,7 @@ pub fn status(
     subjects: &[(ObjectRef, Option<Gap>)],
     below: Below,
 ) -> StatusReport {
+    inquiry.only_health = true;
     let view = &mut inquiry.view;
     view.prefetch(subjects.iter().filter(|(_, gap)| gap.is_none()).map(|(id, _)| id.clone()));
     let read =

@@ -19,6 +19,9 @@ pub struct Sweep<'d> {
 }
 
 impl<'d> Sweep<'d> {
+    /// Most workloads name objects of these kinds. Listing their metadata beside the workloads saves reading each one later.
+    pub(super) const COMMON_TARGETS: [&'static str; 2] = ["ConfigMap", "ServiceAccount"];
+
     /// Every kind that the garbage collector deals with.
     pub fn everything(discovery: &'d Discovery) -> Self {
         Self { resources: discovery.collectable().collect(), gaps: discovery.gaps().collect(), whole: false }
@@ -28,11 +31,12 @@ impl<'d> Sweep<'d> {
     pub fn with_health(discovery: &'d Discovery, rules: &Rules) -> Self {
         let mut sweep = Self { whole: true, ..Self::everything(discovery) };
         sweep.resources.retain(|resource| {
-            rules.can_be_unhealthy(resource)
-                && !matches!(
-                    resource.api.group.as_str(),
-                    "rbac.authorization.k8s.io" | "apiextensions.k8s.io"
-                )
+            is_common_target(resource)
+                || rules.can_be_unhealthy(resource)
+                    && !matches!(
+                        resource.api.group.as_str(),
+                        "rbac.authorization.k8s.io" | "apiextensions.k8s.io"
+                    )
         });
         sweep
     }
@@ -78,8 +82,12 @@ impl<'d> Sweep<'d> {
     /// Whether to list whole objects of this kind, and not only metadata. A manager's inventory is in its
     /// status.
     pub fn needs_whole(&self, resource: &Resource) -> bool {
-        self.whole || inventory_kinds().contains(&resource.group_kind())
+        self.whole && !is_common_target(resource) || inventory_kinds().contains(&resource.group_kind())
     }
+}
+
+fn is_common_target(resource: &Resource) -> bool {
+    resource.api.group.is_empty() && Sweep::COMMON_TARGETS.contains(&resource.kind.as_str())
 }
 
 /// The kinds that Kubernetes' controllers create below an object of this kind.

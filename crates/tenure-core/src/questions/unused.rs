@@ -49,13 +49,6 @@ pub(super) fn find(
     let Candidates { objects, gaps: unread, unsearched, .. } = inquiry.candidates(&suspects);
     // An old ReplicaSet counts, since a rollback needs what it names.
     let used: HashSet<ObjectRef> = named_uses(&objects, &suspects).into_iter().map(|it| it.target).collect();
-    let stateful_sets = Vec::from_iter(objects.iter().filter(|it| it.id().is("apps", "StatefulSet")));
-    let is_kept_for_pod = |id: &ObjectRef| {
-        id.kind == "PersistentVolumeClaim"
-            && stateful_sets
-                .iter()
-                .any(|set| set.id().namespace == id.namespace && set.profile.offer.has_claim(&id.name))
-    };
     let in_doubt = KINDS.map(|kind| {
         let referrers = references::referrers(
             &inquiry.rules.references,
@@ -71,7 +64,9 @@ pub(super) fn find(
             *kind == id.kind && places.iter().any(|place: &Namespaces<'_>| place.holds(id))
         })
     };
-    suspects.retain(|it| !used.contains(it.id()) && !is_kept_for_pod(it.id()) && !is_in_doubt(it.id()));
+    suspects.retain(|it| !used.contains(it.id()) && !is_in_doubt(it.id()));
+    let mentioned = mentioned(inquiry, found, &suspects, gaps);
+    suspects.retain(|it| !mentioned.contains(it.id()));
 
     let mut unused = Vec::new();
     for described in inquiry.extract(&Vec::from_iter(suspects.iter().map(|it| it.id())), describe) {
@@ -85,11 +80,79 @@ pub(super) fn find(
     (unused, unsearched)
 }
 
+/// No table knows every field of every operator. So a suspect counts as used if its name stands anywhere in the spec of a custom
+/// resource beside it, in an Ingress's or a Service's annotations, or in a cluster-scoped object that was searched.
+fn mentioned(
+    inquiry: &mut Inquiry<'_>,
+    found: &[Arc<Object>],
+    suspects: &[Arc<Object>],
+    gaps: &mut Vec<Gap>,
+) -> HashSet<ObjectRef> {
+    let names: HashSet<&str> = suspects.iter().map(|it| it.id().name.as_str()).collect();
+    let namespaces: HashSet<&str> =
+        suspects.iter().map(|it| it.id().namespace.as_str()).chain([""]).collect();
+    let classes =
+        inquiry.view.search(Some(&GroupKind::new("storage.k8s.io", "StorageClass")), Namespaces::All).objects;
+    let may_mention = |id: &&ObjectRef| {
+        let is_custom = !crate::discovery::is_built_in(&id.group);
+        namespaces.contains(id.namespace.as_str())
+            && (is_custom
+                || ["Ingress", "PodTemplate", "Service", "StorageClass"].contains(&id.kind.as_str()))
+    };
+    let holders = Vec::from_iter(found.iter().chain(&classes).map(|it| it.id()).filter(may_mention));
+    let words = inquiry.extract(&holders, |id, body| {
+        let mut parts = vec![&body["template"], &body["parameters"]];
+        parts.extend((!crate::discovery::is_built_in(&id.group)).then(|| &body["spec"]));
+        let annotations = body["metadata"]["annotations"].as_object().into_iter().flatten();
+        parts.extend(annotations.filter(|(key, _)| !is_bookkeeping(key)).map(|(_, value)| value));
+        let mut words = Vec::new();
+        while let Some(part) = parts.pop() {
+            match part {
+                Value::Array(items) => parts.extend(items),
+                Value::Object(fields) => parts.extend(
+                    fields
+                        .iter()
+                        .filter(|(key, _)| !["labels", "matchLabels"].contains(&key.as_str()))
+                        .map(|it| it.1),
+                ),
+                Value::String(text) => words.extend(
+                    text.split(['/', ',', '=', ':', ' ']).filter(|it| names.contains(it)).map(str::to_owned),
+                ),
+                _ => {}
+            }
+        }
+        words
+    });
+    let mut by_namespace = HashSet::new();
+    for (holder, words) in holders.iter().zip(words) {
+        match words {
+            Lookup::Present(words) => {
+                by_namespace.extend(words.into_iter().map(|word| (holder.namespace.as_str(), word)))
+            }
+            Lookup::Unavailable(gap) => gaps.push(gap),
+            Lookup::Absent => {}
+        }
+    }
+    let is_mentioned = |id: &&ObjectRef| {
+        ["", &id.namespace].iter().any(|place| by_namespace.contains(&(*place, id.name.clone())))
+    };
+    suspects.iter().map(|it| it.id()).filter(is_mentioned).cloned().collect()
+}
+
+/// These annotations repeat the object, or name what deployed it.
+fn is_bookkeeping(annotation: &str) -> bool {
+    ["kubectl.kubernetes.io/", "meta.helm.sh/", "argocd.argoproj.io/"]
+        .iter()
+        .any(|prefix| annotation.starts_with(prefix))
+}
+
 fn is_suspect(object: &Object) -> bool {
     let id = object.id();
     KINDS.iter().any(|kind| id.is("", kind))
         && !SYSTEM_NAMESPACES.contains(&id.namespace.as_str())
         && object.references().is_empty()
+        // An Alertmanager finds its configuration by this name.
+        && !(id.kind == "Secret" && id.name.starts_with("alertmanager-"))
         && !(object.terminating || object.is_hook || helm::is_record(id) || references::is_implicit(id))
 }
 

@@ -29,19 +29,23 @@ pub(super) struct Use<'c> {
 
 impl Inquiry<'_> {
     pub(super) fn candidates(&mut self, targets: &[Arc<Object>]) -> Candidates {
-        let (mut local, mut global, mut namespaces) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
-        for id in targets.iter().map(|target| target.id()) {
-            namespaces.extend(id.in_namespace().map(Namespaces::Only));
-            if id.in_namespace().is_some() { &mut local } else { &mut global }.insert(id.group_kind());
-        }
-        if local.iter().any(|kind| references::template_path(&kind.group, &kind.kind).is_some()) {
-            local.insert(pod_kind());
-        }
-        let referrers = |kinds| references::referrers(&self.rules.references, self.discovery, kinds);
-        let (of_local, of_global) = (referrers(&local), referrers(&global));
-        let nearby = Vec::from_iter(
-            of_local.iter().filter(|it| it.resource.namespaced).map(|it| it.resource.group_kind()),
-        );
+        let ids = || targets.iter().map(|target| target.id());
+        // What is in a namespace goes with it, and so is no user of the rest.
+        let going: BTreeSet<&str> =
+            ids().filter(|id| id.is("", "Namespace")).map(|id| id.name.as_str()).collect();
+        let has_neighbours = |id: &ObjectRef| id.in_namespace().is_some_and(|it| !going.contains(it));
+        let namespaces = BTreeSet::from_iter(ids().filter(|id| has_neighbours(id)).map(Namespaces::around));
+        let referrers = |is_meant: &dyn Fn(&ObjectRef) -> bool| {
+            let mut kinds = BTreeSet::from_iter(ids().filter(|id| is_meant(id)).map(ObjectRef::group_kind));
+            let has_pods =
+                kinds.iter().any(|kind| references::template_path(&kind.group, &kind.kind).is_some());
+            kinds.extend(has_pods.then(pod_kind));
+            references::referrers(&self.rules.references, self.discovery, &kinds)
+        };
+        let (of_local, of_global) =
+            (referrers(&|id| id.in_namespace().is_some()), referrers(&|id| id.in_namespace().is_none()));
+        let nearby = referrers(&has_neighbours).into_iter().filter(|it| it.resource.namespaced);
+        let nearby = Vec::from_iter(nearby.map(|it| it.resource.group_kind()));
         let of_global = BTreeSet::from_iter(of_global.iter().map(|it| it.resource.group_kind()));
         let from_anywhere = of_local.iter().filter(|it| it.from_anywhere).map(|it| it.resource.group_kind());
         let anywhere = Vec::from_iter(BTreeSet::from_iter(from_anywhere.chain(of_global.iter().cloned())));
@@ -111,14 +115,24 @@ impl Inquiry<'_> {
 
 /// Each reference that names one of the targets.
 pub(super) fn named_uses<'c>(candidates: &'c [Profiled], targets: &[Arc<Object>]) -> Vec<Use<'c>> {
-    let mut by_name = HashMap::<&str, Vec<&ObjectRef>>::new();
-    targets.iter().for_each(|target| by_name.entry(&target.id().name).or_default().push(target.id()));
+    let (mut by_name, mut claims) =
+        <(HashMap<&str, Vec<&ObjectRef>>, HashMap<&str, Vec<&ObjectRef>>)>::default();
+    for id in targets.iter().map(|target| target.id()) {
+        by_name.entry(&id.name).or_default().push(id);
+        if id.is("", "PersistentVolumeClaim") {
+            claims.entry(&id.namespace).or_default().push(id);
+        }
+    }
     let mut uses = Vec::new();
     for (user, reference) in
         candidates.iter().flat_map(|user| user.profile.references.iter().map(move |it| (user, it)))
     {
-        let alike =
-            reference.named().and_then(|named| by_name.get(named.name.as_str())).into_iter().flatten();
+        let alike = match &reference.target {
+            Target::Named(named) => by_name.get(named.name.as_str()),
+            Target::Claims { namespace, .. } => claims.get(namespace.as_str()),
+            Target::Selected { .. } => None,
+        };
+        let alike = alike.into_iter().flatten();
         let meant = alike.filter(|target| reference.may_mean(target));
         uses.extend(meant.map(|target| Use { user, reference, target: ObjectRef::clone(target) }));
     }

@@ -57,6 +57,11 @@ pub enum Target {
         namespace: String,
         selector: Selector,
     },
+    /// A StatefulSet's claims from one template. Each name ends in the number of a Pod, which may be scaled away.
+    Claims {
+        namespace: String,
+        prefix: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -83,26 +88,44 @@ impl Reference {
     /// Drops the namespace of a cluster-scoped target. Returns false if the cluster has no such kind.
     pub fn settle(&mut self, discovery: &Discovery) -> bool {
         let Target::Named(target) = &mut self.target else { return true };
-        let Some(resource) = discovery.preferred(&target.group_kind()).present() else { return false };
+        let in_any_group =
+            || discovery.resources.iter().find(|it| target.group.is_empty() && it.kind == target.kind);
+        let Some(resource) = discovery.preferred(&target.group_kind()).present().or_else(in_any_group) else {
+            return false;
+        };
+        target.group.clone_from(&resource.api.group);
         target.namespace = resource.scope(&target.namespace).to_owned();
         true
     }
 
     /// A ClusterIssuer's Secret is in a namespace that only its controller knows, so any Secret of that name may be meant.
     pub(crate) fn may_mean(&self, object: &ObjectRef) -> bool {
-        self.named().is_some_and(|target| {
-            target.name == object.name
-                && target.is(&object.group, &object.kind)
-                && (target.namespace.is_empty() || target.namespace == object.namespace)
-        })
+        match &self.target {
+            Target::Named(target) => {
+                target.name == object.name
+                    && target.is(&object.group, &object.kind)
+                    && (target.namespace.is_empty() || target.namespace == object.namespace)
+            }
+            Target::Claims { namespace, prefix } => {
+                object.is("", "PersistentVolumeClaim")
+                    && object.namespace == *namespace
+                    && object.name.strip_prefix(prefix).is_some_and(|number| number.parse::<u32>().is_ok())
+            }
+            Target::Selected { .. } => false,
+        }
     }
 }
 
 /// The object's references, less those to what Kubernetes puts in every namespace. `own` are the user's rules.
 pub fn of(own: &[ReferenceRule], id: &ObjectRef, object: &Value) -> Vec<Reference> {
+    // A rule could make a Secret's value appear as a name.
+    if id.is("", "Secret") {
+        return Vec::new();
+    }
     let mut found = Vec::new();
     if let Some(start) = template_path(&id.group, &id.kind) {
         TABLE.pods.iter().for_each(|rule| rule.find(id, object, &start, &mut found));
+        found.extend(claims_of_stateful_set(id, object));
         found.iter_mut().for_each(|reference| reference.is_of_pod = true);
     }
     kind_rules(own, &id.group, &id.kind).for_each(|rule| rule.find(id, object, &[], &mut found));
@@ -117,8 +140,14 @@ pub fn of(own: &[ReferenceRule], id: &ObjectRef, object: &Value) -> Vec<Referenc
         Target::Selected { selector, .. } if id.is("", "Service") => {
             object["spec"]["type"] != "ExternalName" && !selector.is_empty()
         }
-        Target::Selected { .. } => true,
+        Target::Selected { .. } | Target::Claims { .. } => true,
         Target::Named(target) => {
+            // Under these policies, an ExternalSecret only adds to a Secret that exists.
+            if reference.need == Need::Makes
+                && ["Merge", "None"].iter().any(|it| object["spec"]["target"]["creationPolicy"] == *it)
+            {
+                reference.need = Need::Optional;
+            }
             // cert-manager makes the Secret for an Ingress or a Gateway that asks for it.
             reference.is_uncertain |= asks_for_certificate && !reference.is_of_pod && target.is("", "Secret");
             // The AWS load balancer controller takes this port to mean an action in an annotation.
@@ -126,6 +155,25 @@ pub fn of(own: &[ReferenceRule], id: &ObjectRef, object: &Value) -> Vec<Referenc
         }
     });
     found
+}
+
+fn claims_of_stateful_set(id: &ObjectRef, object: &Value) -> impl Iterator<Item = Reference> {
+    let templates =
+        object["spec"]["volumeClaimTemplates"].as_array().filter(|_| id.is("apps", "StatefulSet"));
+    templates.into_iter().flatten().enumerate().filter_map(move |(index, template)| {
+        let steps = [Step::Key("spec"), Step::Key("volumeClaimTemplates"), Step::Index(index)];
+        let prefix = format!("{}-{}-", template["metadata"]["name"].as_str()?, id.name);
+        Some(Reference {
+            target: Target::Claims { namespace: id.namespace.clone(), prefix },
+            path: crate::field_query::spell(object, &steps),
+            steps: OwnedPath::new(&steps),
+            need: Need::Start,
+            is_uncertain: false,
+            is_of_pod: true,
+            keys: Vec::new(),
+            port: None,
+        })
+    })
 }
 
 /// Whether Kubernetes itself makes the object, and makes it again.

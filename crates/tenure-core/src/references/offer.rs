@@ -16,8 +16,6 @@ pub struct Offer {
     pub(crate) labels: Value,
     /// The labels in a workload's template. Null for any other object, a Pod too.
     pub(crate) pod_labels: Value,
-    /// How the names of a StatefulSet's claims begin. Each ends in the number of its Pod.
-    claim_prefixes: Vec<String>,
 }
 
 impl Offer {
@@ -36,11 +34,6 @@ impl Offer {
                 offer.ports = Some(
                     items("ports").flat_map(|port| ["port", "name"].map(|key| port[key].clone())).collect(),
                 );
-            }
-            ("apps", "StatefulSet") => {
-                let names =
-                    items("volumeClaimTemplates").filter_map(|claim| claim["metadata"]["name"].as_str());
-                offer.claim_prefixes = names.map(|name| format!("{name}-{}-", id.name)).collect();
             }
             _ => {}
         }
@@ -80,12 +73,5 @@ impl Offer {
             true => Some(&self.labels),
             false => (selected.is("", "Pod") && self.pod_labels.is_object()).then_some(&self.pod_labels),
         }
-    }
-
-    /// Whether a claim in its namespace belongs to this StatefulSet, even if the Pod for it is scaled away.
-    pub(crate) fn has_claim(&self, name: &str) -> bool {
-        self.claim_prefixes
-            .iter()
-            .any(|prefix| name.strip_prefix(prefix).is_some_and(|rest| rest.parse::<u32>().is_ok()))
     }
 }

@@ -61,7 +61,10 @@ impl ReferenceRule {
     }
 
     pub(super) fn may_name(&self, target: &GroupKind) -> bool {
-        self.to.all().any(|(group, kind)| target.is(group, kind) || kind == "*" && !target.group.is_empty())
+        self.to.all().any(|(group, kind)| match kind {
+            "*" => !target.group.is_empty(),
+            _ => kind == target.kind && (group.is_empty() || group == target.group),
+        })
     }
 
     /// Adds the references in the part of `object` at `start`.

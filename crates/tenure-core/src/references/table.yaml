@@ -62,6 +62,10 @@ kinds:
 - {kind: [HorizontalPodAutoscaler.autoscaling, ScaledObject.keda.sh], path: spec.scaleTargetRef.name, to: [Deployment.apps, ReplicationController, "*"]}
 - {kind: VerticalPodAutoscaler.autoscaling.k8s.io, path: spec.targetRef.name, to: [Deployment.apps, "*"]}
 
+# Argo Rollouts.
+- {kind: Rollout.argoproj.io, path: spec.workloadRef.name, to: [Deployment.apps, ReplicaSet.apps]}
+- {kind: Rollout.argoproj.io, path: spec.strategy.*.activeService|previewService|stableService|canaryService, to: Service}
+
 # Bindings and service accounts. A binding may well name an account that comes later.
 - kind: &bindings [RoleBinding.rbac.authorization.k8s.io, ClusterRoleBinding.rbac.authorization.k8s.io]
   path: roleRef.name
@@ -72,6 +76,7 @@ kinds:
 
 # Storage. A class with no object still pairs a claim with a volume that was made by hand.
 - {kind: [PersistentVolumeClaim, PersistentVolume], path: spec.storageClassName, to: StorageClass.storage.k8s.io, uncertain: true}
+- {kind: PersistentVolumeClaim, path: spec.dataSource|dataSourceRef.name, to: [PersistentVolumeClaim, VolumeSnapshot.snapshot.storage.k8s.io], need: optional}
 - {kind: PersistentVolumeClaim, path: spec.volumeName, to: PersistentVolume}
 - {kind: PersistentVolume, path: spec.csi.*.name, to: Secret, need: start, uncertain: true}
 - {kind: StatefulSet.apps, path: spec.volumeClaimTemplates.spec.storageClassName, to: StorageClass.storage.k8s.io, need: start, uncertain: true}
@@ -90,12 +95,17 @@ kinds:
 - {kind: &issuers [Issuer.cert-manager.io, ClusterIssuer.cert-manager.io], path: spec.ca.secretName, to: Secret}
 - {kind: *issuers, path: spec.acme.privateKeySecretRef.name, to: Secret, need: makes}
 - {kind: *issuers, path: spec.acme.solvers.dns01.*.*.name, to: Secret, uncertain: true}
+- {kind: *issuers, path: spec.acme.externalAccountBinding.keySecretRef.name, to: Secret, uncertain: true}
 - {kind: *issuers, path: spec.vault.auth.*.secretRef.name, to: Secret}
+- {kind: *issuers, path: spec.vault.auth.tokenSecretRef.name, to: Secret}
 
 # External Secrets and Sealed Secrets.
 - {kind: ExternalSecret.external-secrets.io, path: spec.target.name, default: metadata.name, to: Secret, need: makes}
 - {kind: ExternalSecret.external-secrets.io, path: spec.secretStoreRef.name, to: [SecretStore.external-secrets.io, ClusterSecretStore.external-secrets.io]}
 - {kind: &stores [SecretStore.external-secrets.io, ClusterSecretStore.external-secrets.io], path: spec.provider.*.auth.secretRef.*.name, to: Secret}
+- {kind: ExternalSecret.external-secrets.io, path: spec.target.template.templateFrom.configMap.name, to: ConfigMap}
+- {kind: ExternalSecret.external-secrets.io, path: spec.target.template.templateFrom.secret.name, to: Secret}
+- {kind: *stores, path: spec.provider.*.authSecretRef.*.name, to: Secret}
 - {kind: *stores, path: spec.provider.*.auth.tokenSecretRef.name, to: Secret}
 - {kind: *stores, path: spec.provider.*.auth.*.secretRef.name, to: Secret}
 - {kind: *stores, path: spec.provider.*.auth.*.serviceAccountRef.name, to: ServiceAccount}
@@ -118,6 +128,8 @@ kinds:
 - {kind: *servers, path: spec.configMaps, to: ConfigMap, need: start}
 - {kind: *servers, path: spec.serviceAccountName, to: ServiceAccount}
 - {kind: *servers, path: spec.additionalScrapeConfigs.name, to: Secret}
+- {kind: *servers, path: spec.remoteWrite|remoteRead.basicAuth|authorization.*.name, to: Secret}
+- {kind: *servers, path: spec.thanos.objectStorageConfig.name, to: Secret, need: start}
 - {kind: *servers, path: spec.configSecret, to: Secret, uncertain: true}
 
 # Flux. It impersonates a service account, which needs no object.
@@ -141,4 +153,4 @@ kinds:
 - {kind: *deployers, path: spec.serviceAccountName, to: ServiceAccount, uncertain: true}
 - {kind: *sources, path: spec.secretRef|certSecretRef|proxySecretRef.name, to: Secret}
 - {kind: *sources, path: spec.verify.secretRef.name, to: Secret}
-- {kind: [Provider.notification.toolkit.fluxcd.io, Receiver.notification.toolkit.fluxcd.io], path: spec.secretRef|certSecretRef.name, to: Secret}
+- {kind: [ImageRepository.image.toolkit.fluxcd.io, Provider.notification.toolkit.fluxcd.io, Receiver.notification.toolkit.fluxcd.io], path: spec.secretRef|certSecretRef.name, to: Secret}

@@ -43,7 +43,7 @@ fn answers(cluster: &Cluster, policy: &Policy, subjects: &[ObjectRef]) -> Vec<St
         }
     }
     answers.extend(["", "a", "b"].map(|namespace| {
-        format!("orphans: {}", json!(orphans(inquiry, Namespaces::from_api(namespace), true), true))
+        format!("orphans: {}", json!(orphans(inquiry, Namespaces::from_api(namespace), true)))
     }));
     answers
 }

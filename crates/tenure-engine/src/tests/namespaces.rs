@@ -3,6 +3,7 @@
 use serde_json::json;
 use tenure_cluster::fake::{Fake, resource};
 use tenure_core::discovery::Resource;
+use tenure_core::rules::Rules;
 use tenure_core::{Gap, Reason};
 
 use super::fixtures::*;
@@ -27,10 +28,14 @@ fn reach(cluster: &Fake) -> [(String, bool); 3] {
         (namespaces.join(" "), gaps.iter().any(|gap| gap.kind == "ConfigMap"))
     };
     let scan = findings(cluster, &Baseline::Records { all_namespaces: true });
-    let orphans = orphans(cluster, true);
-    let status =
-        status(cluster, &named("configmaps"), &Selection { all_namespaces: true, ..Selection::default() })
-            .unwrap();
+    let orphans = orphans(cluster, Rules::NONE, true, false);
+    let status = status(
+        cluster,
+        Rules::NONE,
+        &named("configmaps"),
+        &Selection { all_namespaces: true, ..Selection::default() },
+    )
+    .unwrap();
     [
         summary(scan.objects.iter().map(|it| &*it.object.namespace).collect(), &scan.gaps),
         summary(orphans.objects.iter().map(|it| &*it.object.namespace).collect(), &orphans.coverage.gaps),
@@ -78,14 +83,15 @@ fn a_mistyped_namespace_is_a_gap_and_an_empty_one_is_clean() {
         let cluster = cluster().in_namespace(namespace);
         [
             findings(&cluster, &Baseline::Records { all_namespaces: false }).gaps,
-            orphans(&cluster, false).coverage.gaps,
-            status(&cluster, &named("pods"), &Selection::default()).unwrap().coverage.gaps,
+            orphans(&cluster, Rules::NONE, false, false).coverage.gaps,
+            status(&cluster, Rules::NONE, &named("pods"), &Selection::default()).unwrap().coverage.gaps,
         ]
         .map(|gaps| details(&gaps).join(", "))
     };
     assert_eq!(gaps("shpo"), ["there is no namespace shpo"; 3]);
     assert_eq!(gaps("shop"), [""; 3]);
-    let of_cluster = status(&cluster().in_namespace("shpo"), &named("editrecords"), &Selection::default());
+    let of_cluster =
+        status(&cluster().in_namespace("shpo"), Rules::NONE, &named("editrecords"), &Selection::default());
     assert!(of_cluster.unwrap().coverage.complete);
 }
 
@@ -117,7 +123,9 @@ fn status_without_a_type_asks_about_all_that_has_a_health_and_no_reported_owner(
         .with(&pods, "bank", "web-a", object("web-a", Some(("apps/v1", "ReplicaSet", "web"))))
         .with(&maps, "lab", "plan", object("plan", None))
         .with(&pods, "lab", "run", object("run", Some(("v1", "ConfigMap", "plan"))));
-    let report = status(&cluster, &[], &Selection { all_namespaces: true, ..Selection::default() }).unwrap();
+    let report =
+        status(&cluster, Rules::NONE, &[], &Selection { all_namespaces: true, ..Selection::default() })
+            .unwrap();
     let entries = report.objects.iter().map(|it| (it.subject.object.name.as_str(), it.child.is_some()));
     let mut entries = Vec::from_iter(entries);
     entries.sort_unstable();

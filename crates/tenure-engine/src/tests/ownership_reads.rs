@@ -4,6 +4,7 @@ use serde_json::json;
 use tenure_cluster::fake::Fake;
 use tenure_core::ObjectRef;
 use tenure_core::ownership::Source;
+use tenure_core::rules::Rules;
 
 use super::fixtures::*;
 use crate::{impact, orphans, tree, why};
@@ -36,12 +37,16 @@ fn no_question_makes_a_request_twice_whatever_the_users_rights() {
     type Question = fn(&Fake);
     let questions: [(&str, Question); 7] = [
         ("why", |cluster| drop(why(cluster, &named("pod/one")[0]).unwrap())),
-        ("tree", |cluster| drop(tree(cluster, &named("configmap/app")[0]).unwrap())),
-        ("tree of a namespace", |cluster| drop(tree(cluster, &named("namespace/shop")[0]).unwrap())),
-        ("impact", |cluster| drop(impact(cluster, &named("configmap/app")[0]).unwrap())),
-        ("impact of a namespace", |cluster| drop(impact(cluster, &named("namespace/shop")[0]).unwrap())),
-        ("orphans", |cluster| drop(orphans(cluster, false))),
-        ("orphans -A", |cluster| drop(orphans(cluster, true))),
+        ("tree", |cluster| drop(tree(cluster, Rules::NONE, &named("configmap/app")[0]).unwrap())),
+        ("tree of a namespace", |cluster| {
+            drop(tree(cluster, Rules::NONE, &named("namespace/shop")[0]).unwrap())
+        }),
+        ("impact", |cluster| drop(impact(cluster, Rules::NONE, &named("configmap/app")[0]).unwrap())),
+        ("impact of a namespace", |cluster| {
+            drop(impact(cluster, Rules::NONE, &named("namespace/shop")[0]).unwrap())
+        }),
+        ("orphans", |cluster| drop(orphans(cluster, Rules::NONE, false, false))),
+        ("orphans -A", |cluster| drop(orphans(cluster, Rules::NONE, true, false))),
     ];
     for (name, ask) in questions {
         let restricted =
@@ -62,7 +67,7 @@ fn no_question_makes_a_request_twice_whatever_the_users_rights() {
 #[test]
 fn a_list_of_the_whole_cluster_answers_for_each_namespace() {
     let cluster = populated();
-    impact(&cluster, &named("namespace/shop")[0]).unwrap();
+    impact(&cluster, Rules::NONE, &named("namespace/shop")[0]).unwrap();
     let mut requests = cluster.requests();
     requests.retain(|request| request.starts_with("list pods"));
     assert_eq!(requests, ["list pods *"]);

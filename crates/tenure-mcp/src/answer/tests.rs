@@ -53,6 +53,8 @@ fn failing_and_absent_objects_come_before_healthy_ones() {
         StatusEntry { subject: Subject { object, read, suggestion: None }, health, child: None }
     };
     let report = StatusReport {
+        overview: None,
+        dependencies: Vec::new(),
         coverage: Coverage::new([]),
         cluster: Observed { context: "test".into(), snapshot_time: None },
         timed_out: false,

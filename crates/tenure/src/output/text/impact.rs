@@ -69,7 +69,17 @@ fn breaks(report: &ImpactReport, when: When, title: &str) -> String {
         } else {
             format!("needs {}, at ", beside(&it.needs, &it.object))
         };
-        (format!("  {}", plain(&beside(&it.object, subject))), paint(QUIET, &(needs + &it.path)))
+        (
+            format!("  {}", plain(&beside(&it.object, subject))),
+            paint(
+                QUIET,
+                &format!(
+                    "{needs}{}{}",
+                    it.path,
+                    if it.perhaps { ", unless it means another of that name" } else { "" }
+                ),
+            ),
+        )
     }));
     match rows.is_empty() {
         true => String::new(),
@@ -85,7 +95,7 @@ fn known_references(report: &ImpactReport) -> String {
     let line = match kinds.is_empty() {
         true => "No kind of reference to it is known, so something may use it unnoticed.".to_owned(),
         false => format!(
-            "Known references are those of {}. Other uses are not seen.",
+            "Checked the known reference fields of {}. Any other use is not seen.",
             Vec::from_iter(kinds).join(", ")
         ),
     };

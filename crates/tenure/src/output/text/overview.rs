@@ -23,9 +23,10 @@ pub fn render(report: &StatusReport, overview: &Overview) -> String {
             || objects.iter().take(SHOWN_PER_CAUSE).filter_map(|object| Some((object, healths.get(object)?)));
         let rows = shown().map(|(object, health)| {
             let from = health.from.iter().map(|from| format!("in {} {}", from.kind, from.name));
+            let remarks = Vec::from_iter(from.chain(health.facts.clone())).join(", ");
             (
                 format!("  {}", super::name(object)),
-                paint(QUIET, &Vec::from_iter(from.chain(health.facts.clone())).join(", ")),
+                if remarks.is_empty() { remarks } else { paint(QUIET, &remarks) },
             )
         });
         text += &in_columns(&Vec::from_iter(rows));

@@ -95,6 +95,7 @@ fn a_service_needs_a_pod_unless_its_workload_wants_none() {
     for name in ["resting", "nobody"] {
         admin.create(&service(name));
     }
+    admin.kubectl("patch service resting -p 'spec: {selector: {rollouts-pod-template-hash: abc}}'");
     assert_eq!(verdict(&admin, "svc/web"), "healthy");
     assert_eq!(verdict(&admin, "svc/resting"), "healthy");
     assert_eq!(verdict(&admin, "svc/nobody"), "failing NoEndpoints no Pod in NS has the labels app=nobody");
@@ -116,7 +117,7 @@ fn impact_names_the_topmost_users_and_when_each_breaks() {
 
     let text = admin.reader().tenure("impact secret/db").stdout;
     assert!(text.lines().next().unwrap().ends_with("breaks these when a Pod next starts:"), "{text}");
-    assert!(text.contains("Known references are those of CronJob, "), "{text}");
+    assert!(text.contains("known reference fields of CronJob, "), "{text}");
 }
 
 #[test]
@@ -143,6 +144,9 @@ fn unused_objects_are_advice_and_none_is_named_if_a_user_could_be_hidden() {
         volume_claim("left"),
         config_map("old").with(json!({"data": {"a": "four"}})),
         config_map("kube-root-ca.crt"),
+        volume_claim("disk"),
+        object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "odd")
+            .with(json!({"spec": {"disks": [{"from": "disk"}]}})),
         secret("sh.helm.release.v1.shop.v1"),
     ] {
         admin.create(&object);
@@ -153,6 +157,9 @@ fn unused_objects_are_advice_and_none_is_named_if_a_user_could_be_hidden() {
         lines(&report["unused"], &["/size"]),
         ["ConfigMap/old 4", "PersistentVolumeClaim/left 1073741824"]
     );
+
+    let impact = admin.tenure("impact pvc/data-db-3 -o json").json();
+    assert_eq!(lines(&impact["breaks"], &["/path"]), ["StatefulSet/db spec.volumeClaimTemplates[0]"]);
 
     let user = admin.user_with(&[Grant::read(&["configmaps", "persistentvolumeclaims", "pods"])]);
     assert_eq!(user.tenure("orphans --unused -o json").exits(3).json()["unused"], json!([]));
@@ -178,6 +185,11 @@ fn tenure_toml_adds_references_and_health_for_any_kind() {
         "failing MissingReference Secret NS/token does not exist"
     );
     assert_eq!(verdict(&admin, "deploy/web"), "healthy");
+
+    admin.create(&secret("token").with(json!({"data": {"a": "bWFyaw=="}})));
+    let prying = "[[health]]\nkind = '*'\nfield = 'data.a'\nfailing = ['?*']\n[[references]]\nkind = 'Secret'\npath = 'data.*'\nto = 'Pod'";
+    admin.write("tenure.toml", prying);
+    assert_eq!(verdict(&admin, "secret/token"), "healthy");
 
     for (file, cause) in
         [(rule("spec..a", "always"), "tenure.toml:3"), (health.replace("failing", "#"), "tenure.toml:1")]
