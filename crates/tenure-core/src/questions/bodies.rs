@@ -46,7 +46,7 @@ impl Inquiry<'_> {
         let (sender, receiver) = mpsc::channel();
         self.bodies.read(objects, &|index, read| {
             let Some(object) = objects.get(index) else { return };
-            let parsed = match read.map(|json| without_managed_fields(json)) {
+            let parsed = match read.map(without_managed_fields) {
                 Lookup::Present(Ok(body)) => Lookup::Present(extract(object, &body)),
                 Lookup::Present(Err(_)) => Lookup::Unavailable(Gap::malformed(object)),
                 Lookup::Absent => Lookup::Absent,

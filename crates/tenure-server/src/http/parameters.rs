@@ -14,7 +14,7 @@ use tenure_engine::Selection;
 
 use super::app::Problem;
 
-/// TYPE/NAME as for kubectl, such as `deploy/web`. `status` also takes a TYPE alone, or nothing for all that is not healthy.
+/// TYPE/NAME as for kubectl, such as `deploy/web`. `status` also takes a TYPE alone.
 #[derive(Deserialize, JsonSchema)]
 struct Ref(String);
 
@@ -47,6 +47,7 @@ pub(super) struct ObjectQuery {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct StatusQuery {
+    #[schemars(required)]
     r#ref: Option<Ref>,
     pub namespace: Option<Namespace>,
     selector: Option<Labels>,
@@ -95,7 +96,7 @@ impl ObjectQuery {
 
 impl StatusQuery {
     pub fn objects(&self) -> Result<Vec<Named>, Problem> {
-        if self.r#ref.is_none() { Ok(Vec::new()) } else { named(&self.r#ref, &self.selector) }
+        named(&self.r#ref, &self.selector)
     }
 
     pub fn selection(&self, all_namespaces: bool) -> Result<Selection, Problem> {

@@ -23,7 +23,7 @@ pub(super) fn routes() -> Vec<Route> {
     vec![
         report("/api/v1/scan", "Drift of everything declared", "Drift", questions::scan),
         report("/api/v1/drift", "Drift of one object", "Drift", questions::drift),
-        report("/api/v1/status", "Health of an object or of a type, or all that is not healthy", "Status", questions::status),
+        report("/api/v1/status", "Health of an object, or of all of a type", "Status", questions::status),
         report("/api/v1/why", "What controls an object, and what deployed that", "Why", questions::why),
         report("/api/v1/tree", "What an object owns or manages", "Tree", questions::tree),
         report("/api/v1/impact", "What deleting an object would break and delete", "Impact", questions::impact),
