@@ -103,7 +103,14 @@ type Answers = {
     conflicts?: Manager[];
     unreadableLists?: Ref[];
   };
-  tree: Coverage & { subject: Subject; health?: Health; list?: Members; nodes: TreeNode[]; uses?: Link[]; usedBy?: Link[] };
+  tree: Coverage & {
+    subject: Subject;
+    health?: Health;
+    list?: Members;
+    nodes: TreeNode[];
+    uses?: Link[];
+    usedBy?: Link[];
+  };
   impact: Coverage & {
     subject: Subject;
     breaks?: (Ref & { path: string; needs: Ref; when: string })[];

@@ -10,7 +10,14 @@ const CAUSES = { owner: "owned by", namespace: "in", definition: "defined by", c
 /** @param {Answers["impact"]} answer */
 export function impact(answer) {
   const { subject, complete, deleted, possible, held, warnings, waitingFor } = answer;
-  const { pruned = [], afterPruning = [], spared = [], breaks = [], knownReferrers = [], unsearched = [] } = answer;
+  const {
+    pruned = [],
+    afterPruning = [],
+    spared = [],
+    breaks = [],
+    knownReferrers = [],
+    unsearched = [],
+  } = answer;
   const victims = [...pruned, ...afterPruning, ...deleted];
   /** @template {Ref} T @param {string} name @param {T[]} refs @param {(ref: T) => string} remark */
   const list = (name, refs, remark = () => "") =>
@@ -26,7 +33,8 @@ export function impact(answer) {
       breaks.filter((it) => it.when === when),
       (it) => `needs ${beside(it.needs, it)}, at ${it.path}`,
     );
-  const kinds = (/** @type {{kind: string}[]} */ all) => [...new Set(all.map((it) => it.kind))].sort().join(", ");
+  const kinds = (/** @type {{kind: string}[]} */ all) =>
+    [...new Set(all.map((it) => it.kind))].sort().join(", ");
   const known =
     knownReferrers.length > 0
       ? `Checked the known reference fields of ${kinds(knownReferrers)}. Any other use is not seen.`
@@ -51,7 +59,8 @@ export function impact(answer) {
     part("Finalizers hold these up, and all that lies below them", held, (it) => it.finalizers.join(", ")),
     part("What controllers do next", warnings, (it) => it.message),
     h("p", {}, quiet(known)),
-    unsearched.length > 0 && h("p", {}, quiet(`Not searched for users in other namespaces: ${kinds(unsearched)}`)),
+    unsearched.length > 0 &&
+      h("p", {}, quiet(`Not searched for users in other namespaces: ${kinds(unsearched)}`)),
     gaps(answer),
   ];
 }

@@ -42,6 +42,9 @@ impl HealthRule {
     pub fn fault(&self) -> Option<&'static str> {
         match (&self.field, &self.condition) {
             (Some(_), Some(_)) | (None, None) => Some("a health rule needs either a field or a condition"),
+            _ if self.kind.iter().all(|kind| kind.matches("") && !kind.matches("Pod")) => {
+                Some("a health rule needs a kind")
+            }
             _ if self.states().all(|(_, patterns)| patterns.is_empty()) => {
                 Some("a health rule needs values under failing, suspended, progressing or healthy")
             }
