@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::discovery::Resource;
-use crate::health::HealthRule;
+use crate::health::{HealthRule, has_own_health};
 use crate::references::{self, ReferenceRule};
 
 #[derive(Clone, Debug, Default)]
@@ -19,8 +19,7 @@ impl Rules {
     /// Whether objects of this kind can be anything but healthy or terminating, so that they are worth reading.
     pub fn can_be_unhealthy(&self, resource: &Resource) -> bool {
         let (group, kind) = (&resource.api.group, &resource.kind);
-        !resource.is_built_in()
-            || resource.has_status()
+        has_own_health(resource)
             || references::can_lack_something(&self.references, group, kind)
             || self.health.iter().any(|rule| rule.is_for(group, kind))
     }

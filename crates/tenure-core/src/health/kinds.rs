@@ -6,6 +6,18 @@ use super::{Health, State, conditions, items, text};
 use crate::ObjectRef;
 use crate::deployers::argo_cd::APPLICATION;
 
+/// The built-in kinds that [`assess`] has a rule for.
+pub(super) const BUILT_IN: [&str; 8] = [
+    "CronJob",
+    "CustomResourceDefinition",
+    "HorizontalPodAutoscaler",
+    "Job",
+    "PersistentVolume",
+    "PersistentVolumeClaim",
+    "PodDisruptionBudget",
+    "Service",
+];
+
 pub(super) fn assess(id: &ObjectRef, object: &Value) -> Option<Health> {
     let status = &object["status"];
     let phase = text(&status["phase"]);

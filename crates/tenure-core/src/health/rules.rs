@@ -7,9 +7,9 @@ use super::{Health, HealthRule, State, custom, items, kinds, pods, table, text, 
 use crate::ObjectRef;
 use crate::discovery::Resource;
 
-/// Whether objects of this kind can have a status.
+/// Whether objects of this kind can have a status. One that has a rule is read even if discovery names no such subresource.
 pub fn has_own_health(resource: &Resource) -> bool {
-    !resource.is_built_in() || resource.has_status()
+    !resource.is_built_in() || resource.has_status() || kinds::BUILT_IN.contains(&resource.kind.as_str())
 }
 
 /// `own` are the user's rules.
