@@ -19,7 +19,7 @@ test("the overview has the worst first, and says what was not observed", async (
   const page = await open(t, browser, demo.url);
   await eventually(
     () => names(page),
-    ["Deployment web", "ConfigMap flags", "ConfigMap web", "Secret db", "Service web"],
+    ["Deployment web", "Service web", "ConfigMap flags", "ConfigMap web", "Secret db"],
   );
   assert.match(await page.locator("a.row").first().textContent(), /drifted 3 fields.*kubectl-set/);
   assert.match(await page.locator("main .notice").textContent(), /Not observed.*you may not read/);

@@ -58,7 +58,7 @@ fn a_snapshot_lists_only_where_it_may_and_then_answers_as_the_cluster_does() {
         let mut recorded = user.tenure(&format!("{question} --from all.snapshot -o json")).json();
         recorded.as_object_mut().unwrap().remove("snapshotTime");
         // Other tests make namespaces meanwhile, and those are examined too.
-        if question == "orphans -A" {
+        if live.get("examined").is_some() {
             recorded["examined"] = live["examined"].clone();
         }
         assert_eq!(recorded, live, "{question}");
