@@ -49,8 +49,8 @@ pub struct Diff {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Status {
-    /// Each is TYPE/NAME, such as `deploy/web`, or TYPE for all of a type, such as `statefulsets`. An empty list asks
-    /// for all that is not healthy.
+    /// Each is TYPE/NAME, such as `deploy/web`, or TYPE for all of a type, such as `statefulsets`. With `namespace` or
+    /// `allNamespaces`, an empty list asks for all that is not healthy.
     #[serde(default)]
     pub objects: Vec<String>,
     /// The namespace to look in; by default the server's.

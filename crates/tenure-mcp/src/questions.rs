@@ -64,6 +64,9 @@ impl Questions {
     pub(crate) fn status(&self, call: Status) -> Answered {
         // Each word is parsed alone. Together, `pods services` would be read as the Pod named `services`.
         let named = call.objects.chunks(1).map(Named::parse).collect::<Result<Vec<_>, _>>()?.concat();
+        if named.is_empty() && call.namespace.is_none() && !call.all_namespaces {
+            return Err("name `objects`, such as `deploy/web` or `deployments`, or give a `namespace`".into());
+        }
         let labels = call.selector.unwrap_or_default();
         if !labels.is_empty() {
             labels.parse::<Selector>()?;

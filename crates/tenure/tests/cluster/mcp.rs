@@ -196,6 +196,7 @@ fn a_bad_call_is_a_tool_error_that_says_what_to_change() {
         ("scan", json!({"namespace": "Shop"}), "lower-case"),
         ("scan", json!({"limit": 0}), "nonzero"),
         ("orphans", json!({"namespace": "shop", "allNamespaces": true}), "not both"),
+        ("status", json!({"objects": []}), "name `objects`"),
         ("status", json!({"objects": ["cm/a"], "selector": "a=b"}), "not with names"),
         ("diff", json!({}), "give `releases`"),
         ("diff", json!({"releases": ["./deploy/app.yaml"]}), "a release is named"),

@@ -5,7 +5,7 @@ use tenure_lab::{Grant, Session};
 
 use super::labs::still_namespace;
 use super::objects::*;
-use super::reports::{has_gap, labels, lines};
+use super::reports::{has_gap, items, label, labels, lines};
 use crate::cli::Tenure;
 
 fn reading(secret: &str, key: &str) -> Value {
@@ -154,7 +154,7 @@ fn unused_objects_are_advice_and_none_is_named_if_a_user_could_be_hidden() {
     assert!(admin.tenure("orphans -o json").exits(0).json().get("unused").is_none());
     let report = admin.tenure("orphans --unused -o json").exits(0).json();
     assert_eq!(
-        lines(&report["unused"], &["/size"]),
+        Vec::from_iter(items(&report["unused"]).iter().map(|it| format!("{} {}", label(it), it["size"]))),
         ["ConfigMap/old 4", "PersistentVolumeClaim/left 1073741824"]
     );
 
