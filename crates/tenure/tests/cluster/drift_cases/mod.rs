@@ -15,6 +15,9 @@ use crate::cli::{Object, Run, Tenure, assert_no_faults};
 struct Case {
     /// The rule that the case shows.
     about: String,
+    /// The oldest minor version of Kubernetes on which the case is known to hold.
+    #[serde(default)]
+    since: u8,
     /// A script that runs first.
     #[serde(default)]
     setup: String,
@@ -85,7 +88,11 @@ impl ExpectedOrigin {
 
 #[test]
 fn every_case_gets_its_expected_answer_live_from_a_snapshot_and_from_watches() {
-    let files = case_files::chosen("drift_cases/cases");
+    let version: serde_json::Value =
+        serde_json::from_str(&Lab::shared().admin().kubectl("get --raw /version")).unwrap();
+    let minor: u8 = version["gitVersion"].as_str().unwrap().split('.').nth(1).unwrap().parse().unwrap();
+    let mut files = case_files::chosen("drift_cases/cases");
+    files.retain(|file| read::<Case>(file, "any").since <= minor);
     let ways = |file| read::<Case>(file, "any").apply.into_iter().map(move |way| (file, way));
     let plan: Vec<_> = files.iter().map(PathBuf::as_path).flat_map(ways).collect();
     let staged = in_parallel(&plan, |&(file, way)| Staged::new(file, way));

@@ -70,7 +70,7 @@ pub(super) fn clashes(level: &Level<'_>, edit: &Edit<'_>) -> bool {
     }
 }
 
-/// Whether a patch would leave an Ingress's port with both a name and a number. The schema has the port as one value.
+/// Whether a patch would leave an Ingress's port with both a name and a number. Newer schemas have the port as one value.
 pub(super) fn merges_ports(level: &Level<'_>) -> bool {
     let is_named = |backend: &Value| backend["port"]["name"].is_string();
     (level.type_name(), level.field()) == ("IngressServiceBackend", "port")
@@ -130,7 +130,8 @@ fn has_two_choices(level: &Level<'_>) -> bool {
 fn is_choice(type_name: &str, field: &str) -> bool {
     match type_name {
         "EnvVar" | "PodResourceClaim" | "Volume" => field != "name",
-        "DeploymentStrategy" | "EnvVarSource" | "IngressBackend" | "LifecycleHandler" => true,
+        "DeploymentStrategy" | "EnvVarSource" | "IngressBackend" | "LifecycleHandler"
+        | "ServiceBackendPort" => true,
         "PodDisruptionBudgetSpec" => matches!(field, "maxUnavailable" | "minAvailable"),
         "Probe" => matches!(field, "exec" | "grpc" | "httpGet" | "tcpSocket"),
         _ => false,

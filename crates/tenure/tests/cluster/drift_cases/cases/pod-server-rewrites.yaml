@@ -1,4 +1,6 @@
 about: A null volume source becomes an emptyDir, and a Pod's label keys are merged into its selectors.
+# On 1.30, `matchLabelKeys` of an affinity is behind a feature gate.
+since: 34
 apply: [client, server, create]
 declared: |
   apiVersion: v1
