@@ -10,7 +10,7 @@ use super::selection::{Selectable, pod_kind};
 use super::users::Candidates;
 use super::{Inquiry, Presence, Subject};
 use crate::ownership::Object;
-use crate::references::{Need, Target};
+use crate::references::Target;
 use crate::{Gap, GroupKind, Namespaces, ObjectRef};
 
 /// Enough to get from an Ingress to a Pod's claim and its volume.
@@ -48,9 +48,7 @@ pub(super) fn uses(
         let named = users.iter().flat_map(|it| &it.profile.references).filter_map(|it| it.named());
         let named = Vec::from_iter(named.filter(|id| inquiry.is_addressed(id)).cloned());
         inquiry.view.prefetch(named);
-        for (user, reference) in
-            users.iter().flat_map(|user| user.profile.references.iter().map(move |it| (user, it)))
-        {
+        for (user, reference) in users.iter().flat_map(Profiled::with_each_reference) {
             let targets = match &reference.target {
                 Target::Named(target) if inquiry.is_addressed(target) => vec![target.clone()],
                 Target::Named(_) => continue,
@@ -70,10 +68,7 @@ pub(super) fn uses(
                         .list(&[workloads, vec![kind.clone()]].concat(), &[Namespaces::around(user.id())]);
                     gaps.extend(unread);
                     let mut selected = Selectable::new(&all, kind).by(reference);
-                    selected.retain(|it| {
-                        it.profile.activity != Activity::Spent
-                            && (it.id().is("", "Pod") || !is_made_by_workload(it))
-                    });
+                    selected.retain(|it| it.profile.activity != Activity::Spent && !is_made_by_workload(it));
                     selected.sort_by_key(|it| it.id().is("", "Pod"));
                     selected.into_iter().map(|it| it.id().clone()).collect()
                 }
@@ -118,7 +113,7 @@ pub(super) fn used_by(
                 read: Presence::Present,
                 parent: it.target,
                 path: it.reference.path.clone(),
-                optional: matches!(it.reference.need, Need::Optional | Need::Makes),
+                optional: !it.reference.is_needed(),
                 depth,
             });
         }

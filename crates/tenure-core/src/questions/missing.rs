@@ -23,7 +23,7 @@ enum Finding {
 
 pub(super) fn check(inquiry: &mut Inquiry<'_>, objects: &[Profiled], assessment: &mut Assessment) {
     let is_checked = |it: &&Profiled| {
-        matches!(it.profile.activity, Activity::Active | Activity::ScaledToZero)
+        it.profile.activity.has_needs()
             && !matches!(it.profile.health.state, State::Terminating | State::Suspended)
     };
     let checked = Vec::from_iter(objects.iter().filter(is_checked).map(|it| (it, needs(inquiry, it))));

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Below, Inquiry, StatusReport, Sweep, status};
+use super::sweep::is_common_target;
+use super::{Below, Inquiry, StatusReport, status};
 use crate::health::State;
 use crate::ownership::Object;
 use crate::selector::Selector;
@@ -34,10 +35,9 @@ pub struct SharedCause {
 pub fn overview(inquiry: &mut Inquiry<'_>, within: Namespaces<'_>, selector: &Selector) -> StatusReport {
     inquiry.only_health = true;
     let found = inquiry.view.search(None, within);
-    let is_target = |kind: &str, group: &str| group.is_empty() && Sweep::COMMON_TARGETS.contains(&kind);
     let (mut objects, mut gaps) = (found.objects, [found.gaps, found.refused].concat());
-    objects.retain(|object| !is_target(&object.id().kind, &object.id().group));
-    gaps.retain(|gap| !is_target(&gap.kind, &gap.group));
+    objects.retain(|object| !is_common_target(&object.id().group, &object.id().kind));
+    gaps.retain(|gap| !is_common_target(&gap.group, &gap.kind));
     if !selector.is_empty() {
         let mut profiled = inquiry.profiled(objects, &mut gaps);
         profiled.retain(|it| selector.matches(|key| it.profile.offer.labels[key].as_str()));

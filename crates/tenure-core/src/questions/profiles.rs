@@ -33,6 +33,13 @@ pub(super) enum Activity {
     Spent,
 }
 
+impl Activity {
+    /// Whether a missing target is worth reporting, as a cause or as a remark.
+    pub fn has_needs(self) -> bool {
+        matches!(self, Self::Active | Self::ScaledToZero)
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Profiled {
     pub object: Arc<Object>,
@@ -42,6 +49,11 @@ pub(super) struct Profiled {
 impl Profiled {
     pub fn id(&self) -> &ObjectRef {
         self.object.id()
+    }
+
+    /// Each of its references, together with the object itself.
+    pub fn with_each_reference(&self) -> impl Iterator<Item = (&Self, &Reference)> {
+        self.profile.references.iter().map(move |reference| (self, reference))
     }
 }
 
@@ -55,7 +67,7 @@ impl Inquiry<'_> {
             let health =
                 resource.map_or_else(Health::absent, |it| health::assess(&rules.health, it, id, body));
             let activity = activity(id, body, &health);
-            let is_wanted = !only_health || matches!(activity, Activity::Active | Activity::ScaledToZero);
+            let is_wanted = !only_health || activity.has_needs();
             let mut references =
                 if is_wanted { references::of(&rules.references, id, body) } else { Vec::new() };
             references.retain_mut(|reference| reference.settle(discovery));

@@ -19,9 +19,6 @@ pub struct Sweep<'d> {
 }
 
 impl<'d> Sweep<'d> {
-    /// Most workloads name objects of these kinds. Listing their metadata beside the workloads saves reading each one later.
-    pub(super) const COMMON_TARGETS: [&'static str; 2] = ["ConfigMap", "ServiceAccount"];
-
     /// Every kind that the garbage collector deals with.
     pub fn everything(discovery: &'d Discovery) -> Self {
         Self { resources: discovery.collectable().collect(), gaps: discovery.gaps().collect(), whole: false }
@@ -31,7 +28,7 @@ impl<'d> Sweep<'d> {
     pub fn with_health(discovery: &'d Discovery, rules: &Rules) -> Self {
         let mut sweep = Self { whole: true, ..Self::everything(discovery) };
         sweep.resources.retain(|resource| {
-            is_common_target(resource)
+            is_common_target(&resource.api.group, &resource.kind)
                 || rules.can_be_unhealthy(resource)
                     && !matches!(
                         resource.api.group.as_str(),
@@ -82,12 +79,14 @@ impl<'d> Sweep<'d> {
     /// Whether to list whole objects of this kind, and not only metadata. A manager's inventory is in its
     /// status.
     pub fn needs_whole(&self, resource: &Resource) -> bool {
-        self.whole && !is_common_target(resource) || inventory_kinds().contains(&resource.group_kind())
+        self.whole && !is_common_target(&resource.api.group, &resource.kind)
+            || inventory_kinds().contains(&resource.group_kind())
     }
 }
 
-fn is_common_target(resource: &Resource) -> bool {
-    resource.api.group.is_empty() && Sweep::COMMON_TARGETS.contains(&resource.kind.as_str())
+/// Most workloads name objects of these kinds. Listing their metadata beside the workloads saves reading each one later.
+pub(super) fn is_common_target(group: &str, kind: &str) -> bool {
+    matches!((group, kind), ("", "ConfigMap" | "ServiceAccount"))
 }
 
 /// The kinds that Kubernetes' controllers create below an object of this kind.

@@ -75,8 +75,7 @@ impl Inquiry<'_> {
         gaps: &mut Vec<Gap>,
     ) -> Vec<Use<'c>> {
         let mut uses = named_uses(candidates, targets);
-        let selectors =
-            candidates.iter().flat_map(|user| user.profile.references.iter().map(move |it| (user, it)));
+        let selectors = candidates.iter().flat_map(Profiled::with_each_reference);
         let mut by_kind = BTreeMap::<&GroupKind, Vec<_>>::new();
         for (user, reference) in selectors {
             if let Target::Selected { kind, .. } = &reference.target {
@@ -124,9 +123,7 @@ pub(super) fn named_uses<'c>(candidates: &'c [Profiled], targets: &[Arc<Object>]
         }
     }
     let mut uses = Vec::new();
-    for (user, reference) in
-        candidates.iter().flat_map(|user| user.profile.references.iter().map(move |it| (user, it)))
-    {
+    for (user, reference) in candidates.iter().flat_map(Profiled::with_each_reference) {
         let alike = match &reference.target {
             Target::Named(named) => by_name.get(named.name.as_str()),
             Target::Claims { namespace, .. } => claims.get(namespace.as_str()),
