@@ -93,9 +93,13 @@ impl<'lab> Session<'lab> {
         audit::requests(&self.lab.site.folder, &self.user)
     }
 
-    /// Those of [`Session::requests`] that are no reads, dry runs included.
+    /// Those of [`Session::requests`] that are no reads, dry runs included. A rules review is a read that is sent as a
+    /// POST. Even a user with wide rights may send one, since a server that has just started can refuse a request.
     pub fn writes(&self) -> Vec<Request> {
-        let is_read = |request: &Request| ["get", "list", "watch"].contains(&request.verb.as_str());
+        let is_read = |request: &Request| {
+            ["get", "list", "watch"].contains(&request.verb.as_str())
+                || request.uri.ends_with("/selfsubjectrulesreviews")
+        };
         self.requests().into_iter().filter(|request| !is_read(request)).collect()
     }
 

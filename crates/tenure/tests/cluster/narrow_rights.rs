@@ -42,7 +42,7 @@ fn a_snapshot_lists_only_where_it_may_and_then_answers_as_the_cluster_does() {
     let mut lists = user.requests();
     lists.retain(|request| request.uri.contains("/namespaces/"));
     assert_eq!(lists.len(), 2, "{lists:#?}");
-    assert!(user.writes().iter().all(|request| request.uri.ends_with("/selfsubjectrulesreviews")));
+    assert!(user.writes().is_empty(), "{:#?}", user.writes());
 
     let both = sorted(&[&first, &second]);
     for (question, expected) in [

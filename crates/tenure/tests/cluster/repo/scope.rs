@@ -42,7 +42,7 @@ fn a_user_with_rights_in_one_namespace_and_a_snapshot_get_the_same_answer() {
         tenant.tenure(&format!("diff --repo repo -n {namespace} --only ks/apps -o json")).json()["complete"],
         true
     );
-    assert!(tenant.writes().iter().all(|request| format!("{request:?}").contains("selfsubjectrulesreviews")));
+    assert!(tenant.writes().is_empty(), "{:#?}", tenant.writes());
     admin.tenure("snapshot --out own.snapshot").exits(0);
     assert_eq!(admin.tenure("diff --repo repo --from own.snapshot -o json").exits(1).origins(), expected);
 

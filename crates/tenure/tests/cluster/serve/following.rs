@@ -183,7 +183,7 @@ fn an_idle_server_only_watches_and_follows_definitions_and_a_restart() {
     lab.api().delete(&admin.path(&definition)).unwrap();
     wait_for(&served, &["Deployment/web drifted", "Secret/db drifted"]);
     assert_eq!(converged(&served, &admin, "scan -A")["complete"], true);
-    assert!(user.writes().is_empty());
+    assert!(user.writes().is_empty(), "{:#?}", user.writes());
 }
 
 #[test]
