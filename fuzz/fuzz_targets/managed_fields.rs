@@ -29,8 +29,13 @@ fn compare(text: &str) -> Option<()> {
     let subject = tenure_core::declaration::place_all([declared], cluster.discovery(), "shop").ok()?.pop()?;
     let (object, manifest) = (&subject.object, subject.declaration.manifest()?);
 
-    let inputs =
-        JudgeInputs { schemas: &|api| cluster.schemas(api), classes, dry_run: None, only_of_set: None };
+    let inputs = JudgeInputs {
+        schemas: &|api| cluster.schemas(api),
+        classes,
+        dry_run: None,
+        only_of_set: None,
+        deployments: None,
+    };
     subject.judge(Lookup::Present(live), inputs);
     DeployedObject::of(object, live, classes).ok();
     secrets::withhold(&object.group_kind(), live).ok();

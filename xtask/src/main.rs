@@ -20,7 +20,7 @@ enum Task {
     Test(test::Arguments),
     /// Keep a control plane up, to rerun single tests against it
     Lab,
-    /// Generate the table of built-in defaults and kept zeros from a real server
+    /// Generate the tables of built-in defaults, immutable fields and required fields from a real server
     Tables,
     /// Record the cluster that `tenure demo` shows
     Demo,

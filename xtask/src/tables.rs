@@ -4,8 +4,10 @@ use anyhow::{Context, Result};
 use tenure_lab::{programs, tables};
 
 pub fn run() -> Result<()> {
-    let table = tables::generate(&programs::require()?)?;
-    std::fs::write(tables::FILE, table).context(tables::FILE)?;
-    eprintln!("Wrote {}", tables::FILE);
+    let programs = programs::require()?;
+    for (file, generate) in tables::ALL {
+        std::fs::write(file, generate(&programs)?).context(file)?;
+        eprintln!("Wrote {file}");
+    }
     Ok(())
 }

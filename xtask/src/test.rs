@@ -10,7 +10,10 @@ use tenure_lab::{Lab, Options, programs};
 /// `--exact` use fields and kinds that 1.30 lacks.
 const DRIFT_TESTS: [(&str, &[&str]); 2] = [
     ("1.30.3", &["drift_cases::", "helm::", "scan::", "--skip=scan::exact"]),
-    ("1.33.4", &["oracle::", "scan::exact", "--skip=every_kind_that_can_be_stored"]),
+    (
+        "1.33.4",
+        &["oracle::", "scan::exact", "--skip=every_kind_that_can_be_stored", "--skip=oracle::planning"],
+    ),
 ];
 
 #[derive(clap::Args)]

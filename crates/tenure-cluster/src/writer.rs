@@ -24,6 +24,8 @@ pub enum Write<'a> {
     Apply { object: &'a str, manager: &'a str, force: bool, dry_run: bool },
     /// A JSON patch.
     Patch(&'a str),
+    /// A JSON patch under a field manager, which then owns what it changes.
+    Edit { patch: &'a str, manager: &'a str, dry_run: bool },
     /// A background delete. It fails if the object has another uid by now, or another version than the one given.
     Delete { uid: &'a str, resource_version: Option<&'a str> },
 }

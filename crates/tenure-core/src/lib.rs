@@ -36,9 +36,13 @@ mod namespaces;
 pub mod naming;
 pub mod ownership;
 #[doc(hidden)]
+pub mod patch;
+#[doc(hidden)]
 pub mod path;
 #[doc(hidden)]
 pub mod pattern;
+#[doc(hidden)]
+pub mod plan;
 #[doc(hidden)]
 pub mod questions;
 #[doc(hidden)]
@@ -55,6 +59,10 @@ pub mod schema;
 pub mod secrets;
 #[doc(hidden)]
 pub mod selector;
+#[doc(hidden)]
+pub mod sides;
+#[doc(hidden)]
+pub mod updates;
 
 #[doc(hidden)]
 pub use digest::digest;

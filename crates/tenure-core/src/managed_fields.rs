@@ -39,6 +39,11 @@ impl<F> Entry<F> {
 }
 
 impl Entry {
+    /// An entry that owns nothing.
+    pub(crate) fn named(manager: &str) -> Self {
+        Self { manager: manager.to_owned(), ..Self::default() }
+    }
+
     pub(crate) fn owns(&self, path: &[Step<'_>]) -> bool {
         // Editing a field of an item does not make the editor own the item.
         self.fields.at(path).is_some_and(|set| set.is_member || !matches!(path.last(), Some(Step::Item(_))))

@@ -60,6 +60,11 @@ pub fn parse_document(file: &Arc<str>, document: &Document<'_>) -> Vec<Result<Ma
         let (Ok(Manifest { at, .. }) | Err(ManifestError { at, .. })) = &mut read[index];
         at.line = position.line;
     }
+    let mut comments =
+        document.text().lines().take(3).take_while(|line| line.is_empty() || line.starts_with(['#', '-']));
+    if let Some(template) = comments.find_map(|line| line.strip_prefix("# Source: ")) {
+        read.iter_mut().flatten().for_each(|manifest| manifest.template = Some(template.trim_end().into()));
+    }
     if may_repeat_keys {
         let mut manifests: Vec<&mut Manifest> = read.iter_mut().flatten().collect();
         for repeat in document.repeated_keys() {
@@ -95,6 +100,8 @@ pub struct Manifest {
     /// The name, or the `generateName` prefix if there is no name.
     pub name: String,
     pub at: Location,
+    /// The template that `helm template` named above the object, such as `shop/templates/web.yaml`.
+    pub template: Option<Arc<str>>,
     /// Whether the object is a Helm or Argo CD hook, which a healthy install may lack.
     pub hook: bool,
     /// Why no live object can be compared with this one.
@@ -126,6 +133,18 @@ impl Manifest {
         selector.matches(|key| labels.get(key).map(AsRef::as_ref))
             || (self.obstacle == Some(Obstacle::Encrypted)
                 && labels.values().any(|value| object::is_ciphertext(value)))
+    }
+
+    pub fn value(&self) -> Value {
+        serde_json::from_str(self.json.get()).unwrap_or_default()
+    }
+
+    /// Places an object of a chart at its template. `chart` is the chart's folder, if it is one.
+    pub fn place_at_template(&mut self, chart: Option<&str>) {
+        let Some((name, within)) = self.template.as_deref().and_then(|it| it.split_once('/')) else { return };
+        let folder = chart.unwrap_or(name).trim_start_matches("./").trim_end_matches('/');
+        let file = if matches!(folder, "" | ".") { within.to_owned() } else { format!("{folder}/{within}") };
+        self.at = Location { file: file.into(), line: 1 };
     }
 
     /// The value of one annotation.

@@ -18,6 +18,7 @@ use crate::{GroupKind, ObjectRef};
 pub struct Metadata<'j> {
     #[serde(borrow)]
     name: Option<Text<'j>>,
+    generate_name: Option<Text<'j>>,
     namespace: Option<Text<'j>>,
     uid: Option<Text<'j>>,
     resource_version: Option<Text<'j>>,
@@ -60,6 +61,10 @@ impl<'j> Metadata<'j> {
 
     pub fn name(&self) -> &str {
         text(&self.name)
+    }
+
+    pub(crate) fn has_generated_name(&self) -> bool {
+        !text(&self.generate_name).is_empty()
     }
 
     /// Empty for a cluster-scoped object.

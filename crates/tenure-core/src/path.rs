@@ -97,6 +97,11 @@ impl FieldPath {
         self.0.starts_with(&other.0)
     }
 
+    /// Whether one path is the other, or lies under it.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.starts_with(other) || other.starts_with(self)
+    }
+
     /// Whether `test` holds for the text of this path, or of a path that it lies under.
     pub fn any_prefix(&self, mut test: impl FnMut(&str) -> bool) -> bool {
         let mut text = String::new();

@@ -21,7 +21,7 @@ pub struct Chart {
     #[serde(default)]
     values: Vec<String>,
     #[serde(skip)]
-    pub(crate) folder: PathBuf,
+    pub folder: PathBuf,
 }
 
 /// What a template may ask about the cluster.
@@ -43,6 +43,19 @@ impl Chart {
         parsed.unwrap_or_else(|| {
             last.split([':', '@']).next().unwrap_or_default().trim_end_matches(".tgz").to_owned()
         })
+    }
+
+    /// The chart and its values files, less those that are remote.
+    pub fn local_paths(&self) -> Vec<PathBuf> {
+        let paths = [&self.chart].into_iter().chain(&self.values).map(|path| (path, self.folder.join(path)));
+        paths
+            .filter(|(written, path)| {
+                path.exists()
+                    || written.starts_with('.')
+                    || *written != &self.chart && !written.contains("://")
+            })
+            .map(|it| it.1)
+            .collect()
     }
 
     /// Renders the chart as this release. Helm installs `crds/` only once and never upgrades them, so they are left out
@@ -67,7 +80,9 @@ impl Chart {
 
         let name = format!("<helm template {} {}>", release.name, self.chart);
         let mut manifests = command::load(&name, &words, &self.folder)?;
+        let folder = Some(self.folder.join(&self.chart)).filter(|folder| folder.is_dir());
         for manifest in &mut manifests {
+            manifest.place_at_template(folder.as_ref().and_then(|folder| folder.to_str()));
             if manifest.namespace.is_empty() {
                 manifest.namespace.clone_from(&release.namespace);
             }

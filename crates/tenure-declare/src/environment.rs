@@ -53,7 +53,7 @@ impl TryFrom<String> for ContextName {
 }
 
 impl Environment {
-    pub(crate) fn set_folder(&mut self, folder: &Path) {
+    pub fn set_folder(&mut self, folder: &Path) {
         self.folder = folder.to_owned();
         self.charts.iter_mut().for_each(|chart| chart.folder = folder.to_owned());
     }

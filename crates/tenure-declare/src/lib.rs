@@ -137,6 +137,14 @@ pub fn fingerprint(inputs: &Inputs) -> u64 {
 }
 
 impl Input {
+    /// The file or folder that it reads, or runs in.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Path(path) | Self::Kustomize(path) | Self::Command { folder: path, .. } => Some(path),
+            Self::Stdin | Self::Bytes { .. } => None,
+        }
+    }
+
     /// Reads standard input into memory, so that its text can be read a second time. Other inputs are returned as they
     /// are.
     pub fn buffered(self) -> Result<Self, LoadError> {

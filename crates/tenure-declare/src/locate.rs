@@ -81,6 +81,17 @@ impl<'t> Locator<'t> {
         (follow(outline.value(), &path) == expected).then(|| outline.position(&path))
     }
 
+    /// The line of the value at `path` in the object that starts at `line`, or else of the nearest value that holds it.
+    pub fn nearest_line(&self, line: usize, path: &FieldPath) -> Option<usize> {
+        let outline = self.documents.iter().rfind(|it| it.first_line() <= line)?.outline().ok()?;
+        let object = object_paths(outline.value(), Vec::new())
+            .into_iter()
+            .rfind(|it| outline.position(it).line <= line)?;
+        let (written, path) = (follow(outline.value(), &object), path.steps());
+        let within = (1..=path.len()).rev().find_map(|length| by_index(written, &path[..length]).ok())?;
+        Some(outline.position(&[object, within].concat()).line)
+    }
+
     /// The document that holds the manifest's object, and the object's path in that document.
     fn object(&mut self, manifest: &Manifest) -> Result<(&Outline<'t>, &[Step<'static>]), LocateError> {
         let above =

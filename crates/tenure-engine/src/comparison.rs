@@ -15,7 +15,7 @@ use tenure_core::ObjectRef;
 use tenure_core::declaration::DeclaredObject;
 use tenure_core::deployers::apply_set::ApplySet;
 use tenure_core::deployers::ignore_rules::IgnoreRules;
-use tenure_core::drift::{DriftReport, Findings, ObjectDiff, Policy, Verdict};
+use tenure_core::drift::{Deployments, DriftReport, Findings, ObjectDiff, Policy, Verdict};
 
 use crate::baseline::records::DeployMarkers;
 use crate::baseline::{Compared, Resolved};
@@ -54,6 +54,7 @@ pub(crate) struct Comparison<'r> {
     reader: &'r dyn ClusterReader,
     policy: &'r Policy,
     options: DiffOptions,
+    deployments: Option<&'r dyn Deployments>,
     pub resolved: Resolved<'r>,
     pub judged: Vec<ObjectDiff>,
     pub extras: Findings,
@@ -67,8 +68,38 @@ impl<'r> Comparison<'r> {
         policy: &'r Policy,
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
-        let mut comparison =
-            Self { reader, policy, options, resolved, judged: Vec::new(), extras: Findings::default() };
+        Self::start(reader, resolved, options, policy, None, progress)
+    }
+
+    /// As [`Self::run`], and also predicts what deploying would write.
+    pub fn planning(
+        reader: &'r dyn ClusterReader,
+        resolved: Resolved<'r>,
+        options: DiffOptions,
+        policy: &'r Policy,
+        deployments: &'r dyn Deployments,
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        Self::start(reader, resolved, options, policy, Some(deployments), progress)
+    }
+
+    fn start(
+        reader: &'r dyn ClusterReader,
+        resolved: Resolved<'r>,
+        options: DiffOptions,
+        policy: &'r Policy,
+        deployments: Option<&'r dyn Deployments>,
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        let mut comparison = Self {
+            reader,
+            policy,
+            options,
+            deployments,
+            resolved,
+            judged: Vec::new(),
+            extras: Findings::default(),
+        };
         comparison.find_extras()?;
         // A scan has listed the managers already. Otherwise that is put off until some difference calls for it.
         let has_managers = comparison.resolved.managers.is_some();
@@ -93,6 +124,14 @@ impl<'r> Comparison<'r> {
     pub fn into_findings(self) -> Findings {
         let findings = combine(self.reader, self.policy, self.resolved.findings, self.extras, self.judged);
         masked(findings, self.resolved.checkouts.as_ref())
+    }
+
+    /// The findings, labelled by the policy, with the declarations that they are about. No name is masked yet.
+    pub fn into_parts(self) -> (Resolved<'r>, Findings) {
+        let mut findings =
+            combine(self.reader, self.policy, self.resolved.findings.clone(), self.extras, self.judged);
+        self.policy.classify(&mut findings.objects);
+        (self.resolved, findings)
     }
 
     pub fn findings(&self) -> Findings {
@@ -147,6 +186,7 @@ impl<'r> Comparison<'r> {
         let judge = Judge {
             dry_runs: self.options.dry_runs.as_deref(),
             only_of_set: set.as_ref(),
+            deployments: self.deployments,
             ..Judge::new(self.reader, &self.policy.classes)
         };
         let mut diffs = judge.all(objects, progress);

@@ -9,12 +9,15 @@ use tenure_cluster::{ClusterReader, ClusterWriter, Want, Write, at_once, gather}
 use tenure_core::apply::Rejection;
 use tenure_core::declaration::DeclaredObject;
 use tenure_core::deployers::apply_set::ApplySet;
-use tenure_core::drift::{Classes, JudgeInputs, ObjectDiff};
+use tenure_core::drift::{Classes, Deployments, JudgeInputs, ObjectDiff};
 use tenure_core::manifest::Manifest;
 use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef};
 
 use crate::Progress;
 use crate::reads::read_one;
+
+/// A field manager that owns nothing.
+pub(crate) const DRY_RUN_MANAGER: &str = "tenure-dry-run";
 
 pub(crate) struct Judge<'j> {
     pub reader: &'j dyn ClusterReader,
@@ -23,6 +26,8 @@ pub(crate) struct Judge<'j> {
     pub dry_runs: Option<&'j dyn ClusterWriter>,
     /// Leave out the objects that this set has not marked.
     pub only_of_set: Option<&'j ApplySet>,
+    /// Set for a plan.
+    pub deployments: Option<&'j dyn Deployments>,
 }
 
 /// Called with the index of a declared object, the live object, and the result of comparing them. The result is `None`
@@ -31,7 +36,7 @@ type Judged<'j> = &'j (dyn Fn(usize, Lookup<&RawValue>, Option<ObjectDiff>) + Sy
 
 impl<'j> Judge<'j> {
     pub fn new(reader: &'j dyn ClusterReader, classes: &'j Classes) -> Self {
-        Self { reader, classes, dry_runs: None, only_of_set: None }
+        Self { reader, classes, dry_runs: None, only_of_set: None, deployments: None }
     }
 
     pub fn all(&self, objects: &[DeclaredObject<'_>], progress: Progress<'_>) -> Vec<ObjectDiff> {
@@ -59,13 +64,14 @@ impl<'j> Judge<'j> {
                 classes: self.classes,
                 dry_run: dry_runs.get(index).and_then(Option::as_ref),
                 only_of_set: self.only_of_set,
+                deployments: self.deployments,
             };
             judged(index, read.clone(), objects[index].judge(read, inputs));
         });
     }
 }
 
-fn no_dry_run(object: &ObjectRef, rejection: &Rejection) -> Gap {
+pub(crate) fn no_dry_run(object: &ObjectRef, rejection: &Rejection) -> Gap {
     let cause = if rejection.is_about_rights() {
         format!("you may not patch a {} there", object.kind)
     } else {
@@ -126,7 +132,7 @@ pub(crate) fn dry_run(
     let resource = declared.resource.as_ref().present()?;
     let write = Write::Apply {
         object: &tenure_core::apply::for_dry_run(declared.declaration.manifest()?),
-        manager: "tenure-dry-run",
+        manager: DRY_RUN_MANAGER,
         force: true,
         dry_run: true,
     };

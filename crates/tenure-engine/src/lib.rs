@@ -18,15 +18,17 @@ mod judging;
 mod naming;
 mod observations;
 mod ownership;
+mod plan;
 mod put_back;
 mod reads;
 mod releases;
+mod sides;
 mod status;
 mod target;
 #[cfg(test)]
 mod tests;
 
-pub use baseline::{Baseline, Charts, Declared, DiffOptions, ManifestSources, RepoSources, Repos};
+pub use baseline::{Base, Baseline, Charts, Declared, DiffOptions, ManifestSources, RepoSources, Repos};
 pub use build::build;
 pub use check::check;
 pub use comparison::{compare, drift_report};
@@ -35,6 +37,8 @@ pub use error::Error;
 pub use find::find;
 pub use naming::Selection;
 pub use ownership::{impact, orphans, tree, why};
+pub use plan::plan;
+pub use sides::{Side, SideOptions, compare_sides};
 pub use status::{status, status_of_declared, wait};
 pub use target::{OpenCluster, OpenError, Opening, Target, across, observed};
 

@@ -9,6 +9,7 @@ use std::thread::{self, JoinHandle};
 use tenure_cluster::{ClusterReader, ClusterWriter, ConnectError, Connection, Live, Snapshot, SnapshotError};
 use tenure_core::drift::DriftReport;
 use tenure_core::report::Observed;
+use tenure_core::{Gap, GroupKind};
 
 use crate::Progress;
 
@@ -27,6 +28,15 @@ pub enum OpenError {
 }
 
 impl OpenError {
+    /// For one cluster of several that cannot be reached: its context, and the gap that stands for all of it.
+    pub(crate) fn as_gap(&self) -> Option<(String, Gap)> {
+        let Self::Live(error) = self else { return None };
+        Some((
+            error.context()?.to_owned(),
+            Gap::new(&GroupKind::default(), "", error.reason()?, error.to_string()),
+        ))
+    }
+
     /// Whether no cluster is configured or reachable, as opposed to the user naming a context or file wrongly.
     pub fn is_no_cluster(&self) -> bool {
         matches!(
@@ -130,11 +140,8 @@ pub fn across<E: From<OpenError> + Send>(
             .collect()
     });
     let any_reached = answers.iter().any(Result::is_ok);
-    let as_gap = |error: &OpenError| match error {
-        OpenError::Live(error) if any_reached => {
-            Some(DriftReport::of_nothing(error.context()?.to_owned(), error.reason()?, error.to_string()))
-        }
-        _ => None,
+    let as_gap = |error: &OpenError| {
+        error.as_gap().filter(|_| any_reached).map(|(context, gap)| DriftReport::of_nothing(context, gap))
     };
     answers
         .into_iter()

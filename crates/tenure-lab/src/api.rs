@@ -24,6 +24,27 @@ pub struct Refusal {
     pub message: String,
 }
 
+impl Refusal {
+    /// The fields that the server says may not change, as it spells them.
+    pub fn immutable_fields(&self) -> Vec<String> {
+        const WORDS: [&str; 7] = [
+            "may not be updated",
+            "immutable",
+            "updates to",
+            "may not change",
+            "may not be changed",
+            "cannot change",
+            "can not be modified",
+        ];
+        let status: Value = serde_json::from_str(&self.message).unwrap_or_default();
+        let says_so = |cause: &&Value| {
+            WORDS.iter().any(|it| cause["message"].as_str().is_some_and(|text| text.contains(it)))
+        };
+        let causes = status["details"]["causes"].as_array().into_iter().flatten().filter(says_so);
+        causes.filter_map(|cause| cause["field"].as_str()).map(str::to_owned).collect()
+    }
+}
+
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.code, self.message)

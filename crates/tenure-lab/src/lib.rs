@@ -17,6 +17,7 @@
 mod api;
 mod audit;
 mod control_plane;
+pub mod fixtures;
 pub mod helm_record;
 mod kinds;
 mod lab;

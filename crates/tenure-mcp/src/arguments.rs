@@ -89,3 +89,30 @@ pub struct Orphans {
     #[serde(flatten)]
     pub page: Page,
 }
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Plan {
+    /// A git revision, such as `origin/main`. It shows what has left the sources, and marks as `already` what
+    /// deploying that revision would do too.
+    pub base: Option<String>,
+    /// Also list the objects that stay as they are.
+    #[serde(default)]
+    pub include_unchanged: bool,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Compare {
+    /// A namespace of the server's cluster, or a side that the user gave `tenure mcp --side`, such as `env:staging`.
+    pub a: String,
+    /// As `a`.
+    pub b: String,
+    /// Also list the objects that are the same on both sides.
+    #[serde(default)]
+    pub include_same: bool,
+    #[serde(flatten)]
+    pub page: Page,
+}

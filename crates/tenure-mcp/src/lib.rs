@@ -9,5 +9,5 @@ mod shorten;
 mod stdio;
 mod tools;
 
-pub use questions::{Questions, Sources};
+pub use questions::{Questions, SourceKind, Sources};
 pub use stdio::{ServeError, serve};

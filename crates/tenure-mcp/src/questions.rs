@@ -1,15 +1,19 @@
 //! Answers each tool call by asking the engine for a report. Everything here blocks.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 
 use tenure_core::deployers::helm::ReleaseName;
 use tenure_core::drift::{DriftReport, Policy};
 use tenure_core::naming::{Named, NamespaceName};
+use tenure_core::plan::EffectKind;
 use tenure_core::selector::Selector;
-use tenure_engine::{Baseline, Declared, DiffOptions, OpenCluster, Selection, Target};
+use tenure_engine::{
+    Base, Baseline, Declared, DiffOptions, ManifestSources, OpenCluster, Selection, Side, SideOptions, Target,
+};
 
 use crate::answer::Answer;
-use crate::arguments::{Diff, OneObject, Orphans, Page, Scan, Status};
+use crate::arguments::{Compare, Diff, OneObject, Orphans, Page, Plan, Scan, Status};
 
 /// Why a call failed. The client gets only the message.
 type Failure = Box<dyn Error + Send + Sync>;
@@ -20,13 +24,29 @@ pub struct Questions {
     pub target: Target,
     pub policy: Policy,
     pub sources: Option<Sources>,
+    /// What `compare` may read besides `target`, by the name that the user gave it.
+    pub sides: BTreeMap<String, Side>,
 }
 
 /// What `diff` compares when a call names no release.
 pub struct Sources {
-    /// Reads the sources. It runs for every call, since the client may be editing the manifests.
-    pub load: Box<dyn Fn() -> Result<Declared, Failure> + Send + Sync>,
+    pub from: SourceKind,
     pub options: DiffOptions,
+}
+
+pub enum SourceKind {
+    Releases(Declared),
+    Files(Box<ManifestSources>),
+}
+
+impl Sources {
+    /// Runs for every call, since the client may be editing the manifests.
+    fn load(&self) -> Result<Declared, Failure> {
+        Ok(match &self.from {
+            SourceKind::Releases(names) => names.clone(),
+            SourceKind::Files(sources) => sources.load()?,
+        })
+    }
 }
 
 impl Questions {
@@ -44,7 +64,7 @@ impl Questions {
                 let names = call.releases.iter().map(|name| name.parse::<ReleaseName>());
                 (Declared::Releases(names.collect::<Result<_, _>>()?), DiffOptions::default())
             }
-            Some(sources) => ((sources.load)()?, sources.options.clone()),
+            Some(sources) => (sources.load()?, sources.options.clone()),
             None => {
                 return Err("give `releases`, or use `scan`; to compare manifests, the user must start \
                             `tenure mcp` with -f, -k or -e"
@@ -59,6 +79,49 @@ impl Questions {
             &|_, _| {},
         )?;
         drift(&report, call.include_in_sync, call.page)
+    }
+
+    pub(crate) fn plan(&self, call: Plan) -> Answered {
+        let sources =
+            self.sources.as_ref().ok_or("the user must start `tenure mcp` with -f, -k, --repo or -e")?;
+        let base = match (&call.base, &sources.from) {
+            (Some(revision), SourceKind::Files(files)) => Some(files.at_revision(revision)?),
+            (Some(_), SourceKind::Releases(_)) => return Err("a Helm release has no git revision".into()),
+            (None, _) => None,
+        };
+        if base.as_ref().is_some_and(Base::runs_commands) {
+            return Err("the environment runs commands, and a call may not choose their revision".into());
+        }
+        let (reader, options) = (self.target.open()?, sources.options.clone());
+        let report = tenure_engine::plan(&*reader, sources.load()?, base, options, &self.policy, &|_, _| {})?;
+        let answer = Answer::of(&report)?.with_outcome(report.outcome(&EffectKind::FINDINGS));
+        Ok(if call.include_unchanged { answer } else { answer.without_fine_entries() }.page(call.page))
+    }
+
+    pub(crate) fn compare(&self, call: Compare) -> Answered {
+        let side = |name: String| {
+            let in_own_cluster = || {
+                Some(Side {
+                    namespace: Some(NamespaceName::try_from(name.clone()).ok()?.0),
+                    target: self.target.clone(),
+                })
+            };
+            let known = String::from_iter(self.sides.keys().map(|name| format!(", or `{name}`")));
+            self.sides
+                .get(&name)
+                .cloned()
+                .or_else(in_own_cluster)
+                .ok_or(format!("a side is a namespace{known}"))
+        };
+        let options = SideOptions {
+            namespace: None,
+            all_namespaces: false,
+            selector: &Selector::default(),
+            classes: &self.policy.classes,
+        };
+        let report = tenure_engine::compare_sides([side(call.a)?, side(call.b)?], &options)?;
+        let answer = Answer::of(&report)?.with_outcome(report.outcome());
+        Ok(if call.include_same { answer } else { answer.without_fine_entries() }.page(call.page))
     }
 
     pub(crate) fn status(&self, call: Status) -> Answered {

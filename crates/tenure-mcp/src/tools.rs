@@ -7,7 +7,7 @@ use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, tool, tool_handler, tool_router};
 use tokio::sync::Semaphore;
 
-use crate::arguments::{Diff, OneObject, Orphans, Scan, Status};
+use crate::arguments::{Compare, Diff, OneObject, Orphans, Plan, Scan, Status};
 use crate::questions::{Answered, Questions};
 use crate::shorten;
 
@@ -66,6 +66,25 @@ impl Tools {
     )]
     async fn diff(&self, Parameters(call): Parameters<Diff>) -> Result<String, String> {
         self.ask(call, Questions::diff).await
+    }
+
+    #[tool(
+        description = described!("Predict what deploying the manifests that this server was started with would create, \
+            update and delete, and its `effects`: refusals, conflicts, undone edits, lost data, broken references and \
+            restarts. Use it after you change a manifest, and before you propose to deploy it."),
+        annotations(title = "What deploying would do", read_only_hint = true)
+    )]
+    async fn plan(&self, Parameters(call): Parameters<Plan>) -> Result<String, String> {
+        self.ask(call, Questions::plan).await
+    }
+
+    #[tool(
+        description = described!("List what differs between two namespaces, or sides that the user has named, less what \
+            differs by nature. Images come first. Use it when something works in one place and not in another."),
+        annotations(title = "Compare two places", read_only_hint = true)
+    )]
+    async fn compare(&self, Parameters(call): Parameters<Compare>) -> Result<String, String> {
+        self.ask(call, Questions::compare).await
     }
 
     #[tool(

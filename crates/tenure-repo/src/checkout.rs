@@ -61,10 +61,13 @@ impl CheckoutName {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{}: --repo needs a git checkout: {cause}", folder.display())]
-pub struct CheckoutError {
-    folder: PathBuf,
-    cause: String,
+#[error("{0}")]
+pub struct CheckoutError(pub(crate) String);
+
+impl CheckoutError {
+    pub(crate) fn of_revision(revision: &str, cause: String) -> Self {
+        Self(format!("--base {revision}: {cause}"))
+    }
 }
 
 pub struct Checkout {
@@ -80,7 +83,8 @@ pub struct Checkout {
 
 impl Checkout {
     pub fn open(name: &CheckoutName) -> std::result::Result<Self, CheckoutError> {
-        let refuse = |cause| CheckoutError { folder: name.folder.clone(), cause };
+        let refuse =
+            |cause| CheckoutError(format!("{}: --repo needs a git checkout: {cause}", name.folder.display()));
         let root = root_of(&name.folder).map_err(refuse)?;
         let (status, remotes) = thread::scope(|scope| {
             let remotes = scope.spawn(|| git::remotes(&root));
@@ -116,31 +120,46 @@ impl Checkout {
         if self.head.as_deref() == Some(commit) && !self.is_modified {
             return Ok(self.work_tree.clone());
         }
-        self.commits.get(commit.to_owned(), || {
-            let listing = git::output(&self.root, &["ls-tree", "-r", "-z", commit]).map_err(failed)?;
-            let blobs = Arc::new(Blobs::open(&self.root).map_err(|cause| failed(cause.to_string()))?);
-            let mut tree = Tree::default();
-            for (about, path) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
-                let content =
-                    Content::Blob(blobs.clone(), about.rsplit(' ').next().unwrap_or_default().into());
-                let entry = match about.split(' ').next() {
-                    Some("120000") => Entry::Link(String::from_utf8_lossy(&content.read(path)?).into()),
-                    Some("160000") => Entry::Unavailable("a submodule".into()),
-                    _ => Entry::File(content),
-                };
-                tree.insert(path.to_owned(), entry);
-            }
-            Ok(Arc::new(tree))
-        })
+        self.commits.get(commit.to_owned(), || tree_of(&self.root, commit))
+    }
+
+    /// Makes this checkout look as if a revision were checked out.
+    pub fn rewind(&mut self, revision: &str) -> std::result::Result<(), CheckoutError> {
+        let refuse = |cause| CheckoutError::of_revision(revision, cause);
+        let commit = git::commit_of(&self.root, revision).map_err(refuse)?;
+        self.work_tree = self.at_commit(&commit).map_err(|it| refuse(it.cause().to_owned()))?;
+        (self.head, self.is_modified) = (Some(commit), false);
+        Ok(())
     }
 }
 
-fn root_of(folder: &Path) -> std::result::Result<PathBuf, String> {
+pub(crate) fn tree_of(root: &Path, commit: &str) -> Result<Arc<Tree>> {
+    let listing = git::output(root, &["ls-tree", "-r", "-z", commit]).map_err(failed)?;
+    let blobs = Arc::new(Blobs::open(root).map_err(|cause| failed(cause.to_string()))?);
+    let mut tree = Tree::default();
+    for (about, path) in listing.split('\0').filter_map(|line| line.split_once('\t')) {
+        let content = Content::Blob(blobs.clone(), about.rsplit(' ').next().unwrap_or_default().into());
+        let entry = match about.split(' ').next() {
+            Some("120000") => Entry::Link(String::from_utf8_lossy(&content.read(path)?).into()),
+            Some("160000") => Entry::Unavailable("a submodule".into()),
+            _ => Entry::File(content),
+        };
+        tree.insert(path.to_owned(), entry);
+    }
+    Ok(Arc::new(tree))
+}
+
+pub(crate) fn root_of(folder: &Path) -> std::result::Result<PathBuf, String> {
     Ok(git::output(folder, &["rev-parse", "--show-toplevel"])?.trim_end_matches(['\r', '\n']).into())
 }
 
 /// Lists what a commit of everything would hold. It follows no link, so it cannot leave the checkout.
-fn list_files(folder: &Path, prefix: &str, ignored: &HashSet<String>, tree: &mut Tree) -> io::Result<()> {
+pub(crate) fn list_files(
+    folder: &Path,
+    prefix: &str,
+    ignored: &HashSet<String>,
+    tree: &mut Tree,
+) -> io::Result<()> {
     for found in fs::read_dir(folder)? {
         let found = found?;
         let (name, kind) = (found.file_name(), found.file_type()?);

@@ -30,6 +30,17 @@ pub(crate) fn output(folder: &Path, arguments: &[&str]) -> Result<String, String
     }
 }
 
+pub(crate) fn commit_of(root: &Path, revision: &str) -> Result<String, String> {
+    let found = output(
+        root,
+        &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")],
+    );
+    Ok(found
+        .map_err(|_| "git has no such commit here; a shallow clone must fetch it first")?
+        .trim()
+        .to_owned())
+}
+
 /// What `git status` says. Paths are relative to the checkout, and a folder has no trailing slash.
 #[derive(Default, Hash)]
 pub(crate) struct Status {

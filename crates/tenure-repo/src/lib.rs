@@ -10,6 +10,7 @@
 
 mod argo_cd;
 mod checkout;
+mod export;
 mod flux;
 mod git;
 mod helm;
@@ -23,6 +24,7 @@ mod url;
 mod yaml;
 
 pub use self::checkout::{Checkout, CheckoutError, CheckoutName};
+pub use self::export::Export;
 pub use self::flux::{artifacts_of, generator_kind};
 pub use self::renderer::{At, Input, Job, Renderer, Rendering, is_input};
 pub use self::tools::{Allowed, Options};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tenure_core::checkout::Revision;
-use tenure_core::manifest::Manifest;
+use tenure_core::manifest::{Manifest, parse_stream};
 use tenure_core::secrets::{WITHHELD, decode_base64};
 use tenure_core::{Lookup, ObjectRef};
 
@@ -35,6 +35,8 @@ pub(crate) struct Pass<'p> {
     pub revisions: Vec<Revision>,
     pub notes: Vec<String>,
     pub has_run_helm: bool,
+    /// The manifests among the files that kustomize was given.
+    pub written: Vec<Manifest>,
 }
 
 /// The files of a checkout, at the state that the job asks for.
@@ -58,6 +60,7 @@ impl<'p> Pass<'p> {
             revisions,
             notes,
             has_run_helm: false,
+            written: Vec::new(),
         }
     }
 
@@ -112,6 +115,15 @@ impl<'p> Pass<'p> {
 
     pub fn output(&mut self, tool: Tool, mut run: Run) -> Result<Arc<str>> {
         run.has_secrets = !self.secrets.is_empty();
+        if tool == Tool::Kustomize
+            && self.renderer.tools.locates
+            && self.purpose == Purpose::Real
+            && !self.has_run_helm
+        {
+            for (path, bytes) in run.files() {
+                self.written.extend(parse_stream(&path.into(), &tenure_yaml::decode(bytes)).flatten());
+            }
+        }
         self.has_run_helm |= tool == Tool::Helm;
         if tool == Tool::Helm && self.purpose == Purpose::Repeat {
             // So that the time differs too, where a template prints it.

@@ -112,7 +112,8 @@ impl Renderer {
         let mut pass = Pass::new(self, job, Purpose::Real);
         let real = pass.run();
         let secrets: Arc<[String]> = pass.secrets.into_iter().collect();
-        let objects = real.map(|real| {
+        let objects = real.map(|mut real| {
+            real.iter_mut().for_each(|built| locate(built, &pass.written));
             let variant = |purpose| variants(&real, Pass::new(self, job, purpose).run().unwrap_or_default());
             let mut repeats = pass.has_run_helm.then(|| variant(Purpose::Repeat)).into_iter().flatten();
             let mut decoys = (!secrets.is_empty()).then(|| variant(Purpose::Decoy)).into_iter().flatten();
@@ -136,6 +137,16 @@ impl Renderer {
             notes: pass.notes,
             secrets,
         }
+    }
+}
+
+/// Places a built object at the fullest manifest of its kind and name. kustomize may have added to the name.
+fn locate(built: &mut Manifest, written: &[Manifest]) {
+    let alike = written.iter().filter(|it| it.kind == built.kind && built.name.contains(&it.name));
+    if let Some(source) =
+        alike.max_by_key(|it| (it.name.len(), it.namespace == built.namespace, it.json.get().len()))
+    {
+        built.at = source.at.clone();
     }
 }
 

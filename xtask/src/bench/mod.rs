@@ -6,6 +6,7 @@ mod fleet;
 mod growth;
 mod guard;
 mod measure;
+mod plan;
 mod releases;
 mod repo;
 mod serve;
@@ -37,6 +38,8 @@ enum Benchmark {
     Releases(releases::Arguments),
     /// `diff --repo` on many Kustomizations, beside `flux diff kustomization` for each and a plain `diff`
     Repo(repo::Arguments),
+    /// `plan` and `compare`, beside `diff`
+    Plan(plan::Arguments),
     /// `apply` of many unchanged objects, beside `kubectl apply --server-side`
     Apply(apply::Arguments),
     /// `serve` on a large fleet: its start beside `scan`, its memory under churn, and `why` beside `kubectl get`
@@ -57,6 +60,7 @@ pub fn run(Arguments { benchmark, diff, binary }: &Arguments) -> Result<()> {
         Benchmark::Releases(arguments) => releases::run(&lab.admin(), &tenure, arguments),
         Benchmark::Repo(arguments) => repo::run(&lab.admin(), &tenure, arguments),
         Benchmark::Status(arguments) => status::run(&lab.admin(), &tenure, arguments),
+        Benchmark::Plan(arguments) => plan::run(&lab.admin(), &tenure, arguments),
         Benchmark::Guard => guard::run(&lab.admin(), &tenure),
         Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),
         Benchmark::Apply(arguments) => apply::run(&lab.admin(), &tenure, arguments),

@@ -25,15 +25,20 @@ pub(super) fn send(
         Failure::Misconfigured(format!("no {} can have that name and namespace", resource.kind)).rejection()
     };
     let path = object_path(resource, &object.namespace, &object.name).ok_or_else(unaddressable)?;
+    let dry_run_if = |is_dry_run| if is_dry_run { "&dryRun=All" } else { "" };
     let (method, query, content_type, body) = match write {
         Write::Apply { object, manager, force, dry_run } => {
-            let dry_run = if dry_run { "&dryRun=All" } else { "" };
+            let dry_run = dry_run_if(dry_run);
             let query =
                 format!("?fieldManager={}&force={force}&fieldValidation=Strict{dry_run}", escape(manager));
             (Method::PATCH, query, "application/apply-patch+yaml", object.to_owned())
         }
         Write::Patch(patch) => {
             (Method::PATCH, String::new(), "application/json-patch+json", patch.to_owned())
+        }
+        Write::Edit { patch, manager, dry_run } => {
+            let query = format!("?fieldManager={}{}", escape(manager), dry_run_if(dry_run));
+            (Method::PATCH, query, "application/json-patch+json", patch.to_owned())
         }
         Write::Delete { uid, resource_version } => {
             let preconditions = json!({"uid": uid, "resourceVersion": resource_version});

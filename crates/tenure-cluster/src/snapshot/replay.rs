@@ -20,6 +20,8 @@ use crate::{About, ClusterReader, Form, Item, List, Page, PageError, list_namesp
 
 /// A recorded cluster, held in memory.
 pub struct Snapshot {
+    /// Whether it was recorded with `-A`.
+    pub is_of_whole_cluster: bool,
     about: About,
     discovery: Discovery,
     schemas: HashMap<ApiVersion, Result<Arc<Schemas>, Gap>>,
@@ -85,7 +87,7 @@ impl Snapshot {
             return Err(damaged(format!("it holds {held} of its {promised} objects")));
         }
         let discovery = discovery.ok_or_else(|| damaged("it has no discovery".into()))?;
-        Ok(Self { about, discovery, schemas, lists })
+        Ok(Self { is_of_whole_cluster: header.all_namespaces, about, discovery, schemas, lists })
     }
 
     fn has_all_namespaces(&self) -> bool {

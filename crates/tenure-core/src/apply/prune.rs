@@ -28,7 +28,7 @@ pub enum ProtectedKind {
 }
 
 impl ProtectedKind {
-    fn of(group: &str, kind: &str) -> Option<Self> {
+    pub(crate) fn of(group: &str, kind: &str) -> Option<Self> {
         match (group, kind) {
             ("", "Namespace") => Some(Self::Namespaces),
             ("apiextensions.k8s.io", _) => Some(Self::Definitions),

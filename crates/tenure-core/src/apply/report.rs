@@ -1,10 +1,13 @@
 //! The plan of an apply, and what became of it. Its JSON form is a public interface.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::Conflict;
 use crate::ObjectRef;
 use crate::drift::Field;
+use crate::plan::{Effect, PlanReport, PlannedField, PlannedObject};
 use crate::questions::StatusReport;
 use crate::report::{Coverage, Observed, Outcome};
 
@@ -20,6 +23,9 @@ pub struct ApplyReport {
     /// What the user should know before agreeing, in words.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// The objects outside the set on which the plan has an effect.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub affected: Vec<PlannedObject>,
     /// The health of the objects, if the apply waited for them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<StatusReport>,
@@ -45,6 +51,11 @@ pub struct Step {
     pub is_refused: bool,
     /// The differences from the live object, as `diff` reports them.
     pub fields: Vec<Field>,
+    /// What is written, and what follows from it, as `plan` reports them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<PlannedField>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<Effect>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -87,6 +98,8 @@ impl Step {
             also_deletes: Vec::new(),
             is_refused: false,
             fields: Vec::new(),
+            changes: Vec::new(),
+            effects: Vec::new(),
         }
     }
 
@@ -102,6 +115,27 @@ impl Action {
 }
 
 impl ApplyReport {
+    /// Takes the changes and effects of `plan`. On whether a write is refused, the dry run has the last word.
+    pub fn add_forecast(&mut self, forecast: PlanReport) {
+        let mut planned: BTreeMap<_, _> =
+            forecast.objects.into_iter().map(|it| (it.object.clone(), it)).collect();
+        for step in &mut self.objects {
+            let Some(PlannedObject { fields, mut effects, .. }) = planned.remove(&step.object) else {
+                continue;
+            };
+            effects.retain(|it| step.state == StepState::Blocked || !it.effect.is_refusal());
+            (step.changes, step.effects) = (fields, effects);
+        }
+        self.affected = planned.into_values().filter(|it| !it.effects.is_empty()).collect();
+        let unread = forecast.coverage.gaps.iter().filter(|gap| !self.coverage.gaps.contains(gap));
+        self.warnings.extend(
+            unread
+                .take(1)
+                .map(|gap| format!("not every effect is known: {}", gap.detail))
+                .chain(forecast.remarks),
+        );
+    }
+
     pub fn has(&self, state: StepState) -> bool {
         self.objects.iter().any(|step| step.state == state)
     }

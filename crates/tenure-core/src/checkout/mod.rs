@@ -112,6 +112,19 @@ pub fn not_rendered(manager: &ObjectRef, cause: &str) -> Gap {
 }
 
 impl DeclaredObject<'_> {
+    /// For an object of a chart. `installed_as` is its release, if that exists, and `repeat` the same object from a
+    /// second run of Helm.
+    pub fn mark_as_of_chart(&mut self, installed_as: Option<Arc<ObjectRef>>, repeat: Option<&Manifest>) {
+        self.declaration.installed_as = installed_as;
+        if let Some((own, repeat)) =
+            self.declaration.manifest().zip(repeat).filter(|(own, it)| own.json.get() != it.json.get())
+        {
+            let mut random = Vec::new();
+            unlike(&own.value(), &repeat.value(), "", &mut random);
+            self.declaration.random = Some(Arc::new(IgnoreRule::of_random_values(&random)));
+        }
+    }
+
     /// For a manager that is itself declared. It is then at best `unobserved`, even if its own fields are in sync.
     pub fn mark_not_rendered(&mut self, gap: Gap) {
         self.declaration.gap = Some(Box::new(gap));

@@ -21,7 +21,7 @@ pub struct Declaration {
     pub basis: Basis,
     values: Values,
     /// For an object of a Helm release: the release as the object's annotations must name it.
-    pub(crate) installed_as: Option<Arc<ObjectRef>>,
+    pub installed_as: Option<Arc<ObjectRef>>,
     /// The deployer's own rules for differences that it ignores.
     pub(crate) ignore_rules: Vec<Arc<IgnoreRule>>,
     /// The places that a chart fills differently each time it is rendered.

@@ -17,6 +17,7 @@
 //! in the server's `guard/suggest.rs`.
 
 pub mod apply_set;
+mod applying;
 pub(crate) mod argo_cd;
 mod claim;
 pub(crate) mod flux;
@@ -34,6 +35,7 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
+pub(crate) use self::applying::{Applying, Dropped, Ignored, Method, TakesOver};
 pub(crate) use self::claim::Claim;
 pub(crate) use self::inventory::{Inventory, Namesake, Whereabouts, is_no_current_list, no_current_list};
 pub(crate) use self::mark::Mark;
@@ -113,6 +115,17 @@ pub(crate) trait Deployer: Sync {
     /// whole objects, or null for a deployer without an API object.
     fn on_missing(&self, _deployment: &Value, _member: &Value) -> String {
         format!("and makes it again at its next {}", self.facts().redeploy)
+    }
+
+    /// How it writes the `declared` object. `deployment` is its own API object, or null. For a deployer that runs Helm,
+    /// `was_server_side` says how the release was last applied.
+    fn applying(&self, _deployment: &Value, _declared: &Value, _was_server_side: bool) -> Option<Applying> {
+        None
+    }
+
+    /// What it does with a live object that has left its source. `deployment` is as for [`Self::applying`].
+    fn on_drop(&self, _deployment: &Value, _member: &Metadata<'_>) -> Dropped {
+        Dropped::Kept("its deployer does not prune")
     }
 
     /// Whether the deployer itself set the `live` value of the [`MANAGED_BY`] label, so that a difference

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::attribute::{Attributed, Classes};
 use super::object_comparison::ObjectComparison;
-use super::{Label, ObjectDiff, ObjectVersion, Verdict};
+use super::{Deployments, Label, ObjectDiff, ObjectVersion, Verdict};
 use crate::declaration::{Basis, DeclaredObject, Declarer};
 use crate::deployers::apply_set::{ApplySet, Membership};
 use crate::schema::Schemas;
@@ -22,6 +22,8 @@ pub struct JudgeInputs<'e> {
     pub dry_run: Option<&'e Result<Box<RawValue>, Gap>>,
     /// If set, an object without this set's label is reported as unobserved instead of being compared.
     pub only_of_set: Option<&'e ApplySet>,
+    /// Set for a plan.
+    pub deployments: Option<&'e dyn Deployments>,
 }
 
 impl DeclaredObject<'_> {
@@ -58,7 +60,7 @@ impl DeclaredObject<'_> {
                 return Some(ObjectDiff { note, ..self.diff(Verdict::Missing) });
             }
         };
-        let (Attributed { mut drift, unclassed, withheld, held, release }, version) =
+        let (Attributed { mut drift, unclassed, withheld, held, release, update }, version) =
             match self.compare_with(live, inputs) {
                 Ok(attributed) => attributed,
                 Err(gap) => return Some(self.unobserved(gap)),
@@ -75,7 +77,7 @@ impl DeclaredObject<'_> {
         let version = (!drift.is_empty()).then(|| Box::new(version));
         let release = release.filter(|_| !drift.is_empty()).map(Box::new);
         drift.extend(unclassed);
-        Some(ObjectDiff { gap, fields: drift, held, release, version, ..self.diff(verdict) })
+        Some(ObjectDiff { gap, fields: drift, held, release, version, update, ..self.diff(verdict) })
     }
 
     /// Whether the metadata that was already read shows the object to be in sync, so that it need not be read
@@ -108,13 +110,19 @@ impl DeclaredObject<'_> {
             declaration: &self.declaration,
             root: schemas.kind(kind).ok_or_else(no_schema)?,
             classes: inputs.classes,
+            deployments: inputs.deployments,
             dry_run: inputs.dry_run.and_then(|result| result.as_deref().ok()),
         };
         comparison.with(live).map_err(|_| Gap::malformed(&self.object))
     }
 
     fn diff(&self, verdict: Verdict) -> ObjectDiff {
-        ObjectDiff::new(self.object.clone(), verdict, self.declaration.by.clone())
+        let at = self
+            .declaration
+            .manifest()
+            .map(|it| it.at.clone())
+            .filter(|at| !at.file.is_empty() && !at.file.starts_with('<'));
+        ObjectDiff { at, ..ObjectDiff::new(self.object.clone(), verdict, self.declaration.by.clone()) }
     }
 
     fn unobserved(&self, gap: Gap) -> ObjectDiff {

@@ -7,6 +7,8 @@
 //! 3. `classify` labels what is left by the user's policy: drift, ignored, accepted or filtered.
 //! 4. `report` turns the labelled differences into the document that is printed.
 //!
+//! For a plan, `update` follows the second stage, and predicts what deploying would write.
+//!
 //! `judge` runs the first two on each object as it is read, and gives an [`ObjectDiff`]. The last two run on all the
 //! [`Findings`] of a run. Managed fields are parsed only once something differs, or if a person has written to an
 //! object of Helm's, so an object in sync stays cheap.
@@ -20,6 +22,7 @@ mod object_diff;
 mod report;
 #[cfg(test)]
 mod tests;
+pub(crate) mod update;
 
 pub(crate) use attribute::amount;
 pub use attribute::{Classes, DeployedObject, EditRecord, EditedField, Held, add_users};
@@ -33,4 +36,6 @@ pub(crate) use object_diff::ObjectVersion;
 pub use object_diff::{
     Actor, Change, Field, Findings, Label, ObjectDiff, Origin, Unmanaged, Verdict, Writer,
 };
+pub(crate) use report::reason_and_detail;
 pub use report::{DriftReport, FleetReport, ObjectReport, Summary};
+pub use update::{Deployments, SetUse};

@@ -7,7 +7,8 @@ use super::attribute::field_managers::{self, FieldManager};
 use super::attribute::{Attributed, Attributor, Classes, put_back};
 use super::compare::normalize::{normalize, normalize_with_marks};
 use super::compare::{self, Difference, Mismatch, Sides, live};
-use super::{Change, Field, ObjectVersion, Origin};
+use super::update::{Updater, restart_mark};
+use super::{Change, Deployments, Field, ObjectVersion, Origin};
 use crate::declaration::{Basis, Declaration};
 use crate::deployers::helm::{self, Upgrade};
 use crate::deployers::kubectl::LAST_APPLIED;
@@ -22,6 +23,7 @@ pub(crate) struct ObjectComparison<'c> {
     pub root: Type<'c>,
     pub classes: &'c Classes,
     pub dry_run: Option<&'c RawValue>,
+    pub deployments: Option<&'c dyn Deployments>,
 }
 
 impl<'c> ObjectComparison<'c> {
@@ -48,11 +50,25 @@ impl<'c> ObjectComparison<'c> {
         let may_be_held = (release.is_some() || basis == Basis::Release { server_side: true })
             && put_back::may_name_a_person(json.get(), self.classes);
         let next_apply = may_be_held.then(|| Upgrade::server_side(object, self.root, &declared));
+        let deployments = self.deployments.filter(|_| !self.declaration.is_hook());
+        let restarts = deployments.is_some()
+            && restart_mark(&declared).is_some_and(|it| Some(it) != restart_mark(&live));
+        let is_outside_release = basis == Basis::Manifest
+            && self.declaration.installed_as.as_deref().is_some_and(|it| Some(it) != release.as_ref());
         let upgrade = self.normalize(&mut declared, &mut live);
 
         let stored = self.dry_run_result(&declared, &live)?;
         let whole = Sides { object, declared: &declared, live: &live };
-        let mut differences = compare::differences(whole, self.root, basis == Basis::Writers);
+        // For most objects of a plan, one walk shows that there is nothing to write, and so no drift either.
+        let deployments = deployments.filter(|_| {
+            restarts || is_outside_release || !compare::stored_differences(whole, self.root).is_empty()
+        });
+        let is_settled = self.deployments.is_some() && deployments.is_none();
+        let mut differences = if is_settled {
+            Vec::new()
+        } else {
+            compare::differences(whole, self.root, basis == Basis::Writers)
+        };
         if let Some(stored) = &stored {
             use_dry_run_differences(
                 &mut differences,
@@ -60,7 +76,7 @@ impl<'c> ObjectComparison<'c> {
                 compare::differences(Sides { declared: stored, ..whole }, self.root, false),
             );
         }
-        if !differences.is_empty() || may_be_held {
+        if !differences.is_empty() || may_be_held || deployments.is_some() {
             let mut managers = self.field_managers(json)?;
             if basis == Basis::Writers {
                 field_managers::mark_appliers_without_record(&mut managers);
@@ -71,6 +87,16 @@ impl<'c> ObjectComparison<'c> {
                     Attributor::new(whole, managers, last_applied, basis != Basis::Manifest, upgrade);
                 attributor.blame(differences, &mut attributed);
                 attributed.release = release.filter(|_| attributor.is_helms());
+                if let Some(deployments) = deployments {
+                    let updater = Updater {
+                        deployments,
+                        declaration: self.declaration,
+                        attributor: &attributor,
+                        root: self.root,
+                        live: json,
+                    };
+                    attributed.update = updater.predict(&attributed.drift)?.map(Box::new);
+                }
                 if let Some(next_apply) = &next_apply {
                     attributed.held = attributor.held(next_apply, self.root);
                     put_back::forecast_source_changes(&mut attributed.drift, &attributed.held);

@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::checkout::ManagerReport;
 use crate::declaration::Declarer;
 use crate::deployers::helm::{OnUpgrade, ReleaseReport};
+use crate::manifest::Location;
 use crate::path::FieldPath;
 use crate::report::{Coverage, Severity};
 use crate::secrets::SecretNames;
@@ -26,6 +27,10 @@ pub struct ObjectDiff {
     pub gap: Option<Box<Gap>>,
     pub note: Option<&'static str>,
     pub declared_by: Declarer,
+    /// Where the manifest is written, if it is in a file.
+    pub at: Option<Location>,
+    /// For a plan: what deploying would write, if anything.
+    pub(crate) update: Option<Box<super::update::Update>>,
     /// Who deleted a missing object, where the drift guard recorded that.
     pub deleted_by: Vec<Writer>,
     /// The declared values that a person owns, where a Helm upgrade can fail on that.
@@ -64,6 +69,8 @@ impl ObjectDiff {
             gap: None,
             note: None,
             declared_by,
+            at: None,
+            update: None,
             deleted_by,
             held: Vec::new(),
             release: None,

@@ -87,6 +87,7 @@ fn judge(declared: &str, live: &Value) -> ObjectReport {
                 classes: &Classes::default(),
                 dry_run: None,
                 only_of_set: None,
+                deployments: None,
             },
         )
         .unwrap()

@@ -52,6 +52,7 @@ impl ProposedWrite<'_> {
             root,
             classes,
             dry_run: None,
+            deployments: None,
         };
         let version = Some(Box::new(ObjectVersion::of(&live::parse(new).ok()?)));
         let fields = self.drifted_fields(&comparison, new).ok()?;

@@ -43,6 +43,7 @@ pub(super) fn read(object: &Value, at: Location, in_encrypted_document: bool) ->
         namespace: namespace.to_owned(),
         name: name.to_owned(),
         at,
+        template: None,
         hook: deployers::is_hook(|key| metadata["annotations"].get(key).is_some()),
         obstacle: if encrypted { Some(Obstacle::Encrypted) } else { obstacle },
         repeated_keys: Vec::new(),

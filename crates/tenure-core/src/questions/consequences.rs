@@ -136,7 +136,7 @@ fn by_spec(
     }
 }
 
-fn reclaim(inquiry: &mut Inquiry<'_>, name: &str) -> Option<String> {
+pub(super) fn reclaim(inquiry: &mut Inquiry<'_>, name: &str) -> Option<String> {
     let volume = ObjectRef::new("", "PersistentVolume", "", name);
     let readable = Vec::from_iter(inquiry.view.read(&volume).object().map(|_| &volume));
     let policy = inquiry

@@ -75,12 +75,12 @@ fn needs<'o>(inquiry: &Inquiry<'_>, object: &'o Profiled) -> Vec<(&'o Reference,
     named.filter(|(_, target)| inquiry.is_addressed(target) && !is_copied(target)).collect()
 }
 
-fn has_parts(reference: &Reference) -> bool {
+pub(super) fn has_parts(reference: &Reference) -> bool {
     !reference.keys.is_empty() || reference.port.is_some()
 }
 
 /// For each absent object, the one that will make it, or else a message.
-fn explain<'a>(
+pub(super) fn explain<'a>(
     inquiry: &mut Inquiry<'_>,
     absent: &BTreeSet<&'a ObjectRef>,
 ) -> HashMap<&'a ObjectRef, Result<ObjectRef, String>> {
@@ -166,7 +166,7 @@ fn is_cause(object: &Profiled, reference: &Reference) -> bool {
     }
 }
 
-fn shortened(mut phrases: Vec<String>) -> Vec<String> {
+pub(super) fn shortened(mut phrases: Vec<String>) -> Vec<String> {
     let mut seen = BTreeSet::new();
     phrases.retain(|phrase| seen.insert(phrase.clone()));
     let more = phrases.len().saturating_sub(MOST_NAMED);

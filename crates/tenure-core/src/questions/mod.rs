@@ -1,6 +1,7 @@
 //! The reports of `why`, `tree`, `impact`, `orphans` and `status`, built on the ownership view.
 //! Their JSON form is a public interface.
 
+mod aftermath;
 mod assessment;
 mod bodies;
 mod breaks;
@@ -32,6 +33,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub(crate) use aftermath::{Written, aftermath};
 pub use bodies::Bodies;
 pub use breaks::{Break, Breakage, When};
 pub use consequences::Consequence;

@@ -5,10 +5,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Inquiry;
+use crate::discovery::Discovery;
 use crate::health::{self, Health};
 use crate::ownership::Object;
 use crate::references::{self, Offer, Reference};
+use crate::rules::Rules;
 use crate::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
+
+const RELOADERS: [&str; 2] = ["reloader.stakater.com/", "wave.pusher.com/"];
 
 pub(super) struct Profile {
     /// By its own status alone.
@@ -17,8 +21,33 @@ pub(super) struct Profile {
     pub references: Vec<Reference>,
     pub offer: Offer,
     pub activity: Activity,
+    /// Whether it asks a controller to restart its Pods when their ConfigMaps or Secrets change.
+    pub is_reloaded: bool,
     pub creation_timestamp: Value,
     pub resource_version: Value,
+}
+
+impl Profile {
+    /// With `only_health`, the references of what has started or ended are left out.
+    pub fn of(discovery: &Discovery, rules: &Rules, only_health: bool, id: &ObjectRef, body: &Value) -> Self {
+        let resource = discovery.preferred(&id.group_kind()).present();
+        let health = resource.map_or_else(Health::absent, |it| health::assess(&rules.health, it, id, body));
+        let activity = activity(id, body, &health);
+        let is_wanted = !only_health || activity.has_needs();
+        let mut references = if is_wanted { references::of(&rules.references, id, body) } else { Vec::new() };
+        references.retain_mut(|reference| reference.settle(discovery));
+        let mut annotations =
+            body["metadata"]["annotations"].as_object().into_iter().flat_map(|it| it.keys());
+        Self {
+            activity,
+            health,
+            references,
+            offer: Offer::of(id, body),
+            is_reloaded: annotations.any(|key| RELOADERS.iter().any(|it| key.contains(it))),
+            creation_timestamp: body["metadata"]["creationTimestamp"].clone(),
+            resource_version: body["metadata"]["resourceVersion"].clone(),
+        }
+    }
 }
 
 /// How much an object still needs what it refers to.
@@ -62,24 +91,8 @@ impl Inquiry<'_> {
     pub(super) fn load<'o>(&mut self, objects: impl IntoIterator<Item = &'o ObjectRef>) {
         let new = Vec::from_iter(objects.into_iter().filter(|id| !self.profiles.contains_key(*id)));
         let (discovery, rules, only_health) = (self.discovery, self.rules, self.only_health);
-        let profiles = self.extract(&new, |id, body| {
-            let resource = discovery.preferred(&id.group_kind()).present();
-            let health =
-                resource.map_or_else(Health::absent, |it| health::assess(&rules.health, it, id, body));
-            let activity = activity(id, body, &health);
-            let is_wanted = !only_health || activity.has_needs();
-            let mut references =
-                if is_wanted { references::of(&rules.references, id, body) } else { Vec::new() };
-            references.retain_mut(|reference| reference.settle(discovery));
-            Arc::new(Profile {
-                activity,
-                health,
-                references,
-                offer: Offer::of(id, body),
-                creation_timestamp: body["metadata"]["creationTimestamp"].clone(),
-                resource_version: body["metadata"]["resourceVersion"].clone(),
-            })
-        });
+        let profiles =
+            self.extract(&new, |id, body| Arc::new(Profile::of(discovery, rules, only_health, id, body)));
         self.profiles.extend(new.into_iter().cloned().zip(profiles));
     }
 

@@ -41,13 +41,15 @@ pub struct Reference {
     pub is_uncertain: bool,
     /// Whether it is in a Pod or in a template of one.
     pub is_of_pod: bool,
+    /// Whether a Pod reads it only at start, as for a variable. A volume follows changes, unless it has a `subPath`.
+    pub is_read_once: bool,
     /// The keys that it needs of a ConfigMap or Secret.
     pub keys: Vec<String>,
     /// The number or name of the port that it needs of a Service.
     pub port: Option<Value>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     /// Its namespace is empty if the referrer is cluster-scoped and names none. Until [`Reference::settle`], a
     /// cluster-scoped target has the referrer's.
@@ -126,7 +128,13 @@ pub fn of(own: &[ReferenceRule], id: &ObjectRef, object: &Value) -> Vec<Referenc
     if let Some(start) = template_path(&id.group, &id.kind) {
         TABLE.pods.iter().for_each(|rule| rule.find(id, object, &start, &mut found));
         found.extend(claims_of_stateful_set(id, object));
-        found.iter_mut().for_each(|reference| reference.is_of_pod = true);
+        for reference in &mut found {
+            reference.is_of_pod = true;
+            reference.is_read_once = is_read_once(
+                &tenure_yaml::follow(object, &start)["spec"],
+                reference.steps.steps().skip(start.len() + 1),
+            );
+        }
     }
     kind_rules(own, &id.group, &id.kind).for_each(|rule| rule.find(id, object, &[], &mut found));
 
@@ -157,6 +165,19 @@ pub fn of(own: &[ReferenceRule], id: &ObjectRef, object: &Value) -> Vec<Referenc
     found
 }
 
+/// `steps` lead from the Pod's spec to the reference.
+fn is_read_once<'s>(spec: &Value, mut steps: impl Iterator<Item = Step<'s>>) -> bool {
+    let (Some(Step::Key("volumes")), Some(Step::Index(index))) = (steps.next(), steps.next()) else {
+        return true;
+    };
+    let mounts =
+        spec["containers"].as_array().into_iter().flatten().filter_map(|it| it["volumeMounts"].as_array());
+    let has_sub_path = |mount: &Value| {
+        ["subPath", "subPathExpr"].iter().any(|key| mount[key].as_str().is_some_and(|it| !it.is_empty()))
+    };
+    mounts.flatten().any(|mount| mount["name"] == spec["volumes"][index]["name"] && has_sub_path(mount))
+}
+
 fn claims_of_stateful_set(id: &ObjectRef, object: &Value) -> impl Iterator<Item = Reference> {
     let templates =
         object["spec"]["volumeClaimTemplates"].as_array().filter(|_| id.is("apps", "StatefulSet"));
@@ -170,6 +191,7 @@ fn claims_of_stateful_set(id: &ObjectRef, object: &Value) -> impl Iterator<Item 
             need: Need::Start,
             is_uncertain: false,
             is_of_pod: true,
+            is_read_once: false,
             keys: Vec::new(),
             port: None,
         })

@@ -45,6 +45,21 @@ impl Offer {
         offer
     }
 
+    /// Whether it has every key, port and Pod label that an `earlier` offer had.
+    pub(crate) fn covers(&self, earlier: &Self) -> bool {
+        fn has_all<T: PartialEq>(now: &Option<Vec<T>>, earlier: &Option<Vec<T>>) -> bool {
+            now.iter().all(|now| earlier.iter().flatten().all(|it| now.contains(it)))
+        }
+        let mut labels = earlier.pod_labels.as_object().into_iter().flatten();
+        has_all(&self.keys, &earlier.keys)
+            && has_all(&self.ports, &earlier.ports)
+            && labels.all(|(key, value)| self.pod_labels[key] == *value)
+    }
+
+    pub(crate) fn has_no_keys(&self) -> bool {
+        self.keys.as_ref().is_some_and(Vec::is_empty)
+    }
+
     /// The first key that the reference needs in vain.
     pub fn lacking_key<'r>(&self, reference: &'r Reference) -> Option<&'r str> {
         let keys = self.keys.as_ref()?;

@@ -94,6 +94,7 @@ impl ReferenceRule {
                         need: if holder["optional"] == true { Need::Optional } else { self.need },
                         is_uncertain: self.uncertain,
                         is_of_pod: false,
+                        is_read_once: false,
                         keys: keys.filter(|key| !key.is_empty()).map(str::to_owned).collect(),
                         port: port.into_iter().find(|port| port.is_number() || port.is_string()).cloned(),
                     });

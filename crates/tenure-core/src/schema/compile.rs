@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{ANY, Identity, Node, Property, Scalar, Schemas, Shape};
+use super::{ANY, Identity, Limits, Node, Property, Scalar, Schemas, Shape};
 
 pub(super) const OBJECT_META: &str = "io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta";
 const QUANTITY: &str = "io.k8s.apimachinery.pkg.api.resource.Quantity";
@@ -36,6 +36,11 @@ struct OpenApi {
     format: String,
     pattern: String,
     default: Option<Value>,
+    required: Vec<String>,
+    r#enum: Vec<Value>,
+    nullable: bool,
+    #[serde(rename = "x-kubernetes-validations")]
+    rules: Vec<Rule>,
     properties: BTreeMap<String, OpenApi>,
     additional_properties: Option<Additional>,
     items: Option<Box<OpenApi>>,
@@ -62,6 +67,24 @@ struct OpenApi {
 enum Additional {
     Allowed(bool),
     Typed(Box<OpenApi>),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Rule {
+    rule: String,
+}
+
+impl Rule {
+    /// The path in a rule such as `self == oldSelf` or `self.class == oldSelf.class`. No other CEL is read.
+    fn unchanging(&self) -> Option<Vec<String>> {
+        let (left, right) = self.rule.split_once("==")?;
+        let [old, new] =
+            if left.trim().starts_with("old") { [left, right] } else { [right, left] }.map(str::trim);
+        let path = new.strip_prefix("self").filter(|path| old.strip_prefix("oldSelf") == Some(path))?;
+        let is_plain = path.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+        is_plain.then(|| path.split('.').skip(1).map(str::to_owned).collect())
+    }
 }
 
 #[derive(Deserialize)]
@@ -168,7 +191,20 @@ impl Compiler<'_> {
             Shape::Struct { open, .. } => *open,
             shape => *shape == Shape::Any,
         };
-        Node { shape, go: go && !verbatim, name: String::new(), atomic: schema.atomic().unwrap_or(false) }
+        let limits = Limits {
+            required: if go { Vec::new() } else { schema.required.clone() },
+            unchanging: schema.rules.iter().filter_map(Rule::unchanging).collect(),
+            choices: schema.r#enum.clone(),
+            refuses_null: !go && !schema.nullable && shape != Shape::Any,
+        };
+        let limits = (limits != Limits::default()).then(|| Box::new(limits));
+        Node {
+            shape,
+            go: go && !verbatim,
+            name: String::new(),
+            atomic: schema.atomic().unwrap_or(false),
+            limits,
+        }
     }
 
     fn fields(&mut self, schema: &OpenApi, go: bool, is_resource: bool) -> Shape {

@@ -1,6 +1,6 @@
 //! The structure of a group version's kinds, compiled from the cluster's OpenAPI v3 document.
 //!
-//! Only what gives values their meaning is kept: types, defaults, list keys and atomicity. That is a small
+//! Only what gives values their meaning is kept: types, defaults, list keys, atomicity and a few limits. That is a small
 //! part of the document, so it is what caches and snapshots store.
 
 mod compile;
@@ -29,6 +29,25 @@ struct Node {
     name: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     atomic: bool,
+    /// A snapshot of format 1 has none, so that nothing is checked against them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    limits: Option<Box<Limits>>,
+}
+
+/// What the server asks of a value, besides its type.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Limits {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    required: Vec<String>,
+    /// The paths below this value that an update may not change. The empty path is the value itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unchanging: Vec<Vec<String>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    choices: Vec<Value>,
+    /// Whether it is a part of a custom resource that is not `nullable`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    refuses_null: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,12 +94,12 @@ pub enum Identity {
     Keys(Vec<String>),
 }
 
-static ANY: Node = Node { shape: Shape::Any, go: false, name: String::new(), atomic: false };
+static ANY: Node = Node { shape: Shape::Any, go: false, name: String::new(), atomic: false, limits: None };
 
 impl Schemas {
     /// The version of the compiled form. Raise it whenever `compile` would give something else for the same
     /// document.
-    pub const FORMAT: u32 = 1;
+    pub const FORMAT: u32 = 2;
 
     pub fn compile(document: &[u8]) -> Result<Self, serde_json::Error> {
         compile::compile(document)
@@ -191,6 +210,32 @@ impl<'s> Type<'s> {
     /// The Go type's name, such as `io.k8s.api.core.v1.PodSpec`. Empty for a type without one.
     pub fn name(self) -> &'s str {
         &self.node.name
+    }
+
+    /// The Go type's name without its package, such as `PodSpec`.
+    pub fn short_name(self) -> &'s str {
+        self.name().rsplit('.').next().unwrap_or_default()
+    }
+
+    /// The fields that a custom resource's struct must have, less those that have a default.
+    pub(crate) fn required_fields(self) -> impl Iterator<Item = &'s str> {
+        let required = self.node.limits.iter().flat_map(|limits| &limits.required).map(String::as_str);
+        required.filter(move |name| self.field(name).is_none_or(|field| field.default.is_none()))
+    }
+
+    /// See [`Limits::unchanging`].
+    pub(crate) fn unchanging(self) -> impl Iterator<Item = &'s Vec<String>> {
+        self.node.limits.iter().flat_map(|limits| &limits.unchanging)
+    }
+
+    /// The values of an enum. Empty for any other type.
+    pub fn choices(self) -> &'s [Value] {
+        self.node.limits.as_ref().map_or(&[], |limits| &limits.choices)
+    }
+
+    /// Whether the server's validation refuses a null here.
+    pub fn refuses_null(self) -> bool {
+        self.default.is_none() && self.node.limits.as_ref().is_some_and(|limits| limits.refuses_null)
     }
 
     pub fn default(self) -> Option<&'s Value> {

@@ -90,6 +90,19 @@ impl Substituted {
         }
     }
 
+    /// Masks what a message may quote of the object.
+    pub(crate) fn scrub(&self, text: &mut String) {
+        *text = match self.hides_all {
+            true if !text.is_empty() => MASK.to_owned(),
+            _ => self
+                .dependent
+                .iter()
+                .rev()
+                .filter(|it| !it.is_empty())
+                .fold(Self::hide(&self.secrets, text), |text, it| text.replace(it, MASK)),
+        };
+    }
+
     fn masked_path(&self, path: &FieldPath) -> FieldPath {
         path.masked(MASK, |name| self.is_in_text(name))
     }

@@ -1,12 +1,13 @@
 //! Finds mistakes in manifests before a cluster sees them.
 //!
-//! `catalog` finds each kind's schema and `shape` validates an object against it. `rules` has every other check. Both
+//! `catalog` finds each kind's schema and `shape` and `limits` validate an object against it. `rules` has every other check. Both
 //! raise flags on paths, and `findings` gives each flag a line and a column.
 
 mod catalog;
 mod declared;
 mod field;
 mod findings;
+mod limits;
 mod object;
 mod repeated;
 mod report;
@@ -27,7 +28,7 @@ use tenure_core::{ApiVersion, Gap};
 use self::catalog::Catalog;
 use self::declared::Declared;
 use self::object::{Flag, Object};
-pub use self::report::{CheckReport, Finding, Severity};
+pub use self::report::{CheckReport, Finding, Refused, Severity};
 use self::rules::{RULES, Rule};
 
 /// The rule id of a finding that the server reported by refusing a dry run.
@@ -35,6 +36,11 @@ const SERVER: &str = "server";
 
 /// Lists the rules that one object is exempt from.
 const SKIP_ANNOTATION: &str = "tenure.dev/skip-checks";
+
+const OF_SHAPE: [&str; 3] = [catalog::UNKNOWN_KIND, shape::UNKNOWN_FIELD, shape::WRONG_TYPE];
+
+/// Those of [`RULES`] that find what a server refuses.
+const REFUSED_RULES: [&str; 2] = ["selector-mismatch", "unnamed-container"];
 
 pub struct Context<'c> {
     /// `None` if there is neither a cluster nor a snapshot.
@@ -72,13 +78,21 @@ pub fn run(manifests: &[Manifest], context: &Context<'_>) -> CheckReport {
 
 /// Runs only the checks for unknown fields, wrong types and unknown kinds.
 pub fn against_schemas(manifests: &[Manifest], context: &Context<'_>) -> CheckReport {
-    check(manifests, context, &[])
+    let mut report = check(manifests, context, &[]);
+    report.findings.retain(|finding| OF_SHAPE.contains(&finding.rule));
+    report
+}
+
+/// Runs only the checks whose findings a server refuses.
+pub fn refusals(manifests: &[Manifest], context: &Context<'_>) -> CheckReport {
+    let rules = Vec::from_iter(RULES.iter().filter(|rule| REFUSED_RULES.contains(&rule.id)).cloned());
+    check(manifests, context, &rules)
 }
 
 pub fn rule_ids() -> Vec<&'static str> {
-    let of_schemas = [catalog::UNKNOWN_KIND, shape::UNKNOWN_FIELD, shape::WRONG_TYPE];
-    of_schemas
+    OF_SHAPE
         .into_iter()
+        .chain([limits::MISSING_FIELD, limits::UNKNOWN_VALUE, limits::REPEATED_ITEM, limits::MISPLACED_NULL])
         .chain(RULES.iter().map(|rule| rule.id))
         .chain([repeated::REPEATED_KEY, SERVER])
         .collect()

@@ -9,7 +9,7 @@ use tenure_core::manifest::Manifest;
 use tenure_core::report::{Coverage, Outcome};
 
 use super::catalog::Catalog;
-use super::{Context, SERVER};
+use super::{Context, REFUSED_RULES, SERVER, catalog, limits, shape};
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -78,7 +78,29 @@ impl CheckReport {
     }
 }
 
+/// When a server refuses a finding of [`super::refusals`].
+pub enum Refused {
+    Always,
+    /// If the object still has the fault once the manifest is merged into it.
+    IfStored,
+    /// If the client asks for strict validation.
+    IfStrict,
+    IfServerSide,
+    /// Unless the kind's definition is installed first.
+    UnlessInstalled,
+}
+
 impl Finding {
+    pub fn refused(&self) -> Refused {
+        match self.rule {
+            _ if self.severity == Severity::Warning => Refused::IfServerSide,
+            rule if rule == limits::MISSING_FIELD || REFUSED_RULES.contains(&rule) => Refused::IfStored,
+            shape::UNKNOWN_FIELD => Refused::IfStrict,
+            catalog::UNKNOWN_KIND => Refused::UnlessInstalled,
+            _ => Refused::Always,
+        }
+    }
+
     pub(super) fn order(&self) -> (&str, usize, usize) {
         (&self.file, self.line, self.column)
     }

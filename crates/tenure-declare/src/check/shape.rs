@@ -8,6 +8,7 @@ use tenure_core::schema::{Scalar, Type};
 use tenure_core::secrets::decode_base64;
 use tenure_yaml::Step;
 
+use super::limits;
 use super::object::{Flag, Object};
 
 pub(super) const UNKNOWN_FIELD: &str = "unknown-field";
@@ -33,6 +34,10 @@ impl<'o> Walk<'o, '_> {
     fn value(&mut self, value: &'o Value, r#type: Type<'_>) {
         if let Some(expected) = expected_instead(value, r#type) {
             return self.wrong_type(value, r#type, expected);
+        }
+        // The server ignores a declared status.
+        if self.path.first() != Some(&Step::Key("status")) {
+            self.flags.extend(limits::check(self.object, &self.path, value, r#type));
         }
         for (key, inner) in value.as_object().into_iter().flatten() {
             self.path.push(Step::Key(key));

@@ -36,7 +36,8 @@ pub struct Settings {
     pub exec_plugins: Option<Vec<String>>,
     pub disabled_checks: Vec<String>,
     environments: BTreeMap<String, Environment>,
-    config: Option<PathBuf>,
+    /// The path of `tenure.toml`, if there is one.
+    pub config: Option<PathBuf>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -2,12 +2,13 @@
 
 use std::sync::OnceLock;
 
+use parking_lot::Mutex;
 use tenure_cluster::{ClusterWriter, at_once};
 use tenure_core::Lookup;
 use tenure_core::apply::{self, Action, ApplyReport, Step};
 use tenure_core::declaration::{self, DeclaredObject};
 use tenure_core::deployers::apply_set::{ApplySet, Membership, Parent, SetName};
-use tenure_core::drift::{self, Classes, Verdict};
+use tenure_core::drift::{self, Findings, Policy, SetUse, Verdict};
 use tenure_core::ownership::Object;
 use tenure_core::report::Coverage;
 use tenure_declare::Omission;
@@ -16,6 +17,7 @@ use super::dry_run::{Compared, DryRun};
 use super::{ApplyOptions, Item, Plan, validate};
 use crate::judging::Judge;
 use crate::ownership::{inquiry, observe};
+use crate::plan::Deployers;
 use crate::target::observed;
 use crate::{Declared, Error, apply_sets};
 
@@ -23,7 +25,7 @@ pub fn plan<'s>(
     cluster: &'s dyn ClusterWriter,
     declared: Declared,
     name: &SetName,
-    classes: &Classes,
+    policy: &Policy,
     mut options: ApplyOptions,
 ) -> Result<Plan<'s>, Error> {
     options.check()?;
@@ -56,7 +58,16 @@ pub fn plan<'s>(
         }
     };
 
-    let compared = compare(cluster, &objects, &set, classes);
+    let mut deployers = Deployers::new(cluster, &[], None);
+    deployers.set = Some((set.clone(), SetUse::Applying { forces: options.force }));
+    let (compared, mut findings) = compare(
+        &Judge { deployments: Some(&deployers), ..Judge::new(cluster, &policy.classes) },
+        &objects,
+        &set,
+    );
+    _ = crate::edits::add_users(cluster, &mut findings.objects);
+    policy.classify(&mut findings.objects);
+    let mut forecast = tenure_core::plan::Plan::new(&objects, &findings, &deployers);
     let dry_run = DryRun::new(cluster, &set, options.force, &compared)?;
     let jobs: Vec<_> = objects.iter().zip(&compared).collect();
     let mut steps = at_once(&jobs, |(declared, compared)| dry_run.run(declared, compared));
@@ -79,24 +90,26 @@ pub fn plan<'s>(
         set: set.id_ref(),
         objects: steps,
         warnings,
+        affected: Vec::new(),
         status: None,
     };
     let mut plan = Plan { cluster, set, options, report, items, candidates: Vec::new(), parent };
     plan.add_prune_candidates()?;
+    let pruned = plan.report.objects.iter().filter(|step| step.action == Action::Prune);
+    pruned.for_each(|step| forecast.add_deletion(&step.object));
+    crate::plan::add_aftermath(&mut forecast, cluster, policy);
+    plan.report.add_forecast(forecast.into_report(observed(cluster), None, &Default::default()));
     Ok(plan)
 }
 
-fn compare(
-    cluster: &dyn ClusterWriter,
-    objects: &[DeclaredObject<'_>],
-    set: &ApplySet,
-    classes: &Classes,
-) -> Vec<Compared> {
+fn compare(judge: &Judge<'_>, objects: &[DeclaredObject<'_>], set: &ApplySet) -> (Vec<Compared>, Findings) {
+    let diffs = Mutex::new(Vec::new());
     let slots: Vec<OnceLock<Compared>> = objects.iter().map(|_| OnceLock::new()).collect();
-    Judge::new(cluster, classes).each(objects, &|index, read, diff| {
+    judge.each(objects, &|index, read, diff| {
         let declared = &objects[index];
         let membership = read.clone().present().map(|live| Membership::of(live, set)).unwrap_or_default();
         let (verdict, fields) = diff
+            .as_ref()
             .map_or((Verdict::Missing, Vec::new()), |it| (it.verdict, it.differences().cloned().collect()));
         let action = match verdict {
             Verdict::Missing => Action::Create,
@@ -116,6 +129,7 @@ fn compare(
         let contested =
             contested.and_then(|live| Object::from_json(&declared.object.group_kind(), live.get()).ok());
         let live = read.present().filter(|_| action.writes()).map(ToOwned::to_owned);
+        diffs.lock().extend(diff);
         _ = slots[index].set(Compared {
             step: Step { fields, ..Step::new(declared.object.clone(), action) },
             membership,
@@ -129,9 +143,9 @@ fn compare(
         live: None,
         contested: None,
     };
-    slots
+    let compared = slots
         .into_iter()
         .zip(objects)
-        .map(|(slot, declared)| slot.into_inner().unwrap_or_else(|| unobserved(declared)))
-        .collect()
+        .map(|(slot, declared)| slot.into_inner().unwrap_or_else(|| unobserved(declared)));
+    (compared.collect(), Findings { objects: diffs.into_inner(), ..Findings::default() })
 }

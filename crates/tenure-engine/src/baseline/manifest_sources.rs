@@ -8,6 +8,8 @@ pub struct ManifestSources {
     pub inputs: Inputs,
     pub charts: Charts,
     pub repos: Option<RepoSources>,
+    /// The `tenure.toml` and the name of the environment that gave `inputs` and `charts`, if one did.
+    pub environment: Option<(std::path::PathBuf, String)>,
 }
 
 impl ManifestSources {

@@ -4,6 +4,7 @@
 //! itself remembers. A new kind of source that needs the cluster becomes a variant of [`Declared`]; one that needs
 //! only files or a program is an `Input` of `tenure-declare`.
 
+mod base;
 mod charts;
 mod manifest_sources;
 pub(crate) mod records;
@@ -18,8 +19,9 @@ use tenure_core::deployers::apply_set::{ApplySet, SetName, Subset};
 use tenure_core::drift::Findings;
 use tenure_core::ownership::Object;
 
+pub use self::base::Base;
 pub use self::manifest_sources::ManifestSources;
-pub(crate) use self::repos::Compared;
+pub(crate) use self::repos::{Compared, list_live_managers};
 pub use self::repos::{RepoSources, Repos};
 pub use self::sources::{Charts, Declared};
 

@@ -1,6 +1,7 @@
 //! Turns the user's manifests, charts or Helm releases into declared objects.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use tenure_cluster::{ClusterReader, at_once};
 use tenure_core::declaration;
@@ -40,7 +41,8 @@ impl Declared {
             return Ok((Vec::new(), findings));
         };
         for chart in &charts {
-            let rendered = charts::render(chart, reader, namespace.as_deref().into(), &mut findings)?;
+            let placed = charts::place(chart, reader, namespace.as_deref().into(), &mut findings)?;
+            let rendered = placed.map(|it| it.render()).transpose()?.unwrap_or_default();
             manifests.extend(rendered.into_iter().filter(|manifest| manifest.is_selected_by(&selector)));
         }
         Ok((manifests, findings))
@@ -73,18 +75,15 @@ impl Declared {
     }
 
     pub(crate) fn resolve(self, reader: &dyn ClusterReader) -> Result<Resolved<'_>, Error> {
-        if let Self::Repos(repos, beside) = self {
-            // The manifests are for the cluster that the user chose, and not for the destinations of its managers.
-            let is_hub = repos.hub_or(reader).about().context == reader.about().context;
-            return repos.resolve(reader, if is_hub { beside.resolve(reader)? } else { Resolved::default() });
-        }
-        let Self::Releases(names) = self else {
-            let (manifests, findings) = self.manifests(Some(reader))?;
-            return Ok(Resolved {
-                objects: declaration::place_all(manifests, reader.discovery(), &reader.about().namespace)?,
-                findings,
-                ..Resolved::default()
-            });
+        let names = match self {
+            Self::Manifests(manifests, charts) => return charts.resolve(manifests, reader),
+            Self::Releases(names) => names,
+            Self::Repos(repos, beside) => {
+                // The manifests are for the cluster that the user chose, and not for the destinations of its managers.
+                let is_hub = repos.hub_or(reader).about().context == reader.about().context;
+                return repos
+                    .resolve(reader, if is_hub { beside.resolve(reader)? } else { Resolved::default() });
+            }
         };
         let mut findings = Findings::default();
         let found = at_once(&names, |name| {
@@ -112,5 +111,41 @@ impl Declared {
         }
         findings.releases = releases.into_iter().map(|release| release.report).collect();
         Ok(Resolved { objects: declaration::first_of_each(objects), findings, ..Resolved::default() })
+    }
+}
+
+impl Charts {
+    /// Places `manifests` together with the charts' objects. Each chart is rendered twice, to find its random values.
+    fn resolve(
+        self,
+        mut manifests: Vec<Manifest>,
+        reader: &dyn ClusterReader,
+    ) -> Result<Resolved<'_>, Error> {
+        let (mut findings, mut origins) = (Findings::default(), HashMap::new());
+        let key =
+            |it: &Manifest| (it.at.file.clone(), it.kind.clone(), it.namespace.clone(), it.name.clone());
+        for chart in &self.charts {
+            let Some(placed) =
+                charts::place(chart, Some(reader), self.namespace.as_deref().into(), &mut findings)?
+            else {
+                continue;
+            };
+            let (rendered, repeated) = rayon::join(|| placed.render(), || placed.render());
+            let mut repeated: HashMap<_, _> = repeated?.into_iter().map(|it| (key(&it), it)).collect();
+            let installed_as = placed.is_installed.then(|| Arc::new(placed.release.clone()));
+            for manifest in rendered?.into_iter().filter(|it| it.is_selected_by(&self.selector)) {
+                origins.insert(key(&manifest), (installed_as.clone(), repeated.remove(&key(&manifest))));
+                manifests.push(manifest);
+            }
+        }
+        let mut objects = declaration::place_all(manifests, reader.discovery(), &reader.about().namespace)?;
+        for object in objects.iter_mut().filter(|_| !self.charts.is_empty()) {
+            if let Some((installed_as, repeat)) =
+                object.declaration.manifest().and_then(|it| origins.remove(&key(it)))
+            {
+                object.mark_as_of_chart(installed_as, repeat.as_ref());
+            }
+        }
+        Ok(Resolved { objects, findings, ..Resolved::default() })
     }
 }

@@ -1,9 +1,10 @@
 //! Learns from a real server what OpenAPI does not say of built-in kinds: which fields keep a zero,
-//! and which defaults are set in Go.
+//! which defaults are set in Go, and which changes it refuses.
 
 mod decoder;
 mod facts;
 mod probes;
+mod refusals;
 
 use std::path::Path;
 
@@ -13,11 +14,15 @@ use self::facts::Facts;
 use crate::schema::Schemas;
 use crate::{Kind, Lab, Options, in_parallel};
 
-/// Where the table is kept, from the root of the workspace.
-pub const FILE: &str = "crates/tenure-core/src/drift/compare/builtin.json";
+type Generate = fn(&Path) -> Result<String>;
 
-/// The text of the table.
-pub fn generate(programs: &Path) -> Result<String> {
+/// Where each table is kept, from the root of the workspace, and what gives its text.
+pub const ALL: [(&str, Generate); 2] = [
+    ("crates/tenure-core/src/drift/compare/builtin.json", defaults),
+    ("crates/tenure-core/src/updates/refusals.json", refusals::generate),
+];
+
+fn defaults(programs: &Path) -> Result<String> {
     // A feature gate can change a default, and Tenure meets clusters with it on and with it off.
     let surveys = in_parallel(&[false, true], |&previews| {
         Lab::start(programs.into(), Options { bare: true, previews }).map(|lab| survey(&lab))

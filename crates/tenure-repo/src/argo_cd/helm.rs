@@ -56,7 +56,11 @@ pub(super) fn render(pass: &mut Pass<'_>, source: &Source<'_>) -> Result<Vec<Man
         }
     }
     let release = given(&settings["releaseName"]).unwrap_or(&pass.job.id.name);
-    yaml::manifests("<helm's output>", &template.render(pass, release, &chart)?)
+    let mut manifests = yaml::manifests("<helm's output>", &template.render(pass, release, &chart)?)?;
+    manifests
+        .iter_mut()
+        .for_each(|it| it.place_at_template(source.spec["chart"].is_null().then_some(&source.folder)));
+    Ok(manifests)
 }
 
 /// Adds the chart to the template, and gives its argument.

@@ -38,6 +38,7 @@ pub(crate) fn render(pass: &mut Pass<'_>, manager: &Value) -> Result<Vec<Manifes
         output = Kustomization::new("", fields).build(pass, &tree, false)?;
     }
     let mut manifests = yaml::manifests("<helm's output>", &output)?;
+    manifests.iter_mut().for_each(|it| it.place_at_template(chart.folder.as_deref()));
     add_common_metadata(&mut manifests, &spec["commonMetadata"]);
     Ok(manifests)
 }

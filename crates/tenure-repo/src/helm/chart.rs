@@ -31,6 +31,8 @@ static ASKS_CLUSTER: LazyLock<Option<Regex>> =
 pub(crate) struct Chart {
     /// Where its copy is.
     path: String,
+    /// Its folder in the repository, unless it is an archive.
+    pub folder: Option<String>,
     pub metadata: Value,
     /// A dependency that is not in the repository.
     pub remote_dependency: Option<String>,
@@ -39,7 +41,12 @@ pub(crate) struct Chart {
 impl Chart {
     /// `path` is that of a folder or an archive.
     pub fn add(tree: &Tree, path: &str, run: &mut Run) -> Result<Self> {
-        let mut chart = Self { path: "chart".to_owned(), metadata: Value::Null, remote_dependency: None };
+        let mut chart = Self {
+            path: "chart".to_owned(),
+            folder: tree.folder(path).ok(),
+            metadata: Value::Null,
+            remote_dependency: None,
+        };
         match tree.file(path)? {
             Some(archive) => {
                 chart.path += ".tgz";

@@ -28,6 +28,8 @@ pub struct Options {
     /// How long one run of a program may take.
     pub timeout: Duration,
     pub cache_dir: Option<PathBuf>,
+    /// Whether to find the file of each object that kustomize builds, which takes one more reading of the files.
+    pub locates: bool,
 }
 
 /// What the user lets a checkout do beyond reading its own files.
@@ -83,28 +85,36 @@ impl Run {
 
     /// Writes the files into a new folder that only the user can read.
     fn stage(&self) -> io::Result<tempfile::TempDir> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let stage = builder.prefix("tenure-").tempdir()?;
+        let stage = private_folder()?;
         for (path, bytes) in self.files() {
             let path = stage.path().join(path);
             fs::create_dir_all(path.parent().unwrap_or(stage.path()))?;
-            let mut options = fs::File::options();
             // Any file may be an exec function, if those are allowed.
-            #[cfg(unix)]
-            std::os::unix::fs::OpenOptionsExt::mode(
-                &mut options,
-                if self.reaches_out { 0o700 } else { 0o600 },
-            );
-            io::Write::write_all(&mut options.write(true).create(true).open(path)?, bytes)?;
+            write_private(&path, bytes, self.reaches_out)?;
         }
         Ok(stage)
     }
 }
 
+/// A temporary folder that only the user can read.
+pub(crate) fn private_folder() -> io::Result<tempfile::TempDir> {
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("tenure-").tempdir()
+}
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub(crate) fn write_private(path: &Path, bytes: &[u8], can_run: bool) -> io::Result<()> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if can_run { 0o700 } else { 0o600 });
+    io::Write::write_all(&mut options.write(true).create(true).open(path)?, bytes)
+}
+
 pub(crate) struct Tools {
     pub allowed: Allowed,
+    pub locates: bool,
     timeout: Duration,
     kustomize: OnceLock<Result<Program>>,
     helm: OnceLock<Result<Program>>,
@@ -119,6 +129,7 @@ impl Tools {
     pub fn new(options: &Options) -> Self {
         Self {
             allowed: options.allowed,
+            locates: options.locates,
             timeout: options.timeout,
             kustomize: OnceLock::new(),
             helm: OnceLock::new(),

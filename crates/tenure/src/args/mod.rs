@@ -4,6 +4,7 @@ mod drift_filter;
 pub mod installing;
 mod repos;
 pub mod serving;
+mod sides;
 mod sources;
 
 use std::collections::HashSet;
@@ -88,6 +89,9 @@ pub struct Global {
 
     #[arg(skip)]
     pub settings: Settings,
+    /// Whether the answer names the file of each object.
+    #[arg(skip)]
+    pub needs_files: bool,
     #[arg(skip)]
     environment: Option<Environment>,
 }
@@ -174,19 +178,33 @@ impl Global {
         match &self.from {
             Some(path) => Target::Snapshot { path: path.clone(), namespace },
             None => Target::Live(Connection {
-                kubeconfig: self.kubeconfig.clone(),
                 context: context.or(bound).cloned(),
                 bound_by: self.environment_name.clone().filter(|_| context.is_none()),
-                allowed_plugins: self.settings.exec_plugins.clone(),
                 namespace,
-                as_user: self.as_user.clone(),
-                as_groups: self.as_group.clone(),
-                as_uid: self.as_uid.clone(),
-                request_timeout: self.request_timeout,
-                cache_dir: self.cache_dir(),
-                stdin_is_taken,
+                ..self.connection(stdin_is_taken)
             }),
         }
+    }
+
+    /// To the current context.
+    fn connection(&self, stdin_is_taken: bool) -> Connection {
+        Connection {
+            kubeconfig: self.kubeconfig.clone(),
+            context: None,
+            bound_by: None,
+            allowed_plugins: self.settings.exec_plugins.clone(),
+            namespace: None,
+            as_user: self.as_user.clone(),
+            as_groups: self.as_group.clone(),
+            as_uid: self.as_uid.clone(),
+            request_timeout: self.request_timeout,
+            cache_dir: self.cache_dir(),
+            stdin_is_taken,
+        }
+    }
+
+    pub fn parsed_selector(&self) -> Selector {
+        self.selector.clone().unwrap_or_default().1
     }
 
     fn cache_dir(&self) -> Option<PathBuf> {

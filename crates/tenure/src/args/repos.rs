@@ -81,10 +81,11 @@ impl RepoFlags {
                 },
                 timeout: render_timeout.unwrap_or(RENDER_TIMEOUT),
                 cache_dir: global.cache_dir(),
+                locates: global.needs_files,
             },
             only: only.into_iter().map(|name| Named::parse_one(&[name])).collect::<Result<_, _>>()?,
             namespace: global.namespace().filter(|_| !global.all_namespaces).map(str::to_owned),
-            selector: global.selector.clone().unwrap_or_default().1,
+            selector: global.parsed_selector(),
             destinations: configured.chain(destination.iter().cloned()).collect(),
         }))
     }

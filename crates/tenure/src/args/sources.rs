@@ -74,7 +74,7 @@ impl Manifests {
     /// `repos` comes with whether the command line named them.
     fn given(&self, global: &Global, repos: Option<(RepoSources, bool)>) -> Option<ManifestSources> {
         let replaces_environment = self.is_on_command_line() || matches!(repos, Some((_, true)));
-        let selector = global.selector.clone().unwrap_or_default().1;
+        let selector = global.parsed_selector();
         let (inputs, recursive, charts) = match global.environment.as_ref().filter(|_| !replaces_environment)
         {
             Some(environment) => (environment.inputs(), environment.recursive, environment.charts.clone()),
@@ -88,6 +88,12 @@ impl Manifests {
         };
         (inputs.len() + charts.len() > 0 || repos.is_some()).then(|| ManifestSources {
             repos: repos.map(|it| it.0),
+            environment: global
+                .settings
+                .config
+                .clone()
+                .zip(global.environment_name.clone())
+                .filter(|_| !replaces_environment),
             inputs: Inputs { inputs, recursive: recursive || self.recursive, selector: selector.clone() },
             charts: Charts { charts, namespace: global.namespace().map(str::to_owned), selector },
         })

@@ -102,9 +102,9 @@ impl Apply {
         let target = global.target(self.manifests.takes_stdin())?;
         let cluster = target.open()?;
         let writer = cluster.writer().context("`apply` needs a cluster, not a snapshot")?;
-        let classes = &global.settings.policy.classes;
+        let policy = &global.settings.policy;
         let plan =
-            progress::during("Planning", "", |_| apply::plan(&*writer, declared, &name, classes, options))?;
+            progress::during("Planning", "", |_| apply::plan(&*writer, declared, &name, policy, options))?;
 
         let is_text = global.output == Format::Text;
         let shown =

@@ -4,7 +4,7 @@ use tenure_declare::Input;
 use tenure_declare::check::Context;
 
 use crate::args::{Global, Manifests};
-use crate::output::{self, text};
+use crate::output;
 
 /// Find mistakes in manifests: unknown fields, wrong types, and what would fail or leak once applied
 #[derive(Args, Debug)]
@@ -47,7 +47,7 @@ impl Check {
         let dry_runs = cluster.as_ref().and_then(|it| it.writer()).filter(|_| self.server);
         let mut report = tenure_engine::check(cluster.as_deref(), manifests, context, dry_runs.as_deref())?;
         report.left_out.extend(no_cluster.map(|error| format!("the cluster: {error}")));
-        output::report(global.output, &report, text::check::render)?;
+        output::check(global.output, &report)?;
         Ok(report.outcome())
     }
 }

@@ -1,12 +1,12 @@
 use anyhow::ensure;
 use clap::Args;
 use tenure_core::report::Outcome;
-use tenure_mcp::Questions;
+use tenure_mcp::{Questions, SourceKind};
 
 use crate::args::{Global, InSet, Sources};
 
 const EXAMPLES: &str = "\
-The sources are what the tool `diff` compares when a call names no Helm release.
+The sources are what the tool `plan` is about, and what `diff` compares when a call names no Helm release.
 
 Examples:
   tenure mcp --context prod
@@ -22,6 +22,9 @@ pub struct Mcp {
 
     #[command(flatten)]
     set: InSet,
+    /// A context, environment or snapshot that the tool `compare` may read too, written as for `tenure compare`; may be repeated
+    #[arg(long, value_name = "SIDE")]
+    side: Vec<String>,
 }
 
 impl Mcp {
@@ -32,6 +35,11 @@ impl Mcp {
             target: global.target(true)?,
             policy: global.settings.policy.clone(),
             sources: self.sources.is_given(global).then(|| self.sources(global)).transpose()?,
+            sides: self
+                .side
+                .iter()
+                .map(|name| Ok((name.clone(), global.side(name)?)))
+                .collect::<anyhow::Result<_>>()?,
         })?;
         Ok(Outcome::Clean)
     }
@@ -39,14 +47,16 @@ impl Mcp {
     fn sources(&self, global: &Global) -> anyhow::Result<tenure_mcp::Sources> {
         let options = self.sources.diff_options(global, &self.set);
         if self.sources.is_release() {
-            let names = self.sources.load(global)?;
-            return Ok(tenure_mcp::Sources { load: Box::new(move || Ok(names.clone())), options });
+            return Ok(tenure_mcp::Sources {
+                from: SourceKind::Releases(self.sources.load(global)?),
+                options,
+            });
         }
         let manifest_sources = self.sources.manifest_sources(global)?;
         ensure!(
             !manifest_sources.has_stream(),
             "`mcp` cannot take manifests from standard input or a pipe; give -f a file or a folder"
         );
-        Ok(tenure_mcp::Sources { load: Box::new(move || Ok(manifest_sources.load()?)), options })
+        Ok(tenure_mcp::Sources { from: SourceKind::Files(Box::new(manifest_sources)), options })
     }
 }

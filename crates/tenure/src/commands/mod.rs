@@ -4,6 +4,7 @@ mod accept;
 mod apply;
 mod build;
 mod check;
+mod compare;
 mod completions;
 mod demo;
 mod diff;
@@ -13,6 +14,7 @@ mod impact;
 mod init;
 mod mcp;
 mod orphans;
+mod plan;
 #[cfg(test)]
 mod reference;
 mod scan;
@@ -30,7 +32,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tenure_core::report::Outcome;
 
 use crate::args::Global;
-use crate::output::ReportKind;
+use crate::output::{Format, ReportKind};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -53,6 +55,8 @@ pub struct Cli {
 enum Command {
     Diff(diff::Diff),
     Scan(scan::Scan),
+    Compare(compare::Compare),
+    Plan(plan::Plan),
     Accept(accept::Accept),
     Status(status::Status),
     Why(why::Why),
@@ -84,9 +88,13 @@ impl Cli {
     }
 }
 
-pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
+pub fn run(Cli { command, mut global }: Cli) -> anyhow::Result<Outcome> {
+    global.needs_files =
+        matches!(command, Command::Plan(_)) || matches!(global.output, Format::Sarif | Format::Junit);
     global.output.check(match command {
         Command::Diff(_) | Command::Scan(_) => ReportKind::Drift,
+        Command::Plan(_) => ReportKind::Plan,
+        Command::Check(_) => ReportKind::Check,
         Command::Tree(_) => ReportKind::Tree,
         _ => ReportKind::Other,
     })?;
@@ -104,6 +112,8 @@ pub fn run(Cli { command, global }: Cli) -> anyhow::Result<Outcome> {
     match command {
         Command::Diff(command) => command.run(global),
         Command::Scan(command) => command.run(global),
+        Command::Compare(command) => command.run(global),
+        Command::Plan(command) => command.run(global),
         Command::Accept(command) => command.run(global),
         Command::Status(command) => command.run(global),
         Command::Why(command) => command.run(global),

@@ -13,7 +13,13 @@ use crate::ownership::objects::{Manifest, config_map, object, owner, secret};
 /// Every planted value starts with this. Nine bytes have one spelling in base64, whatever follows.
 const MARK: &str = "swordfish";
 
-const COMMANDS: [&str; 41] = [
+const COMMANDS: [&str; 47] = [
+    "plan -f db.json -f held.json -f refused.json -f mistyped.json",
+    "plan -f db.json -f held.json -f refused.json --exact",
+    "plan --release chart",
+    "plan -f db.json --from whole.snapshot",
+    "compare before.snapshot context:lab",
+    "compare context:lab/default context:lab",
     "accept -f db.json --reason known --config written/tenure.toml",
     "accept --reason known --config written/tenure.toml",
     "apply -f db.json --set shop --dry-run",
@@ -94,6 +100,8 @@ fn planted() -> Session<'static> {
     };
     let list = |items| json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
     admin.apply("held.json", &list(held(&format!("{MARK}-applied"))));
+    admin.tenure("snapshot --include-secrets --out before.snapshot").exits(0);
+    admin.kubectl(&format!("patch secret db -p 'stringData: {{pin: {MARK}-later}}'"));
     admin.kubectl(&format!("patch configmap held -p '{}'", held(&format!("{MARK}-edited"))[0]));
     admin.write("held.json", list(held(&format!("{MARK}-declared"))));
 
@@ -116,7 +124,8 @@ fn no_command_gives_out_a_secrets_value() {
     let mut outputs = Vec::new();
     for command in COMMANDS {
         let others: &[&str] = match command.split(' ').next() {
-            Some("diff" | "scan") => &["markdown"],
+            Some("diff" | "scan" | "plan") => &["markdown", "sarif", "junit"],
+            Some("check") => &["sarif", "junit"],
             Some("tree") => &["mermaid", "dot"],
             _ => &[],
         };
@@ -147,10 +156,16 @@ fn no_command_gives_out_a_secrets_value() {
         outputs.push(("serve log".into(), served.log()));
     }
 
-    let (client, object) = (Client::start(&admin, "-f db.json -f held.json"), json!({"object": "secret/db"}));
-    let calls = ["diff", "scan", "orphans"].map(|tool| (tool, json!({}))).into_iter();
+    let (client, object) = (
+        Client::start(&admin, "-f db.json -f held.json --side before.snapshot"),
+        json!({"object": "secret/db"}),
+    );
+    let calls = ["diff", "plan", "scan", "orphans"].map(|tool| (tool, json!({}))).into_iter();
     let calls = calls.chain(["why", "tree", "impact"].map(|tool| (tool, object.clone())));
-    for (tool, arguments) in calls.chain([("status", json!({"objects": ["secrets"]}))]) {
+    for (tool, arguments) in calls.chain([
+        ("status", json!({"objects": ["secrets"]})),
+        ("compare", json!({"a": "before.snapshot", "b": admin.namespace})),
+    ]) {
         outputs.push((format!("mcp {tool}"), client.call(tool, arguments).unwrap()));
     }
 

@@ -20,6 +20,7 @@ mod mcp;
 mod narrow_rights;
 mod oracle;
 mod ownership;
+mod plan;
 mod repo;
 mod requests;
 mod scan;

@@ -74,7 +74,7 @@ fn without_a_cluster_the_tools_are_listed_and_a_call_says_what_is_wrong() {
     let client = Client::start(&admin, "--kubeconfig nowhere.yaml");
     let tools = client.runtime.block_on(client.session.list_all_tools()).unwrap();
     let names = Vec::from_iter(tools.iter().map(|tool| &*tool.name));
-    assert_eq!(names, ["diff", "impact", "orphans", "scan", "status", "tree", "why"]);
+    assert_eq!(names, ["compare", "diff", "impact", "orphans", "plan", "scan", "status", "tree", "why"]);
     for tool in &tools {
         assert_eq!(tool.annotations.as_ref().unwrap().read_only_hint, Some(true));
         assert!(tool.description.as_ref().unwrap().contains("not observed, never missing"));
@@ -100,6 +100,7 @@ fn each_tool_answers_as_its_command_does_and_none_writes() {
         ("impact", json!({"object": "cm/edited"}), "impact cm/edited", "deleted", 1),
         ("status", json!({"objects": ["secret/db"]}), "status secret/db", "objects", 1),
         ("orphans", json!({}), "orphans", "objects", 0),
+        ("plan", json!({}), "plan -f app.yaml", "remarks", 1),
     ] {
         let answer = client.ask(tool, arguments);
         assert_eq!(answer[key].as_array().unwrap().len(), entries, "{answer}");

@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 pub use self::membership::Membership;
 pub use self::parent::{ApplySetScope, Parent, ParentError};
 pub use self::subset::{PartialSet, Subset};
-use super::{Deployer, Facts, helm};
+use super::{Deployer, Dropped, Facts, helm};
 use crate::metadata::Metadata;
 use crate::{Gap, ObjectRef, Reason};
 
@@ -51,6 +51,13 @@ impl Deployer for ApplySets {
 
     fn spares(&self, metadata: &Metadata<'_>) -> bool {
         helm::Helm.spares(metadata)
+    }
+
+    fn on_drop(&self, set: &Value, member: &Metadata<'_>) -> Dropped {
+        match helm::Helm.on_drop(set, member) {
+            Dropped::Deleted(_) => Dropped::Deleted(Some("with --prune")),
+            kept => kept,
+        }
     }
 
     fn sets_managed_by(&self, declared: &Value, live: &Value) -> bool {
@@ -108,6 +115,19 @@ impl ApplySet {
             id: format!("applyset-{hash}-v1"),
             manager: format!("{MANAGER_PREFIX}{name}"),
         }
+    }
+
+    /// The identity of the set that is among an object's field managers. Its namespace is taken to be the object's.
+    pub(crate) fn written_by<'m>(
+        mut managers: impl Iterator<Item = &'m str>,
+        object: &ObjectRef,
+    ) -> Option<ObjectRef> {
+        Some(ObjectRef::new(
+            KIND.0,
+            KIND.1,
+            &object.namespace,
+            managers.find_map(|it| it.strip_prefix(MANAGER_PREFIX))?,
+        ))
     }
 
     /// The label selector for the members. It also selects any object that has copied their label.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 pub(super) use self::ignore_differences::{is_settings, rules_of_settings};
 use super::inventory::items;
-use super::{Claim, Deployer, Facts, Inventory, Mark, helm};
+use super::{Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, TakesOver, helm};
 use crate::ObjectRef;
 use crate::metadata::Metadata;
 use crate::ownership::Object;
@@ -19,6 +19,7 @@ const HOOK: &str = "argocd.argoproj.io/hook";
 /// Argo CD adds this to a hook as it applies it, and removes it once the hook has run.
 pub(crate) const HOOK_FINALIZER: &str = "argocd.argoproj.io/hook-finalizer";
 const INSTANCE_LABEL: &str = "argocd.argoproj.io/instance";
+const SYNC_OPTIONS: &str = "argocd.argoproj.io/sync-options";
 const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
 /// Before version 3, Argo CD tracked objects by this label. Most charts set it too, so alone it is no claim.
 const COMMON_INSTANCE_LABEL: &str = "app.kubernetes.io/instance";
@@ -99,15 +100,58 @@ impl Deployer for ArgoCd {
     }
 
     fn spares(&self, metadata: &Metadata<'_>) -> bool {
-        has_option(metadata, "argocd.argoproj.io/sync-options", KEEP) || helm::Helm.spares(metadata)
+        has_option(metadata, SYNC_OPTIONS, KEEP) || helm::Helm.spares(metadata)
     }
 
     fn outlives(&self, application: &ObjectRef, spec: &Value, member: &Object) -> bool {
-        let mut options = spec["syncPolicy"]["syncOptions"].as_array().into_iter().flatten();
         member.spared_by.includes(application)
-            || options.any(|option| option == KEEP)
+            || has_sync_option(spec, KEEP)
             || member.id().is("apiextensions.k8s.io", "CustomResourceDefinition")
             || member.claims.iter().any(|claim| claim.names_rival_of(application))
+    }
+
+    fn applying(&self, application: &Value, declared: &Value, _: bool) -> Option<Applying> {
+        let is_own = |option: &str| {
+            text(&declared["metadata"]["annotations"][SYNC_OPTIONS]).split(',').any(|it| it.trim() == option)
+        };
+        let has = |option| is_own(option) || has_sync_option(&application["spec"], option);
+        let method = match () {
+            () if has("Replace=true") => Method::Replace,
+            () if has("ServerSideApply=true") && !is_own("ServerSideApply=false") => Method::ServerSide {
+                manager: "argocd-controller".to_owned(),
+                forces: true,
+                takes_over: TakesOver::ClientSideApply,
+            },
+            () => Method::ClientSide,
+        };
+        Some(Applying {
+            recreates: has("Force=true") && !matches!(method, Method::ServerSide { .. }),
+            recreate_with: Some("give it the sync options `Force=true,Replace=true`"),
+            ignored: if has("RespectIgnoreDifferences=true") {
+                Ignored::Kept
+            } else {
+                Ignored::WrittenWithOthers
+            },
+            may_create_namespace: has("CreateNamespace=true"),
+            ..Applying::new("Argo CD", method)
+        })
+    }
+
+    fn on_drop(&self, application: &Value, member: &Metadata<'_>) -> Dropped {
+        let has = |option| {
+            has_option(member, SYNC_OPTIONS, option) || has_sync_option(&application["spec"], option)
+        };
+        let automated = &application["spec"]["syncPolicy"]["automated"];
+        match () {
+            () if has("Prune=false") => Dropped::Kept("it has the sync option `Prune=false`"),
+            () if has("Prune=confirm") => Dropped::Deleted(Some("once somebody confirms")),
+            // Whoever syncs by hand chooses, and must know what the choice deletes.
+            () if !automated.is_object() || automated["enabled"] == false => {
+                Dropped::Deleted(Some("by a sync that prunes"))
+            }
+            () if automated["prune"] == true => Dropped::Deleted(None),
+            () => Dropped::Kept("its Application syncs without pruning"),
+        }
     }
 
     fn on_missing(&self, application: &Value, _: &Value) -> String {
@@ -137,6 +181,10 @@ pub(crate) fn written_for(claims: &[Claim], metadata: &Metadata<'_>) -> Option<C
 /// Whether the object asks not to count against its Application once it has left the source.
 pub(crate) fn may_be_extra(metadata: &Metadata<'_>) -> bool {
     has_option(metadata, "argocd.argoproj.io/compare-options", "IgnoreExtraneous")
+}
+
+fn has_sync_option(spec: &Value, option: &str) -> bool {
+    spec["syncPolicy"]["syncOptions"].as_array().into_iter().flatten().any(|it| it == option)
 }
 
 fn has_option(metadata: &Metadata<'_>, annotation: &str, option: &str) -> bool {

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::{SUSPENDED, claim, inventory};
-use crate::deployers::{Claim, Deployer, Facts, Inventory, Mark, helm};
+use crate::deployers::{
+    Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, TakesOver, helm,
+};
 use crate::metadata::Metadata;
 use crate::ownership::Object;
 use crate::{ObjectRef, digest};
@@ -75,6 +77,34 @@ impl Deployer for HelmRelease {
         let is_from_crds_folder =
             is_definition(member.id()) && !member.claims.iter().any(Claim::is_plain_helm);
         member.spared_by.includes(release) || is_from_crds_folder
+    }
+
+    fn applying(&self, release: &Value, declared: &Value, was_server_side: bool) -> Option<Applying> {
+        let (spec, upgrade) = (&release["spec"], &release["spec"]["upgrade"]);
+        let is_server_side = given(&upgrade["serverSideApply"])
+            .filter(|it| *it != "auto")
+            .map_or(was_server_side, |it| it == "enabled");
+        let method = match is_server_side {
+            true => Method::ServerSide {
+                manager: "helm-controller".to_owned(),
+                forces: true,
+                takes_over: TakesOver::Nobody,
+            },
+            false if upgrade["force"] == true => Method::Replace,
+            false => Method::HelmPatch {
+                is_three_way: spec["driftDetection"]["mode"] == "enabled"
+                    && !NO_DRIFT_DETECTION.is_in(declared),
+            },
+        };
+        Some(Applying {
+            ignored: Ignored::WrittenWithOthers,
+            may_create_namespace: spec["install"]["createNamespace"] == true,
+            ..Applying::new("Flux's Helm upgrade", method)
+        })
+    }
+
+    fn on_drop(&self, release: &Value, member: &Metadata<'_>) -> Dropped {
+        helm::Helm.on_drop(release, member)
     }
 
     fn on_missing(&self, release: &Value, member: &Value) -> String {

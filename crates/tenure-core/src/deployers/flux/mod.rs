@@ -10,7 +10,7 @@ use serde_json::Value;
 pub(super) use self::helm_release::HelmRelease;
 pub use self::helm_release::helm_release;
 use super::inventory::items;
-use super::{Claim, Deployer, Facts, Inventory, Mark};
+use super::{Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, TakesOver};
 use crate::ObjectRef;
 use crate::metadata::Metadata;
 use crate::ownership::Object;
@@ -21,6 +21,8 @@ const MARKS: [Mark; 3] = [
     Mark { key: "kustomize.toolkit.fluxcd.io/ssa", value: "Ignore", is_created: false },
     Mark { key: "kustomize.toolkit.fluxcd.io/ssa", value: "IfNotPresent", is_created: true },
 ];
+const FORCE: Mark = Mark { key: "kustomize.toolkit.fluxcd.io/force", value: "enabled", is_created: true };
+const MERGE: Mark = Mark { key: "kustomize.toolkit.fluxcd.io/ssa", value: "Merge", is_created: true };
 const SUSPENDED: &str = "but is suspended, so it stays deleted";
 
 pub(super) struct Kustomization;
@@ -76,6 +78,27 @@ impl Deployer for Kustomization {
     fn outlives(&self, kustomization: &ObjectRef, _: &Value, member: &Object) -> bool {
         member.spared_by.includes(kustomization)
             || member.claims.iter().any(|it| it.names_rival_of(kustomization))
+    }
+
+    fn applying(&self, kustomization: &Value, declared: &Value, _: bool) -> Option<Applying> {
+        let takes_over = if MERGE.is_in(declared) { TakesOver::Nobody } else { TakesOver::Kubectl };
+        let method =
+            Method::ServerSide { manager: "kustomize-controller".to_owned(), forces: true, takes_over };
+        Some(Applying {
+            recreates: kustomization["spec"]["force"] == true || FORCE.is_in(declared),
+            recreate_with: Some("annotate it with `kustomize.toolkit.fluxcd.io/force: enabled`"),
+            ignored: Ignored::Kept,
+            ..Applying::new("Flux", method)
+        })
+    }
+
+    fn on_drop(&self, kustomization: &Value, member: &Metadata<'_>) -> Dropped {
+        match () {
+            () if self.spares(member) => Dropped::Kept("it is marked for Flux not to prune"),
+            () if kustomization.is_null() => Dropped::Deleted(Some("if its Kustomization prunes")),
+            () if kustomization["spec"]["prune"] == true => Dropped::Deleted(None),
+            () => Dropped::Kept("its Kustomization does not prune"),
+        }
     }
 
     fn on_missing(&self, kustomization: &Value, member: &Value) -> String {

@@ -16,13 +16,14 @@ pub use history::{History, Revision, histories, rewrites_deployed};
 pub use name::ReleaseName;
 pub use record::{Record, RecordError};
 pub(crate) use redact::redacted;
-pub use release::{Release, ReleaseReport};
+pub use release::{Recorded, Release, ReleaseReport};
 pub use upgrade::OnUpgrade;
-pub(crate) use upgrade::{Edit, Upgrade};
+pub(crate) use upgrade::{HandEdit, Upgrade};
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::{Claim, Deployer, Facts, MANAGED_BY};
+use super::{Applying, Claim, Deployer, Dropped, Facts, MANAGED_BY, Method, TakesOver};
 use crate::metadata::Metadata;
 use crate::{GroupKind, ObjectRef};
 
@@ -33,6 +34,7 @@ const NAMESPACE_ANNOTATION: &str = "meta.helm.sh/release-namespace";
 /// With the value `keep`, this annotation asks Helm never to delete the object. Argo CD and `tenure apply` honour it too.
 pub(crate) const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 
+pub(crate) const TOOL: &str = "helm upgrade";
 const RECORD_PREFIX: &str = "sh.helm.release.v1.";
 
 /// The label selector for release records.
@@ -67,6 +69,27 @@ impl Deployer for Helm {
         metadata.annotation(RESOURCE_POLICY).is_some_and(|policy| policy == "keep")
     }
 
+    /// Helm 4 goes on applying a release in the way in which it was last applied.
+    fn applying(&self, _: &Value, _: &Value, was_server_side: bool) -> Option<Applying> {
+        let method = match was_server_side {
+            true => Method::ServerSide {
+                manager: "helm".to_owned(),
+                forces: false,
+                takes_over: TakesOver::Nobody,
+            },
+            false => Method::HelmPatch { is_three_way: false },
+        };
+        Some(Applying { may_create_namespace: true, ..Applying::new(TOOL, method) })
+    }
+
+    fn on_drop(&self, _: &Value, member: &Metadata<'_>) -> Dropped {
+        if self.spares(member) {
+            Dropped::Kept("its `helm.sh/resource-policy` is `keep`")
+        } else {
+            Dropped::Deleted(None)
+        }
+    }
+
     /// Helm overwrites a chart's own value.
     fn sets_managed_by(&self, _: &Value, live: &Value) -> bool {
         live == "Helm"
@@ -88,6 +111,14 @@ pub(crate) fn required_marks(release: &ObjectRef) -> [(&'static str, &'static st
 pub(crate) fn release_of(live: &Value) -> Option<ObjectRef> {
     let annotation = |key| live["metadata"]["annotations"][key].as_str();
     Some(release_ref(annotation(NAMESPACE_ANNOTATION)?, annotation(NAME_ANNOTATION)?))
+}
+
+/// The release that still deploys a live object, by its annotations and field managers.
+pub fn release_named_by(id: &ObjectRef, object: &RawValue) -> Option<ObjectRef> {
+    super::claims(id, &Metadata::of(object.get()).ok()?)
+        .into_iter()
+        .find(Claim::is_plain_helm)
+        .map(|claim| claim.manager)
 }
 
 /// A quick test on an object's JSON text, which rules out most objects before [`has_record_label`] needs them parsed.

@@ -1,5 +1,6 @@
 //! A release as a source of declarations.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -22,6 +23,12 @@ pub struct Release {
     /// The manifests of the release, or the gap if its record could not be read. If two declare one object,
     /// the first counts.
     declarations: Result<Vec<(Manifest, Basis)>, Gap>,
+}
+
+/// What Helm last deployed for a release, less its hooks.
+pub struct Recorded {
+    pub is_server_side: bool,
+    pub manifests: HashMap<ObjectRef, Manifest>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -99,6 +106,19 @@ impl Release {
         let declarations = compared
             .and_then(|record| declare(&record, &mut report).map_err(|error| error.gap(&history.release)));
         Self { report, installed_as, declarations }
+    }
+
+    /// What was last deployed.
+    pub fn into_recorded(mut self, discovery: &Discovery) -> Result<Recorded, Gap> {
+        let declared = self.take_declared(discovery)?;
+        let is_server_side =
+            declared.iter().any(|it| it.declaration.basis == Basis::Release { server_side: true });
+        // The first declaration of an object counts.
+        let regular = declared.into_iter().rev().filter(|it| !it.declaration.is_hook());
+        Ok(Recorded {
+            is_server_side,
+            manifests: regular.filter_map(|it| Some((it.object, it.declaration.into_manifest()?))).collect(),
+        })
     }
 
     /// Takes out the objects that the release declares, or gives the gap if its record could not be read.

@@ -1,6 +1,5 @@
 //! Settles the origin of differences from a checkout by a second comparison, with what was last applied.
 
-use super::put_back::overlap;
 use crate::declaration::Declaration;
 use crate::drift::{Actor, Change, ObjectDiff, Origin, Verdict};
 use crate::secrets::Substituted;
@@ -9,7 +8,9 @@ impl ObjectDiff {
     /// Also masks what an earlier declaration took from Secrets.
     pub fn mask_as(&mut self, applied: &Declaration) {
         if let Some(substituted) = &applied.substituted {
-            self.fields.iter_mut().for_each(|field| substituted.mask(field));
+            let planned =
+                self.update.iter_mut().flat_map(|update| &mut update.fields).map(|it| &mut it.field);
+            self.fields.iter_mut().chain(planned).for_each(|field| substituted.mask(field));
         }
     }
 
@@ -24,7 +25,7 @@ impl ObjectDiff {
             let is_by_deployer = field.by.iter().any(|writer| writer.actor == Actor::Deployer);
             let is_unexplained =
                 field.change == Change::Removed || field.origin == Origin::Unknown && !is_by_deployer;
-            if !applied.fields.iter().any(|it| overlap(&it.path, &field.path)) {
+            if !applied.fields.iter().any(|it| it.path.overlaps(&field.path)) {
                 field.lay_on_source();
             } else if is_certain
                 && is_unexplained

@@ -24,6 +24,7 @@ pub(crate) struct Attributed {
     pub held: Vec<super::Held>,
     /// The Helm release that deploys the object, if the declaration is not its record.
     pub release: Option<crate::ObjectRef>,
+    pub update: Option<Box<crate::drift::update::Update>>,
 }
 
 impl Attributed {

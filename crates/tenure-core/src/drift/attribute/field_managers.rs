@@ -32,6 +32,12 @@ pub(crate) fn classify(entries: Vec<Entry>, classes: &Classes) -> Vec<FieldManag
     entries.into_iter().map(classed).collect()
 }
 
+/// Who a field manager is, by its name alone.
+pub(crate) fn actor_of(manager: &str, classes: &Classes) -> Actor {
+    let entry = Entry::named(manager);
+    FieldManager { class: classes.of(manager), entry, ..FieldManager::person() }.actor()
+}
+
 /// Marks the appliers of an object whose declared values are known.
 pub(crate) fn mark_appliers(
     managers: &mut [FieldManager],

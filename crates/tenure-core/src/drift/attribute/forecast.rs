@@ -4,9 +4,10 @@ use serde_json::Value;
 
 use super::blame::Attributor;
 use super::field_managers::FieldManager;
-use crate::deployers::helm::Edit;
+use crate::deployers::helm::HandEdit;
 use crate::drift::compare::{Difference, Mismatch};
 use crate::drift::{Field, Origin, Quantity};
+use crate::updates::Edit;
 
 impl Attributor<'_> {
     pub(super) fn forecast(
@@ -19,13 +20,15 @@ impl Attributor<'_> {
         // A removal or a new order has a field manager only where the whole list is owned as one value.
         let has_own_manager =
             !matches!(difference.mismatch, Mismatch::Removed { .. } | Mismatch::Reordered { .. });
-        let edit = Edit {
-            path: &difference.path,
-            declared: self.whole.declared,
-            live: self.whole.live,
+        let edit = HandEdit {
+            edit: Edit {
+                path: &difference.path,
+                declared: self.whole.declared,
+                live: self.whole.live,
+                amount,
+            },
             is_addition: matches!(difference.mismatch, Mismatch::Added { .. }),
             is_contested: !managers.is_empty() && (has_own_manager || difference.tracked.is_some()),
-            amount,
         };
         field.on_upgrade = Some(upgrade.predict(&edit, self.upgrade_forces()));
     }

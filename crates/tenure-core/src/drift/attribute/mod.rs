@@ -31,4 +31,5 @@ pub use classes::Classes;
 pub use deployed::DeployedObject;
 pub use edit_records::{EditRecord, EditedField, add_users};
 pub(crate) use forecast::amount;
+pub(crate) use masking::is_secret;
 pub use put_back::Held;

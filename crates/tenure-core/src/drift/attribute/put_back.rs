@@ -30,13 +30,13 @@ impl Held {
     pub(crate) fn shown(diff: &ObjectDiff) -> Vec<Self> {
         let fields_at = |held: &Self| {
             let path = held.path.clone();
-            diff.fields.iter().filter(move |field| overlap(&field.path, &path))
+            diff.fields.iter().filter(move |field| field.path.overlaps(&path))
         };
         let fails = |field: &&Field| {
             field.label == Label::Accepted
                 && match field.on_upgrade {
                     Some(forecast) => forecast == OnUpgrade::Conflict,
-                    None => diff.held.iter().any(|held| overlap(&field.path, &held.path)),
+                    None => diff.held.iter().any(|held| field.path.overlaps(&held.path)),
                 }
         };
         let accepted = diff.fields.iter().filter(fails);
@@ -137,7 +137,7 @@ impl ObjectDiff {
         if recorded.gap.is_some() || !matches!(recorded.verdict, Verdict::InSync | Verdict::Drifted) {
             return;
         }
-        let is_as_recorded = |path: &FieldPath| !recorded.fields.iter().any(|it| overlap(&it.path, path));
+        let is_as_recorded = |path: &FieldPath| !recorded.fields.iter().any(|it| it.path.overlaps(path));
         let put_back = self.fields.iter_mut().filter(|it| it.may_be_put_back() && is_as_recorded(&it.path));
         put_back.for_each(Field::lay_on_source);
         forecast_source_changes(&mut self.fields, &self.held);
@@ -147,7 +147,7 @@ impl ObjectDiff {
 /// Marks the source's changes to held values, on which the upgrade that brings them fails.
 pub(crate) fn forecast_source_changes(fields: &mut [Field], held: &[Held]) {
     for field in fields.iter_mut().filter(|it| it.origin == Origin::Source && it.change == Change::Changed) {
-        if held.iter().any(|held| overlap(&held.path, &field.path)) {
+        if held.iter().any(|held| held.path.overlaps(&field.path)) {
             field.on_upgrade = Some(OnUpgrade::Conflict);
         }
     }
@@ -160,9 +160,4 @@ fn can_change(path: &[Step<'_>]) -> bool {
         [.., last] => matches!(last, Step::Field(_)),
         [] => false,
     }
-}
-
-/// Whether one path is the other, or lies under it.
-pub(super) fn overlap(one: &FieldPath, other: &FieldPath) -> bool {
-    one.steps().iter().zip(other.steps()).all(|(own, theirs)| *own == theirs)
 }

@@ -164,6 +164,7 @@ impl<'a> Walk<'a> {
         is_reordered(pairs)
             && match Order::of(&self.path).unwrap_or(otherwise) {
                 Order::Matters => true,
+                _ if self.with_any_order => true,
                 Order::OfVariables => changes_an_expansion(pairs),
                 Order::Free => false,
             }

@@ -30,4 +30,4 @@ mod walk;
 
 pub(crate) use extent::Extent;
 pub use quantity::Quantity;
-pub(crate) use walk::{Difference, Mismatch, Sides, differences};
+pub(crate) use walk::{Difference, Mismatch, Sides, differences, stored_differences};

@@ -83,6 +83,21 @@ pub(crate) enum Mismatch<'a> {
 }
 
 pub(crate) fn differences<'a>(whole: Sides<'a>, root: Type<'a>, with_defaults: bool) -> Vec<Difference<'a>> {
+    walk(whole, root, with_defaults, false)
+}
+
+/// As [`differences`], and also each keyed list whose order differs, even if that means nothing. To a workload, a Pod
+/// template in another order is another template.
+pub(crate) fn stored_differences<'a>(whole: Sides<'a>, root: Type<'a>) -> Vec<Difference<'a>> {
+    walk(whole, root, false, true)
+}
+
+fn walk<'a>(
+    whole: Sides<'a>,
+    root: Type<'a>,
+    with_defaults: bool,
+    with_any_order: bool,
+) -> Vec<Difference<'a>> {
     let mut walk = Walk {
         whole,
         is_custom: !root.is_go(),
@@ -90,6 +105,7 @@ pub(crate) fn differences<'a>(whole: Sides<'a>, root: Type<'a>, with_defaults: b
         tracked: None,
         in_atomic: false,
         with_defaults,
+        with_any_order,
         found: Vec::new(),
     };
     walk.compare_values(root, whole.declared, whole.live, &Defaults::NONE);
@@ -104,6 +120,7 @@ pub(crate) struct Walk<'a> {
     pub tracked: Option<usize>,
     pub in_atomic: bool,
     with_defaults: bool,
+    pub with_any_order: bool,
     found: Vec<Difference<'a>>,
 }
 
@@ -161,6 +178,7 @@ impl<'a> Walk<'a> {
             tracked: None,
             in_atomic: true,
             with_defaults: false,
+            with_any_order: false,
             found: Vec::new(),
         };
         match (declared, live) {

@@ -7,11 +7,12 @@ use serde::Serialize;
 
 pub use self::fleet::FleetReport;
 pub use self::object::ObjectReport;
+pub(crate) use self::object::reason_and_detail;
 use super::{Findings, Policy, Unmanaged, Verdict};
 use crate::checkout::ManagerReport;
 use crate::deployers::helm::ReleaseReport;
 use crate::report::{Coverage, Observed, Outcome, Ranked, Severities, Severity};
-use crate::{Gap, GroupKind, Namespaces, Reason};
+use crate::{Gap, GroupKind, Namespaces};
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -188,8 +189,8 @@ impl DriftReport {
     }
 
     /// An empty report with one gap, for a cluster among several that cannot be reached.
-    pub fn of_nothing(context: String, reason: Reason, detail: String) -> Self {
-        let gaps = vec![Gap::cluster_wide(&GroupKind::default(), reason, detail)];
+    pub fn of_nothing(context: String, gap: Gap) -> Self {
+        let gaps = vec![gap];
         Self::of_objects(Observed { context, snapshot_time: None }, Vec::new(), Vec::new(), gaps)
     }
 

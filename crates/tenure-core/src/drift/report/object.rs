@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::declaration::Declarer;
 use crate::drift::{Field, Held, Label, ObjectDiff, Verdict, Writer};
+use crate::manifest::Location;
 use crate::{Gap, ObjectRef, Reason};
 
 #[derive(Clone, Debug, Serialize)]
@@ -18,6 +19,8 @@ pub struct ObjectReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<&'static str>,
     pub declared_by: Declarer,
+    #[serde(skip)]
+    pub at: Option<Location>,
     /// Who deleted a missing object, where the drift guard recorded that.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<Writer>,
@@ -62,13 +65,14 @@ impl From<ObjectDiff> for ObjectReport {
             .collect();
         let ignored_fields = diff.fields.extract_if(.., |field| field.label == Label::Ignored).collect();
         diff.fields.retain(|field| field.label == Label::Drift);
-        let ObjectDiff { object, gap, declared_by, deleted_by: by, fields, .. } = diff;
+        let ObjectDiff { object, gap, declared_by, at, deleted_by: by, fields, .. } = diff;
         Self {
             object,
             verdict,
             gap,
             note,
             declared_by,
+            at,
             by,
             fields,
             unclassed,
@@ -85,7 +89,10 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-fn reason_and_detail<S: serde::Serializer>(gap: &Option<Box<Gap>>, out: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn reason_and_detail<S: serde::Serializer>(
+    gap: &Option<Box<Gap>>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
     #[derive(Serialize)]
     struct Why<'g> {
         reason: Reason,

@@ -17,6 +17,7 @@ use super::object::{Flag, Object};
 /// The offending fields, each with a message.
 type Hits<'o> = Vec<(Field<'o>, String)>;
 
+#[derive(Clone)]
 pub(super) struct Rule {
     pub id: &'static str,
     severity: Severity,

@@ -19,7 +19,7 @@ use crate::reads::{list_everywhere, read_as, read_one};
 /// How many managers of one destination, and how many members of each, are looked for in the hub.
 const SAMPLE: usize = 3;
 
-pub(super) fn list(reader: &dyn ClusterReader) -> (BTreeMap<ObjectRef, LiveManager>, Vec<Gap>) {
+pub(crate) fn list(reader: &dyn ClusterReader) -> (BTreeMap<ObjectRef, LiveManager>, Vec<Gap>) {
     let (managers, gaps) = list_everywhere(reader, inventory_kinds(), |kind, item| {
         LiveManager::from_json(kind, item.json.get())
     });

@@ -24,6 +24,7 @@ use tenure_core::{Namespaces, ObjectRef};
 use tenure_repo::{At, Checkout, CheckoutName, Options, Renderer};
 
 use self::hub::Hub;
+pub(crate) use self::hub::list as list_live_managers;
 use super::Resolved;
 use crate::{Error, OpenCluster};
 
@@ -43,7 +44,15 @@ pub struct RepoSources {
 
 impl RepoSources {
     pub fn open(&self) -> Result<Repos, Error> {
-        let checkouts = self.checkouts.iter().map(Checkout::open).collect::<Result<_, _>>()?;
+        self.open_at(None)
+    }
+
+    /// Of several checkouts, those that lack the revision stay as they are.
+    pub(super) fn open_at(&self, revision: Option<&str>) -> Result<Repos, Error> {
+        let mut checkouts = self.checkouts.iter().map(Checkout::open).collect::<Result<Vec<_>, _>>()?;
+        let rewound =
+            Vec::from_iter(checkouts.iter_mut().filter_map(|checkout| Some(checkout.rewind(revision?))));
+        rewound.into_iter().reduce(Result::or).transpose()?;
         let renderer = Arc::new(Renderer::new(checkouts, &self.options));
         Ok(Repos { sources: Arc::new(self.clone()), renderer, hub: None, is_confined: false })
     }
@@ -136,7 +145,7 @@ impl Repos {
 /// What must be kept of the checkouts once they are resolved.
 pub(crate) struct Compared {
     pub repos: Repos,
-    live: BTreeMap<ObjectRef, LiveManager>,
+    pub live: BTreeMap<ObjectRef, LiveManager>,
     /// The managers whose objects come from a checkout.
     rendered: HashSet<ObjectRef>,
     /// The objects that were read to resolve them, besides the managers.

@@ -6,9 +6,10 @@ use anstyle::Style;
 use jiff::Timestamp;
 use tenure_core::ObjectRef;
 use tenure_core::apply::{Action, ApplyReport, Step, StepState};
+use tenure_core::drift::Field;
 
 use super::style::{BAD, CAUTION, GOOD, QUIET, STRONG, paint, plain};
-use super::{field, words};
+use super::{field, plan, words};
 
 /// The action's label in a plan, its label once it is done, and its colour.
 fn wording(action: Action) -> (&'static str, &'static str, Style) {
@@ -45,7 +46,13 @@ pub fn verified(bundles: &[(PathBuf, String)]) -> String {
 pub fn plan(report: &ApplyReport, now: Timestamp) -> String {
     let shown =
         report.objects.iter().filter(|step| step.action != Action::Unchanged || !step.fields.is_empty());
-    let mut text: String = shown.map(|step| planned(step, now)).collect();
+    let of_steps = report.objects.iter().map(|step| (&step.object, &step.effects));
+    let effects = of_steps.chain(report.affected.iter().map(|it| (&it.object, &it.effects)));
+    let mut effects =
+        Vec::from_iter(effects.flat_map(|(object, all)| all.iter().map(move |effect| (object, effect))));
+    effects.sort_by_key(|(_, effect)| effect.effect);
+    let mut text = plan::effects(&effects) + if effects.is_empty() { "" } else { "\n" };
+    text.extend(shown.map(|step| planned(step, now)));
     text += &super::gaps(&report.coverage.gaps);
     text.extend(
         report.warnings.iter().map(|warning| format!("{} {}\n", paint(CAUTION, "Warning:"), plain(warning))),
@@ -88,24 +95,32 @@ pub fn question(report: &ApplyReport) -> String {
 fn planned(step: &Step, now: Timestamp) -> String {
     let (word, _, style) = wording(step.action);
     let verdict = if step.state == StepState::Blocked { paint(BAD, "blocked") } else { paint(style, word) };
-    let remark = match (step.action, step.fields.is_empty()) {
+    let remark = match (step.action, step.fields.is_empty() && step.changes.is_empty()) {
         (Action::Unchanged, _) => Some("an apply leaves these as they are"),
         (Action::Update, true) if step.message.is_none() => Some("only its marks or owners change"),
         _ => step.message.as_deref(),
     };
+    // What an apply leaves alone is drift, and reads as in a diff.
+    let stays = |field: &&Field| !step.changes.iter().any(|change| change.path.overlaps(&field.path));
+    let staying = field::render(&Vec::from_iter(step.fields.iter().filter(stays).cloned()), &[], now);
+    let heading = if staying.is_empty() || step.action == Action::Unchanged {
+        String::new()
+    } else {
+        paint(QUIET, "  and it leaves these as they are:") + "\n"
+    };
     line(step, &verdict, remark)
-        + &field::render(&step.fields, &[], now)
+        + &plan::fields(step.changes.iter())
         + &conflicts(step)
-        + &also_deleted(step)
+        + &heading
+        + &staying
+        + &also_deleted(&step.object, &step.also_deletes)
 }
 
 /// The objects that a prune would also delete, with one line for each kind.
-fn also_deleted(step: &Step) -> String {
+pub fn also_deleted(pruned: &ObjectRef, also_deletes: &[ObjectRef]) -> String {
     let line = |objects: &[ObjectRef]| {
         let names = Vec::from_iter(objects.iter().map(|object| match object.in_namespace() {
-            Some(namespace)
-                if Some(namespace) != step.object.in_namespace() && namespace != step.object.name =>
-            {
+            Some(namespace) if Some(namespace) != pruned.in_namespace() && namespace != pruned.name => {
                 format!("{namespace}/{}", object.name)
             }
             _ => object.name.clone(),
@@ -113,7 +128,7 @@ fn also_deleted(step: &Step) -> String {
         let kind = objects.first().map_or("", |object| &object.kind);
         format!("  {} also deletes {} {}\n", paint(BAD, "-"), plain(kind), plain(&words::some_of(&names)))
     };
-    step.also_deletes.chunk_by(|a, b| a.group_kind() == b.group_kind()).map(line).collect()
+    also_deletes.chunk_by(|a, b| a.group_kind() == b.group_kind()).map(line).collect()
 }
 
 fn line(step: &Step, verdict: &str, remark: Option<&str>) -> String {

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::deployers::helm::OnUpgrade;
 use tenure_core::drift::{Change, DriftReport, Field, Held, Origin, Writer};
-use tenure_core::path::{Key, Step};
+use tenure_core::path::{FieldPath, Key, Step};
 
 use super::style::{BAD, CAUTION, ONLY_DECLARED, ONLY_LIVE, QUIET, WRITER, paint, plain};
 use super::{values, words};
@@ -43,26 +43,48 @@ fn values(field: &Field) -> (String, Vec<String>) {
     if field.masked {
         return (paint(QUIET, "(secret)"), Vec::new());
     }
-    let (declared, live) = shortened_values(field);
+    two_values(&field.path, [field.declared.as_ref(), field.live.as_ref()], |declared, live| {
+        format!("declared {declared}, live {live}")
+    })
+}
+
+/// As [`values`], for any two sides. `both` words two painted values that fit on the line.
+pub fn two_values(
+    path: &FieldPath,
+    sides: [Option<&Value>; 2],
+    both: impl Fn(&str, &str) -> String,
+) -> (String, Vec<String>) {
+    let [first, second] = shortened_values(path, sides);
     let inline = |value: &Option<Value>| value.as_ref().map(values::inline);
-    let beside = match (inline(&declared), inline(&live)) {
-        (Some(Some(declared)), Some(Some(live))) => {
-            format!("declared {}, live {}", paint(ONLY_DECLARED, &declared), paint(ONLY_LIVE, &live))
+    let beside = match (inline(&first), inline(&second)) {
+        (Some(Some(first)), Some(Some(second))) => {
+            both(&paint(ONLY_DECLARED, &first), &paint(ONLY_LIVE, &second))
         }
-        (Some(Some(declared)), None) => paint(ONLY_DECLARED, &declared),
-        (None, Some(Some(live))) => paint(ONLY_LIVE, &live),
-        _ => return (String::new(), values::line_diff(declared.as_ref(), live.as_ref())),
+        (Some(Some(first)), None) => paint(ONLY_DECLARED, &first),
+        (None, Some(Some(second))) => paint(ONLY_LIVE, &second),
+        _ => return (String::new(), values::line_diff(first.as_ref(), second.as_ref())),
     };
     (beside, Vec::new())
 }
 
-/// The declared and live values without what is redundant. Two images of one repository are cut to their tags, and an
+/// The path, the values if they are short, and the cause.
+pub fn one_line(field: &Field, now: Timestamp) -> String {
+    let what = match field.change {
+        Change::Removed => "is not live",
+        Change::Added => "is not declared",
+        Change::Changed | Change::Edited => "differs",
+    };
+    let parts = [format!("{} {what}", field.path), values(field).0, painted_cause(field, now)];
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("; ")
+}
+
+/// The two values without what is redundant. Two images of one repository are cut to their tags, and an
 /// item such as `{name: A, value: b}` is cut to `b`, since the path has the name.
-fn shortened_values(field: &Field) -> (Option<Value>, Option<Value>) {
-    let steps = field.path.steps();
+fn shortened_values(path: &FieldPath, sides: [Option<&Value>; 2]) -> [Option<Value>; 2] {
+    let steps = path.steps();
     let is_item_named =
         |name: &str| steps.last() == Some(&Step::Item(vec![Key { name: "name", value: &name.into() }]));
-    if let (Some(Value::String(declared)), Some(Value::String(live))) = (&field.declared, &field.live)
+    if let [Some(Value::String(declared)), Some(Value::String(live))] = sides
         && matches!(steps[..], [_, .., Step::Field("image")])
         && let (Some((image, declared)), Some((same, live))) =
             (declared.rsplit_once(':'), live.rsplit_once(':'))
@@ -71,7 +93,7 @@ fn shortened_values(field: &Field) -> (Option<Value>, Option<Value>) {
         // A bare number would not read as a tag.
         && [declared, live].into_iter().all(tenure_yaml::is_plain)
     {
-        return (Some(declared.into()), Some(live.into()));
+        return [declared, live].map(|tag| Some(tag.into()));
     }
     let bare = |value: &Value| match (
         value.as_object().map(|item| item.len()),
@@ -81,7 +103,7 @@ fn shortened_values(field: &Field) -> (Option<Value>, Option<Value>) {
         (Some(2), Some(name), Some(value)) if is_item_named(name) => value.clone(),
         _ => value.clone(),
     };
-    (field.declared.as_ref().map(bare), field.live.as_ref().map(bare))
+    sides.map(|side| side.map(bare))
 }
 
 fn painted_cause(field: &Field, now: Timestamp) -> String {

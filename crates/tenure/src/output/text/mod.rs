@@ -3,18 +3,20 @@
 
 pub mod apply;
 pub mod check;
+pub mod compare;
 pub mod drift;
 pub mod field;
 pub mod health;
 pub mod impact;
 pub mod orphans;
 mod overview;
+pub mod plan;
 pub mod status;
 pub mod style;
 mod subject;
 pub mod suggest;
 pub mod tree;
-mod values;
+pub mod values;
 pub mod why;
 pub mod words;
 

@@ -15,9 +15,12 @@ pub fn claims(report: &Value) -> BTreeSet<String> {
         for item in items(&report[list]) {
             // Beside drift, a reason tells what else could not be read.
             let reason = if item["verdict"] == "drifted" { "" } else { "reason" };
-            let said = words(item, &["verdict", reason, "rule"]);
+            let said = words(item, &["verdict", "action", reason, "rule"]);
             claims.insert(format!("{list} {} {said}", label(item)));
             claims.extend(items(&item["fields"]).map(|field| format!("{} {}", label(item), field["path"])));
+            claims.extend(
+                items(&item["effects"]).map(|effect| format!("{} {}", label(item), effect["effect"])),
+            );
             // A cause that was not read cannot be raised, but nothing may pass for healthy.
             if item["health"]["state"] == "healthy" {
                 claims.insert(format!("{} healthy", label(item)));

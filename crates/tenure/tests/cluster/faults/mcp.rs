@@ -10,7 +10,8 @@ use crate::cli::{Run, assert_no_faults};
 use crate::mcp::Client;
 
 /// Each tool's arguments, and the command that asks the same.
-const CALLS: [(&str, &str, &str); 7] = [
+const CALLS: [(&str, &str, &str); 8] = [
+    ("plan", r#"{"includeUnchanged": true}"#, "plan -f app.json -f new.json"),
     ("diff", r#"{"includeInSync": true}"#, "diff -f app.json -f new.json"),
     ("scan", r#"{"includeInSync": true}"#, "scan"),
     ("status", r#"{"objects": ["deploy/web"]}"#, "status deploy/web"),

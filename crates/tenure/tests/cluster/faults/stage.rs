@@ -6,7 +6,9 @@ use tenure_lab::{Lab, Session};
 use crate::cli::{Run, Tenure};
 use crate::ownership::objects::{Manifest, config_map, controller, secret, waiting_pod, workload};
 
-pub const COMMANDS: [&str; 13] = [
+pub const COMMANDS: [&str; 15] = [
+    "plan -f changed.json --set shop",
+    "compare context:lab/$NS context:lab/default",
     "diff -f app.json -f new.json",
     "diff --release $NS/db",
     "scan",
@@ -32,6 +34,14 @@ pub fn staged(lab: &Lab) -> Session<'_> {
     admin.apply("app.json", &json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
     admin.write("new.json", config_map("new").with(json!({"misspelt": 1})).to_string());
     admin.kubectl("patch configmap settings-7 -p 'data: {a: \"2\"}'");
+
+    let of_set = |key: &str| config_map("of-set").with(json!({"data": {key: "1"}}));
+    admin.write("changed.json", format!("{} {}", of_set("a"), secret("dropped")));
+    admin.tenure("apply -f changed.json --set shop --yes").exits(0);
+    admin.write(
+        "changed.json",
+        format!("{} {}", of_set("b"), config_map("misspelt").with(json!({"date": 1}))),
+    );
 
     let web = admin.patch(&workload("Deployment", "web"), &json!({}));
     let set = admin.create(&workload("ReplicaSet", "web-1").under(controller(&web)));

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use tenure_lab::schema::Schema;
 
-use super::fixture::LAST_APPLIED;
+use tenure_lab::fixtures::LAST_APPLIED;
 
 /// An object without the server's and kubectl's bookkeeping.
 pub fn substance(object: &Value) -> Value {

@@ -1,7 +1,7 @@
 //! The edits on which the server is no oracle, or Tenure differs from it by design.
 
-use super::edit::{Action, Edit};
-use super::fixture::Specimen;
+use tenure_lab::fixtures::{Action, Edit, Specimen};
+
 use super::trial::Side;
 
 pub fn is_left_out(side: Side, edit: &Edit, specimen: &Specimen) -> bool {
@@ -31,8 +31,6 @@ pub fn is_left_out(side: Side, edit: &Edit, specimen: &Specimen) -> bool {
         }
         // How long admission's own tolerations last is a setting of the server, which a reader cannot see.
         (Side::Live, "Pod", Action::Change) => declared.is_none() && named("tolerationSeconds"),
-        // The server drops the connection when an indexed Job loses its count.
-        (Side::Live, "Job", Action::Remove) => declared.is_some() && named("completions"),
         _ => false,
     }
 }

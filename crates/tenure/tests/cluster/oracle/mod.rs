@@ -6,18 +6,17 @@
 //! contain that text.
 
 mod differences;
-mod edit;
-mod fixture;
 mod left_out;
+mod planning;
 mod trial;
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use tenure_lab::fixtures::{self, Fixture, Way};
 use tenure_lab::schema::Schemas;
 use tenure_lab::{Kind, Lab, Options, in_parallel};
 
-use self::fixture::{Fixture, Way};
 use self::trial::{Side, Trial};
 use crate::cli::{Tenure, assert_no_faults};
 
@@ -26,7 +25,7 @@ fn every_kind_that_can_be_stored_has_a_fixture() {
     let title = |kind: &Kind| format!("{} {}", kind.api_version, kind.name);
     let mut kinds = Kind::served_built_in(Lab::shared().api());
     kinds.retain(|kind| kind.allows("create") && kind.allows("get"));
-    let covered: BTreeSet<_> = fixture::templates().iter().map(fixture::kind_of).collect();
+    let covered: BTreeSet<_> = fixtures::templates().iter().map(fixtures::kind_of).collect();
     assert_eq!(covered, kinds.iter().map(title).collect());
 }
 
@@ -38,7 +37,7 @@ fn nothing_is_reported_after_kubectl_applies_a_fixture_in_any_way() {
     let mut faults = Vec::new();
     for way in Way::ALL {
         let declared: Vec<Value> = fixtures.iter().map(Fixture::declare).collect();
-        admin.write("fixtures.json", fixture::stream(&declared));
+        admin.write("fixtures.json", fixtures::stream(&declared));
         admin.kubectl(&format!("{} -f fixtures.json", way.kubectl()));
         let objects = admin.reader().tenure("diff -f fixtures.json -o json").objects();
         assert_eq!(objects.len(), declared.len());
@@ -68,7 +67,7 @@ fn try_every_edit(side: Side) {
     let trials: Vec<Trial> = trials.into_iter().flatten().collect();
 
     let reader = lab.admin().reader();
-    reader.write("trials.json", fixture::stream(trials.iter().map(|trial| &trial.declared)));
+    reader.write("trials.json", fixtures::stream(trials.iter().map(|trial| &trial.declared)));
     let objects = reader.tenure("diff -f trials.json -o json").exits(1).objects();
     assert_eq!(objects.len(), trials.len());
     println!("{} edits", trials.len());

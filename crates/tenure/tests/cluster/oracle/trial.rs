@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 
 use serde_json::{Value, json};
+use tenure_lab::fixtures::{Action, Edit, Fixture, Specimen, Way, name_of};
 use tenure_lab::schema::Schema;
 use tenure_lab::{Api, Refusal, Reply};
 
 use super::differences::{differences, substance};
-use super::edit::{Action, Edit};
-use super::fixture::{Fixture, Specimen, Way, name_of};
 use super::left_out::is_left_out;
 use crate::cli::Object;
 
@@ -110,13 +109,9 @@ fn dry_run(api: &Api, specimen: &Specimen, manifest: &Value) -> Reply {
 
 fn is_about_immutability(refusal: &Refusal) -> bool {
     let status: Value = serde_json::from_str(&refusal.message).unwrap();
-    let says_so = |cause: &Value| {
-        let message = cause["message"].as_str().unwrap_or_default();
-        ["immutable", "updates to", "may not change", "cannot change"]
-            .iter()
-            .any(|words| message.contains(words))
-    };
-    status["details"]["causes"].as_array().is_some_and(|causes| causes.iter().all(says_so))
+    status["details"]["causes"]
+        .as_array()
+        .is_some_and(|causes| causes.len() == refusal.immutable_fields().len())
 }
 
 fn edit_live(api: &Api, schema: Schema, specimen: &Specimen, edit: &Edit, value: &Value) -> Option<Trial> {

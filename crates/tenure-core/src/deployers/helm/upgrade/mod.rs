@@ -3,24 +3,20 @@
 //! Helm sends the declared values, in one of three ways, and leaves alone most of what the edit added. The server then
 //! validates the mix of the two, and may refuse it.
 
-mod level;
 mod strategic_merge;
-mod validation;
 
 use std::collections::HashSet;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use self::level::Level;
 use super::required_marks;
 use crate::ObjectRef;
 use crate::path::{self, Step};
 use crate::schema::{Identity, Type};
-
-/// The name prefixes of the Go types that Helm is built with. An APIService is not among them, nor is any kind of an
-/// aggregated API.
-const KNOWN_TYPES: [&str; 2] = ["io.k8s.api.", "io.k8s.apiextensions-apiserver."];
+use crate::updates::level::Level;
+use crate::updates::merge::Merge;
+use crate::updates::{Edit, clashes, immutable};
 
 /// What the next `helm upgrade` does about a hand edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -33,17 +29,12 @@ pub enum OnUpgrade {
 }
 
 /// The facts about a hand edit that decide what an upgrade does with it.
-pub(crate) struct Edit<'e> {
-    pub path: &'e [Step<'e>],
-    /// The whole declared object. `live` is the whole live one.
-    pub declared: &'e Value,
-    pub live: &'e Value,
+pub(crate) struct HandEdit<'e> {
+    pub edit: Edit<'e>,
     /// Whether the edit added something that the chart does not declare.
     pub is_addition: bool,
     /// Another field manager owns the value, so a server-side apply conflicts with it.
     pub is_contested: bool,
-    /// Reads a quantity, such as `500m`.
-    pub amount: fn(&Value) -> Option<f64>,
 }
 
 /// How Helm would upgrade one object.
@@ -68,7 +59,7 @@ enum Method {
 impl<'s> Upgrade<'s> {
     /// `declared` is the manifest as the chart has it, before it is normalized.
     pub(crate) fn client_side(release: &ObjectRef, root: Type<'s>, declared: &Value) -> Self {
-        let method = if KNOWN_TYPES.iter().any(|prefix| root.name().starts_with(prefix)) {
+        let method = if Merge::client_side(root) == Merge::Strategic {
             Method::ThreeWay
         } else {
             let marks = required_marks(release).into_iter();
@@ -94,7 +85,11 @@ impl<'s> Upgrade<'s> {
 
     /// `forces` says whether the program that runs Helm forces conflicts in a server-side apply, as Flux
     /// does.
-    pub(crate) fn predict(&self, edit: &Edit<'_>, forces: bool) -> OnUpgrade {
+    pub(crate) fn predict(
+        &self,
+        HandEdit { edit, is_addition, is_contested }: &HandEdit<'_>,
+        forces: bool,
+    ) -> OnUpgrade {
         let levels = Level::along(edit, self.root);
         let (reverts, leaves_both) = match &self.method {
             Method::TwoWay { marks } => (marks.iter().any(|mark| path::is(edit.path, mark)), false),
@@ -102,13 +97,13 @@ impl<'s> Upgrade<'s> {
                 Some(replaces) => (replaces, false),
                 None => (strategic_merge::reverts(&levels), true),
             },
-            Method::ServerSide => (!edit.is_addition || levels.last().is_some_and(overwrites_addition), true),
+            Method::ServerSide => (!is_addition || levels.last().is_some_and(overwrites_addition), true),
         };
-        let fails = (reverts && edit.is_contested && !forces && self.can_conflict(edit.path))
-            || (reverts && validation::is_immutable(&levels))
-            || (matches!(self.method, Method::ThreeWay) && levels.iter().any(validation::merges_ports))
-            || (leaves_both && levels.iter().any(|level| validation::clashes(level, edit)));
-        match (fails, reverts || (leaves_both && validation::is_dropped(&levels))) {
+        let fails = (reverts && *is_contested && !forces && self.can_conflict(edit.path))
+            || (reverts && immutable::refusal(edit, self.root, &Value::Null).is_some())
+            || (matches!(self.method, Method::ThreeWay) && levels.iter().any(clashes::merges_ports))
+            || (leaves_both && levels.iter().any(|level| clashes::clashes(level, edit)));
+        match (fails, reverts || (leaves_both && clashes::is_dropped(&levels))) {
             (true, _) => OnUpgrade::Conflict,
             (false, true) => OnUpgrade::Revert,
             (false, false) => OnUpgrade::Keep,

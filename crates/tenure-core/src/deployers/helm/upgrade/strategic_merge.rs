@@ -3,18 +3,8 @@
 
 use serde_json::Value;
 
-use super::level::{Level, items};
-use crate::schema::Identity;
-
-/// The items that have two keys, of which a patch knows only the first.
-const HALF_KEYED: [(&str, &str, &str); 3] = [
-    ("ContainerPort", "containerPort", "protocol"),
-    ("ServicePort", "port", "protocol"),
-    ("TopologySpreadConstraint", "topologyKey", "whenUnsatisfiable"),
-];
-
-/// The structs from which a patch removes every field that is not declared.
-const RETAIN_KEYS: [&str; 3] = ["DeploymentStrategy", "PodResourceClaim", "Volume"];
+use crate::updates::level::{Level, items};
+use crate::updates::merge::{HALF_KEYED, RETAIN_KEYS, is_patched_whole};
 
 /// Whether the patch puts the declared value back, or removes an undeclared one.
 pub(super) fn reverts(levels: &[Level<'_>]) -> bool {
@@ -23,7 +13,7 @@ pub(super) fn reverts(levels: &[Level<'_>]) -> bool {
             None => return false,
             // A null deletes the field, except where Helm has replaced it to add its marks.
             Some(Value::Null) => return !is_root_metadata(level, levels),
-            Some(_) if is_replaced(level) => return true,
+            Some(_) if is_patched_whole(level.type_name(), level.field(), level.child_type()) => return true,
             Some(_) => {}
         }
     }
@@ -61,16 +51,6 @@ pub(super) fn replaces_counterpart(levels: &[Level<'_>]) -> Option<bool> {
 fn is_root_metadata(level: &Level<'_>, levels: &[Level<'_>]) -> bool {
     levels.first().is_some_and(|root| root.field() == "metadata")
         && matches!(level.field(), "labels" | "annotations")
-}
-
-/// Whether the patch sends the whole of the field that the path takes.
-fn is_replaced(level: &Level<'_>) -> bool {
-    let ty = level.child_type();
-    match (level.type_name(), level.field()) {
-        ("PodDisruptionBudgetSpec", "selector") | ("ResourceRequirements", "claims") => true,
-        ("ObjectMeta", "finalizers") | ("NodeSpec", "podCIDRs") => false,
-        _ => ty.is_list() && !matches!(ty.identity(), Identity::Keys(_)),
-    }
 }
 
 fn contains(live: &Value, declared: &Value) -> bool {

@@ -10,7 +10,7 @@ use crate::path::{self, Step};
 use crate::schema::{Identity, Type};
 
 /// One value on the path, and the step that the path takes from it. A side that lacks the value is null.
-pub(super) struct Level<'a> {
+pub(crate) struct Level<'a> {
     pub ty: Type<'a>,
     pub declared: &'a Value,
     pub live: &'a Value,
@@ -34,7 +34,7 @@ impl<'a> Level<'a> {
     /// The Go type's name without its package, such as `PodSpec`. For a list it is that of the items.
     pub fn type_name(&self) -> &'a str {
         let ty = if self.ty.is_list() { self.ty.item() } else { self.ty };
-        ty.name().rsplit('.').next().unwrap_or_default()
+        ty.short_name()
     }
 
     /// The field that the path takes. Empty in a list.
@@ -100,6 +100,6 @@ impl<'a> Level<'a> {
     }
 }
 
-pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }

@@ -1,15 +1,12 @@
-//! Drift as a comment for a pull request. Text from a cluster is always formatted as code, so it cannot link, mention
-//! anybody, or break out of its table.
+//! Drift as a comment for a pull request.
 
 use jiff::Timestamp;
 use serde_json::Value;
 use tenure_core::drift::{Change, DriftReport, Field, ObjectReport, Verdict};
 
-use super::text::style::plain;
-use super::text::{drift, field, words};
+use super::{LONGEST_COMMENT, code};
+use crate::output::text::{drift, field, words};
 
-/// GitHub refuses a comment of more than 65,536 characters.
-const LONGEST_COMMENT: usize = 60_000;
 const LONGEST_VALUE: usize = 200;
 
 pub fn render(reports: &[DriftReport], unused: &[&String], now: Timestamp) -> String {
@@ -107,19 +104,4 @@ fn rows(object: &ObjectReport, now: Timestamp) -> Vec<String> {
         _ => object.note.unwrap_or_default(),
     };
     if rows.is_empty() { vec![format!("| {name} | | **{verdict}** | | | |\n")] } else { rows }
-}
-
-/// Formats text as code: in backticks where that is safe in a table, and otherwise in `<code>` with all punctuation as
-/// HTML entities.
-fn code(text: &str) -> String {
-    let text = plain(text);
-    if text.trim().is_empty() {
-        return String::new();
-    }
-    if !text.contains(['`', '|', '<', '>', '\\', '&']) {
-        return format!("`{text}`");
-    }
-    let escape =
-        |c: char| if c.is_ascii_punctuation() { format!("&#{};", u32::from(c)) } else { c.to_string() };
-    format!("<code>{}</code>", text.chars().map(escape).collect::<String>())
 }

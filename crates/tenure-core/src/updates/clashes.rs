@@ -1,5 +1,5 @@
-//! When the server refuses what an upgrade makes of an edited object. No schema has these rules, so they are those of
-//! Kubernetes' validation that an edit is likely to run into.
+//! When the server refuses the mix of a manifest and what stays of the live object. No schema has these rules, so they
+//! are those of Kubernetes' validation that a merge is likely to run into.
 
 use serde_json::Value;
 
@@ -8,34 +8,8 @@ use super::level::{Level, items};
 use crate::path::Step;
 use crate::schema::is_zero;
 
-/// Whether the server refuses any change at the end of this path. An edit gets there by making the object anew, or
-/// by a change that goes only one way, as when a claim grows.
-pub(super) fn is_immutable(levels: &[Level<'_>]) -> bool {
-    match levels {
-        [root, spec, ..] if root.type_name() == "Job" && spec.field() == "template" => true,
-        // Deeper down, the same types are templates, which can change.
-        _ => levels.iter().take(2).any(is_immutable_field),
-    }
-}
-
-fn is_immutable_field(level: &Level<'_>) -> bool {
-    match (level.type_name(), level.field()) {
-        ("ConfigMap" | "Secret", "data" | "binaryData" | "immutable") => level.live["immutable"] == true,
-        ("PersistentVolumeClaimSpec", field) => field != "volumeAttributesClassName",
-        ("DaemonSetSpec" | "DeploymentSpec" | "ReplicaSetSpec" | "StatefulSetSpec", "selector")
-        | ("StatefulSetSpec", "podManagementPolicy" | "serviceName" | "volumeClaimTemplates")
-        | ("ClusterRoleBinding" | "RoleBinding", "roleRef")
-        | ("PriorityClass", "preemptionPolicy" | "value")
-        | ("PodSpec", "tolerations")
-        | ("Secret", "type")
-        | ("StorageClass", "parameters" | "provisioner" | "reclaimPolicy" | "volumeBindingMode") => true,
-        ("ServiceSpec", "clusterIP") => level.live_child().is_some(),
-        _ => false,
-    }
-}
-
 /// Whether the server itself drops an added value, because the upgrade puts back the type of its Service.
-pub(super) fn is_dropped(levels: &[Level<'_>]) -> bool {
+pub(crate) fn is_dropped(levels: &[Level<'_>]) -> bool {
     let ([_, spec, ..], Some(last)) = (levels, levels.last()) else { return false };
     match (restored_service_type(spec), last.field()) {
         (Some(_), "allocateLoadBalancerNodePorts" | "healthCheckNodePort" | "loadBalancerClass") => true,
@@ -51,7 +25,7 @@ fn restored_service_type<'a>(spec: &Level<'a>) -> Option<&'a str> {
 
 /// Whether the path leads to one of two values, a declared one that comes back and an added one that stays, which the
 /// server does not accept side by side.
-pub(super) fn clashes(level: &Level<'_>, edit: &Edit<'_>) -> bool {
+pub(crate) fn clashes(level: &Level<'_>, edit: &Edit<'_>) -> bool {
     match level.type_name() {
         _ if level.ty.is_list() => clashes_in_list(level),
         "ResourceRequirements" => {
@@ -71,7 +45,7 @@ pub(super) fn clashes(level: &Level<'_>, edit: &Edit<'_>) -> bool {
 }
 
 /// Whether a patch would leave an Ingress's port with both a name and a number. Newer schemas have the port as one value.
-pub(super) fn merges_ports(level: &Level<'_>) -> bool {
+pub(crate) fn merges_ports(level: &Level<'_>) -> bool {
     let is_named = |backend: &Value| backend["port"]["name"].is_string();
     (level.type_name(), level.field()) == ("IngressServiceBackend", "port")
         && is_named(level.declared) != is_named(level.live)
@@ -89,6 +63,9 @@ fn breaks_a_pair(level: &Level<'_>) -> bool {
         ),
         "HorizontalPodAutoscalerSpec" => {
             (["minReplicas", "maxReplicas"], after("minReplicas").as_i64() > after("maxReplicas").as_i64())
+        }
+        "DeploymentStrategy" => {
+            (["type", "rollingUpdate"], after("type") == "Recreate" && !after("rollingUpdate").is_null())
         }
         "StatefulSetUpdateStrategy" => {
             (["type", "rollingUpdate"], after("type") == "OnDelete" && !after("rollingUpdate").is_null())
