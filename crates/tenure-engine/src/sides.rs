@@ -45,6 +45,9 @@ pub fn compare_sides(named: [Side; 2], options: &SideOptions<'_>) -> Result<Comp
     let namespaces = namespaces(&named, &opened, options);
     let places = [0, 1].map(|side| Namespaces::from(namespaces.as_ref().map(|it| it[side].as_str())));
     let readers = opened.each_ref().map(|side| side.as_deref().map_err(|(_, gap)| gap));
+    let absences =
+        [0, 1].map(|side| readers[side].ok().and_then(|reader| no_such_namespace(reader, places[side])));
+    let readers = [0, 1].map(|side| absences[side].as_ref().map_or(readers[side], Err));
     let comparer = Comparer {
         namespaces: namespaces.as_ref().map(|[a, b]| [a.as_str(), b.as_str()]),
         classes: options.classes,
@@ -59,9 +62,9 @@ pub fn compare_sides(named: [Side; 2], options: &SideOptions<'_>) -> Result<Comp
     let (objects, gaps): (Vec<_>, Vec<_>) =
         at_once(&kinds, |kind| compare_kind(kind, readers, places, &comparer)).into_iter().unzip();
     let (objects, mut gaps) = (Vec::from_iter(objects.into_iter().flatten()), gaps.concat());
-    for (reader, place) in readers.iter().zip(places) {
+    for reader in readers {
         match reader {
-            Ok(reader) => gaps.extend(reader.discovery().gaps().chain(no_such_namespace(*reader, place))),
+            Ok(reader) => gaps.extend(reader.discovery().gaps()),
             Err(gap) => gaps.push(Gap::clone(gap)),
         }
     }

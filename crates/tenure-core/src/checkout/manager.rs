@@ -20,16 +20,24 @@ pub struct LiveManager {
     pub object: Object,
     /// The manager, less its lists of members.
     pub json: Value,
+    /// Its inventory, if that is older than its spec. It still says what the next sync can prune.
+    outdated: Option<Box<Inventory>>,
 }
 
 impl LiveManager {
     pub fn from_json(kind: &GroupKind, json: &str) -> Option<Self> {
         let (object, mut json) =
             (Object::from_json(kind, json).ok()?, serde_json::from_str::<Value>(json).ok()?);
+        let has_current = object.inventory.as_ref().is_some_and(|list| list.is_whole);
+        let outdated = (!has_current && json["status"]["inventory"].is_object()).then(|| {
+            let mut caught_up = json.clone();
+            caught_up["status"]["observedGeneration"] = i64::MAX.into();
+            deployers::inventory(object.id(), &caught_up.to_string()).map(Box::new)
+        });
         for (holder, key) in BULK {
             json.pointer_mut(holder).and_then(Value::as_object_mut).and_then(|it| it.remove(key));
         }
-        Some(Self { object, json })
+        Some(Self { object, json, outdated: outdated.flatten() })
     }
 
     fn inventory(&self) -> Option<&Inventory> {
@@ -69,7 +77,7 @@ impl LiveManager {
 
     /// What it has deployed, in whichever cluster, and has not pruned yet.
     pub fn members(&self, kinds: &Kinds) -> Vec<ObjectRef> {
-        self.inventory().map(|list| kinds.members_of(list)).unwrap_or_default()
+        self.outdated.as_deref().or(self.inventory()).map(|list| kinds.members_of(list)).unwrap_or_default()
     }
 
     /// Whether a member may exist without being declared. `json` is the member, or its metadata, if that could be read.

@@ -32,7 +32,10 @@ pub(super) fn of_update(diff: &ObjectDiff, update: &Update) -> PlannedObject {
     if !planned.effects.iter().any(|it| it.effect.is_refusal()) {
         let [before, after] =
             [&update.before, &update.after].map(|json| serde_json::from_str(json.get()).unwrap_or_default());
-        add_aftereffects(&mut planned, &changes, &before, &after, is_remade);
+        let is_cause =
+            |it: &&FieldUpdate| if is_remade { it.refusal.is_some() } else { it.is_in_pod_template };
+        let causes = Vec::from_iter(update.fields.iter().filter(is_cause));
+        add_aftereffects(&mut planned, &causes, &before, &after, is_remade);
     }
     planned
 }
@@ -56,7 +59,7 @@ fn rejected(object: &ObjectRef, change: &FieldUpdate, refusal: Refusal, update: 
         Refusal::Immutable(cause) => cause,
         Refusal::Clash => {
             return rejected(
-                "it does not go with another value that the object would have; remove or change that one too",
+                "it does not go with a value beside it that the live object keeps, which may be a default; set that one to null",
             );
         }
         Refusal::NoKey => {
@@ -108,9 +111,14 @@ fn overwrites(change: &FieldUpdate, diff: &ObjectDiff) -> Option<Effect> {
         .fields
         .iter()
         .filter(|it| matches!(it.label, Label::Drift | Label::Accepted) && is_edit(it.origin));
-    let edit = edits.find(|it| it.path.overlaps(&change.field.path))?;
-    let by = Vec::from_iter(edit.by.iter().filter(|it| it.actor != Actor::Deployer).cloned());
-    let what = if edit.change == Change::Removed { "a removal" } else { "an edit" };
+    let (by, what) = match edits.find(|it| it.path.overlaps(&change.field.path)) {
+        Some(edit) => (
+            edit.by.iter().filter(|it| it.actor != Actor::Deployer).cloned().collect(),
+            if edit.change == Change::Removed { "a removal" } else { "an edit" },
+        ),
+        None if change.editors.is_empty() || change.field.label == Label::Ignored => return None,
+        None => (change.editors.clone(), "an edit"),
+    };
     let detail = who(&by).map_or_else(
         || format!("it undoes {what} in the cluster"),
         |who| format!("it undoes {what} by {who}"),
@@ -136,17 +144,14 @@ fn who(writers: &[Writer]) -> Option<String> {
 /// What a write that succeeds does to Pods and to data.
 fn add_aftereffects(
     planned: &mut PlannedObject,
-    changes: &[&FieldUpdate],
+    causes: &[&FieldUpdate],
     before: &Value,
     after: &Value,
     is_remade: bool,
 ) {
     let id = planned.object.clone();
-    let causes = Vec::from_iter(
-        changes.iter().filter(|it| if is_remade { it.refusal.is_some() } else { it.is_in_pod_template }),
-    );
     planned.note = is_remade.then(|| "its deployer deletes it and makes it again".to_owned());
-    if let Some(first) = causes.iter().find(|it| !it.is_in_base).or(causes.first()) {
+    if let Some(first) = causes.iter().min_by_key(|it| (it.is_random, it.is_in_base)) {
         let effect = |kind, detail| Effect {
             already: first.is_in_base,
             ..Effect::new(kind, &first.field.path, detail)
@@ -158,7 +163,12 @@ fn add_aftereffects(
                 } else {
                     String::new()
                 };
-                planned.effects.push(effect(EffectKind::Restarts, how + &more));
+                let when = if first.is_random {
+                    ", at each upgrade, as the chart makes the value at random"
+                } else {
+                    ""
+                };
+                planned.effects.push(effect(EffectKind::Restarts, how + when + &more));
             }
             Some(Rollout::Waits(why)) => planned.note = Some(why.to_owned()),
             None if is_remade && crate::apply::ProtectedKind::of(&id.group, &id.kind).is_some() => {

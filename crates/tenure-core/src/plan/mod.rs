@@ -33,6 +33,8 @@ pub struct Plan {
     pub writes: BTreeMap<ObjectRef, Write>,
     /// The hooks, which run again at each deploy and are no part of the plan.
     hooks: Vec<ObjectRef>,
+    /// The hooks and new objects that may make what nothing declares.
+    makers: Vec<ObjectRef>,
     pub gaps: Vec<Gap>,
     pub unsearched: Vec<Gap>,
     pub remarks: Vec<String>,
@@ -77,6 +79,12 @@ impl Plan {
         let mut plan = Self { gaps: findings.gaps.clone(), ..Self::default() };
         plan.hooks =
             declared.iter().filter(|it| it.declaration.is_hook()).map(|it| it.object.clone()).collect();
+        let missing =
+            findings.objects.iter().filter(|it| it.verdict == Verdict::Missing).map(|it| &it.object);
+        let new =
+            missing.chain(&plan.hooks).filter_map(|id| Some((id, by_id.get(id)?.declaration.manifest()?)));
+        plan.makers =
+            new.filter(|(id, it)| questions::may_make_objects(id, it)).map(|it| it.0.clone()).collect();
         for diff in findings.objects.iter().filter(|diff| diff.verdict != Verdict::Extra) {
             match by_id.get(&diff.object) {
                 Some(declared) if declared.declaration.is_hook() => {}
@@ -109,7 +117,7 @@ impl Plan {
             return;
         };
         let changes_pod_template =
-            diff.update.iter().flat_map(|it| &it.fields).any(|it| it.is_in_pod_template && !it.is_random);
+            diff.update.iter().flat_map(|it| &it.fields).any(|it| it.is_in_pod_template);
         let write = |before, after, applying| Write {
             changes_pod_template,
             manifest: manifest.clone(),
@@ -121,7 +129,7 @@ impl Plan {
         match (&diff.update, diff.verdict) {
             (Some(update), _) => {
                 let planned = effects::of_update(diff, update);
-                if planned.action == Action::Update {
+                if planned.action == Action::Update || changes_pod_template {
                     self.writes.insert(
                         id.clone(),
                         write(Some(update.before.clone()), update.after.clone(), update.applying.clone()),
@@ -223,6 +231,18 @@ impl Plan {
         }
     }
 
+    /// A client-side apply keeps the manifest in an annotation, and annotations have a limit.
+    pub fn reject_overlong(&mut self) {
+        let is_overlong = |write: &Write| {
+            write.applying.method == Method::ClientSide && write.manifest.json.get().len() > 256 << 10
+        };
+        let detail =
+            "it is over 256 KiB, which is too much for the last-applied annotation; apply it server-side";
+        for id in Vec::from_iter(self.writes.iter().filter(|it| is_overlong(it.1)).map(|it| it.0.clone())) {
+            self.reject(&id, Effect::new(EffectKind::Rejected, "", detail));
+        }
+    }
+
     pub fn is_rejected(&self, object: &ObjectRef) -> bool {
         self.objects
             .get(object)
@@ -290,7 +310,7 @@ impl Plan {
         );
         let unread = self.objects.values().filter(|it| it.action == Action::Unobserved).map(|it| &it.object);
         let expected: HashSet<&ObjectRef> = self.hooks.iter().chain(unread).collect();
-        let aftermath = questions::aftermath(inquiry, &written, &deleted, &expected);
+        let aftermath = questions::aftermath(inquiry, &written, &deleted, &expected, &self.makers);
 
         for (root, object) in aftermath.also_deleted {
             let already = self.objects.get(&root).is_some_and(|it| it.already);

@@ -33,7 +33,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub(crate) use aftermath::{Written, aftermath};
+pub(crate) use aftermath::{Written, aftermath, may_make_objects};
 pub use bodies::Bodies;
 pub use breaks::{Break, Breakage, When};
 pub use consequences::Consequence;

@@ -54,8 +54,8 @@ impl Comparer<'_> {
             a.objects.iter().map(|(id, json)| Pair([Some((id, json)), of_b.remove(&key(id))])),
         );
         for Pair([a, b]) in pairs.iter_mut().filter(|pair| pair.0[1].is_none()) {
-            let name = a.and_then(|(id, _)| self.own_names().as_on_b(&id.name));
-            let found = name.and_then(|name| of_b.get(&(None, name.as_str())).map(|it| key(it.0)));
+            let is_its = |name: &str| a.is_some_and(|(id, _)| self.own_names().pair(&id.name, name));
+            let found = self.namespaces.and_then(|_| of_b.keys().copied().filter(|key| is_its(key.1)).min());
             *b = found.and_then(|key| of_b.remove(&key));
         }
         pairs.extend(of_b.into_values().map(|b| Pair([None, Some(b)])));

@@ -55,7 +55,7 @@ pub fn is_generated(id: &ObjectRef, metadata: &Metadata<'_>, classes: &Classes) 
         || deployers::helm::is_record(id)
         || deployers::is_hook(|key| metadata.has_annotation(key))
         || MADE_BY_A_PROGRAM.iter().any(|key| metadata.has_annotation(key))
-        || id.is("", "ConfigMap") && id.name.ends_with("-root-cert")
+        || id.is("", "ConfigMap") && id.name == "istio-ca-root-cert"
         || is_all_by_controllers()
 }
 
@@ -110,9 +110,9 @@ pub(super) fn differs_by_nature(path: &[Step<'_>], is_owned: bool, is_by_control
 pub(super) struct OwnNames<'n>(pub Option<[&'n str; 2]>);
 
 impl OwnNames<'_> {
-    /// A's text with B's namespace for its own.
-    pub fn as_on_b(&self, text: &str) -> Option<String> {
-        self.0.map(|[a, b]| text.replace(a, b))
+    /// Whether the two names differ only in that each holds its own namespace.
+    pub fn pair(&self, a: &str, b: &str) -> bool {
+        self.0.is_some_and(|names| a.contains(names[0]) && is_same_but_for(a, b, names))
     }
 
     /// Whether the two values differ only in that each names its own namespace. An image's tag is never a namespace.

@@ -29,6 +29,10 @@ impl Rollout {
                 .or(text.parse().ok())
                 .unwrap_or(0)
         };
+        let is_zero =
+            |key: &str| matches!(strategy["rollingUpdate"][key].to_string().as_str(), "0" | "\"0%\"");
+        // Without a surge, Kubernetes lets at least one Pod be unavailable.
+        let unavailable = amount("maxUnavailable", "25%").max(is_zero("maxSurge").into());
         let (count, how) = match (id.group.as_str(), id.kind.as_str()) {
             ("apps", "Deployment" | "StatefulSet") if is_remade => {
                 (replicas, "all at once, which means downtime")
@@ -44,8 +48,8 @@ impl Rollout {
             ("apps", "Deployment") if strategy["type"] == "Recreate" => {
                 (replicas, "all at once, which means downtime: the strategy is Recreate")
             }
-            ("apps", "Deployment") if amount("maxUnavailable", "25%") >= replicas => {
-                (replicas, "all at once, which means downtime: `maxUnavailable` allows it")
+            ("apps", "Deployment") if unavailable >= replicas => {
+                (replicas, "all at once, which means downtime: its `rollingUpdate` allows that")
             }
             ("apps", "Deployment") => (replicas, "in a rolling update, with no downtime"),
             ("apps", "StatefulSet") => match replicas.saturating_sub(amount("partition", "0")) {
@@ -55,10 +59,7 @@ impl Rollout {
             },
             ("apps", "DaemonSet") => {
                 let count = before["status"]["currentNumberScheduled"].as_u64().unwrap_or(0);
-                let surges = !matches!(
-                    strategy["rollingUpdate"]["maxSurge"].to_string().as_str(),
-                    "null" | "0" | "\"0%\""
-                );
+                let surges = !strategy["rollingUpdate"]["maxSurge"].is_null() && !is_zero("maxSurge");
                 let how = if surges && !is_remade {
                     "with no downtime"
                 } else {

@@ -40,7 +40,14 @@ const SKIP_ANNOTATION: &str = "tenure.dev/skip-checks";
 const OF_SHAPE: [&str; 3] = [catalog::UNKNOWN_KIND, shape::UNKNOWN_FIELD, shape::WRONG_TYPE];
 
 /// Those of [`RULES`] that find what a server refuses.
-const REFUSED_RULES: [&str; 2] = ["selector-mismatch", "unnamed-container"];
+const REFUSED_RULES: [&str; 6] = [
+    "selector-mismatch",
+    "unnamed-container",
+    "unknown-volume",
+    "restart-policy",
+    "request-over-limit",
+    "unnamed-port",
+];
 
 pub struct Context<'c> {
     /// `None` if there is neither a cluster nor a snapshot.

@@ -71,6 +71,7 @@ pub(super) fn add_predicted(plan: &mut Plan, reader: &dyn ClusterReader) {
         }
     }
     plan.gaps.extend(sent.coverage.gaps);
+    plan.reject_overlong();
 
     let needed = Vec::from_iter(plan.needed_namespaces().into_iter().filter(|_| !brings_kinds));
     for ((namespace, objects), read) in

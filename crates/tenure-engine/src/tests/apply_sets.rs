@@ -4,7 +4,7 @@ use tenure_cluster::fake::Fake;
 use tenure_core::Reason;
 use tenure_core::apply::Action;
 use tenure_core::deployers::apply_set::Subset;
-use tenure_core::drift::Classes;
+use tenure_core::drift::Policy;
 
 use super::fixtures::*;
 use crate::apply::{ApplyOptions, Plan, plan};
@@ -28,7 +28,7 @@ fn diff(cluster: &Fake, subset: Subset) -> Vec<String> {
 
 fn planned(cluster: &Fake, prune: bool, subset: Subset) -> Result<Plan<'_>, Error> {
     let options = ApplyOptions { prune, subset, ..ApplyOptions::default() };
-    plan(cluster, manifests(&[config_map("shop", "a", "1")]), &set_name(), &Classes::default(), options)
+    plan(cluster, manifests(&[config_map("shop", "a", "1")]), &set_name(), &Policy::default(), options)
 }
 
 fn subsets() -> [Subset; 4] {

@@ -129,6 +129,10 @@ impl Sources {
         DiffOptions { subset: Subset { is_release: self.is_release(), ..options.subset }, ..options }
     }
 
+    pub fn are_files(&self, global: &Global) -> bool {
+        self.manifest_sources(global).is_ok_and(|sources| !sources.is_rendered())
+    }
+
     pub fn is_release(&self) -> bool {
         !self.release.is_empty()
     }

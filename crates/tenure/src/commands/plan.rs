@@ -1,7 +1,8 @@
 use clap::Args;
 use tenure_core::plan::EffectKind;
 use tenure_core::report::Outcome;
-use tenure_engine::DiffOptions;
+use tenure_declare::LoadError;
+use tenure_engine::{Declared, DiffOptions, Error};
 
 use crate::args::{Global, InSet, Sources};
 use crate::{output, progress};
@@ -49,7 +50,17 @@ impl Plan {
         let at_base =
             |revision| Ok::<_, anyhow::Error>(self.sources.manifest_sources(global)?.at_revision(revision)?);
         let base = self.base.as_deref().map(at_base).transpose()?;
-        let declared = self.sources.load(global)?;
+        let declared = match self.sources.load(global) {
+            // The change may have removed every manifest.
+            Err(error)
+                if base.is_some()
+                    && matches!(error.downcast_ref(), Some(Error::Load(LoadError::NoObjects { .. })))
+                    && self.sources.are_files(global) =>
+            {
+                Declared::Manifests(Vec::new(), Default::default())
+            }
+            loaded => loaded?,
+        };
         let cluster = opening.wait()?;
         let dry_runs = cluster.writer().filter(|_| self.exact);
         let options = DiffOptions { dry_runs, ..self.sources.diff_options(global, &self.set) };

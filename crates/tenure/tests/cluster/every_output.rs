@@ -101,7 +101,7 @@ fn planted() -> Session<'static> {
     let list = |items| json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string();
     admin.apply("held.json", &list(held(&format!("{MARK}-applied"))));
     admin.tenure("snapshot --include-secrets --out before.snapshot").exits(0);
-    admin.kubectl(&format!("patch secret db -p 'stringData: {{pin: {MARK}-later}}'"));
+    admin.kubectl(&format!("patch secret db -p 'stringData: {{later: {MARK}-later}}'"));
     admin.kubectl(&format!("patch configmap held -p '{}'", held(&format!("{MARK}-edited"))[0]));
     admin.write("held.json", list(held(&format!("{MARK}-declared"))));
 

@@ -30,6 +30,7 @@ pub(crate) use classes::Class;
 pub use classes::Classes;
 pub use deployed::DeployedObject;
 pub use edit_records::{EditRecord, EditedField, add_users};
+pub(crate) use edits::is_editor;
 pub(crate) use forecast::amount;
 pub(crate) use masking::is_secret;
 pub use put_back::Held;

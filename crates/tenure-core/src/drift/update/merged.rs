@@ -142,7 +142,7 @@ fn keep_allocated(spec: &mut Value, live: &Value) {
         }
     };
     if spec["type"] != "ExternalName" {
-        ["clusterIP", "clusterIPs"].into_iter().for_each(|field| keep(spec, live, field));
+        ["clusterIP", "clusterIPs", "ipFamilyPolicy"].into_iter().for_each(|field| keep(spec, live, field));
     }
     if spec["type"] == "LoadBalancer" && spec["externalTrafficPolicy"] == "Local" {
         keep(spec, live, "healthCheckNodePort");

@@ -11,8 +11,8 @@ use serde_json::value::{RawValue, to_raw_value};
 
 pub use self::deployer::{Deployments, SetUse};
 use self::merged::Merged;
-use super::attribute::Attributor;
 use super::attribute::field_managers::FieldManager;
+use super::attribute::{Attributor, is_editor};
 use super::compare::{self, Difference, Mismatch, Sides};
 use super::{Change, Field, Label, Origin, Writer, amount};
 use crate::declaration::Declaration;
@@ -55,6 +55,8 @@ pub(crate) struct FieldUpdate {
     pub refusal: Option<Refusal>,
     /// The field managers with which the write conflicts.
     pub holders: Vec<Writer>,
+    /// The people who have edited a part of an item that goes.
+    pub editors: Vec<Writer>,
     pub is_in_pod_template: bool,
     pub is_random: bool,
     /// Whether the last deploy sent the same, so that the difference has arisen in the cluster.
@@ -183,6 +185,7 @@ impl Updater<'_> {
             refusal: refusal
                 .or_else(|| self.fault_of_merge(path, merged).filter(|_| change != Change::Added)),
             holders: self.holders(difference, owners, merged),
+            editors: self.editors_within(difference),
             is_in_pod_template: !template.is_empty() && template.iter().zip(path).all(is_on_way),
             is_random: false,
             was_deployed: merged.previous.as_ref().is_some_and(is_as_declared),
@@ -210,6 +213,15 @@ impl Updater<'_> {
             .filter(can_clash)
             .any(|(_, level)| clashes::clashes(level, &mix))
             .then_some(Refusal::Clash)
+    }
+
+    fn editors_within(&self, item: &Difference<'_>) -> Vec<Writer> {
+        let Mismatch::Added { within, .. } = &item.mismatch else { return Vec::new() };
+        let managers = &self.attributor.managers;
+        let has_edited = |it: &&FieldManager| {
+            is_editor(it, managers) && within.iter().any(|part| it.entry.owns(part.owned_path()))
+        };
+        managers.iter().filter(has_edited).map(FieldManager::writer).collect()
     }
 
     fn holders(

@@ -3,14 +3,18 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use super::losses::Gone;
 use super::{Aftermath, Found, Written, is_of_workload};
+use crate::manifest::Manifest;
 use crate::ownership::Read;
 use crate::questions::profiles::{Activity, Profiled};
 use crate::questions::selection::{Selectable, pod_kind};
 use crate::questions::users::{Candidates, named_uses};
 use crate::questions::{Inquiry, missing};
 use crate::references::{Need, Reference, Target};
+use crate::updates::level::items;
 use crate::{Lookup, Namespaces, ObjectRef};
 
 pub(super) fn find(
@@ -18,6 +22,7 @@ pub(super) fn find(
     written: &[Written],
     gone: &Gone,
     expected: &HashSet<&ObjectRef>,
+    makers: &[ObjectRef],
     aftermath: &mut Aftermath,
 ) {
     let by_id = HashMap::from_iter(written.iter().map(|it| (it.id(), it)));
@@ -37,13 +42,12 @@ pub(super) fn find(
     let references = || users.iter().flat_map(Profiled::with_each_reference);
     let made = references().filter(|(_, it)| it.need == Need::Makes).filter_map(|(_, it)| it.named());
     let expected = expected.iter().copied().chain(made).collect();
-    // A Job, or the operator of a kind that no rule describes, may make anything.
-    let makes_unknown = |id: &&ObjectRef| {
-        id.is("batch", "Job") || !crate::discovery::is_built_in(&id.group) && !inquiry.has_references(id)
-    };
+    // The operator of a kind that no rule describes may make anything.
+    let makes_unknown =
+        |id: &&ObjectRef| !crate::discovery::is_built_in(&id.group) && !inquiry.has_references(id);
     let new = written.iter().filter(|it| it.before.is_none()).map(Written::id);
     let mut plan = Afterwards { written: by_id, gone, expected, maker: None };
-    plan.maker = new.chain(plan.expected.iter().copied()).filter(makes_unknown).min();
+    plan.maker = new.chain(plan.expected.iter().copied()).filter(makes_unknown).chain(makers).min();
 
     for it in named_uses(&users, &going)
         .iter()
@@ -62,6 +66,18 @@ pub(super) fn find(
     plan.check_selectors(inquiry, &needed, aftermath);
     aftermath.breaks.sort_by(|a, b| (&a.object, &a.detail).cmp(&(&b.object, &b.detail)));
     aftermath.breaks.dedup_by(|a, b| (&a.object, &a.detail) == (&b.object, &b.detail));
+}
+
+/// Whether the object is a Job with an account of its own, or a Role that lets some Pod create Secrets.
+pub(crate) fn may_make_objects(id: &ObjectRef, manifest: &Manifest) -> bool {
+    if id.is("batch", "Job") {
+        let is_test = manifest.annotation("helm.sh/hook").is_some_and(|events| events.starts_with("test"));
+        return !is_test && manifest.value()["spec"]["template"]["spec"]["serviceAccountName"].is_string();
+    }
+    let has = |list: &Value, word: &str| items(list).any(|it| it == word);
+    id.is("rbac.authorization.k8s.io", "Role")
+        && items(&manifest.value()["rules"])
+            .any(|rule| has(&rule["resources"], "secrets") && has(&rule["verbs"], "create"))
 }
 
 fn found(user: &Profiled, reference: &Reference, cause: &ObjectRef, detail: String) -> Found {
@@ -140,7 +156,7 @@ impl Afterwards<'_> {
         for (user, reference, target) in to_read {
             match (absences.get(target), self.maker.filter(|maker| *maker != user.id())) {
                 (Some(Err(_)), Some(maker)) => aftermath.remarks.push(format!(
-                    "{} needs {target}, which does not exist. {maker} may make it.",
+                    "{} needs {target}, which does not exist. It may be made through {maker}.",
                     user.id()
                 )),
                 (Some(Err(message)), None) => {

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+pub(crate) use self::breaks::may_make_objects;
 use super::Inquiry;
 use super::profiles::{Profile, Profiled};
 use crate::ownership::Object;
@@ -83,16 +84,18 @@ impl Aftermath {
     }
 }
 
-/// `expected` are the objects that will be there, though nothing else is known of them.
+/// `expected` are the objects that will be there, though nothing else is known of them. For `makers`, see
+/// [`may_make_objects`].
 pub(crate) fn aftermath(
     inquiry: &mut Inquiry<'_>,
     written: &[Written],
     deleted: &[ObjectRef],
     expected: &HashSet<&ObjectRef>,
+    makers: &[ObjectRef],
 ) -> Aftermath {
     let mut aftermath = Aftermath::default();
     let gone = losses::find(inquiry, deleted, &mut aftermath);
-    breaks::find(inquiry, written, &gone, expected, &mut aftermath);
+    breaks::find(inquiry, written, &gone, expected, makers, &mut aftermath);
     stale::find(inquiry, written, &gone, &mut aftermath);
     aftermath.unsearched = crate::distinct_gaps(aftermath.unsearched);
     aftermath

@@ -7,6 +7,7 @@ mod flux;
 mod pods;
 mod ray;
 mod references;
+mod validation;
 mod workloads;
 
 use super::Severity::{self, Error, Warning};
@@ -64,6 +65,30 @@ pub(super) const RULES: &[Rule] = &[
         severity: Error,
         find: containers::unnamed,
         hint: "give the container a `name`",
+    },
+    Rule {
+        id: "unknown-volume",
+        severity: Error,
+        find: validation::unknown_volume,
+        hint: "add it to `volumes`, or remove the mount",
+    },
+    Rule {
+        id: "restart-policy",
+        severity: Error,
+        find: validation::restart_policy,
+        hint: "give a Job `restartPolicy: Never` or `OnFailure`, and any other workload none",
+    },
+    Rule {
+        id: "request-over-limit",
+        severity: Error,
+        find: validation::request_over_limit,
+        hint: "lower the request, or raise the limit",
+    },
+    Rule {
+        id: "unnamed-port",
+        severity: Error,
+        find: validation::unnamed_port,
+        hint: "give each port a `name`",
     },
     Rule {
         id: "command-is-flag",

@@ -268,7 +268,7 @@ pub(super) fn recorded<'r>(
 
 /// Before version 1.5, helm-controller keeps no inventory.
 fn members_of(reader: &dyn ClusterReader, live: &LiveManager) -> Vec<ObjectRef> {
-    match live.has_inventory() {
+    match live.has_inventory() || live.release().is_none() {
         true => live.members(&reader.discovery().kinds()),
         false => recorded(reader, Some(live)).into_iter().flat_map(|it| it.1).map(|it| it.object).collect(),
     }

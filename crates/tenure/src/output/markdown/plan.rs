@@ -83,7 +83,7 @@ fn headline(report: &PlanReport) -> String {
         );
         let name = if others > 0 { format!("{name} and {others} more") } else { name };
         match effect.effect {
-            EffectKind::Rejected => format!("deploying fails, as the server refuses {name}"),
+            EffectKind::Rejected => format!("deploying fails, as {name} is refused"),
             EffectKind::Conflict => format!("deploying fails on a conflict in {name}"),
             EffectKind::Overwrites => format!("deploying undoes a live edit of {name}"),
             EffectKind::LosesData => format!("deploying deletes the data of {name}"),

@@ -118,3 +118,26 @@ fn a_prune_that_takes_data_says_so_and_apply_shows_the_same() {
     );
     assert_eq!((shown.len(), &shown), (6, &effects(admin.tenure("plan -f app.json --set shop"))));
 }
+
+#[test]
+fn only_what_has_the_rights_may_make_an_absent_secret() {
+    let admin = Lab::shared_bare().namespace("plan");
+    let user = web(json!({"envFrom": [{"secretRef": {"name": "typo"}}]}));
+    let pod =
+        json!({"restartPolicy": "Never", "containers": [{"name": "app", "image": "example.invalid/app:1"}]});
+    let job = object("batch/v1", "Job", "migrate").with(json!({"spec": {"template": {"spec": pod}}}));
+    assert!(plan(&admin, &[user.clone(), job], "").exits(1).detail("breaks").contains("typo"));
+    let rules = json!({"rules": [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["create"]}]});
+    let role = object("rbac.authorization.k8s.io/v1", "Role", "init").with(rules);
+    assert!(plan(&admin, &[user, role], "").exits(0).stdout.contains("It may be made through Role"));
+}
+
+#[test]
+fn dropping_an_item_that_somebody_edited_overwrites_and_no_surge_means_downtime() {
+    let lone = json!({"spec": {"replicas": 1, "strategy": {"rollingUpdate": {"maxSurge": 0}}}});
+    let admin = applied(&[web(json!({"env": [{"name": "A", "value": "a"}]})).with(lone.clone())]);
+    admin.kubectl("set env deploy/web A=hot");
+    let run = plan(&admin, &[web(json!({})).with(lone)], "--set shop").exits(1);
+    assert!(run.detail("overwrites").starts_with("it undoes an edit by kubectl-set"));
+    assert!(run.detail("restarts").contains("which means downtime"));
+}

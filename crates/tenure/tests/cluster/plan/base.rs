@@ -96,3 +96,14 @@ fn an_environment_is_taken_as_the_base_has_it_and_a_broken_base_stops_nothing() 
     assert_eq!(fields(&broken), ["data.a data.b"]);
     assert!(plan(&broken).stdout.contains("cannot be rendered"));
 }
+
+#[test]
+fn a_change_may_remove_every_manifest() {
+    let admin = Lab::shared_bare().namespace("plan");
+    admin.write("repo/app/last.yaml", config_map("last").to_string());
+    admin.bash("git init --quiet repo");
+    admin.tenure("apply -f repo/app --set shop --yes").exits(0);
+    commit(&admin);
+    admin.bash("rm repo/app/last.yaml");
+    assert_eq!(admin.tenure("plan -f repo/app --base HEAD -o json").planned(), ["ConfigMap/last delete"]);
+}

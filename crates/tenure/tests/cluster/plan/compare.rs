@@ -90,3 +90,11 @@ fn a_snapshot_is_compared_as_far_as_it_reaches() {
     assert_eq!(run.rows("objects", &["verdict"]), ["unobserved"; 8]);
     admin.tenure("compare night.snapshot context:nowhere").exits(2);
 }
+
+#[test]
+fn a_namespace_that_does_not_exist_is_not_observed() {
+    let admin = Lab::shared_bare().namespace("side");
+    admin.create(&config_map("settings"));
+    let run = admin.tenure(&format!("compare context:lab/{} context:lab/misspelt -o json", admin.namespace));
+    assert_eq!(unlike(&run.exits(3)), ["ConfigMap/settings unobserved"]);
+}

@@ -170,8 +170,10 @@ fn flux_undoes_what_kubectl_added_and_prunes_only_if_told() {
     );
     assert_eq!(run.rows("objects", &["name", "already"]), ["spared", "data", "web true"]);
     assert!(admin.reader().tenure("plan --repo repo -o sarif").stdout.contains(r#""uri": "apps/web.yaml""#));
+    admin.patch(&kustomization, &json!({"spec": {"interval": "2h"}}));
+    assert_eq!(plan().planned(), run.planned(), "the inventory is older than the spec");
     admin.patch(&kustomization, &json!({"spec": {"prune": false}}));
-    admin.set_status(&kustomization, &json!({"observedGeneration": 2}));
+    admin.set_status(&kustomization, &json!({"observedGeneration": 3}));
     assert_eq!(plan().planned(), edit);
 
     let reselected = json!({"spec": {"selector": {"matchLabels": {"a": "b"}}, "template": {"metadata": {"labels": {"a": "b"}}}}});
@@ -231,4 +233,18 @@ fn a_rollout_is_foretold_with_its_pods_and_its_downtime() {
 
     let restarted = json!({"spec": {"template": {"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": "now"}}}}});
     assert_eq!(plan(&admin, &[variables(["A", "B"]).with(restarted)], "").planned().len(), 2);
+}
+
+#[test]
+fn a_random_value_in_a_pod_template_restarts_it_so_that_nothing_is_stale() {
+    let admin = Lab::shared_bare().namespace("plan");
+    let rolling = json!({"spec": {"template": {"metadata": {"annotations": {"roll": "{{ randAlpha 9 }}"}}}}});
+    let web = web(json!({"envFrom": [{"configMapRef": {"name": "settings"}}]})).with(rolling);
+    chart(&admin, &[web.clone(), settings(json!({"a": "1"}))]);
+    admin.helm("install shop chart");
+    chart(&admin, &[web, settings(json!({"a": "2"}))]);
+    assert_eq!(
+        admin.reader().tenure("plan -e dev -o json").exits(0).planned(),
+        ["ConfigMap/settings update", "Deployment/web restarts spec.template.metadata.annotations.roll"]
+    );
 }

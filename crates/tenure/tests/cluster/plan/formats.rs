@@ -54,7 +54,7 @@ fn a_comment_leads_with_the_worst_and_keeps_it_when_it_is_cut() {
 
     let comment = admin.reader().tenure("plan -f app.json -o markdown").exits(1).stdout;
     let lead = format!(
-        "### Plan for `lab`: deploying fails, as the server refuses `ConfigMap {}/z` (31 to update)",
+        "### Plan for `lab`: deploying fails, as `ConfigMap {}/z` is refused (31 to update)",
         admin.namespace
     );
     assert_eq!(comment.lines().next().unwrap(), lead);

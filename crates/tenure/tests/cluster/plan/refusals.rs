@@ -112,3 +112,22 @@ fn a_definitions_own_limits_count_and_only_exact_knows_the_rest() {
     );
     assert_eq!(admin.kubectl("get disk one -o jsonpath={.metadata.generation}"), "1");
 }
+
+#[test]
+fn what_validation_refuses_without_a_schema_saying_so_is_rejected() {
+    let admin = Lab::shared_bare().namespace("plan");
+    let pod = json!({"spec": {"containers": [{"name": "app", "image": "example.invalid/app:1"}]}});
+    let refused = [
+        web(json!({"volumeMounts": [{"name": "gone", "mountPath": "/v"}]})),
+        web(json!({"resources": {"requests": {"cpu": 1}, "limits": {"cpu": "500m"}}})),
+        web(json!({})).with(json!({"spec": {"template": {"spec": {"restartPolicy": "Never"}}}})),
+        object("batch/v1", "Job", "once").with(json!({"spec": {"template": pod}})),
+        object("v1", "Service", "web")
+            .with(json!({"spec": {"ports": [{"port": 80}, {"name": "tls", "port": 443}]}})),
+        object("v1", "ConfigMap", "large").with(json!({"data": {"a": "x".repeat(300_000)}})),
+    ];
+    for (index, object) in refused.into_iter().enumerate() {
+        assert!(!plan(&admin, &[object], "").exits(1).detail("rejected").is_empty());
+        assert!(admin.try_bash("kubectl apply -f app.json").is_err(), "{index}");
+    }
+}
