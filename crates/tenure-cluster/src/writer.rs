@@ -22,6 +22,8 @@ pub trait ClusterWriter: ClusterReader + Send {
 pub enum Write<'a> {
     /// A server-side apply of JSON, under strict validation.
     Apply { object: &'a str, manager: &'a str, force: bool, dry_run: bool },
+    /// Makes an object from JSON. It fails if the object exists.
+    Create { object: &'a str, manager: &'a str },
     /// A JSON patch.
     Patch(&'a str),
     /// A JSON patch under a field manager, which then owns what it changes.

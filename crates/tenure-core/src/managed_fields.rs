@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
-use crate::path::{self, Key, Step};
+use crate::path::{self, FieldPath, Key, Step};
 
 /// One entry of `managedFields`. `F` is the type of its paths: a parsed [`FieldSet`], or raw JSON.
 #[derive(Default, Deserialize)]
@@ -108,7 +108,7 @@ fn spell(step: &Step<'_>) -> String {
         Step::Field(name) => format!("f:{name}"),
         Step::Item(keys) => {
             let keys: BTreeMap<&str, &Value> = keys.iter().map(|key| (key.name, key.value)).collect();
-            format!("k:{}", serde_json::json!(keys))
+            format!("k:{}", json!(keys))
         }
         Step::Member(value) => format!("v:{value}"),
     }
@@ -168,5 +168,60 @@ impl FieldSet {
             _ => None,
         };
         self.children.iter().filter_map(share).sum()
+    }
+}
+
+/// The paths of one entry as a flat set, for rewriting it.
+#[derive(Default)]
+pub(crate) struct Members(BTreeMap<Vec<String>, Member>);
+
+pub(crate) struct Member {
+    /// The steps as the server spells them.
+    spelled: Vec<String>,
+    pub path: FieldPath,
+    /// Whether the entry has nothing below it.
+    pub is_leaf: bool,
+}
+
+impl Members {
+    /// `fields` is an entry's `fieldsV1`.
+    pub fn of(fields: &Value) -> Vec<Member> {
+        let (mut members, mut open) = (Vec::new(), vec![(Vec::new(), FieldPath::default(), fields)]);
+        while let Some((spelled, path, fields)) = open.pop() {
+            for (step, inner) in fields.as_object().into_iter().flatten().filter(|(step, _)| *step != ".") {
+                let (prefix, text) = step.split_at_checked(2).unwrap_or_default();
+                let json = serde_json::from_str::<Value>(text).unwrap_or_default();
+                let keys = json.as_object().into_iter().flatten().map(|(name, value)| Key { name, value });
+                let last = match prefix {
+                    "k:" => Step::Item(keys.collect()),
+                    "v:" => Step::Member(&json),
+                    _ => Step::Field(text),
+                };
+                let path = FieldPath::new(&[path.steps(), vec![last]].concat());
+                let spelled = [&spelled[..], std::slice::from_ref(step)].concat();
+                let is_leaf = inner.as_object().is_none_or(|inner| inner.is_empty());
+                if is_leaf || inner.get(".").is_some() {
+                    members.push(Member { spelled: spelled.clone(), path: path.clone(), is_leaf });
+                }
+                open.push((spelled, path, inner));
+            }
+        }
+        members
+    }
+
+    pub fn insert(&mut self, member: Member) {
+        self.0.insert(member.spelled.clone(), member);
+    }
+
+    pub fn to_json(&self) -> Value {
+        let mut fields = json!({});
+        // In reverse order, a path comes after those below it.
+        for spelled in self.0.keys().rev() {
+            match spelled.iter().fold(&mut fields, |set, step| &mut set[step]) {
+                leaf @ Value::Null => *leaf = json!({}),
+                holder => holder["."] = json!({}),
+            }
+        }
+        fields
     }
 }

@@ -126,6 +126,43 @@ impl Serialize for FieldPath {
     }
 }
 
+/// A path as JSON that can be read back: a list of names, `{"item": KEYS}` and `{"member": VALUE}`.
+pub(crate) mod stored {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+    use serde_json::{Map, Value};
+
+    use super::{FieldPath, OwnedStep};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(untagged)]
+    enum Step {
+        Field(Box<str>),
+        Item { item: Map<String, Value> },
+        Member { member: Value },
+    }
+
+    pub fn serialize<S: Serializer>(path: &FieldPath, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(path.0.iter().cloned().map(|step| match step {
+            OwnedStep::Field(name) => Step::Field(name),
+            OwnedStep::Item(keys) => {
+                Step::Item { item: keys.into_iter().map(|(name, it)| (name.into(), it)).collect() }
+            }
+            OwnedStep::Member(member) => Step::Member { member },
+        }))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<FieldPath, D::Error> {
+        let own = |step| match step {
+            Step::Field(name) => OwnedStep::Field(name),
+            Step::Item { item } => {
+                OwnedStep::Item(item.into_iter().map(|(name, it)| (name.into(), it)).collect())
+            }
+            Step::Member { member } => OwnedStep::Member(member),
+        };
+        Ok(FieldPath(Vec::<Step>::deserialize(input)?.into_iter().map(own).collect()))
+    }
+}
+
 /// Appends one step. Reports, ignore rules and stored files all rely on this spelling.
 fn spell(step: &Step<'_>, text: &mut String) {
     match step {

@@ -1,14 +1,18 @@
 //! A Helm chart with values, rendered by the user's own `helm template`, which asks no cluster.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use serde::Deserialize;
+use serde_json::Value;
+use tempfile::NamedTempFile;
 use tenure_core::ObjectRef;
 use tenure_core::deployers::helm::ReleaseName;
 use tenure_core::manifest::Manifest;
 
-use crate::{LoadError, command};
+use crate::editing::{Drafts, merge_values};
+use crate::{LoadError, command, process};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,6 +26,9 @@ pub struct Chart {
     values: Vec<String>,
     #[serde(skip)]
     pub folder: PathBuf,
+    /// Other text for its values files.
+    #[serde(skip)]
+    pub drafts: Drafts,
 }
 
 /// What a template may ask about the cluster.
@@ -58,6 +65,47 @@ impl Chart {
             .collect()
     }
 
+    /// The values files on this machine, the strongest last.
+    pub fn values_files(&self) -> Vec<PathBuf> {
+        self.values.iter().map(|file| self.folder.join(file)).filter(|file| file.is_file()).collect()
+    }
+
+    /// The chart's own values. Null if Helm cannot show them.
+    pub fn defaults(&self) -> Value {
+        let folder = self.folder.join(&self.chart);
+        if folder.is_dir() {
+            return Self::defaults_in(&folder);
+        }
+        let mut helm = Command::new("helm");
+        helm.args(["show", "values"]).current_dir(Path::new(".").join(&self.folder));
+        helm.args(
+            self.version
+                .iter()
+                .map(|it| format!("--version={it}"))
+                .chain(self.repo.iter().map(|it| format!("--repo={it}"))),
+        );
+        let shown = process::output("<helm show values>", helm.args(["--", &self.chart]))
+            .map(|it| it.stdout)
+            .unwrap_or_default();
+        let text = tenure_yaml::decode(&shown);
+        tenure_yaml::split(&text)
+            .iter()
+            .filter_map(|it| Some(it.parse().ok()?.value))
+            .find(Value::is_object)
+            .unwrap_or_default()
+    }
+
+    /// The values of the chart in a folder, with those of its unpacked subcharts.
+    pub fn defaults_in(folder: &Path) -> Value {
+        let read = |folder: &Path| Drafts::default().value(&folder.join("values.yaml"));
+        let subcharts = std::fs::read_dir(folder.join("charts")).into_iter().flatten().flatten();
+        let mut values = Value::from_iter(
+            subcharts.map(|it| (it.file_name().to_string_lossy().into_owned(), read(&it.path()))),
+        );
+        merge_values(&mut values, &read(folder));
+        values
+    }
+
     /// Renders the chart as this release. Helm installs `crds/` only once and never upgrades them, so they are left out
     /// if the release is installed.
     pub fn render(
@@ -73,7 +121,17 @@ impl Chart {
         release.in_namespace().into_iter().for_each(|namespace| flag("namespace", namespace));
         self.version.iter().for_each(|version| flag("version", version));
         self.repo.iter().for_each(|repo| flag("repo", repo));
-        self.values.iter().for_each(|file| flag("values", file));
+        let mut drafted = Vec::new();
+        for file in &self.values {
+            let Some(bytes) = self.drafts.bytes(&self.folder.join(file)) else {
+                flag("values", file);
+                continue;
+            };
+            let copy = NamedTempFile::new().and_then(|copy| std::fs::write(&copy, bytes).map(|()| copy));
+            let copy = copy.map_err(|cause| LoadError::unreadable(file.as_ref(), cause))?;
+            flag("values", &copy.path().to_string_lossy());
+            drafted.push(copy);
+        }
         cluster.version.iter().for_each(|version| flag("kube-version", version));
         cluster.apis.iter().for_each(|api| flag("api-versions", api));
         words.extend(["--".to_owned(), release.name.clone(), self.chart.clone()]);

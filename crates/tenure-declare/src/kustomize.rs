@@ -1,6 +1,7 @@
 //! Loads a kustomization (`-k`) by running the user's own kustomize, so that the objects are the ones that the user
 //! would apply.
 
+mod drafted;
 mod empty;
 mod failure;
 mod origin;
@@ -13,6 +14,7 @@ use std::thread;
 
 use tenure_core::manifest::{Location, Manifest};
 
+pub(crate) use self::drafted::load_drafted;
 pub(crate) use self::empty::empty_parts;
 pub use self::failure::explain;
 use self::origin::Origins;
@@ -50,7 +52,7 @@ pub(crate) fn load(folder: &Path) -> Result<Vec<Manifest>, LoadError> {
     crate::composites::document::expand(manifests, None)
 }
 
-fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+pub(crate) fn kustomization_in(folder: &Path) -> Option<PathBuf> {
     FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
 }
 

@@ -17,8 +17,8 @@
 //!
 //! # The other modules
 //!
-//! `check` finds mistakes in manifests, `locate` finds where a declared value is written, `bundle` writes and verifies
-//! the output of `tenure build`, and `settings` reads `tenure.toml`.
+//! `check` finds mistakes in manifests, `locate` finds where a declared value is written, `editing` how to change one,
+//! `bundle` writes and verifies the output of `tenure build`, and `settings` reads `tenure.toml`.
 //!
 //! Apart from [`composites`], this crate is internal to Tenure and may change in any release.
 
@@ -29,6 +29,8 @@ mod chart;
 pub mod check;
 mod command;
 pub mod composites;
+#[doc(hidden)]
+pub mod editing;
 mod environment;
 mod error;
 mod files;
@@ -51,6 +53,8 @@ use std::path::{Path, PathBuf};
 
 use tenure_core::manifest::Manifest;
 use tenure_core::selector::Selector;
+
+use self::editing::Drafts;
 
 #[doc(hidden)]
 pub use chart::{Capabilities, Chart};
@@ -96,12 +100,21 @@ pub struct Inputs {
 /// because a mistyped input must not pass as a cluster in sync.
 #[doc(hidden)]
 pub fn load(inputs: &Inputs) -> Result<Vec<Manifest>, LoadError> {
+    load_drafted(inputs, &Drafts::default())
+}
+
+/// As [`load`], as if the drafts had been saved.
+#[doc(hidden)]
+pub fn load_drafted(inputs: &Inputs, drafts: &Drafts) -> Result<Vec<Manifest>, LoadError> {
     let mut manifests = parallel::try_flat_map(&inputs.inputs, |input| match input {
         Input::Path(path) => {
-            parallel::try_flat_map(&files::find(path, inputs.recursive)?, |file| stream::load_file(file))
+            parallel::try_flat_map(&files::find(path, inputs.recursive)?, |file| match drafts.bytes(file) {
+                Some(bytes) => stream::load(&file.to_string_lossy(), bytes.as_slice()),
+                None => stream::load_file(file),
+            })
         }
         Input::Stdin => stream::load(&input.to_string(), std::io::stdin().lock()),
-        Input::Kustomize(folder) => kustomize::load(folder),
+        Input::Kustomize(folder) => kustomize::load_drafted(folder, drafts),
         Input::Bytes { name, bytes } => stream::load(name, bytes.as_slice()),
         Input::Command { words, folder } => command::load(&input.to_string(), words, folder),
     })?;
@@ -142,6 +155,14 @@ impl Input {
         match self {
             Self::Path(path) | Self::Kustomize(path) | Self::Command { folder: path, .. } => Some(path),
             Self::Stdin | Self::Bytes { .. } => None,
+        }
+    }
+
+    /// Whether it is standard input or a pipe, which can be read only once.
+    pub fn is_stream(&self) -> bool {
+        match self {
+            Self::Path(path) => path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()),
+            other => matches!(other, Self::Stdin),
         }
     }
 

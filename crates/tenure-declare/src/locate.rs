@@ -153,7 +153,7 @@ impl<'t> Objects<'t> {
     }
 }
 
-fn object_paths(value: &Value, path: Vec<Step<'static>>) -> Vec<Vec<Step<'static>>> {
+pub(crate) fn object_paths(value: &Value, path: Vec<Step<'static>>) -> Vec<Vec<Step<'static>>> {
     let Some(items) = value["items"].as_array() else { return vec![path] };
     let below = |index| [path.as_slice(), &[Step::Key("items"), Step::Index(index)]].concat();
     items.iter().enumerate().flat_map(|(index, item)| object_paths(item, below(index))).collect()

@@ -16,8 +16,18 @@ pub fn replace(file: &Path, text: &str) -> io::Result<()> {
 }
 
 /// As [`replace`], for a file that only its owner may read.
-pub(crate) fn replace_privately(file: &Path, text: &str) -> io::Result<()> {
+pub fn replace_privately(file: &Path, text: &str) -> io::Result<()> {
     Ok(filled(NamedTempFile::new_in(folder_of(file))?, text)?.persist(file).map(drop)?)
+}
+
+/// A file beside `file` with its permissions and these bytes, which is yet to be moved over it.
+pub(crate) fn stage_like(file: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let (permissions, draft) = (file.metadata()?.permissions(), NamedTempFile::new_in(folder_of(file))?);
+    if permissions.readonly() {
+        return Err(io::Error::other("it is read-only"));
+    }
+    draft.as_file().set_permissions(permissions)?;
+    filled(draft, bytes)
 }
 
 /// Fails if the file exists.
@@ -46,9 +56,9 @@ fn ordinary_draft(file: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder_of(file), |path| File::create_new(path))
 }
 
-fn filled(draft: NamedTempFile, text: &str) -> io::Result<NamedTempFile> {
+fn filled(draft: NamedTempFile, text: impl AsRef<[u8]>) -> io::Result<NamedTempFile> {
     // Writing through `as_file` keeps the draft's random name out of error messages.
-    draft.as_file().write_all(text.as_bytes())?;
+    draft.as_file().write_all(text.as_ref())?;
     draft.as_file().sync_all()?;
     Ok(draft)
 }

@@ -30,14 +30,24 @@ pub fn compare(
     policy: &Policy,
     progress: Progress<'_>,
 ) -> Result<Findings, Error> {
-    let (resolved, options) = match baseline {
-        Baseline::Records { all_namespaces } => {
-            let markers = DeployMarkers::sweep(reader, all_namespaces, &policy.classes);
-            (markers.resolve(reader, &|history| releases::read(reader, history)), DiffOptions::default())
-        }
-        Baseline::Sources(declared, options) => (declared.resolve(reader)?, options),
-    };
+    let (resolved, options) = baseline.resolve(reader, policy)?;
     Ok(Comparison::run(reader, resolved, options, policy, progress)?.into_findings())
+}
+
+impl Baseline {
+    pub(crate) fn resolve<'r>(
+        self,
+        reader: &'r dyn ClusterReader,
+        policy: &Policy,
+    ) -> Result<(Resolved<'r>, DiffOptions), Error> {
+        Ok(match self {
+            Self::Records { all_namespaces } => {
+                let markers = DeployMarkers::sweep(reader, all_namespaces, &policy.classes);
+                (markers.resolve(reader, &|history| releases::read(reader, history)), DiffOptions::default())
+            }
+            Self::Sources(declared, options) => (declared.resolve(reader)?, options),
+        })
+    }
 }
 
 /// The answer of `diff` or `scan`.
@@ -187,6 +197,7 @@ impl<'r> Comparison<'r> {
             dry_runs: self.options.dry_runs.as_deref(),
             only_of_set: set.as_ref(),
             deployments: self.deployments,
+            keeps_live: self.options.keeps_live,
             ..Judge::new(self.reader, &self.policy.classes)
         };
         let mut diffs = judge.all(objects, progress);

@@ -21,6 +21,8 @@ pub enum Error {
     Naming(#[from] tenure_core::naming::NamingError),
     #[error("{0}")]
     NoManager(String),
+    #[error("nothing that was compared is {0}")]
+    NotCompared(String),
     #[error("--base: {0}")]
     NoBase(String),
     #[error("a chart named `{0}` cannot give its name to a release; set `release`")]

@@ -9,7 +9,7 @@ use tenure_cluster::{ClusterReader, ClusterWriter, Want, Write, at_once, gather}
 use tenure_core::apply::Rejection;
 use tenure_core::declaration::DeclaredObject;
 use tenure_core::deployers::apply_set::ApplySet;
-use tenure_core::drift::{Classes, Deployments, JudgeInputs, ObjectDiff};
+use tenure_core::drift::{Classes, Deployments, JudgeInputs, ObjectDiff, Verdict, mend};
 use tenure_core::manifest::Manifest;
 use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef};
 
@@ -28,6 +28,8 @@ pub(crate) struct Judge<'j> {
     pub only_of_set: Option<&'j ApplySet>,
     /// Set for a plan.
     pub deployments: Option<&'j dyn Deployments>,
+    /// Whether [`Self::all`] keeps the live objects that may need mending.
+    pub keeps_live: bool,
 }
 
 /// Called with the index of a declared object, the live object, and the result of comparing them. The result is `None`
@@ -36,13 +38,18 @@ type Judged<'j> = &'j (dyn Fn(usize, Lookup<&RawValue>, Option<ObjectDiff>) + Sy
 
 impl<'j> Judge<'j> {
     pub fn new(reader: &'j dyn ClusterReader, classes: &'j Classes) -> Self {
-        Self { reader, classes, dry_runs: None, only_of_set: None, deployments: None }
+        Self { reader, classes, dry_runs: None, only_of_set: None, deployments: None, keeps_live: false }
     }
 
     pub fn all(&self, objects: &[DeclaredObject<'_>], progress: Progress<'_>) -> Vec<ObjectDiff> {
         let settled: Vec<ObjectDiff> = objects.iter().filter_map(DeclaredObject::settled).collect();
         let judged = Mutex::new((settled.len(), settled));
-        self.each(objects, &|_, _, diff| {
+        self.each(objects, &|_, live, mut diff| {
+            if let (Some(diff), Some(live)) = (&mut diff, live.present().filter(|_| self.keeps_live))
+                && (diff.verdict == Verdict::Drifted || mend::may_hold_leftovers(live, self.classes))
+            {
+                diff.live = Some(live.to_owned().into());
+            }
             let (done, diffs) = &mut *judged.lock();
             diffs.extend(diff);
             *done += 1;

@@ -15,6 +15,7 @@ mod error;
 mod find;
 mod ignore_rules;
 mod judging;
+pub mod mend;
 mod naming;
 mod observations;
 mod ownership;

@@ -8,6 +8,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::{fs, io, thread};
 
+use tenure_declare::editing::Drafts;
+
 use crate::git::{self, Blobs};
 use crate::memo::Memo;
 use crate::tree::{Content, Entry, Tree, child};
@@ -121,6 +123,18 @@ impl Checkout {
             return Ok(self.work_tree.clone());
         }
         self.commits.get(commit.to_owned(), || tree_of(&self.root, commit))
+    }
+
+    /// Makes this checkout look as if the drafts had been saved.
+    pub fn add_drafts(&mut self, drafts: &Drafts) {
+        let root = self.root.canonicalize().unwrap_or_else(|_| self.root.clone());
+        for (file, changed) in drafts.iter() {
+            let Ok(within) = file.strip_prefix(&root) else { continue };
+            let path = Vec::from_iter(within.iter().map(|name| name.to_string_lossy())).join("/");
+            Arc::make_mut(&mut self.work_tree)
+                .insert(path, changed.encoded(&changed.after).as_slice().into());
+            self.is_modified = true;
+        }
     }
 
     /// Makes this checkout look as if a revision were checked out.

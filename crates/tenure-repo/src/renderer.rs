@@ -90,6 +90,11 @@ impl Renderer {
         Self { checkouts, tools: Tools::new(options), artifacts: Memo::default() }
     }
 
+    /// The top folder of each checkout.
+    pub fn roots(&self) -> impl Iterator<Item = &std::path::Path> {
+        self.checkouts.iter().map(|checkout| checkout.root.as_path())
+    }
+
     /// The URLs by which the checkouts are known, without credentials.
     pub fn urls(&self) -> Vec<String> {
         let urls = self.checkouts.iter().flat_map(|checkout| &checkout.urls).map(ToString::to_string);

@@ -9,9 +9,24 @@ const SIMPLE_KEY_LIMIT: usize = 1000;
 
 /// One document in block style, ending with a line break.
 pub fn to_yaml(value: &Value) -> String {
-    let mut text = String::new();
-    write(&mut text, value, 0);
-    text
+    Layout { mapping: 2, list: 0, is_name_first: false }.write(value)
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    /// How far a mapping is indented below its key. `list` is the same for a list.
+    pub mapping: usize,
+    pub list: usize,
+    /// Whether `name` comes before the other keys, as people write it.
+    pub is_name_first: bool,
+}
+
+impl Layout {
+    pub fn write(self, value: &Value) -> String {
+        let mut text = String::new();
+        write(&mut text, value, 0, self);
+        text
+    }
 }
 
 /// Whether the text can be written without quotes and still be read as the same string. `on` and `1.0` cannot.
@@ -31,7 +46,7 @@ pub fn is_plain(text: &str) -> bool {
 }
 
 /// Writes the value, starting on the current line. Further lines are indented by `indent`.
-fn write(out: &mut String, value: &Value, indent: usize) {
+fn write(out: &mut String, value: &Value, indent: usize, layout: Layout) {
     let start_line = |out: &mut String, indent| {
         if out.ends_with('\n') {
             out.extend(std::iter::repeat_n(' ', indent));
@@ -39,7 +54,9 @@ fn write(out: &mut String, value: &Value, indent: usize) {
     };
     match value {
         Value::Object(entries) if !entries.is_empty() => {
-            for (key, value) in entries {
+            let (first, rest): (Vec<_>, Vec<_>) =
+                entries.iter().partition(|(key, _)| layout.is_name_first && *key == "name");
+            for (key, value) in first.into_iter().chain(rest) {
                 start_line(out, indent);
                 let key = scalar(key);
                 if key.len() > SIMPLE_KEY_LIMIT {
@@ -49,19 +66,19 @@ fn write(out: &mut String, value: &Value, indent: usize) {
                     out.push_str(&key);
                 }
                 let (separator, indent) = match value {
-                    Value::Object(entries) if !entries.is_empty() => (":\n", indent + 2),
-                    Value::Array(items) if !items.is_empty() => (":\n", indent),
+                    Value::Object(entries) if !entries.is_empty() => (":\n", indent + layout.mapping),
+                    Value::Array(items) if !items.is_empty() => (":\n", indent + layout.list),
                     _ => (": ", indent + 2),
                 };
                 out.push_str(separator);
-                write(out, value, indent);
+                write(out, value, indent, layout);
             }
         }
         Value::Array(items) if !items.is_empty() => {
             for item in items {
                 start_line(out, indent);
                 out.push_str("- ");
-                write(out, item, indent + 2);
+                write(out, item, indent + 2, layout);
             }
         }
         Value::String(text) if indent > 0 && fits_a_literal_block(text) => {
@@ -84,7 +101,7 @@ fn fits_a_literal_block(text: &str) -> bool {
         && text.chars().all(|c| matches!(c, '\n' | '\t') || !needs_escape(c))
 }
 
-fn needs_escape(c: char) -> bool {
+pub(crate) fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
@@ -92,6 +109,10 @@ fn scalar(text: &str) -> String {
     if is_plain(text) {
         return text.to_owned();
     }
+    quoted(text)
+}
+
+pub(crate) fn quoted(text: &str) -> String {
     let escape = |c: char| match c {
         '"' | '\\' | '\n' | '\t' | '\r' => c.escape_default().to_string(),
         _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),

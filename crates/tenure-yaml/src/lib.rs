@@ -2,7 +2,8 @@
 //!
 //! [`decode`] turns bytes into text, [`split`] cuts the text into documents without building them, and
 //! [`Document::parse`] builds one. So a caller can parse on all cores and drop each tree after use.
-//! [`Document::outline`] also finds where each value is written, which costs a second pass over the text.
+//! [`Document::outline`] also finds where each value is written, which costs a second pass over the text. With that,
+//! [`rewrite`] changes values and keeps all other bytes.
 //!
 //! This crate is internal to Tenure and may change in any release.
 
@@ -25,7 +26,7 @@ use std::borrow::Cow;
 pub use document::{Document, Item, Parsed};
 pub use emit::{is_plain, to_yaml};
 pub use error::{Cause, Error};
-pub use outline::Outline;
+pub use outline::{Outline, Unwritable, rewrite};
 pub use path::{OwnedPath, Step, follow};
 pub use position::{NoSpan, Position, RepeatedKey, Span, Spans};
 pub use split::split;

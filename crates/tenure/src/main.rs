@@ -7,6 +7,7 @@ mod args;
 mod commands;
 mod output;
 mod progress;
+mod terminal;
 
 use std::io::Write;
 use std::process::ExitCode;

@@ -33,6 +33,9 @@ pub(super) fn send(
                 format!("?fieldManager={}&force={force}&fieldValidation=Strict{dry_run}", escape(manager));
             (Method::PATCH, query, "application/apply-patch+yaml", object.to_owned())
         }
+        Write::Create { object, manager } => {
+            (Method::POST, format!("?fieldManager={}", escape(manager)), JSON, object.to_owned())
+        }
         Write::Patch(patch) => {
             (Method::PATCH, String::new(), "application/json-patch+json", patch.to_owned())
         }
@@ -49,6 +52,8 @@ pub(super) fn send(
     // Each object is a topic of its own. The server answers 500 to an unknown field, and that must not make the breaker
     // give up on the other objects of the kind.
     let topic = Topic { group: resource.api.group.clone(), collection: path.clone() };
+    let path =
+        path.rsplit_once('/').filter(|_| method == Method::POST).map_or(&*path, |(collection, _)| collection);
     // Each of these writes is safe to send again.
     let reply = transport.send(&topic, &|| {
         let request = Request::builder().method(&method).uri(format!("{path}{query}"));

@@ -11,6 +11,7 @@ use serde_json::Value;
 pub use self::manager::{LiveManager, destination, with_status};
 pub use self::report::{ComparedWith, ManagerReport, Revision, remarks};
 use crate::declaration::{Basis, DeclaredObject};
+pub use crate::deployers::argo_cd::instance_name;
 pub use crate::deployers::flux::helm_release as release_of;
 use crate::deployers::ignore_rules::IgnoreRule;
 use crate::discovery::Discovery;
@@ -64,8 +65,7 @@ impl Placement<'_> {
             discovery,
             self.namespace,
         );
-        declared.declaration.random =
-            (!random.is_empty()).then(|| Arc::new(IgnoreRule::of_random_values(&random)));
+        declared.mark_random(random);
         declared.declaration.substituted = substituted.map(Arc::new);
         Some(declared)
     }
@@ -121,8 +121,14 @@ impl DeclaredObject<'_> {
         {
             let mut random = Vec::new();
             unlike(&own.value(), &repeat.value(), "", &mut random);
-            self.declaration.random = Some(Arc::new(IgnoreRule::of_random_values(&random)));
+            self.mark_random(random);
         }
+    }
+
+    fn mark_random(&mut self, pointers: Vec<String>) {
+        self.declaration.random =
+            (!pointers.is_empty()).then(|| Arc::new(IgnoreRule::of_random_values(&pointers)));
+        self.declaration.random_pointers = pointers.into();
     }
 
     /// For a manager that is itself declared. It is then at best `unobserved`, even if its own fields are in sync.

@@ -26,6 +26,8 @@ pub struct Declaration {
     pub(crate) ignore_rules: Vec<Arc<IgnoreRule>>,
     /// The places that a chart fills differently each time it is rendered.
     pub(crate) random: Option<Arc<IgnoreRule>>,
+    /// The same places, as JSON Pointers.
+    pub(crate) random_pointers: Box<[String]>,
     /// The values that came from a Secret, and must be masked.
     pub(crate) substituted: Option<Arc<Substituted>>,
     /// What could not be read of the declaration. Differences are still reported, but the object is never in sync.
@@ -75,6 +77,7 @@ impl Declaration {
             installed_as: None,
             ignore_rules: Vec::new(),
             random: None,
+            random_pointers: Box::default(),
             substituted: None,
             gap: None,
         }

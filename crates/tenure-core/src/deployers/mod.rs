@@ -123,6 +123,12 @@ pub(crate) trait Deployer: Sync {
         None
     }
 
+    /// The labels and annotations by which the deployment knows `member` as its own. Each is the map in `metadata`, the
+    /// key and the value. `json` is the deployment's own API object, or null.
+    fn marks_for(&self, _deployment: &ObjectRef, _json: &Value, _member: &ObjectRef) -> Vec<OwnMark> {
+        Vec::new()
+    }
+
     /// What it does with a live object that has left its source. `deployment` is as for [`Self::applying`].
     fn on_drop(&self, _deployment: &Value, _member: &Metadata<'_>) -> Dropped {
         Dropped::Kept("its deployer does not prune")
@@ -134,6 +140,8 @@ pub(crate) trait Deployer: Sync {
         false
     }
 }
+
+pub(crate) type OwnMark = (&'static str, &'static str, String);
 
 /// The constant properties of a [`Deployer`].
 pub(crate) struct Facts {
@@ -164,6 +172,8 @@ pub(crate) struct Facts {
     pub request_field: Option<&'static str>,
     /// The deployer's own word for deploying again, such as `sync` or `upgrade`.
     pub redeploy: &'static str,
+    /// The field manager of its writes, where they are no server-side apply.
+    pub field_manager: &'static str,
     /// Whether it deploys through Helm, so that a release holds its manifests.
     pub runs_helm: bool,
     /// Whether its server-side apply takes fields from other managers, instead of failing.
@@ -184,6 +194,7 @@ impl Facts {
         absence_note: None,
         request_field: None,
         redeploy: "sync",
+        field_manager: kubectl::CLIENT_SIDE_APPLY,
         runs_helm: false,
         forces_conflicts: false,
     };

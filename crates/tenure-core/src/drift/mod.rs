@@ -7,7 +7,8 @@
 //! 3. `classify` labels what is left by the user's policy: drift, ignored, accepted or filtered.
 //! 4. `report` turns the labelled differences into the document that is printed.
 //!
-//! For a plan, `update` follows the second stage, and predicts what deploying would write.
+//! For a plan, `update` follows the second stage, and predicts what deploying would write. `mend` follows the third,
+//! for `revert` and `keep`.
 //!
 //! `judge` runs the first two on each object as it is read, and gives an [`ObjectDiff`]. The last two run on all the
 //! [`Findings`] of a run. Managed fields are parsed only once something differs, or if a person has written to an
@@ -17,6 +18,7 @@ pub(crate) mod attribute;
 mod classify;
 pub(crate) mod compare;
 mod judge;
+pub mod mend;
 pub(crate) mod object_comparison;
 mod object_diff;
 mod report;
@@ -27,7 +29,7 @@ pub(crate) mod update;
 pub(crate) use attribute::amount;
 pub use attribute::{Classes, DeployedObject, EditRecord, EditedField, Held, add_users};
 pub(crate) use classify::label_ignored;
-pub use classify::{Acceptance, Accepted, Changes, Policy, Rule};
+pub use classify::{Acceptance, Accepted, Changes, Policy, Rule, Terms};
 pub use compare::Quantity;
 pub use compare::normalize::declares_marks;
 pub(crate) use compare::normalize::without_server_metadata;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::checkout::ManagerReport;
 use crate::declaration::Declarer;
@@ -39,6 +40,8 @@ pub struct ObjectDiff {
     pub(crate) release: Option<Box<ObjectRef>>,
     /// The version of the object that was compared. It is kept only if the object has drifted.
     pub(crate) version: Option<Box<ObjectVersion>>,
+    /// For `revert` and `keep`: the live object, if it may need mending. It holds Secret values.
+    pub live: Option<Arc<RawValue>>,
 }
 
 /// What a difference counts as.
@@ -75,6 +78,7 @@ impl ObjectDiff {
             held: Vec::new(),
             release: None,
             version: None,
+            live: None,
         }
     }
 
@@ -112,7 +116,7 @@ impl ObjectDiff {
     }
 
     /// Whether the object as a whole is missing or extra.
-    pub(crate) fn differs_whole(&self) -> bool {
+    pub fn differs_whole(&self) -> bool {
         matches!(self.verdict, Verdict::Missing | Verdict::Extra)
     }
 

@@ -42,6 +42,12 @@ impl SecretValues {
         self.spellings.is_empty() && self.whole.is_empty() && !self.is_incomplete
     }
 
+    /// Whether the text has a whole line of any value. Values too short to tell from other words do not count.
+    pub fn are_in(&self, text: &str) -> bool {
+        let mut lines = self.spellings.iter().flat_map(|value| value.lines()).map(str::trim);
+        lines.any(|line| line.len() >= SHORTEST_IN_WORD && text.contains(line))
+    }
+
     fn add_secret(&mut self, mut secret: Value) {
         let applied = parse_last_applied(&secret["metadata"]["annotations"][LAST_APPLIED], 1);
         self.spellings.extend(applied.into_iter().flat_map(|mut applied| take_data(&mut applied)));

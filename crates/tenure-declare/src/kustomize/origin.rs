@@ -97,7 +97,7 @@ fn identity(manifest: &Manifest) -> ObjectRef {
 }
 
 /// The relative path from one canonical path to another.
-fn relative(to: &Path, from: &Path) -> PathBuf {
+pub(super) fn relative(to: &Path, from: &Path) -> PathBuf {
     let shared = to.components().zip(from.components()).take_while(|(to, from)| to == from).count();
     from.components().skip(shared).map(|_| Component::ParentDir).chain(to.components().skip(shared)).collect()
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tenure_core::naming::nearest;
 
-use super::{SIZE_LIMIT, SettingsError, VERSION};
+use super::{SIZE_LIMIT, SettingsError};
 
 pub(super) struct File<'p> {
     path: &'p Path,
@@ -31,13 +31,15 @@ impl<'p> File<'p> {
     }
 
     /// Checks the version before the rest, because the keys of a newer format would otherwise be reported as misspelt.
-    pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T, SettingsError> {
+    pub(super) fn parse<T: DeserializeOwned>(&self, newest: u32) -> Result<T, SettingsError> {
         #[derive(Deserialize)]
         struct Versioned {
             version: Option<u32>,
         }
         match toml::from_str::<Versioned>(&self.text).map_err(|error| self.invalid(&error))?.version {
-            Some(found) if found > VERSION => Err(SettingsError::Newer { file: self.path.to_owned(), found }),
+            Some(found) if found > newest => {
+                Err(SettingsError::Newer { file: self.path.to_owned(), found, newest })
+            }
             _ => toml::from_str(&self.text).map_err(|error| self.invalid(&error)),
         }
     }

@@ -19,8 +19,9 @@ use crate::{Environment, saving};
 
 pub const CONFIG: &str = "tenure.toml";
 const ACCEPTED: &str = "tenure-accepted.toml";
-/// The newest version of both files' formats.
-const VERSION: u32 = 1;
+const CONFIG_VERSION: u32 = 1;
+/// Version 2 adds `until`. A file with no such entry is written as version 1, which every release reads.
+const ACCEPTED_VERSION: u32 = 2;
 const SIZE_LIMIT: u64 = 16 << 20;
 const USUAL_PLUGINS: [&str; 5] =
     ["aws", "aws-iam-authenticator", "gke-gcloud-auth-plugin", "kubelogin", "kubectl"];
@@ -48,8 +49,8 @@ pub enum SettingsError {
     TooLarge(PathBuf),
     #[error("{at}: {problem}")]
     Invalid { at: String, problem: String },
-    #[error("{}: its version is {found}, and this Tenure reads up to {VERSION}; upgrade Tenure", file.display())]
-    Newer { file: PathBuf, found: u32 },
+    #[error("{}: its version is {found}, and this Tenure reads up to {newest}; upgrade Tenure", file.display())]
+    Newer { file: PathBuf, found: u32, newest: u32 },
     #[error("-e {0} needs a tenure.toml, and there is none here or above; `tenure init` writes one")]
     NoConfig(String),
     #[error("{} has no environment `{name}`; it has {}", file.display(), if known.is_empty() { "none".to_owned() } else { known.join(", ") })]
@@ -104,7 +105,7 @@ impl Settings {
     pub fn open(config: &Path) -> Result<Self, SettingsError> {
         let file = File::read(config)?;
         let Config { ignore, health, references, managers, exec_plugins, mut environments, check, .. } =
-            file.parse()?;
+            file.parse(CONFIG_VERSION)?;
         let invalid = |offset, problem: String| SettingsError::Invalid { at: file.at(offset), problem };
         if let Some(rule) = ignore.iter().find(|rule| rule.get_ref().is_unbounded()) {
             return Err(invalid(
@@ -157,7 +158,10 @@ fn read_accepted(file: &Path) -> Result<Accepted, SettingsError> {
     if !file.exists() {
         return Ok(Accepted::default());
     }
-    Ok(File::read(file)?.parse::<AcceptedFile>()?.accepted.into_iter().collect())
+    let mut accepted =
+        Accepted::from_iter(File::read(file)?.parse::<AcceptedFile>(ACCEPTED_VERSION)?.accepted);
+    accepted.clock = Some(jiff::Timestamp::now);
+    Ok(accepted)
 }
 
 /// Locks and rereads the file of accepted drift, since another run may have added to it, and saves what `change` makes
@@ -171,7 +175,8 @@ pub fn change_accepted(
     let mut accepted = read_accepted(file)?;
     let changes = change(&mut accepted);
     if changes != Changes::default() {
-        let content = AcceptedFile { version: VERSION, accepted: accepted.entries().cloned().collect() };
+        let version = if accepted.entries().any(|it| it.until.is_some()) { ACCEPTED_VERSION } else { 1 };
+        let content = AcceptedFile { version, accepted: accepted.entries().cloned().collect() };
         let text = toml::to_string(&content).map_err(|error| failed(io::Error::other(error)))?;
         let text = ACCEPTED_HEADER.to_owned() + &text;
         if text.len() as u64 > SIZE_LIMIT {

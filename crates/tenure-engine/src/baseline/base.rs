@@ -37,7 +37,11 @@ impl ManifestSources {
             .first()
             .map(|it| it.folder.as_path()));
         let files = first.map(|path| self.export(Export::new(path, revision)?)).transpose()?;
-        let repos = self.repos.as_ref().map(|repos| repos.open_at(Some(revision))).transpose()?;
+        let repos = self
+            .repos
+            .as_ref()
+            .map(|repos| repos.open_at(Some(revision), &Default::default()))
+            .transpose()?;
         Ok(Base { name: revision.to_owned(), files, repos })
     }
 

@@ -1,9 +1,11 @@
 //! The sources that the user named, in a form that can be loaded more than once, as `serve` does when files change.
 
+use tenure_declare::editing::Drafts;
 use tenure_declare::{Input, Inputs};
 
 use crate::{Charts, Declared, Error, RepoSources};
 
+#[derive(Clone, Default)]
 pub struct ManifestSources {
     pub inputs: Inputs,
     pub charts: Charts,
@@ -19,10 +21,7 @@ impl ManifestSources {
 
     /// Whether one of the sources is standard input or a pipe, which can be read only once.
     pub fn has_stream(&self) -> bool {
-        self.inputs.inputs.iter().any(|input| match input {
-            Input::Path(path) => path.metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()),
-            other => matches!(other, Input::Stdin),
-        })
+        self.inputs.inputs.iter().any(Input::is_stream)
     }
 
     /// Whether a program produces some of the manifests. Those can change while [`Self::fingerprint`] stays the same.
@@ -39,11 +38,21 @@ impl ManifestSources {
     }
 
     pub fn load(&self) -> Result<Declared, Error> {
-        let manifests =
-            if self.inputs.inputs.is_empty() { Vec::new() } else { tenure_declare::load(&self.inputs)? };
-        let declared = Declared::Manifests(manifests, self.charts.clone());
+        self.load_drafted(&Drafts::default())
+    }
+
+    /// As if the drafts had been saved.
+    pub(crate) fn load_drafted(&self, drafts: &Drafts) -> Result<Declared, Error> {
+        let manifests = if self.inputs.inputs.is_empty() {
+            Vec::new()
+        } else {
+            tenure_declare::load_drafted(&self.inputs, drafts)?
+        };
+        let mut charts = self.charts.clone();
+        charts.charts.iter_mut().for_each(|chart| chart.drafts = drafts.clone());
+        let declared = Declared::Manifests(manifests, charts);
         Ok(match &self.repos {
-            Some(repos) => Declared::Repos(repos.open()?, Box::new(declared)),
+            Some(repos) => Declared::Repos(repos.open(drafts)?, Box::new(declared)),
             None => declared,
         })
     }

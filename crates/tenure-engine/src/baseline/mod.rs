@@ -42,6 +42,8 @@ pub struct DiffOptions {
     /// Leave out the objects that the set has not marked.
     pub owned: bool,
     pub subset: Subset,
+    /// Keep the live objects that may need mending.
+    pub keeps_live: bool,
 }
 
 impl DiffOptions {

@@ -9,6 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, Regex};
 use serde_json::Value;
+use tenure_core::checkout::instance_name;
 use tenure_core::manifest::{Manifest, Obstacle};
 
 use crate::kustomize::Kustomization;
@@ -78,7 +79,7 @@ pub(crate) fn render(pass: &mut Pass<'_>, spec: &Value) -> Result<Vec<Manifest>>
         }
         let folder = tree.folder(&from_root(text(&source["path"]))?)?;
         let variables = variables(pass, spec, source, &commit);
-        let spec = with_overrides(source, &tree, &folder, &instance_name(pass))?;
+        let spec = with_overrides(source, &tree, &folder, &instance_name(pass.job.id, pass.job.status))?;
         manifests.extend(Source { spec, tree, folder, variables, references: &references }.render(pass)?);
     }
 
@@ -146,18 +147,9 @@ fn applied_revisions(status: &Value) -> Vec<&str> {
     yaml::texts(&state["revisions"]).chain(given(&state["revision"])).collect()
 }
 
-/// An Application outside Argo CD's own namespace has its namespace in front.
-fn instance_name(pass: &Pass<'_>) -> String {
-    let id = pass.job.id;
-    match given(&pass.job.status["controllerNamespace"]) {
-        Some(own) if own != id.namespace => format!("{}_{}", id.namespace, id.name),
-        _ => id.name.clone(),
-    }
-}
-
 fn variables(pass: &Pass<'_>, spec: &Value, source: &Value, commit: &str) -> Vec<(&'static str, String)> {
     vec![
-        ("ARGOCD_APP_NAME", instance_name(pass)),
+        ("ARGOCD_APP_NAME", instance_name(pass.job.id, pass.job.status)),
         ("ARGOCD_APP_NAMESPACE", text(&spec["destination"]["namespace"]).to_owned()),
         ("ARGOCD_APP_PROJECT_NAME", text(&spec["project"]).to_owned()),
         ("ARGOCD_APP_REVISION", commit.to_owned()),

@@ -1,21 +1,12 @@
 //! Puts a chart's values together, as Flux does before it calls Helm.
 
 use serde_json::Value;
+pub(crate) use tenure_declare::editing::merge_values as merge;
 
 use crate::yaml::entry;
 
 const MOST_ITEMS: usize = 65_536;
 const MOST_NESTING: usize = 30;
-
-/// Merges mappings key by key. Anything else in `over` replaces what was there, a null too.
-pub(crate) fn merge(base: &mut Value, over: &Value) {
-    for (key, value) in crate::yaml::entries(over) {
-        match entry(base, key) {
-            old if old.is_object() && value.is_object() => merge(old, value),
-            old => *old = value.clone(),
-        }
-    }
-}
 
 /// The value that Helm's `--set` makes of text. `None` for text that would set further values, after a comma.
 pub(crate) fn parse(text: &str, keeps_text: bool) -> Option<Value> {

@@ -4,6 +4,8 @@
 //! [`Node`]s, which answers every question about positions, spans and repeated keys.
 
 mod json;
+mod rewrite;
+mod splice;
 mod yaml;
 
 use std::collections::BTreeMap;
@@ -12,6 +14,7 @@ use std::rc::Rc;
 
 use serde_json::Value;
 
+pub use self::rewrite::{Unwritable, rewrite};
 use crate::document::{Form, ITEMS};
 use crate::{Document, Error, NoSpan, Position, RepeatedKey, Span, Spans, Step, limits};
 

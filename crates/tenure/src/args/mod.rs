@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
 mod drift_filter;
+mod findings;
 pub mod installing;
 mod repos;
 pub mod serving;
@@ -23,6 +24,7 @@ use tenure_declare::settings::Settings;
 use tenure_engine::{Opening, Selection, Target};
 
 pub use self::drift_filter::DriftFilter;
+pub use self::findings::ChosenFindings;
 pub use self::repos::RepoFlags;
 pub use self::sources::{AllowEmpty, InSet, Manifests, Sources};
 use crate::output::Format;
@@ -166,6 +168,13 @@ impl Global {
 
     pub fn first_context(&self) -> Option<&str> {
         self.context.first().map(String::as_str)
+    }
+
+    /// The flags by which another command reaches the same cluster as the same user, besides `--context`.
+    pub fn access_flags(&self) -> Vec<String> {
+        let kubeconfig = self.kubeconfig.iter().map(|file| format!("--kubeconfig={}", file.display()));
+        let groups = self.as_group.iter().map(|group| format!("--as-group={group}"));
+        kubeconfig.chain(self.as_user.iter().map(|user| format!("--as={user}"))).chain(groups).collect()
     }
 
     pub fn has_selector(&self) -> bool {

@@ -2,7 +2,7 @@ use anyhow::ensure;
 use clap::Args;
 use jiff::Timestamp;
 use serde::Serialize;
-use tenure_core::drift::Changes;
+use tenure_core::drift::{Changes, Terms};
 use tenure_core::naming::Named;
 use tenure_core::pattern::Pattern;
 use tenure_core::report::{Coverage, Observed, Outcome};
@@ -15,7 +15,7 @@ use crate::{output, progress};
 
 const EXAMPLES: &str = "\
 Examples:
-  tenure accept deploy/web -n shop --path spec.replicas --reason 'scaled up for the sale'
+  tenure accept deploy/web -n shop --path spec.replicas --reason 'scaled up for the sale' --until 7d
   tenure accept -Rf deploy/ --reason 'as inherited'
   tenure accept -A --reason 'as inherited'";
 
@@ -35,6 +35,9 @@ pub struct Accept {
     #[arg(long)]
     path: Option<String>,
 
+    /// Accept it only for this long, such as `7d`
+    #[arg(long, value_name = "DURATION", value_parser = crate::args::duration)]
+    until: Option<std::time::Duration>,
     #[command(flatten)]
     sources: Sources,
 }
@@ -48,6 +51,9 @@ struct Recorded {
     file: String,
     #[serde(flatten)]
     changes: Changes,
+    /// The `--path`, if no difference lies at or under it.
+    #[serde(rename = "unmatchedPath", skip_serializing_if = "Option::is_none")]
+    unmatched_path: Option<String>,
 }
 
 impl Accept {
@@ -80,12 +86,16 @@ impl Accept {
             "nothing that was compared is {}",
             self.objects.join(" ")
         );
-        let path = self.path.map(Pattern::from);
+        let path = self.path.clone().map(Pattern::from);
         let now = Timestamp::from_second(Timestamp::now().as_second())?;
         let objects =
             findings.objects.iter().filter(|object| named.is_empty() || chosen.contains(&object.object));
+        let until = self.until.map(|length| now.checked_add(length)).transpose()?;
+        let mut fields = objects.clone().flat_map(|object| &object.fields);
+        let unmatched_path =
+            self.path.filter(|_| !fields.any(|it| path.iter().any(|path| path.covers(&it.path))));
         let changes = settings::change_accepted(accepted_file, |accepted| {
-            accepted.accept(objects, path.as_ref(), &self.reason, now)
+            accepted.accept(objects, path.as_ref(), Terms { reason: &self.reason, time: now, until })
         })?;
         let file = accepted_file.display().to_string();
         let recorded = Recorded {
@@ -93,6 +103,7 @@ impl Accept {
             cluster: tenure_engine::observed(&*cluster),
             file,
             changes,
+            unmatched_path,
         };
         output::report(global.output, &recorded, describe)?;
         Ok(recorded.coverage.outcome(false))
@@ -107,5 +118,12 @@ fn describe(recorded: &Recorded) -> String {
         0 => "There is no new drift to accept".to_owned(),
         _ => format!("Accepted {} in {}{outdated}", words::count(*added, "difference"), style::plain(file)),
     };
-    format!("{}{done}\n", text::gaps(&coverage.gaps))
+    let unmatched = recorded.unmatched_path.as_ref().map(|path| {
+        format!(
+            "{} --path {} matches no field that differs\n",
+            style::paint(style::CAUTION, "note:"),
+            style::plain(path)
+        )
+    });
+    format!("{}{}{done}\n", text::gaps(&coverage.gaps), unmatched.unwrap_or_default())
 }

@@ -1,11 +1,11 @@
-use std::io::{self, Write};
+use std::io::Write;
 use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, ensure};
 use clap::{Args, ValueEnum};
 use jiff::Timestamp;
 use tenure_cluster::ClusterReader;
-use tenure_core::apply::{ApplyReport, ProtectedKind, StepState};
+use tenure_core::apply::{ProtectedKind, StepState};
 use tenure_core::deployers::apply_set::Subset;
 use tenure_core::report::Outcome;
 use tenure_declare::bundle;
@@ -14,7 +14,7 @@ use tenure_engine::apply::{self, ApplyOptions};
 
 use crate::args::{self, AllowEmpty, Global, InSet, Manifests};
 use crate::output::{self, Format, text};
-use crate::progress;
+use crate::{progress, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -117,7 +117,9 @@ impl Apply {
             return Ok(plan.report.outcome());
         }
         if !self.yes && plan.report.has(StepState::Planned) {
-            confirm(if is_text { "" } else { &shown }, &plan.report)?;
+            let question =
+                format!("{}\n{}", if is_text { "" } else { &shown }, text::apply::question(&plan.report));
+            terminal::confirm(&question, "nothing was applied")?;
             if let Some(before) = names_before {
                 ensure!(
                     manifest_sources.load()?.names() == before,
@@ -183,18 +185,5 @@ impl Apply {
             "with manifests on standard input there is no way to ask; add --yes or --dry-run"
         );
         Ok(options)
-    }
-}
-
-fn confirm(plan: &str, report: &ApplyReport) -> anyhow::Result<()> {
-    write!(anstream::stderr(), "{plan}\n{}", text::apply::question(report))?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    match answer.trim().to_lowercase().as_str() {
-        "y" | "yes" => Ok(()),
-        _ if answer.is_empty() => {
-            bail!("there was no answer, so nothing was applied; add --yes where nobody can give one")
-        }
-        _ => bail!("nothing was applied"),
     }
 }

@@ -6,7 +6,9 @@ use tenure_core::report::Outcome;
 use tenure_engine::{OpenCluster, Opening, Progress};
 
 use crate::args::Global;
-use crate::{output, progress};
+use crate::output::Format;
+use crate::output::text::style;
+use crate::{output, progress, terminal};
 
 pub fn run(
     global: &Global,
@@ -20,6 +22,10 @@ pub fn run(
             let report = progress::during("Comparing", "objects", |progress| compare(&cluster, progress))?;
             let unused = Vec::from_iter(&report.unused);
             output::drift(global.output, &report, std::slice::from_ref(&report), &unused, now)?;
+            let can_fix = report.summary.drifted + report.summary.missing > 0 && cluster.writer().is_some();
+            if can_fix && global.output == Format::Text {
+                output::styled(&way_to_fix())?;
+            }
             Ok(report.outcome())
         }
         Err(several) => {
@@ -31,4 +37,22 @@ pub fn run(
             Ok(fleet.outcome())
         }
     }
+}
+
+/// The command that was typed, with `fix` in its place. `fix` cannot ask while manifests come from standard input.
+fn way_to_fix() -> String {
+    let mut words =
+        Vec::from_iter(std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()));
+    words.retain(|word| {
+        !["--exact", "--ignored", "--owned", "--unclassed", "--unmanaged"].contains(&word.as_str())
+    });
+    let is_piped = words.iter().any(|word| ["-", "-f-", "--filename=-"].contains(&word.as_str()));
+    let (what, command) = if is_piped { ("revert", "revert") } else { ("revert, keep or accept", "fix") };
+    words
+        .iter_mut()
+        .filter(|word| *word == "diff" || *word == "scan")
+        .take(1)
+        .for_each(|word| *word = command.to_owned());
+    words.extend(is_piped.then(|| "--dry-run".to_owned()));
+    style::paint(style::QUIET, &format!("To {what}: {}", terminal::command_line(words))) + "\n"
 }

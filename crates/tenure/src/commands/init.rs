@@ -84,7 +84,7 @@ fn is_deployed_from_here(global: &Global) -> bool {
         let repos = RepoFlags::of(here.clone())
             .sources(global, false)
             .ok()??
-            .open()
+            .open(&Default::default())
             .ok()
             .filter(Repos::has_remote)?;
         Some(repos.are_deployed_from(&*global.target(false).ok()?.open().ok()?))

@@ -9,14 +9,17 @@ mod completions;
 mod demo;
 mod diff;
 mod drift_report;
+mod fix;
 mod guard;
 mod impact;
 mod init;
+mod keep;
 mod mcp;
 mod orphans;
 mod plan;
 #[cfg(test)]
 mod reference;
+mod revert;
 mod scan;
 mod schema;
 mod serve;
@@ -57,6 +60,9 @@ enum Command {
     Scan(scan::Scan),
     Compare(compare::Compare),
     Plan(plan::Plan),
+    Fix(fix::Fix),
+    Revert(revert::Revert),
+    Keep(keep::Keep),
     Accept(accept::Accept),
     Status(status::Status),
     Why(why::Why),
@@ -89,8 +95,8 @@ impl Cli {
 }
 
 pub fn run(Cli { command, mut global }: Cli) -> anyhow::Result<Outcome> {
-    global.needs_files =
-        matches!(command, Command::Plan(_)) || matches!(global.output, Format::Sarif | Format::Junit);
+    global.needs_files = matches!(command, Command::Plan(_) | Command::Keep(_) | Command::Fix(_))
+        || matches!(global.output, Format::Sarif | Format::Junit);
     global.output.check(match command {
         Command::Diff(_) | Command::Scan(_) => ReportKind::Drift,
         Command::Plan(_) => ReportKind::Plan,
@@ -114,6 +120,9 @@ pub fn run(Cli { command, mut global }: Cli) -> anyhow::Result<Outcome> {
         Command::Scan(command) => command.run(global),
         Command::Compare(command) => command.run(global),
         Command::Plan(command) => command.run(global),
+        Command::Fix(command) => command.run(global),
+        Command::Revert(command) => command.run(global),
+        Command::Keep(command) => command.run(global),
         Command::Accept(command) => command.run(global),
         Command::Status(command) => command.run(global),
         Command::Why(command) => command.run(global),

@@ -16,6 +16,7 @@
 mod graph;
 mod junit;
 mod markdown;
+pub mod patch;
 mod results;
 mod sarif;
 mod stdout;

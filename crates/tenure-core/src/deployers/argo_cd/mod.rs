@@ -8,7 +8,9 @@ use serde_json::Value;
 
 pub(super) use self::ignore_differences::{is_settings, rules_of_settings};
 use super::inventory::items;
-use super::{Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, TakesOver, helm};
+use super::{
+    Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, OwnMark, TakesOver, helm,
+};
 use crate::ObjectRef;
 use crate::metadata::Metadata;
 use crate::ownership::Object;
@@ -49,6 +51,7 @@ impl Deployer for ArgoCd {
             overwritten_label: Some(COMMON_INSTANCE_LABEL),
             marks: &[Mark { key: HOOK, value: "Skip", is_created: false }],
             request_field: Some("operation"),
+            field_manager: "argocd-controller",
             forces_conflicts: true,
             ..Facts::NONE
         }
@@ -62,6 +65,14 @@ impl Deployer for ArgoCd {
         let tracked =
             metadata.annotation(TRACKING_ID).and_then(|id| Some(application(tracked_by(&id, object)?)));
         tracked.map(Claim::exact).or_else(|| claim_by_label(INSTANCE_LABEL, metadata))
+    }
+
+    fn marks_for(&self, id: &ObjectRef, application: &Value, member: &ObjectRef) -> Vec<OwnMark> {
+        let ObjectRef { group, kind, name, .. } = member;
+        let namespace =
+            member.in_namespace().unwrap_or(text(&application["spec"]["destination"]["namespace"]));
+        let instance = instance_name(id, &application["status"]);
+        vec![("annotations", TRACKING_ID, format!("{instance}:{group}/{kind}:{namespace}/{name}"))]
     }
 
     fn inventory(&self, id: &ObjectRef, application: &Value) -> Inventory {
@@ -224,6 +235,14 @@ fn tracked_by<'i>(id: &'i str, object: &ObjectRef) -> Option<&'i str> {
     let ((group, kind), (namespace, name)) = (kind.split_once('/')?, place.split_once('/')?);
     let here = object.in_namespace().is_none_or(|own| own == namespace);
     (object.is(group, kind) && here && object.name == name && !application.is_empty()).then_some(application)
+}
+
+/// An Application outside Argo CD's own namespace has its namespace in front of its name.
+pub fn instance_name(id: &ObjectRef, status: &Value) -> String {
+    match text(&status["controllerNamespace"]) {
+        own if own.is_empty() || own == id.namespace => id.name.clone(),
+        _ => format!("{}_{}", id.namespace, id.name),
+    }
 }
 
 /// Reads `NAME` or `NAMESPACE_NAME`. A bare name is in Argo CD's own namespace, which is not known here.

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{SUSPENDED, claim, inventory};
+use super::{SUSPENDED, claim, inventory, labels};
 use crate::deployers::{
-    Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, TakesOver, helm,
+    Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, OwnMark, TakesOver, helm,
 };
 use crate::metadata::Metadata;
 use crate::ownership::Object;
@@ -25,6 +25,7 @@ impl Deployer for HelmRelease {
             labels: &["helm.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/namespace"],
             naming_keys: &["helm.toolkit.fluxcd.io/name"],
             marks: &[NO_DRIFT_DETECTION],
+            field_manager: "helm-controller",
             runs_helm: true,
             forces_conflicts: true,
             ..Facts::NONE
@@ -37,6 +38,13 @@ impl Deployer for HelmRelease {
 
     fn claim(&self, _: &ObjectRef, metadata: &Metadata<'_>) -> Option<Claim> {
         claim(self.facts(), metadata)
+    }
+
+    fn marks_for(&self, id: &ObjectRef, release: &Value, _: &ObjectRef) -> Vec<OwnMark> {
+        let namespace = given(&release["spec"]["targetNamespace"]).unwrap_or(&id.namespace);
+        let installed = helm::release_ref(namespace, &helm_release(id, release).name);
+        let of_helm = helm::required_marks(&installed).map(|(map, key, value)| (map, key, value.to_owned()));
+        [labels(self.facts(), id), of_helm.to_vec()].concat()
     }
 
     fn inventory(&self, id: &ObjectRef, release: &Value) -> Inventory {

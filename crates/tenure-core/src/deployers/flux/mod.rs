@@ -10,7 +10,9 @@ use serde_json::Value;
 pub(super) use self::helm_release::HelmRelease;
 pub use self::helm_release::helm_release;
 use super::inventory::items;
-use super::{Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, TakesOver};
+use super::{
+    Applying, Claim, Deployer, Dropped, Facts, Ignored, Inventory, Mark, Method, OwnMark, TakesOver,
+};
 use crate::ObjectRef;
 use crate::metadata::Metadata;
 use crate::ownership::Object;
@@ -54,6 +56,10 @@ impl Deployer for Kustomization {
 
     fn claim(&self, _: &ObjectRef, metadata: &Metadata<'_>) -> Option<Claim> {
         claim(self.facts(), metadata)
+    }
+
+    fn marks_for(&self, id: &ObjectRef, _: &Value, _: &ObjectRef) -> Vec<OwnMark> {
+        labels(self.facts(), id)
     }
 
     fn inventory(&self, id: &ObjectRef, kustomization: &Value) -> Inventory {
@@ -121,6 +127,16 @@ fn claim(facts: &Facts, metadata: &Metadata<'_>) -> Option<Claim> {
     let ((group, kind), [name, namespace]) = (facts.kind?, facts.labels) else { return None };
     let label = |key| metadata.label(key).filter(|value| !value.is_empty());
     Some(Claim::exact(ObjectRef::new(group, kind, label(namespace)?, label(name)?)))
+}
+
+/// The labels that [`claim`] reads.
+fn labels(facts: &Facts, id: &ObjectRef) -> Vec<OwnMark> {
+    facts
+        .labels
+        .iter()
+        .zip([&id.name, &id.namespace])
+        .map(|(key, value)| ("labels", *key, value.clone()))
+        .collect()
 }
 
 /// The inventory counts only if Flux has reconciled the current spec, or is suspended and so will not.

@@ -51,6 +51,7 @@ impl Deployer for Helm {
             non_secret_annotations: &[HOOK_ANNOTATION, NAME_ANNOTATION, NAMESPACE_ANNOTATION],
             hook_annotation: Some(HOOK_ANNOTATION),
             redeploy: "upgrade",
+            field_manager: "helm",
             runs_helm: true,
             ..Facts::NONE
         }

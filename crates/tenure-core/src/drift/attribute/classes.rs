@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::deployers::{self, apply_set, kubectl};
+use crate::drift::mend::{REVERT_MANAGER, UNDO_MANAGER};
 use crate::pattern::Pattern;
 
 /// Consoles and plain HTTP clients. A client that gives no name is recorded by the start of its User-Agent, which is
@@ -96,6 +97,7 @@ fn classify(manager: &str, applies: bool) -> Class {
         // Like any unknown tool, it is the applier if it owns the most.
         _ if EDIT_OR_APPLY.contains(&manager) && applies => Class::Unknown,
         _ if EDIT_OR_APPLY.contains(&manager) => Class::Person,
+        REVERT_MANAGER | UNDO_MANAGER => Class::Person,
         _ if kubectl::is_kubectl(manager) || PEOPLE.contains(&manager) => Class::Person,
         _ if deployers::by_field_manager(manager).is_some() => Class::Deployer,
         _ if CONTROL_PLANE.contains(&manager) || manager == apply_set::HANDOVER_MANAGER => Class::Controller,

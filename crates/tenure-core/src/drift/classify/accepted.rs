@@ -12,7 +12,19 @@ use crate::drift::{Label, ObjectDiff};
 use crate::{ObjectRef, secrets};
 
 #[derive(Clone, Debug, Default)]
-pub struct Accepted(BTreeMap<ObjectRef, ByPath>);
+pub struct Accepted {
+    by_object: BTreeMap<ObjectRef, ByPath>,
+    /// Tells the time, for the entries that end. Without it, none does.
+    pub clock: Option<fn() -> Timestamp>,
+}
+
+/// Why drift is accepted, when, and for how long.
+#[derive(Clone, Copy)]
+pub struct Terms<'t> {
+    pub reason: &'t str,
+    pub time: Timestamp,
+    pub until: Option<Timestamp>,
+}
 
 /// The acceptances of one object, by path. A path can have several, since the members of a set-like list
 /// share one.
@@ -47,10 +59,11 @@ pub struct Acceptance {
     resource_version: Option<String>,
     reason: String,
     time: Timestamp,
+    pub until: Option<Timestamp>,
 }
 
 impl Acceptance {
-    fn new(object: &ObjectDiff, item: DriftItem<'_>, reason: &str, time: Timestamp) -> Self {
+    fn new(object: &ObjectDiff, item: DriftItem<'_>, Terms { reason, time, until }: Terms<'_>) -> Self {
         let ObjectRef { group, kind, namespace, name } = object.object.clone();
         let values = item.map(|field| [field.declared.as_ref(), field.live.as_ref()]).unwrap_or_default();
         let is_secret =
@@ -69,6 +82,7 @@ impl Acceptance {
             resource_version: version.map(|it| it.resource_version.clone()),
             reason: reason.to_owned(),
             time,
+            until,
         }
     }
 
@@ -77,11 +91,17 @@ impl Acceptance {
     }
 
     fn covers(&self, object: &ObjectDiff, item: DriftItem<'_>) -> bool {
-        Self::new(object, item, &self.reason, self.time) == *self
+        Self::new(object, item, Terms { reason: &self.reason, time: self.time, until: self.until }) == *self
+    }
+
+    fn has_ended(&self, clock: Option<fn() -> Timestamp>) -> bool {
+        self.until.zip(clock).is_some_and(|(until, now)| until <= now())
     }
 
     pub(super) fn describe(&self) -> String {
-        format!("the accepted drift of {} {}", self.id(), self.path).trim_end().to_owned()
+        let until =
+            self.until.map(|until| until.strftime(", until %F %R UTC,").to_string()).unwrap_or_default();
+        format!("the accepted drift of {} {}", self.id(), self.path).trim_end().to_owned() + &until
     }
 }
 
@@ -91,43 +111,50 @@ fn path_of(item: DriftItem<'_>) -> String {
 
 impl Accepted {
     pub(super) fn covers(&self, object: &ObjectDiff, item: DriftItem<'_>) -> bool {
-        let entries = self.0.get(&object.object).and_then(|paths| paths.get(&path_of(item)));
-        entries.into_iter().flatten().any(|acceptance| acceptance.covers(object, item))
+        let entries = self.by_object.get(&object.object).and_then(|paths| paths.get(&path_of(item)));
+        entries.into_iter().flatten().any(|it| it.covers(object, item) && !it.has_ended(self.clock))
     }
 
     /// The entries for this object that no longer match any of its drift. An object with a gap has none,
     /// since the drift may be in what could not be read.
     pub(super) fn outdated(&self, object: &ObjectDiff) -> Vec<&Acceptance> {
-        let Some(paths) = self.0.get(&object.object).filter(|_| object.gap.is_none()) else {
+        let Some(paths) = self.by_object.get(&object.object).filter(|_| object.gap.is_none()) else {
             return Vec::new();
         };
-        let holds = still_holds(object);
+        let holds = still_holds(object, self.clock);
         paths.values().flatten().filter(|acceptance| !holds(acceptance)).collect()
     }
 
     /// Accepts the drift of these objects, or only the drift under `path`, and drops the entries that no
-    /// longer match. Drift that the policy has labelled as ignored is left out.
+    /// longer match. Drift that the policy has labelled as ignored or filtered is left out.
     pub fn accept<'r>(
         &mut self,
         objects: impl IntoIterator<Item = &'r ObjectDiff>,
         path: Option<&Pattern>,
-        reason: &str,
-        time: Timestamp,
+        terms: Terms<'_>,
     ) -> Changes {
         let mut changes = Changes::default();
         let is_chosen =
             |item: DriftItem<'_>| path.is_none_or(|path| item.is_some_and(|field| path.covers(&field.path)));
         for object in objects {
-            if let Some(paths) = self.0.get_mut(&object.object).filter(|_| object.gap.is_none()) {
-                let holds = still_holds(object);
+            if let Some(paths) = self.by_object.get_mut(&object.object).filter(|_| object.gap.is_none()) {
+                let holds = still_holds(object, self.clock);
                 for entries in paths.values_mut() {
                     changes.dropped += entries.extract_if(.., |acceptance| !holds(acceptance)).count();
                 }
             }
             for item in object.drift_items() {
-                let is_ignored = item.map_or(object.label, |field| field.label) == Label::Ignored;
-                if is_chosen(item) && !is_ignored && !self.covers(object, item) {
-                    self.insert(Acceptance::new(object, item, reason, time));
+                let label = item.map_or(object.label, |field| field.label);
+                if !is_chosen(item) || matches!(label, Label::Ignored | Label::Filtered) {
+                    continue;
+                }
+                // A new `--until` replaces the old one.
+                let entries =
+                    self.by_object.get_mut(&object.object).and_then(|paths| paths.get_mut(&path_of(item)));
+                let is_replaced = |it: &Acceptance| terms.until.is_some() && it.covers(object, item);
+                entries.into_iter().for_each(|entries| entries.retain(|it| !is_replaced(it)));
+                if !self.covers(object, item) {
+                    self.insert(Acceptance::new(object, item, terms));
                     changes.added += 1;
                 }
             }
@@ -137,16 +164,16 @@ impl Accepted {
 
     /// Sorted by object and path.
     pub fn entries(&self) -> impl Iterator<Item = &Acceptance> {
-        self.0.values().flat_map(BTreeMap::values).flatten()
+        self.by_object.values().flat_map(BTreeMap::values).flatten()
     }
 
     fn insert(&mut self, entry: Acceptance) {
-        self.0.entry(entry.id()).or_default().entry(entry.path.clone()).or_default().push(entry);
+        self.by_object.entry(entry.id()).or_default().entry(entry.path.clone()).or_default().push(entry);
     }
 }
 
 /// Returns a test of whether an entry matches some drift that the object still has.
-fn still_holds(object: &ObjectDiff) -> impl Fn(&Acceptance) -> bool {
+fn still_holds(object: &ObjectDiff, clock: Option<fn() -> Timestamp>) -> impl Fn(&Acceptance) -> bool {
     let mut drift_items: HashMap<String, Vec<DriftItem<'_>>> = HashMap::new();
     object.drift_items().for_each(|item| drift_items.entry(path_of(item)).or_default().push(item));
     move |acceptance| {
@@ -154,7 +181,7 @@ fn still_holds(object: &ObjectDiff) -> impl Fn(&Acceptance) -> bool {
             .get(acceptance.path.as_str())
             .into_iter()
             .flatten()
-            .any(|item| acceptance.covers(object, *item))
+            .any(|item| acceptance.covers(object, *item) && !acceptance.has_ended(clock))
     }
 }
 

@@ -9,7 +9,7 @@ mod tests;
 
 use jiff::Timestamp;
 
-pub use accepted::{Acceptance, Accepted, Changes};
+pub use accepted::{Acceptance, Accepted, Changes, Terms};
 pub(crate) use deployer_rules::label_ignored;
 pub use ignore::Rule;
 

@@ -108,12 +108,18 @@ fn a_rule_needs_all_its_keys_to_match_and_is_named_if_it_matches_nothing() {
 fn accepted_drift_shows_again_when_its_value_changes() {
     let scaled = |replicas| object("a", vec![field("spec.replicas", json!(replicas), &[])]);
     let mut policy = Policy::default();
-    assert_eq!(policy.accepted.accept([&scaled(7)], None, "sale", at(1)), Changes { added: 1, dropped: 0 });
+    assert_eq!(
+        policy.accepted.accept([&scaled(7)], None, Terms { reason: "sale", time: at(1), until: None }),
+        Changes { added: 1, dropped: 0 }
+    );
     assert_eq!(report(&policy, vec![scaled(7)]).summary.accepted, 1);
     let again = report(&policy, vec![scaled(8)]);
     assert_eq!(shown(&again), ["a Drifted spec.replicas"]);
     assert_eq!(again.unused, ["the accepted drift of Deployment shop/a spec.replicas"]);
-    assert_eq!(policy.accepted.accept([&scaled(8)], None, "sale", at(2)), Changes { added: 1, dropped: 1 });
+    assert_eq!(
+        policy.accepted.accept([&scaled(8)], None, Terms { reason: "sale", time: at(2), until: None }),
+        Changes { added: 1, dropped: 1 }
+    );
 }
 
 #[test]
@@ -123,7 +129,7 @@ fn a_secrets_field_is_bound_to_the_objects_version() {
         ..object("a", vec![Field { masked: true, live: None, ..field("data.pin", Value::Null, &[]) }])
     };
     let mut policy = Policy::default();
-    policy.accepted.accept([&secret("1")], None, "rotated", at(1));
+    policy.accepted.accept([&secret("1")], None, Terms { reason: "rotated", time: at(1), until: None });
     assert_eq!(["1", "2"].map(|version| report(&policy, vec![secret(version)]).summary.drifted), [0, 1]);
 }
 

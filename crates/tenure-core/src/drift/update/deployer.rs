@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::declaration::{Declaration, Declarer};
 use crate::deployers::apply_set::ApplySet;
 use crate::deployers::helm::Recorded;
-use crate::deployers::{self, Applying, Claim, argo_cd, flux, helm};
+use crate::deployers::{self, Applying, Claim, Method, argo_cd, flux, helm, kubectl};
 use crate::drift::attribute::field_managers::FieldManager;
 use crate::manifest::Manifest;
 use crate::metadata::Metadata;
@@ -37,10 +37,31 @@ pub enum SetUse {
 /// The deployer of one object.
 pub(crate) struct Chosen {
     pub applying: Applying,
+    /// The Helm release, Kustomization, HelmRelease or Application, with its API object or null.
+    pub deployment: Option<(ObjectRef, Arc<Value>)>,
     /// The manifest on Helm's record. It is null if the release lacks the object.
     pub recorded: Option<Value>,
     /// Why Helm's record could not be read.
     pub gap: Option<Gap>,
+}
+
+impl Chosen {
+    /// The field manager under which it writes, with whether that is a server-side apply.
+    pub fn field_manager(&self) -> (&str, bool) {
+        let deployer = self.deployment.as_ref().and_then(|(id, _)| deployers::of(id));
+        match &self.applying.method {
+            Method::ServerSide { manager, .. } => (manager, true),
+            _ => (deployer.map_or(kubectl::CLIENT_SIDE_APPLY, |it| it.facts().field_manager), false),
+        }
+    }
+}
+
+pub(crate) fn latest_applier(managers: &[FieldManager]) -> Option<&FieldManager> {
+    // The keeper of the last-applied annotation only shows that a server-side apply has taken over.
+    let applies = |it: &&FieldManager| {
+        it.is_applier && it.entry.subresource.is_empty() && it.entry.manager != kubectl::ANNOTATION_KEEPER
+    };
+    managers.iter().filter(applies).max_by_key(|it| (it.entry.time, it.entry.is_apply()))
 }
 
 /// The Helm release, Kustomization, HelmRelease or Application that the object names, if that deployer's field manager
@@ -94,21 +115,19 @@ pub(crate) fn choose(
         };
         Some(Chosen {
             applying: deployers::of(&id)?.applying(&manager, declared, was_server_side)?,
+            deployment: Some((id, manager)),
             recorded,
             gap,
         })
     });
     by_deployment.unwrap_or_else(|| {
-        // The keeper of the last-applied annotation only shows that a server-side apply has taken over.
-        let latest = appliers().filter(|it| it.entry.manager != deployers::kubectl::ANNOTATION_KEEPER);
-        let applying = match (deployments.set(), latest.max_by_key(|it| (it.entry.time, it.entry.is_apply())))
-        {
+        let applying = match (deployments.set(), latest_applier(managers)) {
             (Some((set, used)), _) => Applying::of_set(set, used == SetUse::Applying { forces: true }),
             (None, Some(applier)) if applier.entry.is_apply() => {
                 Applying::server_side(&applier.entry.manager)
             }
             (None, _) => Applying::kubectl(),
         };
-        Chosen { applying, recorded: None, gap: None }
+        Chosen { applying, deployment: None, recorded: None, gap: None }
     })
 }

@@ -54,6 +54,14 @@ pub(crate) fn expand(
     Ok(expanded)
 }
 
+/// A composite's inputs, with a null for each that is not given. `None` for any other document.
+pub(crate) fn inputs_of(document: &Value) -> Option<Value> {
+    let kind =
+        KINDS.iter().find(|kind| document["kind"] == kind.name && document["apiVersion"] == API_VERSION)?;
+    let names = kind.schema["properties"]["spec"]["properties"].as_object()?.keys();
+    Some(names.map(|name| (name.clone(), document["spec"][name].clone())).collect())
+}
+
 fn objects(composite: &Manifest) -> Result<Vec<Value>, Error> {
     let document: Value = serde_json::from_str(composite.json.get()).unwrap_or_default();
     if document["apiVersion"] != API_VERSION {

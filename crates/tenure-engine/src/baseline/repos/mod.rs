@@ -21,6 +21,7 @@ use tenure_core::naming::Named;
 use tenure_core::secrets::SecretNames;
 use tenure_core::selector::Selector;
 use tenure_core::{Namespaces, ObjectRef};
+use tenure_declare::editing::Drafts;
 use tenure_repo::{At, Checkout, CheckoutName, Options, Renderer};
 
 use self::hub::Hub;
@@ -43,16 +44,17 @@ pub struct RepoSources {
 }
 
 impl RepoSources {
-    pub fn open(&self) -> Result<Repos, Error> {
-        self.open_at(None)
+    pub fn open(&self, drafts: &Drafts) -> Result<Repos, Error> {
+        self.open_at(None, drafts)
     }
 
     /// Of several checkouts, those that lack the revision stay as they are.
-    pub(super) fn open_at(&self, revision: Option<&str>) -> Result<Repos, Error> {
+    pub(super) fn open_at(&self, revision: Option<&str>, drafts: &Drafts) -> Result<Repos, Error> {
         let mut checkouts = self.checkouts.iter().map(Checkout::open).collect::<Result<Vec<_>, _>>()?;
         let rewound =
             Vec::from_iter(checkouts.iter_mut().filter_map(|checkout| Some(checkout.rewind(revision?))));
         rewound.into_iter().reduce(Result::or).transpose()?;
+        checkouts.iter_mut().for_each(|checkout| checkout.add_drafts(drafts));
         let renderer = Arc::new(Renderer::new(checkouts, &self.options));
         Ok(Repos { sources: Arc::new(self.clone()), renderer, hub: None, is_confined: false })
     }
@@ -73,7 +75,7 @@ impl RepoSources {
 #[derive(Clone)]
 pub struct Repos {
     pub sources: Arc<RepoSources>,
-    renderer: Arc<Renderer>,
+    pub(crate) renderer: Arc<Renderer>,
     /// The cluster that holds the managers, if each of the destinations is compared as well.
     pub hub: Option<Arc<OpenCluster>>,
     /// Whether the namespace is that of one caller of `serve`, who may well have nothing from the checkouts.

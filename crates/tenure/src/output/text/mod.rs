@@ -8,6 +8,7 @@ pub mod drift;
 pub mod field;
 pub mod health;
 pub mod impact;
+pub mod mend;
 pub mod orphans;
 mod overview;
 pub mod plan;
@@ -34,7 +35,7 @@ const GAPS_SHOWN: usize = 8;
 /// A first column wider than this does not push the second column of other rows further right.
 const WIDEST_COLUMN: usize = 84;
 
-fn name(object: &ObjectRef) -> String {
+pub fn name(object: &ObjectRef) -> String {
     paint(STRONG, &object.to_string())
 }
 
