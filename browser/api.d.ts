@@ -91,7 +91,7 @@ type Victim = Ref & { via?: string; parent?: Ref };
 type Orphan = Ref & { reason: string; owners?: OwnerLink[]; manager?: Ref; finalizers?: string[] };
 
 type Answers = {
-  drift: Coverage & { objects: Compared[] };
+  drift: Coverage & { objects: Compared[]; sourceFlags?: string[] };
   status: Coverage & { objects: (Subject & { health: Health })[] };
   why: Coverage & {
     subject: Subject;

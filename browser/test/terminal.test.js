@@ -120,6 +120,24 @@ test("drift shows notes, ignored fields, and who deleted an object", async (t) =
   await says(section(page, "Drift"), "Observed in part no record");
 });
 
+test("a finding has the commands that mend it, quoted for a shell", async (t) => {
+  const fields = [{ path: `data["it's $HOME"]`, change: "changed", origin: "cluster", live: "2" }];
+  const objects = [{ ...WEB, verdict: "drifted", declaredBy: RELEASE, fields }];
+  const { page, mock } = await start(t, [row("web")], {
+    answers: { drift: { objects, sourceFlags: ["-k", "prod"] } },
+  });
+  await page.goto(mock.url + AT_WEB);
+  await section(page, "Drift").getByText("Commands").click();
+  const end = `-k prod --path 'data["it'\\''s $HOME"]'`;
+  await says(
+    section(page, "Drift"),
+    "tenure revert Deployment.apps/web -n shop",
+    end,
+    "tenure keep",
+    `${end} --write`,
+  );
+});
+
 test("health lists the children that are not healthy, and ownership tells owners apart", async (t) => {
   const objects = [
     { ...WEB, read: "present", health: { ...FAILING, from: pod("a") } },

@@ -224,7 +224,7 @@ pub fn find_item<'v>(
     let has = |item: &Value, key: &Key<'_>| item.get(key.name) == Some(key.value);
     let fits = |item: &&Value| {
         keys.iter().any(|key| has(item, key))
-            && keys.iter().all(|key| has(item, key) || item[key.name].is_null())
+            && keys.iter().all(|key| has(item, key) || item[key.name].is_null() || item[key.name] == "")
     };
     items.clone().find(|item| keys.iter().all(|key| has(item, key))).or_else(|| items.find(fits))
 }

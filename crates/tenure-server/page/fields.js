@@ -1,5 +1,6 @@
 // An object's field differences, with who wrote each and when.
 
+import { commands } from "./commands.js";
 import { h } from "./dom.js";
 import { lineDiff } from "./linediff.js";
 import { gaps, items, link, notice, quiet, writer } from "./parts.js";
@@ -64,14 +65,14 @@ function origin({ origin, change, by = [], note }) {
   return change === "removed" ? "removed, or not applied yet" : "no writer on record";
 }
 
-/** @param {Field} field */
-function difference(field) {
+/** @param {Field} field @param {Node | null} [mending] */
+function difference(field, mending) {
   const { change, by = [], note, onUpgrade, ignoredBy } = field;
   return h(
     "li",
     { class: "field" },
     h("span", { class: "sign", role: "img", "aria-label": change, title: change }, SIGNS[change] ?? "?"),
-    h("div", {}, h("code", {}, field.path), values(field)),
+    h("div", {}, h("code", {}, field.path), values(field), mending),
     h(
       "div",
       { class: "cause" },
@@ -111,7 +112,14 @@ export function drift(answer) {
   const { by = [], unclassed = [], ignoredFields = [], held = [] } = object;
   /** @param {string | null} title @param {Field[]} some */
   const list = (title, some) =>
-    some.length > 0 && [title && h("h3", {}, title), h("ul", { class: "fields" }, some.map(difference))];
+    some.length > 0 && [
+      title && h("h3", {}, title),
+      h(
+        "ul",
+        { class: "fields" },
+        some.map((field) => difference(field, title ? null : commands(answer, object, field))),
+      ),
+    ];
   const remarks = [
     verdict === "in-sync" && (ignored || accepted) ? "No difference counts as drift." : VERDICTS[verdict],
     verdict === "missing" && isRelease(declaredBy) && "The next upgrade makes it again.",
@@ -131,6 +139,7 @@ export function drift(answer) {
     ),
     by.map((who) => h("p", {}, "Deleted by ", writer(who))),
     detail && notice("unseen", verdict === "unobserved" ? "Not observed" : "Observed in part", detail),
+    verdict === "missing" && commands(answer, object),
     list(null, fields),
     held.length > 0 && [h("h3", {}, "A Helm upgrade can fail on these"), items("held", held, heldValue)],
     list("Added by unclassed managers, not counted as drift", unclassed),

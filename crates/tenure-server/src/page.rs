@@ -12,6 +12,7 @@ pub(crate) const FILES: &[(&str, &str, &str)] = &[
     ("/assets/icon.svg", SVG, include_str!("../page/icon.svg")),
     ("/assets/style.css", CSS, include_str!("../page/style.css")),
     ("/assets/api.js", JS, include_str!("../page/api.js")),
+    ("/assets/commands.js", JS, include_str!("../page/commands.js")),
     ("/assets/dom.js", JS, include_str!("../page/dom.js")),
     ("/assets/fields.js", JS, include_str!("../page/fields.js")),
     ("/assets/graph.js", JS, include_str!("../page/graph.js")),

@@ -1,6 +1,6 @@
 //! The state that the follower's thread shares with the request handlers.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
@@ -21,6 +21,8 @@ pub enum Cluster {
 pub struct Service {
     pub(crate) cluster: Cluster,
     pub(crate) policy: Policy,
+    /// The flags by which a command takes the server's sources, if it has any.
+    pub source_flags: OnceLock<Vec<String>>,
     /// `None` until the first sync has ended.
     pub(crate) reports: watch::Sender<Option<Arc<LatestReport>>>,
     /// When the follower began to judge the changes that it is busy with. `None` while it is idle.
@@ -29,7 +31,13 @@ pub struct Service {
 
 impl Service {
     pub fn new(cluster: Cluster, policy: Policy) -> Arc<Self> {
-        Arc::new(Self { cluster, policy, reports: watch::Sender::new(None), judging_since: Mutex::default() })
+        Arc::new(Self {
+            cluster,
+            policy,
+            source_flags: OnceLock::new(),
+            reports: watch::Sender::new(None),
+            judging_since: Mutex::default(),
+        })
     }
 
     /// A reader of the cluster, with the server's own rights.

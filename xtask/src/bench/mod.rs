@@ -9,6 +9,7 @@ mod measure;
 mod plan;
 mod releases;
 mod repo;
+mod revert;
 mod serve;
 mod status;
 
@@ -40,6 +41,8 @@ enum Benchmark {
     Repo(repo::Arguments),
     /// `plan` and `compare`, beside `diff`
     Plan(plan::Arguments),
+    /// `revert` of 40 edited objects among 2,000, beside their `diff`
+    Revert,
     /// `apply` of many unchanged objects, beside `kubectl apply --server-side`
     Apply(apply::Arguments),
     /// `serve` on a large fleet: its start beside `scan`, its memory under churn, and `why` beside `kubectl get`
@@ -61,6 +64,7 @@ pub fn run(Arguments { benchmark, diff, binary }: &Arguments) -> Result<()> {
         Benchmark::Repo(arguments) => repo::run(&lab.admin(), &tenure, arguments),
         Benchmark::Status(arguments) => status::run(&lab.admin(), &tenure, arguments),
         Benchmark::Plan(arguments) => plan::run(&lab.admin(), &tenure, arguments),
+        Benchmark::Revert => revert::run(&lab.admin(), &tenure),
         Benchmark::Guard => guard::run(&lab.admin(), &tenure),
         Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),
         Benchmark::Apply(arguments) => apply::run(&lab.admin(), &tenure, arguments),

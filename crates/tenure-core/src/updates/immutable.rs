@@ -70,6 +70,9 @@ fn by_state(
         ("PersistentVolumeClaim", ["spec", "volumeAttributesClassName"]) if status["phase"] != "Pending" => {
             Some(None)
         }
+        ("PersistentVolume", ["spec", "volumeAttributesClassName"]) => {
+            unless(last.declared_child().is_some(), "it cannot be removed once it is set")
+        }
         ("PersistentVolume", ["spec", ..])
             if levels.get(1)?.child_type().name().ends_with("VolumeSource") =>
         {

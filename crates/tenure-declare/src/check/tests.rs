@@ -90,12 +90,8 @@ fn unknown_field() {
 
 #[test]
 fn wrong_type() {
-    fires(
-        "wrong-type spec.size",
-        &widget("size: '1'"),
-        "size: '1'",
-        &["size: null", "port: 80", "port: http"],
-    );
+    fires("wrong-type spec.size", &widget("size: '1'"), "size: '1'", &["port: 80", "port: http"]);
+    fires("misplaced-null spec.size", &widget("size: null"), "null", &["1"]);
     fires("wrong-type spec.port", &widget("port: [80]"), "[80]", &[]);
     fires("wrong-type spec.cpu", &widget("cpu: 0.5"), "0.5", &["'0.5'", "2", "500m"]);
     fires("wrong-type spec.cpu", &widget("cpu: 1GB"), "1GB", &["1G"]);

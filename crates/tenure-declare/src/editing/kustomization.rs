@@ -9,7 +9,7 @@ use tenure_core::path::{self, Step};
 use super::patches::{self, Target};
 use super::values::Image;
 use super::{Drafts, Guesses, Wish, in_file};
-use crate::kustomize::kustomization_in;
+use crate::kustomize::{FILE_NAMES, kustomization_in};
 
 /// `folder` need have no kustomization, as Flux and Argo CD also deploy plain folders. `source` is the file in which the
 /// object is first written.
@@ -46,6 +46,11 @@ pub fn in_kustomization(drafts: &Drafts, folder: &Path, source: &Path, wish: Wis
             .into_iter()
             .map(|entry| drafts.with_value(&file, |it| put(it, "patches", None, entry))),
     );
+    if FILE_NAMES.iter().any(|name| source.ends_with(name)) && wish.manifest.api.group.is_empty() {
+        guesses.push(Err(
+            "kustomize generates it, and would give it another name with other content".to_owned()
+        ));
+    }
     guesses
 }
 

@@ -142,6 +142,12 @@ impl Requester {
         self.caller.as_ref().is_some_and(|caller| caller.is_restricted())
     }
 
+    /// A caller with narrow rights is not told of the sources, whose names may be those of other namespaces.
+    pub fn source_flags(&self) -> Vec<String> {
+        let flags = self.app.service.source_flags.get().cloned().unwrap_or_default();
+        if self.is_restricted() && !flags.is_empty() { vec!["SOURCES".to_owned()] } else { flags }
+    }
+
     pub async fn report(&self) -> Result<Arc<LatestReport>, Problem> {
         let (full, service) = (self.app.full_report()?, self.app.service.clone());
         match self.caller.clone().filter(|caller| caller.is_restricted()) {

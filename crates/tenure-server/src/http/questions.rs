@@ -6,6 +6,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use tenure_cluster::{CallerView, ClusterReader};
 use tenure_core::ObjectRef;
+use tenure_core::drift::DriftReport;
 use tenure_core::naming::NamingError;
 use tenure_core::report::Coverage;
 use tenure_core::rules::Rules;
@@ -33,7 +34,15 @@ pub(super) async fn overview(requester: Requester, _: NoQuery) -> Answer {
 }
 
 pub(super) async fn drift(requester: Requester, query: ObjectQuery) -> Answer {
-    let latest = requester.report().await?;
+    #[derive(serde::Serialize)]
+    #[serde(rename_all = "camelCase")]
+    struct WithSources {
+        #[serde(flatten)]
+        report: DriftReport,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        source_flags: Vec<String>,
+    }
+    let (latest, source_flags) = (requester.report().await?, requester.source_flags());
     ask(requester, query.namespace.clone(), move |view, _| {
         let (named, namespace) = (query.object()?, view.about().namespace.as_str());
         // Discovery does not know a kind that the cluster does not serve, yet an object of that kind may be declared.
@@ -45,7 +54,8 @@ pub(super) async fn drift(requester: Requester, query: ObjectQuery) -> Answer {
             declared.find(is_named).map(ObjectRef::group_kind).ok_or(unknown)
         };
         let kind = named.kind(view.discovery()).or_else(find_declared)?;
-        Ok(latest.report.narrowed(&kind, namespace, named.name.as_deref().unwrap_or_default()))
+        let report = latest.report.narrowed(&kind, namespace, named.name.as_deref().unwrap_or_default());
+        Ok(WithSources { report, source_flags })
     })
     .await
 }

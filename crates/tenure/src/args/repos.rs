@@ -50,6 +50,11 @@ impl RepoFlags {
         Self { repo: vec![checkout], ..Self::default() }
     }
 
+    /// A URL is left out, as it may hold a token.
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        self.repo.iter().flat_map(|checkout| ["--repo".to_owned(), checkout.folder.display().to_string()])
+    }
+
     pub fn is_on_command_line(&self) -> bool {
         !self.repo.is_empty()
     }

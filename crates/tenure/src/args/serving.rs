@@ -58,6 +58,12 @@ impl Following {
             self.manifests.diff_options(global, &self.set, &self.repos),
         )?)
     }
+
+    /// The flags that name the same sources for another command.
+    pub fn source_flags(&self, global: &Global) -> Vec<String> {
+        let environment = global.environment_name.iter().flat_map(|name| ["-e".to_owned(), name.clone()]);
+        environment.chain(self.manifests.flags()).chain(self.repos.flags()).collect()
+    }
 }
 
 fn is_cluster_wide(global: &Global) -> bool {

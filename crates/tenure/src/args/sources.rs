@@ -34,6 +34,12 @@ impl Manifests {
         !(files.is_empty() && kustomize.is_empty())
     }
 
+    pub fn flags(&self) -> impl Iterator<Item = String> {
+        let paths = self.files.iter().map(|it| ("-f", it)).chain(self.kustomize.iter().map(|it| ("-k", it)));
+        let paths = paths.flat_map(|(flag, path)| [flag.to_owned(), path.display().to_string()]);
+        self.recursive.then(|| "-R".to_owned()).into_iter().chain(paths)
+    }
+
     pub fn subset(&self, global: &Global, set: &InSet) -> Subset {
         let has_sources =
             global.environment.as_ref().is_some_and(|it| !(it.inputs().is_empty() && it.charts.is_empty()));

@@ -1,7 +1,8 @@
 //! What `diff` and `scan` share: getting a drift report from each chosen cluster, and printing the reports.
 
 use jiff::Timestamp;
-use tenure_core::drift::{DriftReport, FleetReport};
+use tenure_core::declaration::Declarer;
+use tenure_core::drift::{DriftReport, FleetReport, ObjectReport, Origin, Verdict};
 use tenure_core::report::Outcome;
 use tenure_engine::{OpenCluster, Opening, Progress};
 
@@ -22,8 +23,10 @@ pub fn run(
             let report = progress::during("Comparing", "objects", |progress| compare(&cluster, progress))?;
             let unused = Vec::from_iter(&report.unused);
             output::drift(global.output, &report, std::slice::from_ref(&report), &unused, now)?;
-            let can_fix = report.summary.drifted + report.summary.missing > 0 && cluster.writer().is_some();
-            if can_fix && global.output == Format::Text {
+            if report.objects.iter().any(may_be_edited)
+                && cluster.writer().is_some()
+                && global.output == Format::Text
+            {
                 output::styled(&way_to_fix())?;
             }
             Ok(report.outcome())
@@ -37,6 +40,12 @@ pub fn run(
             Ok(fleet.outcome())
         }
     }
+}
+
+/// An object of a file that is missing may just be new.
+fn may_be_edited(object: &ObjectReport) -> bool {
+    let is_deleted = object.verdict == Verdict::Missing && !matches!(object.declared_by, Declarer::File(_));
+    is_deleted || object.fields.iter().any(|field| field.origin != Origin::Source)
 }
 
 /// The command that was typed, with `fix` in its place. `fix` cannot ask while manifests come from standard input.

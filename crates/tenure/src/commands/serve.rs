@@ -50,7 +50,9 @@ impl Serve {
             authenticate: self.authenticate,
         })?;
         let declarations = self.following.declarations(global)?;
-        run(server, serving::service(global)?, declarations)
+        let service = serving::service(global)?;
+        service.source_flags.get_or_init(|| self.following.source_flags(global));
+        run(server, service, declarations)
     }
 }
 

@@ -80,3 +80,28 @@ fn the_config_is_found_from_a_subfolder_and_an_idle_rule_is_pointed_out() {
         finish(home.command("diff --from ../shop.snapshot -f ../app.yaml").current_dir(home.path("sub")), "");
     assert!(run.out.ends_with("note: the ignore rule at ../tenure.toml:1 matches nothing\n"), "{run:?}");
 }
+
+#[test]
+fn an_acceptance_can_end_and_a_path_that_matches_nothing_is_named() {
+    let home = shop();
+    let accept = |flags| home.run(&format!("accept deploy/web --reason sale {flags} {SOURCE}")).out;
+    assert!(accept("--path spec.replica").contains("--path spec.replica matches no field that differs"));
+    accept("--path spec.replicas --until 7d");
+    assert_eq!(counts(&home), json!([2, 1, 0, 1]));
+    assert!(fs::read_to_string(home.path("tenure-accepted.toml")).unwrap().contains("version = 2"));
+
+    let saved = include_str!("fixtures/accepted-v2.toml");
+    home.write("tenure-accepted.toml", saved);
+    assert_eq!(counts(&home), json!([2, 1, 0, 1]));
+    home.write("tenure-accepted.toml", saved.replace("2999", "2020"));
+    assert_eq!(counts(&home), json!([2, 1, 0, 0]));
+    assert!(
+        home.run(&format!("diff {SOURCE}"))
+            .out
+            .contains("spec.replicas, until 2020-01-01 09:00 UTC, matches nothing")
+    );
+    assert!(
+        accept("--path spec.replicas --until 1h")
+            .contains("Accepted 1 difference in tenure-accepted.toml, and dropped 1")
+    );
+}

@@ -13,7 +13,12 @@ use crate::ownership::objects::{Manifest, config_map, object, owner, secret};
 /// Every planted value starts with this. Nine bytes have one spelling in base64, whatever follows.
 const MARK: &str = "swordfish";
 
-const COMMANDS: [&str; 47] = [
+const COMMANDS: [&str; 53] = [
+    "revert -f db.json -f held.json --dry-run",
+    "revert --dry-run",
+    "keep -f db.json -f held.json -f beside.yaml",
+    "keep -f held.json -f beside.yaml --write",
+    "fix -f db.json",
     "plan -f db.json -f held.json -f refused.json -f mistyped.json",
     "plan -f db.json -f held.json -f refused.json --exact",
     "plan --release chart",
@@ -61,6 +66,7 @@ const COMMANDS: [&str; 47] = [
     "tree secret/db",
     "why configmap/child",
     "why secret/login",
+    "revert -f refused.json --recreate --yes",
 ];
 
 fn leaks(text: &str) -> bool {
@@ -105,6 +111,11 @@ fn planted() -> Session<'static> {
     admin.kubectl(&format!("patch configmap held -p '{}'", held(&format!("{MARK}-edited"))[0]));
     admin.write("held.json", list(held(&format!("{MARK}-declared"))));
 
+    // On the line next to one that `keep` edits.
+    let beside = config_map("beside").with(json!({"data": {"a": "1"}}));
+    admin.apply("beside.yaml", &format!("{beside}\n{}\n", holding("beside", json!({"pin": MARK}))));
+    admin.kubectl("patch configmap beside -p 'data: {a: edited}'");
+
     admin.write("chart/Chart.yaml", "{apiVersion: v2, name: chart, version: 1.0.0}");
     admin.write(
         "chart/templates/login.yaml",
@@ -131,7 +142,7 @@ fn no_command_gives_out_a_secrets_value() {
         };
         for format in ["text", "json"].iter().chain(others) {
             let run = admin.tenure(&format!("{command} -o {format}"));
-            let is_bad = ["broken", "refused", "init"].iter().any(|word| command.contains(word));
+            let is_bad = ["broken", "refused", "init", "fix"].iter().any(|word| command.contains(word));
             assert!(run.code != 2 || is_bad, "{command}: {run:?}");
             outputs.push((command.to_owned(), run.stdout + &run.stderr));
         }
@@ -167,6 +178,15 @@ fn no_command_gives_out_a_secrets_value() {
         ("compare", json!({"a": "before.snapshot", "b": admin.namespace})),
     ]) {
         outputs.push((format!("mcp {tool}"), client.call(tool, arguments).unwrap()));
+    }
+
+    for command in ["revert -f held.json --yes", "revert --yes"] {
+        let run = admin.tenure(command);
+        assert!(run.stdout.contains("reverted"), "{run:?}");
+        outputs.push((
+            command.into(),
+            run.stdout + &run.stderr + &admin.bash("cat ~/.local/state/tenure/reverts/* || true"),
+        ));
     }
 
     let snapshot = std::fs::read(admin.folder().join("written/plain.snapshot")).unwrap();

@@ -17,6 +17,7 @@ mod helm;
 mod kustomize;
 mod manual;
 mod mcp;
+mod mend;
 mod narrow_rights;
 mod oracle;
 mod ownership;

@@ -15,8 +15,9 @@ const TENURE: &str = env!("CARGO_BIN_EXE_tenure");
 
 const URL: &str = "https://git.example.invalid/fleet";
 
-/// These install Tenure, or need a program that a lab lacks.
-const NOT_RUN: [&str; 7] = ["cargo ", "docker ", "install ", "kubectl krew ", "ln ", "sha256sum ", "tar "];
+/// These install Tenure, or need a terminal or a program that a lab lacks.
+const NOT_RUN: [&str; 8] =
+    ["tenure fix ", "cargo ", "docker ", "install ", "kubectl krew ", "ln ", "sha256sum ", "tar "];
 
 /// The contents of each fenced block in that language.
 pub fn blocks<'m>(markdown: &'m str, language: &str) -> Vec<&'m str> {

@@ -9,7 +9,7 @@ use crate::apply::Rejection;
 use crate::drift::attribute::is_secret;
 use crate::drift::compare::{Difference, Mismatch};
 use crate::drift::{Actor, Change, Field, Origin, amount};
-use crate::path::Step;
+use crate::path::{self, Step};
 use crate::secrets::is_withheld;
 use crate::updates::rollout::Rollout;
 use crate::updates::{self, immutable};
@@ -148,10 +148,14 @@ fn revertible<'d>(
         _ => {}
     }
     let difference = difference_at(differences, &field.path).ok_or("its path holds a value of a Secret")?;
-    if matches!(difference.mismatch, Mismatch::Allocated { .. }) {
+    let (declared, live) = (&compared.declared.normalized, &compared.live.normalized);
+    let is_chosen_port = field.change == Change::Added
+        && matches!(difference.path.last(), Some(Step::Field("healthCheckNodePort" | "nodePort")))
+        && compared.comparison.object.is("", "Service")
+        && declared["spec"]["type"] == live["spec"]["type"];
+    if is_chosen_port || matches!(difference.mismatch, Mismatch::Allocated { .. }) {
         return Err("the manifest leaves the value to the server, and what that chose is on no record");
     }
-    let (declared, live) = (&compared.declared.normalized, &compared.live.normalized);
     let edit = updates::Edit { path: &difference.path, declared, live, amount };
     immutable::refusal(&edit, compared.comparison.root, &stored["status"]).map_or(Ok(difference), Err)
 }
@@ -189,9 +193,48 @@ fn restore(
             }
             _ => mender.edit(difference, None, false, object),
         };
-        if !edits.iter().any(|(done, _)| *done == edit) {
-            let inverse = edit.apply(object);
-            edits.push((edit, inverse));
+        for edit in completed(edit, compared, differences) {
+            if !edits.iter().any(|(done, _)| *done == edit) {
+                let inverse = edit.apply(object);
+                edits.push((edit, inverse));
+            }
         }
     }
+}
+
+/// The edit, with those that the server needs beside it in order to take it.
+fn completed(edit: Edit, compared: &Compared<'_>, differences: &[Difference<'_>]) -> Vec<Edit> {
+    let (steps, declared) = (edit.path.steps(), &compared.declared.normalized);
+    let Some((Step::Field(name), holder)) = steps.split_last().filter(|_| compared.comparison.root.is_go())
+    else {
+        return vec![edit];
+    };
+    let beside = |name| [holder, &[Step::Field(name)]].concat();
+    let others = match *name {
+        // The server fills the name in from this deprecated alias.
+        "serviceAccountName" => {
+            let alias = beside("serviceAccount");
+            vec![Edit::new(&alias, path::find(declared, &alias).cloned())]
+        }
+        // A struct of defaults belongs to the other type, as `rollingUpdate` does to a strategy's.
+        "type" => {
+            let fields = path::find(&compared.live.normalized, holder)
+                .and_then(Value::as_object)
+                .into_iter()
+                .flatten();
+            let structs = fields.filter(|(_, value)| value.is_object()).map(|(name, _)| beside(name));
+            let is_default = |it: &Vec<Step<'_>>| {
+                !holder.is_empty()
+                    && path::find(declared, it).is_none()
+                    && !differences.iter().any(|other| other.path.starts_with(it))
+            };
+            structs.filter(is_default).map(|it| Edit::new(&it, None)).collect()
+        }
+        // An update that leaves this out keeps the old one.
+        "ipFamilyPolicy" if edit.value.is_none() => {
+            return vec![Edit::new(&steps, Some("SingleStack".into()))];
+        }
+        _ => Vec::new(),
+    };
+    [vec![edit], others].concat()
 }

@@ -175,3 +175,14 @@ fn a_declared_namespace_is_refused_whole_and_another_is_deleted_to_its_end() {
     deployer.kubectl(r#"patch namespace $NS --type=merge -p '{"metadata":{"managedFields":[{}]}}'"#);
     passes(&admin, "kubectl delete namespace $NS --timeout=170s");
 }
+
+#[test]
+fn a_revert_passes_and_its_field_manager_opens_no_way_round() {
+    let (admin, deployer) = Guarded::shared().namespace("deny");
+    deployer.bash("kubectl scale deploy/web --replicas=4; kubectl set env deploy/web A=1 B=2");
+    let tenure = env!("CARGO_BIN_EXE_tenure");
+    passes(&admin, &format!("{tenure} revert --path '*name=A*' --yes; {tenure} revert --yes; {tenure} scan"));
+    denied(&admin, "kubectl set env deploy/web A=1 --field-manager=tenure.revert", "is not declared");
+    let undo = format!("{tenure} revert --undo $(ls ~/.local/state/tenure/reverts/* | tail -1) --yes >&2");
+    denied(&admin, &undo, "failed");
+}

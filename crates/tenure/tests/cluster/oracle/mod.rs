@@ -7,6 +7,7 @@
 
 mod differences;
 mod left_out;
+mod mending;
 mod planning;
 mod trial;
 

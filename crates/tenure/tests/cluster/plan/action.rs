@@ -55,7 +55,7 @@ fn the_action_keeps_one_comment_of_its_own_and_exits_as_the_plan_does() {
     let (said, comments) = run("given");
     assert!(
         said == "exit 1\n"
-            && matches!(&comments[..], [copy, own] if copy == unchanged && own.contains("refuses")),
+            && matches!(&comments[..], [copy, own] if copy == unchanged && own.contains("is refused")),
         "{said} {comments:?}"
     );
 
