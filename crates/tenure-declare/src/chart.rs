@@ -7,12 +7,13 @@ use std::process::Command;
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::NamedTempFile;
-use tenure_core::ObjectRef;
 use tenure_core::deployers::helm::ReleaseName;
 use tenure_core::manifest::Manifest;
+use tenure_core::path::{self, Step};
+use tenure_core::{ObjectRef, patch};
 
 use crate::editing::{Drafts, merge_values};
-use crate::{LoadError, command, process};
+use crate::{LoadError, command, files, process};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -95,7 +96,8 @@ impl Chart {
             .unwrap_or_default()
     }
 
-    /// The values of the chart in a folder, with those of its unpacked subcharts.
+    /// The values of the chart in a folder, with those of its unpacked subcharts, and a null for each other that its
+    /// templates name.
     pub fn defaults_in(folder: &Path) -> Value {
         let read = |folder: &Path| Drafts::default().value(&folder.join("values.yaml"));
         let subcharts = std::fs::read_dir(folder.join("charts")).into_iter().flatten().flatten();
@@ -103,6 +105,20 @@ impl Chart {
             subcharts.map(|it| (it.file_name().to_string_lossy().into_owned(), read(&it.path()))),
         );
         merge_values(&mut values, &read(folder));
+        for template in files::find(&folder.join("templates"), true).unwrap_or_default() {
+            for rest in
+                crate::text_of_file(&template.to_string_lossy()).unwrap_or_default().split(".Values.").skip(1)
+            {
+                let name = rest
+                    .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.')
+                    .next()
+                    .unwrap_or_default();
+                let steps = Vec::from_iter(name.split('.').map(Step::Field));
+                if path::find(&values, &steps).is_none() {
+                    patch::set(&mut values, &steps, Some(&Value::Null));
+                }
+            }
+        }
         values
     }
 

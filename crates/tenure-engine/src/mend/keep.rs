@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use tenure_core::ObjectRef;
 use tenure_core::drift::mend::{self, KnownSecrets, MendReport, MendedField, MendedObject, Progress};
 use tenure_core::drift::{Field, ObjectDiff};
-use tenure_core::path::FieldPath;
+use tenure_core::path::{self, FieldPath};
 use tenure_declare::editing::{Drafts, Wish};
 
 use super::source::{Rendering, Source, Sources};
@@ -100,7 +100,7 @@ impl<'f> Keeper<'f> {
         for guess in self.sources.guesses(
             &source,
             &self.drafts,
-            Wish { manifest: &manifest, current: &current, edits: &[edit] },
+            Wish { manifest: &manifest, current: &current, edits: std::slice::from_ref(&edit) },
         ) {
             let drafts = match guess {
                 Ok(drafts) => drafts,
@@ -114,33 +114,34 @@ impl<'f> Keeper<'f> {
                 continue;
             };
             let Ok(rendering) = self.sources.render(&source, &drafts) else { continue };
-            let has_moved = rendering
-                .get(id)
-                .and_then(|it| it.declaration.manifest())
-                .is_none_or(|it| it.value() != current);
+            let after = rendering.get(id).and_then(|it| it.declaration.manifest()).map(|it| it.value());
+            let has_hit = after.is_some_and(|it| path::find(&it, &edit.path.steps()) == edit.value.as_ref());
             match self.prove(&source, &rendering) {
                 Ok(settled) if settled.is_superset(&wanted) && !self.copies_a_secret(&drafts) => {
                     self.drafts = drafts;
                     self.edited.insert(source, (rendering, settled));
                     return Ok(Some(file));
                 }
-                Err(reason) if has_moved => side_effect = side_effect.or(Some(reason)),
+                Err(reason) if has_hit => side_effect = side_effect.or(Some(reason)),
                 _ => {}
             }
         }
-        Err(closed.or(side_effect).unwrap_or_else(|| "no edit of its source yields it".to_owned()))
+        Err(side_effect.or(closed).unwrap_or_else(|| "no edit of its source yields it".to_owned()))
     }
 
     /// What a rendering with drafts settles, or else what it moves that it should not.
     fn prove(&mut self, source: &Source, rendering: &Rendering<'_>) -> Result<Settled, String> {
         let original = self.sources.original(source).map_err(|error| error.to_string())?;
-        let moves = |id: &ObjectRef| format!("an edit would change more of {id} than was chosen");
-        if let Some(id) = original
-            .keys()
-            .find(|id| !rendering.contains_key(*id))
-            .or(rendering.keys().find(|id| !original.contains_key(*id)))
-        {
-            return Err(format!("an edit would add, rename or drop {id}"));
+        let moves =
+            |id: &ObjectRef| format!("the edit that yields it would also change something else in {id}");
+        // A chart's tests often have random names.
+        let only_in = |one: &Rendering<'_>, other: &Rendering<'_>| {
+            let alone =
+                one.values().filter(|it| !it.declaration.is_hook() && !other.contains_key(&it.object));
+            alone.map(|it| it.object.clone()).min()
+        };
+        if let Some(id) = only_in(original, rendering).or_else(|| only_in(rendering, original)) {
+            return Err(format!("the edit that yields it would also add or drop {id}"));
         }
         let mut settled = Settled::new();
         for (before, after) in original.values().filter_map(|it| Some((it, rendering.get(&it.object)?))) {

@@ -232,8 +232,13 @@ fn completed(edit: Edit, compared: &Compared<'_>, differences: &[Difference<'_>]
         }
         // An update that leaves this out keeps the old one.
         "ipFamilyPolicy" if edit.value.is_none() => {
-            return vec![Edit::new(&steps, Some("SingleStack".into()))];
+            let is_bare = declared["spec"]["clusterIP"] == "None" && declared["spec"]["selector"].is_null();
+            return vec![Edit::new(
+                &steps,
+                Some(if is_bare { "RequireDualStack" } else { "SingleStack" }.into()),
+            )];
         }
+
         _ => Vec::new(),
     };
     [vec![edit], others].concat()

@@ -11,7 +11,7 @@ worker: {replicaCount: 1}
 image: {repository: example.invalid/app, tag: ''}
 resources: {}
 extraEnv: []
-podAnnotations: {}
+# podAnnotations: {}
 ";
 
 const TEMPLATE: &str = r#"
@@ -37,6 +37,8 @@ pub fn write_chart(admin: &Session, folder: &str) {
         "{apiVersion: v2, name: shop, version: 1.0.0, appVersion: v1}",
     );
     admin.write(&format!("{folder}/values.yaml"), DEFAULTS);
+    let test = "{apiVersion: v1, kind: ConfigMap, metadata: {name: test-{{ randNumeric 6 }}, annotations: {helm.sh/hook: test}}}";
+    admin.write(&format!("{folder}/templates/test.yaml"), format!("# A test.\n{test}"));
     admin.write(&format!("{folder}/templates/web.yaml"), TEMPLATE);
 }
 
@@ -57,10 +59,8 @@ fn the_value_that_yields_a_field_goes_into_the_last_values_file() {
          kubectl patch deploy/web -p 'spec: {minReadySeconds: 5, template: {metadata: {annotations: {team: shop}}}}'",
     );
     let lines = admin.reader().tenure("keep -e prod --write -o json").exits(1).mended();
-    assert_eq!(
-        lines[1],
-        "Deployment/web spec.minReadySeconds skipped no value of the chart yields it alone; see chart/templates/web.yaml"
-    );
+    let skipped = "Deployment/web spec.minReadySeconds skipped no value of the chart yields it alone; see chart/templates/web.yaml";
+    assert_eq!(Vec::from_iter(lines.iter().filter(|line| !line.ends_with("done"))), [skipped]);
     assert_eq!(
         read(&admin, "prod.yaml"),
         "# Production.\nreplicaCount: 7\npodAnnotations:\n  team: shop\nimage:\n  tag: v2\nextraEnv:\n- name: A\n  value: b\nresources:\n  limits:\n    cpu: 200m\n"

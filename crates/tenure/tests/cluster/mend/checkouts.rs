@@ -74,7 +74,7 @@ fn an_application_keeps_an_edit_in_its_values_and_gets_its_object_back() {
     let admin = repo::checkout();
     write_chart(&admin, "repo/chart");
     admin.write("repo/chart/templates/settings.yaml", settings(json!({"a": "1"})).to_string());
-    let objects = repo::documents(&admin.helm("template shop repo/chart"));
+    let objects = repo::documents(&admin.helm("template shop repo/chart --skip-tests"));
     let shop = repo::sync(&admin, "shop", json!([{"path": "chart"}]), &objects);
     let declared = json!({"apiVersion": shop["apiVersion"], "kind": "Application", "metadata": {"name": "shop"}, "spec": shop["spec"]});
     admin.write("repo/apps/shop.yaml", tenure_yaml::to_yaml(&declared));

@@ -83,7 +83,9 @@ fn random_edits_are_kept_and_reverted() {
     faults.extend(
         in_parallel(&reverted, |((fixture, seed), specimen)| {
             let stored: Value = api.get(&specimen.path).unwrap();
-            let left = differences(schemas.of(&fixture.kind), &specimen.live, &stored);
+            let mut left = differences(schemas.of(&fixture.kind), &specimen.live, &stored);
+            // An edit of a Service's type gives up its node ports.
+            left.retain(|path| !path.ends_with(".nodePort"));
             // An autoscaler's empty `selector` is stored so that the server gives its metrics to whoever writes last.
             let is_reverts = stored["kind"] != "HorizontalPodAutoscaler"
                 && items(&stored["metadata"]["managedFields"]).any(|it| it["manager"] == "tenure.revert");
