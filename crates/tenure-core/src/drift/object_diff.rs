@@ -228,6 +228,9 @@ pub struct Field {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub masked: bool,
     pub origin: Origin,
+    /// Whether a record shows that another value than the declared one was last deployed.
+    #[serde(skip)]
+    pub(crate) has_new_source: bool,
     pub by: Vec<Writer>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub on_upgrade: Option<OnUpgrade>,
@@ -248,6 +251,7 @@ impl Field {
             live: None,
             masked: false,
             origin,
+            has_new_source: false,
             by: Vec::new(),
             on_upgrade: None,
             ignored_by: None,

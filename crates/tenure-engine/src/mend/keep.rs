@@ -69,7 +69,11 @@ impl<'f> Keeper<'f> {
             return MendedObject::new(&diff.object, vec![MendedField::skipped(None, reason)]);
         }
         let mut keep = |field: &Field| match self.keep_field(diff, field) {
-            Ok(file) => MendedField { file, ..MendedField::planned(Some(field)) },
+            Ok(file) => MendedField {
+                file,
+                warning: field.risk_of_keeping().map(str::to_owned),
+                ..MendedField::planned(Some(field))
+            },
             Err(reason) => MendedField::skipped(Some(field), reason),
         };
         // An item is placed by its neighbours, so they must be in order first.

@@ -75,6 +75,12 @@ impl<'r> Found<'r> {
         Ok(Self { reader, policy, resolved, by_id, findings, deployers, names })
     }
 
+    /// Names the field manager that gets the fields of an object which shows no deployer.
+    pub fn with_field_manager(mut self, name: Option<String>) -> Self {
+        self.deployers.field_manager = name;
+        self
+    }
+
     /// The findings of the `named` objects, or of all, at or under `path`. A name is looked for in `namespace`, or in all.
     pub fn choose(
         &self,

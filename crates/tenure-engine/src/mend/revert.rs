@@ -68,6 +68,11 @@ impl Found<'_> {
                 ownership_only: true,
                 ..MendedField::planned(None)
             }));
+            if let Some(first) =
+                mended.fields.iter_mut().find(|it| it.outcome == Progress::Planned && it.warning.is_none())
+            {
+                first.warning = subject.doubt_of_heir(live, &self.deployers);
+            }
             Step { diff, mended, values: Some(values).filter(|it| it.patch.is_some()), missing: None }
         })
     }
@@ -114,6 +119,7 @@ impl Revert<'_> {
             .filter(|it| !it.is_empty());
         let undo = Undo {
             version: Undo::VERSION,
+            time: jiff::Timestamp::now(),
             context: self.found.reader.about().context.clone(),
             objects: objects.collect(),
         };

@@ -14,6 +14,7 @@ use crate::observed;
 
 pub struct Restore<'r> {
     reader: &'r dyn ClusterReader,
+    reverted: jiff::Timestamp,
     steps: Vec<Step<'r>>,
 }
 
@@ -32,13 +33,19 @@ impl<'r> Restore<'r> {
             match reader.get(resource, &id.namespace, &id.name, Form::Whole) {
                 Lookup::Present(live) => Ok((
                     resource,
-                    replaced.restore(&live).ok_or("it is another object than the one that was reverted")?,
+                    replaced
+                        .restore(&live, undo.time)
+                        .ok_or("it is another object than the one that was reverted")?,
                 )),
                 Lookup::Absent => Err("it does not exist".to_owned()),
                 Lookup::Unavailable(gap) => Err(gap.detail),
             }
         };
-        Self { reader, steps: undo.objects.iter().zip(at_once(&undo.objects, plan)).collect() }
+        Self {
+            reader,
+            reverted: undo.time,
+            steps: undo.objects.iter().zip(at_once(&undo.objects, plan)).collect(),
+        }
     }
 
     pub fn report(&self) -> MendReport {
@@ -53,7 +60,7 @@ impl<'r> Restore<'r> {
                 // The server's own words could quote a value that came from a Secret.
                 let written = target.write_values(write, &Rejection::headline, &|live| {
                     replaced
-                        .restore(live)
+                        .restore(live, self.reverted)
                         .filter(|it| it.is_like(write) || it.patch.is_none())
                         .map(|it| it.patch)
                 });

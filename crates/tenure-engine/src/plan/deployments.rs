@@ -24,6 +24,7 @@ type Record = Lookup<Arc<Recorded>>;
 pub(crate) struct Deployers<'r> {
     reader: &'r dyn ClusterReader,
     pub set: Option<(ApplySet, SetUse)>,
+    pub field_manager: Option<String>,
     /// The manifests of the base revision.
     pub base: Option<HashMap<ObjectRef, Manifest>>,
     declared: HashMap<ObjectRef, Manifest>,
@@ -45,6 +46,7 @@ impl<'r> Deployers<'r> {
         let known = Self {
             reader,
             set: None,
+            field_manager: None,
             base: None,
             declared,
             managers: OnceLock::new(),
@@ -73,6 +75,10 @@ impl<'r> Deployers<'r> {
 impl Deployments for Deployers<'_> {
     fn set(&self) -> Option<(&ApplySet, SetUse)> {
         self.set.as_ref().map(|(set, used)| (set, *used))
+    }
+
+    fn field_manager(&self) -> Option<&str> {
+        self.field_manager.as_deref()
     }
 
     fn manager(&self, named: &ObjectRef) -> Option<(ObjectRef, Arc<Value>)> {

@@ -62,6 +62,7 @@ impl Fix {
         let (baseline, cluster) = (self.findings.baseline(global)?, opening.wait()?);
         let policy = self.filter.add_to(&global.settings.policy, &*cluster);
         let (found, all) = self.findings.find(global, &*cluster, baseline, &policy)?;
+        let found = found.with_field_manager(self.options.field_manager.clone());
         let (answered, total) = ask_each(&found, &all, sources.is_some())?;
         let [to_revert, to_keep, to_accept] =
             [Answer::Revert, Answer::Keep, Answer::Accept].map(|answer| chosen(&answered, answer));

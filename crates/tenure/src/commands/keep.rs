@@ -63,6 +63,13 @@ impl Keep {
             false => output::raw(|out| out.write_all(patch.as_bytes()))?,
         }
         write!(anstream::stderr(), "{}{shown}", if patch.is_empty() { "" } else { "\n" })?;
+        let here = std::env::current_dir()?.canonicalize()?;
+        if kept.drafts.iter().any(|(file, _)| !file.starts_with(&here)) {
+            writeln!(
+                anstream::stderr(),
+                "Run `git apply` at the top of the checkout: it skips files outside its own folder."
+            )?;
+        }
         Ok(report.outcome())
     }
 }

@@ -49,6 +49,9 @@ pub struct RevertOptions {
     /// Also make missing objects again
     #[arg(long)]
     pub recreate: bool,
+    /// The field manager of your server-side apply. It gets the fields of an object that no longer shows its deployer
+    #[arg(long, value_name = "NAME")]
+    pub field_manager: Option<String>,
     /// Also save the Secret values that are replaced, so that `--undo` can bring them back
     #[arg(long)]
     save_secrets: bool,
@@ -72,6 +75,7 @@ impl Revert {
         let (baseline, cluster) = (self.findings.baseline(global)?, opening.wait()?);
         let policy = self.filter.add_to(&global.settings.policy, &*cluster);
         let (found, choice) = self.findings.find(global, &*cluster, baseline, &policy)?;
+        let found = found.with_field_manager(self.options.field_manager.clone());
         let revert = found.plan_revert(&choice, self.options.recreate);
         self.carry_out(global, &cluster, Verb::Revert, revert.report(), |writer| {
             self.options.execute(global, revert, writer)

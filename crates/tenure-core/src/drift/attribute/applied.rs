@@ -14,12 +14,21 @@ impl ObjectDiff {
         }
     }
 
+    /// Marks the fields that differ from what was last deployed too, where that was another value.
+    pub(super) fn note_new_sources(&mut self, deployed: &Self) {
+        for field in self.fields.iter_mut().filter(|field| !field.masked) {
+            let earlier = deployed.fields.iter().find(|it| it.path == field.path && !it.masked);
+            field.has_new_source |= earlier.is_some_and(|it| it.declared != field.declared);
+        }
+    }
+
     /// `applied` is the same object's comparison with the earlier declaration. `is_certain` says whether exactly that
     /// declaration is known to have been applied.
     pub fn settle_origins(&mut self, applied: &Self, is_certain: bool) {
         if applied.gap.is_some() || !matches!(applied.verdict, Verdict::InSync | Verdict::Drifted) {
             return;
         }
+        self.note_new_sources(applied);
         // A path that is masked here may not be there, so the two cannot be matched.
         for field in self.fields.iter_mut().filter(|field| !Substituted::is_masked(&field.path)) {
             let is_by_deployer = field.by.iter().any(|writer| writer.actor == Actor::Deployer);

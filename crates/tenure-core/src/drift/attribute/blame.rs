@@ -75,6 +75,7 @@ impl<'a> Attributor<'a> {
                     Some(Rewrite::Unclassed) => blamed.list_unclassed(field, |_| {}),
                     Some(Rewrite::Unapplied) => blamed.drift.push(Field { origin: Origin::Source, ..field }),
                     None => {
+                        field.has_new_source = self.was_sent(&difference.path) == Some(false);
                         self.excuse_put_back(&mut field, &difference);
                         self.forecast(&mut field, &difference, &managers);
                         blamed.drift.push(field);

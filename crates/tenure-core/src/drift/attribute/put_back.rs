@@ -137,6 +137,7 @@ impl ObjectDiff {
         if recorded.gap.is_some() || !matches!(recorded.verdict, Verdict::InSync | Verdict::Drifted) {
             return;
         }
+        self.note_new_sources(recorded);
         let is_as_recorded = |path: &FieldPath| !recorded.fields.iter().any(|it| it.path.overlaps(path));
         let put_back = self.fields.iter_mut().filter(|it| it.may_be_put_back() && is_as_recorded(&it.path));
         put_back.for_each(Field::lay_on_source);

@@ -80,7 +80,7 @@ impl Attributor<'_> {
     }
 
     /// Whether the latest apply sent at this path just what is declared there. `None` if no record tells.
-    fn was_sent(&self, path: &[Step<'_>]) -> Option<bool> {
+    pub(super) fn was_sent(&self, path: &[Step<'_>]) -> Option<bool> {
         let is_declared = |applied| path::find(applied, path) == path::find(self.whole.declared, path);
         self.applied().map(is_declared).or(self.is_on_record.then_some(true))
     }

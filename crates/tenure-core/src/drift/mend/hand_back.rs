@@ -44,6 +44,16 @@ enum Fate {
     Dropped,
 }
 
+impl Compared<'_> {
+    /// With the appliers marked.
+    fn field_managers(&self, live: &RawValue) -> Option<Vec<FieldManager>> {
+        let (root, mut managers) = (self.comparison.root, self.comparison.field_managers(live).ok()?);
+        let differences = compare::differences(self.sides(), root, false);
+        field_managers::mark_appliers(&mut managers, &self.declared.normalized, !root.is_go(), &differences);
+        Some(managers)
+    }
+}
+
 impl Subject<'_> {
     /// With `only`, people keep the paths that it does not cover. `None` if there is nothing to hand back.
     pub fn hand_back(
@@ -57,14 +67,7 @@ impl Subject<'_> {
             return None;
         }
         let compared = self.compared(parse(live));
-        let mut managers = compared.comparison.field_managers(live).ok()?;
-        let differences = compare::differences(compared.sides(), self.root, false);
-        field_managers::mark_appliers(
-            &mut managers,
-            &compared.declared.normalized,
-            !self.root.is_go(),
-            &differences,
-        );
+        let managers = compared.field_managers(live)?;
         // Whoever made the object before its deployer came is in the way only of a server-side apply.
         let is_applied = managers.iter().any(|it| it.is_applier && it.entry.is_apply());
         let is_person = |it: &FieldManager| {
@@ -124,6 +127,16 @@ impl Subject<'_> {
         // The server ignores an empty list.
         (!entries.is_empty()).then_some(())?;
         Some(HandBack { paths, patch: patch::between(&compared.live.whole, &stored) })
+    }
+
+    /// Says so, if nothing tells which field manager should get the object's fields.
+    pub fn doubt_of_heir(&self, live: &RawValue, deployments: &dyn Deployments) -> Option<String> {
+        let (compared, metadata) = (self.compared(parse(live)), Metadata::of(live.get()).ok()?);
+        let managers = compared.field_managers(live).filter(|it| deployer::latest_applier(it).is_none())?;
+        let is_guess = self.heir(&compared, &metadata, &managers, deployments).0 == kubectl::PLAIN;
+        (is_guess && deployments.field_manager().is_none()).then(|| {
+            "no deployer is on record, so `kubectl` gets the fields; --field-manager names another".to_owned()
+        })
     }
 
     /// `is_own` says that a revert wrote the value.

@@ -4,17 +4,34 @@ use serde_json::Value;
 
 use super::{Edit, Mender, Subject, difference_at, parse};
 use crate::declaration::DeclaredObject;
-use crate::drift::compare::{Difference, Mismatch};
+use crate::drift::compare::{self, Difference, Mismatch};
 use crate::drift::object_comparison::ObjectComparison;
 use crate::drift::{Change, Field, Origin};
 use crate::path::{self, FieldPath, Step};
 use crate::secrets::{SecretValues, Substituted, fold_string_data, is_withheld};
+
+impl Field {
+    /// Why keeping it may lose something.
+    pub fn risk_of_keeping(&self) -> Option<&'static str> {
+        match self.origin {
+            _ if self.has_new_source => Some("this replaces a value that is not applied yet"),
+            Origin::Unknown => Some("nothing records whether the source's value was ever deployed"),
+            _ => None,
+        }
+    }
+}
 
 impl Subject<'_> {
     /// The edit of the manifest, or why there is none. `current` is the manifest with the edits so far.
     pub fn keep(&self, field: &Field, current: &Value) -> Result<Edit, &'static str> {
         if field.origin == Origin::Source {
             return Err("the source has changed here, and is not applied yet");
+        }
+        if field.masked
+            && matches!(field.path.steps()[..], [Step::Field("metadata"), ..])
+            && self.declared.object.is("", "Secret")
+        {
+            return Err("a Secret's annotations may repeat its values, so they are never written to a file");
         }
         if field.masked || Substituted::is_masked(&field.path) || field.live.as_ref().is_some_and(is_withheld)
         {
@@ -64,8 +81,20 @@ impl Subject<'_> {
         let may_differ = Vec::from_iter(
             edits.iter().map(|(edit, change)| (&edit.path, edit.index.is_some() && *change == Change::Added)),
         );
-        let is_proved = !left.iter().any(is_new) && is_same_but_for(self.declared, edited, &may_differ);
+        // A Pod template in another order would replace the Pods.
+        let [before, after] =
+            [self.declared, edited].map(|declared| Subject { declared, ..*self }.reordered_lists());
+        let is_proved = after.iter().all(|list| before.contains(list))
+            && !left.iter().any(is_new)
+            && is_same_but_for(self.declared, edited, &may_differ);
         is_proved.then(|| gone.into_iter().map(|field| field.path.clone()).collect())
+    }
+
+    fn reordered_lists(&self) -> Vec<FieldPath> {
+        let compared = self.compared(self.diff.live.as_deref().map(parse).unwrap_or_default());
+        let differences = compare::stored_differences(compared.sides(), self.root);
+        let reordered = differences.iter().filter(|it| matches!(it.mismatch, Mismatch::Reordered { .. }));
+        reordered.map(|it| FieldPath::new(&it.path)).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::MendedField;
 use crate::apply::ProtectedKind;
-use crate::declaration::DeclaredObject;
+use crate::declaration::{DeclaredObject, Declarer};
 use crate::deployers::apply_set::Membership;
 use crate::deployers::kubectl::LAST_APPLIED;
 use crate::deployers::{self, Method, helm};
@@ -42,6 +42,11 @@ impl ObjectDiff {
             ("batch", "Job") => Some("it runs again"),
             (group, kind) => ProtectedKind::of(group, kind).map(|_| "what it held does not come back"),
         };
+        let is_of_file = matches!(self.declared_by, Declarer::File(_))
+            && declared.is_some_and(|it| it.declaration.installed_as.is_none());
+        let is_guess = is_of_file && deployments.set().is_none() && deployments.field_manager().is_none();
+        let warning =
+            warning.or(is_guess.then_some("as from `kubectl apply`; --field-manager names another deployer"));
         match object {
             Ok(object) => {
                 let field = MendedField { warning: warning.map(str::to_owned), ..MendedField::planned(None) };

@@ -69,7 +69,10 @@ impl Subject<'_> {
         for field in self.diff.drift() {
             match revertible(field, &compared, &differences) {
                 Ok(difference) => {
-                    fields.push(MendedField { warning: warning(field), ..MendedField::planned(Some(field)) });
+                    fields.push(MendedField {
+                        warning: warning(field, difference),
+                        ..MendedField::planned(Some(field))
+                    });
                     chosen.push(difference.path.clone());
                 }
                 Err(reason) => fields.push(MendedField::skipped(Some(field), reason)),
@@ -139,6 +142,11 @@ fn revertible<'d>(
         (Origin::Source, _) => {
             return Err("the source has changed, and is not applied yet; deploy it instead");
         }
+        _ if field.has_new_source => {
+            return Err(
+                "the source has changed here too; deploy it, or revert with no sources to get the deployed value back",
+            );
+        }
         (_, Change::Edited) => {
             return Err("its declared value is on no record; give the sources, as with --repo");
         }
@@ -160,11 +168,14 @@ fn revertible<'d>(
     immutable::refusal(&edit, compared.comparison.root, &stored["status"]).map_or(Ok(difference), Err)
 }
 
-fn warning(field: &Field) -> Option<String> {
+fn warning(field: &Field, difference: &Difference<'_>) -> Option<String> {
     match field.by.iter().find(|writer| writer.actor == Actor::Controller) {
         Some(controller) => Some(format!("{} may write it again", controller.manager)),
         None if field.origin == Origin::Unknown => {
             Some("nothing records whether this was ever deployed".to_owned())
+        }
+        None if matches!(difference.mismatch, Mismatch::Extra { .. }) => {
+            Some("its list has one owner, so a controller may have added this before".to_owned())
         }
         None => None,
     }

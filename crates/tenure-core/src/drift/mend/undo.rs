@@ -1,12 +1,17 @@
 //! What a revert has replaced, in the form in which it is saved, and the write that brings it back.
 
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Edit, MendedField, Reversion, parse};
+use super::{Edit, MendedField, REVERT_MANAGER, Reversion, parse};
 use crate::drift::{Change, Field, Origin};
+use crate::metadata::Metadata;
 use crate::{ApiVersion, ObjectRef, path};
+
+/// A write within this time of a revert's start may be its own.
+const WRITING_TIME: SignedDuration = SignedDuration::from_secs(1);
 
 /// A file that `tenure revert --undo` takes.
 #[derive(Debug, Serialize, Deserialize)]
@@ -14,6 +19,8 @@ use crate::{ApiVersion, ObjectRef, path};
 pub struct Undo {
     pub version: u32,
     pub context: String,
+    /// When the revert began to write.
+    pub time: Timestamp,
     pub objects: Vec<Replaced>,
 }
 
@@ -68,7 +75,14 @@ impl Replaced {
     }
 
     /// The write that brings the values back. `None` if this is another object of the same name.
-    pub fn restore(&self, live: &RawValue) -> Option<Reversion> {
+    pub fn restore(&self, live: &RawValue, reverted: Timestamp) -> Option<Reversion> {
+        let writes = Metadata::of(live.get()).ok()?.writes();
+        let is_later = |time: Timestamp| time.duration_since(reverted) > WRITING_TIME;
+        let later = writes.iter().find(|it| {
+            it.subresource != "status" && it.manager != REVERT_MANAGER && it.time.is_some_and(is_later)
+        });
+        let warning =
+            later.map(|it| format!("{} has written to the object since, perhaps to this value", it.manager));
         let before = Some(parse(live)).filter(|it| it["metadata"]["uid"] == self.uid)?;
         let (mut after, mut fields, mut edits, mut inverses) =
             (before.clone(), Vec::new(), Vec::new(), Vec::new());
@@ -86,7 +100,8 @@ impl Replaced {
             };
             // The present value may come from a Secret, which only the sources could tell, so it is not shown.
             let field = Field { masked: is_secret, ..Field::new(edit.path.clone(), change, Origin::Cluster) };
-            fields.push(MendedField::planned(Some(&field.between(edit.value.as_ref(), None))));
+            let planned = MendedField::planned(Some(&field.between(edit.value.as_ref(), None)));
+            fields.push(MendedField { warning: warning.clone(), ..planned });
             inverses.push((true, edit.apply(&mut after)));
             edits.push(edit.clone());
         }

@@ -17,6 +17,8 @@ use crate::{Gap, Lookup, ObjectRef};
 pub trait Deployments: Sync {
     fn set(&self) -> Option<(&ApplySet, SetUse)>;
 
+    /// The field manager of the server-side apply that deploys files, if the user has named it.
+    fn field_manager(&self) -> Option<&str>;
     /// The Kustomization, HelmRelease or Application that will deploy, with its full identity.
     fn manager(&self, named: &ObjectRef) -> Option<(ObjectRef, Arc<Value>)>;
 
@@ -126,7 +128,7 @@ pub(crate) fn choose(
             (None, Some(applier)) if applier.entry.is_apply() => {
                 Applying::server_side(&applier.entry.manager)
             }
-            (None, _) => Applying::kubectl(),
+            (None, _) => deployments.field_manager().map_or_else(Applying::kubectl, Applying::server_side),
         };
         Chosen { applying, deployment: None, recorded: None, gap: None }
     })

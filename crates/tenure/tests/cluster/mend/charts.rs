@@ -63,7 +63,7 @@ fn the_value_that_yields_a_field_goes_into_the_last_values_file() {
     assert_eq!(Vec::from_iter(lines.iter().filter(|line| !line.ends_with("done"))), [skipped]);
     assert_eq!(
         read(&admin, "prod.yaml"),
-        "# Production.\nreplicaCount: 7\npodAnnotations:\n  team: shop\nimage:\n  tag: v2\nextraEnv:\n- name: A\n  value: b\nresources:\n  limits:\n    cpu: 200m\n"
+        "# Production.\nreplicaCount: 7\npodAnnotations:\n  team: shop\nextraEnv:\n- name: A\n  value: b\nimage:\n  tag: v2\nresources:\n  limits:\n    cpu: 200m\n"
     );
     assert_eq!(
         [read(&admin, "common.yaml"), read(&admin, "chart/values.yaml")],

@@ -23,7 +23,7 @@ fn images_and_replicas_are_used_where_they_fit_and_else_a_new_patch() {
         "replicas:\n  - name: web\n    count: 7\nimages:\n  - name: example.invalid/app\n    newTag: \"2\"\n";
     assert_eq!(read(&admin, "prod/kustomization.yaml"), format!("{head}{entries}"));
 
-    admin.bash("kubectl set env deploy/prod-web MODE- A=1 B=2; kubectl label deploy/prod-web team=shop; kubectl scale deploy/prod-web --replicas=8");
+    admin.bash("kubectl set env deploy/prod-web A=1 B=2; kubectl label deploy/prod-web team=shop; kubectl scale deploy/prod-web --replicas=8");
     keep_all(&admin, "-k prod");
     let kustomization = read(&admin, "prod/kustomization.yaml");
     assert!(
@@ -31,6 +31,7 @@ fn images_and_replicas_are_used_where_they_fit_and_else_a_new_patch() {
         "{kustomization}"
     );
     assert_eq!(read(&admin, "base/web.yaml"), WEB);
+    assert!(!admin.tenure("plan -k prod --fail-on none").exits(0).stdout.contains("restarts"));
 }
 
 #[test]

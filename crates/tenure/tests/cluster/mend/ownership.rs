@@ -69,3 +69,20 @@ fn so_does_an_object_that_is_made_again() {
     // A file does not say how it was applied, so what it declares comes back as if applied client-side.
     deploy_around_a_revert("kubectl delete deploy/web cm/settings");
 }
+
+#[test]
+fn a_deployer_that_has_left_no_trace_can_be_named() {
+    for interfere in ["kubectl patch cm/settings -p 'data: {only: edited}'", "kubectl delete cm/settings"] {
+        let admin = namespace();
+        let deploy = |value: &str| {
+            admin.write("settings.json", settings(json!({"only": value})).to_string());
+            admin.kubectl("apply --server-side --field-manager=ci -f settings.json");
+        };
+        deploy("1");
+        admin.bash(interfere);
+        let plan = admin.tenure("revert -f settings.json --recreate --dry-run").exits(0).stdout;
+        assert!(plan.contains("--field-manager"), "{plan}");
+        admin.tenure("revert -f settings.json --recreate --field-manager ci --yes").exits(0);
+        deploy("2");
+    }
+}

@@ -61,7 +61,13 @@ fn a_saved_file_of_the_first_format_still_brings_its_values_back() {
     admin.write("other.json", &saved);
     assert!(admin.tenure("revert --undo other.json --yes").exits(1).stdout.contains("another object"));
     admin.write("undo.json", saved.replace("$UID", &web(&admin, ".metadata.uid")));
-    admin.tenure("revert --undo undo.json --yes").exits(0);
+    assert!(
+        admin
+            .tenure("revert --undo undo.json --yes")
+            .exits(0)
+            .stdout
+            .contains("has written to the object since")
+    );
     assert_eq!(
         web(&admin, ".spec.replicas}{..env[*].name}{.metadata.finalizers[*]"),
         "7DEBUGexample.invalid/hold"
@@ -198,4 +204,28 @@ fn order_repeated_keys_and_stranded_defaults_are_put_right() {
     admin.kubectl(&format!("patch deploy/web --type=json -p '{edit}'"));
     admin.tenure("revert -f web.json --yes").exits(0);
     assert_eq!(web(&admin, ".spec"), deployed);
+}
+
+#[test]
+fn an_edit_of_a_value_that_the_source_has_changed_too_does_not_deploy_that_change() {
+    for deploy in ["kubectl apply -f chart/templates", "helm install shop chart"] {
+        let admin = namespace();
+        admin.write("chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
+        let declare =
+            |value: &str| admin.write("chart/templates/all.json", settings(json!({"a": value})).to_string());
+        declare("deployed");
+        admin.bash(&format!("{deploy}; kubectl patch cm/settings -p 'data: {{a: hot}}'"));
+        declare("next");
+        let said = admin.tenure("revert -f chart/templates --yes").exits(1).stdout;
+        assert!(said.contains("skipped: the source has changed here"), "{deploy}: {said}");
+        assert!(
+            admin
+                .tenure("keep -f chart/templates")
+                .exits(0)
+                .stderr
+                .contains("a value that is not applied yet")
+        );
+        admin.tenure("revert --yes").exits(0);
+        assert_eq!(admin.kubectl("get cm/settings -o jsonpath={.data.a}"), "deployed");
+    }
 }
