@@ -180,9 +180,9 @@ fn no_command_gives_out_a_secrets_value() {
         outputs.push((format!("mcp {tool}"), client.call(tool, arguments).unwrap()));
     }
 
-    for command in ["revert -f held.json --yes", "revert --yes"] {
+    for (command, outcome) in [("revert -f held.json --yes", "skipped"), ("revert --yes", "reverted")] {
         let run = admin.tenure(command);
-        assert!(run.stdout.contains("reverted"), "{run:?}");
+        assert!(run.stdout.contains(outcome), "{run:?}");
         outputs.push((
             command.into(),
             run.stdout + &run.stderr + &admin.bash("cat ~/.local/state/tenure/reverts/* || true"),
