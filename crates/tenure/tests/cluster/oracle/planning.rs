@@ -84,8 +84,8 @@ fn stage<'s>(api: &Api, fixture: &Fixture, schema: Schema<'s>) -> Vec<Trial<'s>>
     });
     // Admission, the range of node ports, and a struct that means the same when it is empty.
     edits.retain(|edit| {
-        !["/globalDefault", "/spec/ordinals/start"].contains(&&*edit.pointer)
-            && !(edit.action == Action::Change && edit.pointer.ends_with("/nodePort"))
+        let is_port = edit.action == Action::Change && edit.pointer.ends_with("/nodePort");
+        !is_port && !["/globalDefault", "/spec/ordinals/start"].contains(&&*edit.pointer)
     });
     let trial = |edit: &Edit| {
         let valid = edit.values.iter().find(|value| fixture.can_create(api, &edit.made_on(&template, value)));
