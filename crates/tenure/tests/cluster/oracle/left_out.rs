@@ -18,6 +18,10 @@ pub fn is_left_out(side: Side, edit: &Edit, specimen: &Specimen) -> bool {
         (Side::Declared, "Node", Action::Zero) => at("/spec/podCIDR"),
         // Admission puts the default class in place of an empty one, which a reader cannot tell from a leftover.
         (Side::Declared, "Pod", Action::Zero) => named("priorityClassName"),
+        // An empty name asks for any volume, and charts declare one for claims that are then bound.
+        (Side::Declared, "PersistentVolumeClaim", Action::Zero) => {
+            named("volumeName") && declared.is_some_and(|name| name != "")
+        }
         // The manifest never asked for these, such as the labels that the server gives a Job.
         (Side::Live, _, Action::Remove) if at("/metadata") => declared.is_none(),
         // Applying an export takes a share in these, so their owner says nothing about who chose them.
