@@ -33,7 +33,7 @@ test("a count leads to the drifted fields and their writers", async (t) => {
   await page.getByRole("link", { name: "Deployment web" }).click();
   assert.match(
     await page.locator(".field", { hasText: "spec.replicas" }).textContent(),
-    /live7kubectl scale/,
+    /live7Commands.*tenure revert Deployment.apps\/web .*kubectl scale/,
   );
   const added = page.locator(".field", { hasText: "env[name=DEBUG]" });
   assert.match(await added.textContent(), /kubectl-set, just now/);
