@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use tenure_core::ObjectRef;
-use tenure_core::drift::mend::{self, KnownSecrets, MendReport, MendedField, MendedObject, Progress};
+use tenure_core::drift::mend::{self, KnownSecrets, MendReport, MendedField, MendedObject};
 use tenure_core::drift::{Field, ObjectDiff};
 use tenure_core::path::{self, FieldPath};
 use tenure_declare::editing::{Drafts, Wish};
@@ -49,11 +49,7 @@ impl Found<'_> {
         let mut secrets = KnownSecrets::default();
         if !keeper.edited.is_empty() {
             if let Err(reason) = keeper.prove_all() {
-                let planned = objects
-                    .iter_mut()
-                    .flat_map(|it| &mut it.fields)
-                    .filter(|it| it.outcome == Progress::Planned);
-                planned.for_each(|field| *field = MendedField::skipped(field.finding.as_ref(), &reason));
+                objects.iter_mut().for_each(|object| object.skip_planned(&reason));
                 keeper.drafts = Drafts::default();
             }
             secrets = KnownSecrets::of(keeper.sources.original(&Source::All)?.values());

@@ -75,9 +75,10 @@ impl Fix {
             .filter(|_| !to_keep.diffs.is_empty())
             .map(|it| found.plan_keep(&to_keep, &it))
             .transpose()?;
+        let planned = revert.report();
         let mut summary = text::gaps(&all.coverage().gaps);
         if !to_revert.diffs.is_empty() {
-            summary += &format!("\n{}", mend::render(&revert.report(), Verb::Revert, false, now));
+            summary += &format!("\n{}", mend::render(&planned, Verb::Revert, false, now));
         }
         if let Some(kept) = &kept {
             let patch = patch::of(&kept.drafts, &kept.secrets).unwrap_or_default();
@@ -95,7 +96,7 @@ impl Fix {
                 style::plain(&file.display().to_string())
             );
         }
-        let reverts = revert.report().count(Progress::Planned);
+        let reverts = planned.count(Progress::Planned);
         if reverts + kept.as_ref().map_or(0, |it| it.report.count(Progress::Planned)) + accepted == 0 {
             output::styled(
                 &(summary + if total == 0 { "Nothing to fix\n" } else { "Nothing was changed\n" }),

@@ -3,7 +3,6 @@ use std::io::{IsTerminal, Write};
 use anyhow::ensure;
 use clap::Args;
 use jiff::Timestamp;
-use tenure_core::drift::mend::{MendedField, Progress};
 use tenure_core::report::Outcome;
 use tenure_engine::mend::Kept;
 
@@ -83,15 +82,8 @@ fn add_patch(kept: &mut Kept) {
     match patch::of(&kept.drafts, &kept.secrets) {
         Ok(patch) => kept.report.patch = Some(patch),
         Err(reason) => {
-            let planned = kept
-                .report
-                .objects
-                .iter_mut()
-                .flat_map(|it| &mut it.fields)
-                .filter(|it| it.outcome == Progress::Planned);
-            planned.for_each(|field| {
-                *field = MendedField::skipped(field.finding.as_ref(), format!("{reason}; use --write"))
-            });
+            let reason = format!("{reason}; use --write");
+            kept.report.objects.iter_mut().for_each(|object| object.skip_planned(&reason));
         }
     }
 }

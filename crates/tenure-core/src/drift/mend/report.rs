@@ -99,6 +99,13 @@ impl MendedObject {
     pub fn end(&mut self, failure: Option<&str>) {
         self.fields.iter_mut().for_each(|field| field.end(failure));
     }
+
+    /// Gives up the fields that were planned.
+    pub fn skip_planned(&mut self, reason: &str) {
+        for field in self.fields.iter_mut().filter(|it| it.outcome == Progress::Planned) {
+            *field = MendedField::skipped(field.finding.as_ref(), reason);
+        }
+    }
 }
 
 impl MendReport {
