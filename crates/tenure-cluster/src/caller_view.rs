@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
+use tenure_core::deployers::helm;
 
 use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, List, Page, PageError};
@@ -71,6 +72,12 @@ impl CallerView {
             Some([only]) => only.clone(),
             _ => gap,
         }
+    }
+
+    /// Whether the caller may list the object's kind where the object is. For a release, that is the kind of its records.
+    pub fn may_see(&self, object: &ObjectRef) -> bool {
+        let kind = if helm::is_release(object) { GroupKind::new("", "Secret") } else { object.group_kind() };
+        self.rights.as_ref().is_none_or(|rights| rights.may_list(&kind, Namespaces::around(object)))
     }
 
     /// One gap for all that the caller may not list.

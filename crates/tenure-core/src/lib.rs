@@ -24,6 +24,8 @@ mod gap;
 pub mod guard;
 #[doc(hidden)]
 pub mod health;
+#[doc(hidden)]
+pub mod history;
 mod identity;
 #[doc(hidden)]
 pub mod managed_fields;

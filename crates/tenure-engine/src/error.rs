@@ -23,6 +23,10 @@ pub enum Error {
     NoManager(String),
     #[error("nothing that was compared is {0}")]
     NotCompared(String),
+    #[error(transparent)]
+    Store(#[from] tenure_store::StoreError),
+    #[error("{0}")]
+    History(String),
     #[error("--base: {0}")]
     NoBase(String),
     #[error("a chart named `{0}` cannot give its name to a release; set `release`")]

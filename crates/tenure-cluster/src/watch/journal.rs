@@ -4,7 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-use tenure_core::ObjectRef;
+use jiff::Timestamp;
+use serde_json::value::RawValue;
+use tenure_core::{ApiVersion, ObjectRef};
 
 /// The kinds that define other kinds. A change to one of their objects may change what the cluster serves.
 pub(super) const DEFINITIONS: [(&str, &str); 2] =
@@ -24,6 +26,27 @@ pub struct Changes {
     pub everything: bool,
 }
 
+/// One event of a watch.
+pub struct Version {
+    pub object: ObjectRef,
+    pub api: ApiVersion,
+    pub time: Timestamp,
+    /// The whole object. `None` if only a read can tell what it is now.
+    pub json: Option<Box<RawValue>>,
+    pub is_deleted: bool,
+}
+
+/// The events since they were last taken, in order.
+#[derive(Default)]
+pub struct Versions {
+    pub all: Vec<Version>,
+    /// Whether some were dropped, because they were not taken in time.
+    pub has_overflowed: bool,
+    bytes: usize,
+}
+
+const MOST_VERSION_BYTES: usize = 32 << 20;
+
 pub(super) struct Wake {
     pub changes: Changes,
     pub should_rediscover: bool,
@@ -33,6 +56,8 @@ pub(super) struct Wake {
 pub(super) struct Journal {
     pending: Mutex<Pending>,
     news: Condvar,
+    /// `None` until somebody asks for them.
+    versions: Mutex<Option<Versions>>,
 }
 
 #[derive(Default)]
@@ -54,6 +79,19 @@ impl Journal {
         }
         pending.changes.objects.insert(object);
         self.news.notify_one();
+    }
+
+    pub fn note_version(&self, version: impl FnOnce() -> Version) {
+        if let Some(versions) = self.versions.lock().as_mut().filter(|it| !it.has_overflowed) {
+            let version = version();
+            versions.bytes += size_of::<Version>() + version.json.as_ref().map_or(0, |json| json.get().len());
+            versions.has_overflowed = versions.bytes > MOST_VERSION_BYTES;
+            versions.all.push(version);
+        }
+    }
+
+    pub fn take_versions(&self) -> Versions {
+        self.versions.lock().replace(Versions::default()).unwrap_or_default()
     }
 
     pub fn note_everything(&self) {

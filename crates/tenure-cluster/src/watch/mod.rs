@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-pub use journal::Changes;
+pub use journal::{Changes, Version, Versions};
 use journal::{Journal, Wake};
 use parking_lot::Mutex;
 use surveyor::KeptReach;
@@ -134,6 +134,12 @@ impl Cache {
         self.release(&changes);
         changes.everything |= should_rediscover && self.rediscover();
         changes
+    }
+
+    /// Takes every event since the last call, where [`Self::changes`] gives only which objects changed. They are kept from
+    /// the first call on.
+    pub fn versions(&self) -> Versions {
+        self.0.journal.take_versions()
     }
 
     pub fn freshness(&self) -> Freshness {

@@ -95,12 +95,12 @@ impl<'a> Reflector<'a> {
                 Event::Put(item) => {
                     let (key, cached) = to_entry(item);
                     version.clone_from(&cached.version);
-                    watched.put(key, Some(cached));
+                    watched.put(key, cached, false);
                 }
                 Event::Gone(item) => {
                     let (key, cached) = to_entry(item);
-                    *version = cached.version;
-                    watched.put(key, None);
+                    version.clone_from(&cached.version);
+                    watched.put(key, cached, true);
                 }
             }
             watched.set_gap(None);

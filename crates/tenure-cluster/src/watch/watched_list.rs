@@ -13,7 +13,7 @@ use tenure_core::discovery::Resource;
 use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
 
 use super::Freshness;
-use super::journal::Journal;
+use super::journal::{Journal, Version};
 use crate::live::{is_denied_watch, version_of};
 use crate::{Form, Item, Page};
 
@@ -204,14 +204,17 @@ impl WatchedList {
         }
     }
 
-    pub fn put(&self, key: (String, String), cached: Option<Cached>) {
-        let object = self.id(&key);
-        let objects = &mut self.state.lock().objects;
-        match cached {
-            Some(cached) => objects.insert(key, cached),
-            None => objects.remove(&key),
-        };
+    /// For a deletion, `cached` is the object's last state.
+    pub fn put(&self, key: (String, String), cached: Cached, is_deleted: bool) {
+        let (object, objects) = (self.id(&key), &mut self.state.lock().objects);
+        self.note_version(&object, Some(&*cached.json).filter(|_| self.form == Form::Whole), is_deleted);
+        _ = if is_deleted { objects.remove(&key) } else { objects.insert(key, cached) };
         self.journal.note(object);
+    }
+
+    fn note_version(&self, object: &ObjectRef, json: Option<&RawValue>, is_deleted: bool) {
+        let api = &self.resource.api;
+        self.journal.note_version(|| Version { object: object.clone(), api: api.clone(), time: Timestamp::now(), json: json.map(RawValue::to_owned), is_deleted });
     }
 
     /// Replaces all objects with those of a new list, and reports the differences as changes.
@@ -223,7 +226,10 @@ impl WatchedList {
                 |(key, cached): &(&_, &Cached)| old.get(*key).is_none_or(|old| old.version != cached.version);
             let written = state.objects.iter().filter(is_new).map(|(key, _)| key);
             let gone = old.keys().filter(|key| !state.objects.contains_key(key));
-            written.chain(gone).for_each(|key| self.journal.note(self.id(key)));
+            for object in written.chain(gone).map(|key| self.id(key)) {
+                self.note_version(&object, None, false);
+                self.journal.note(object);
+            }
         }
     }
 

@@ -301,14 +301,14 @@ pub enum Origin {
 }
 
 /// A field manager that wrote the live value.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Writer {
     pub manager: String,
     pub actor: Actor,
     /// The time of the field manager's latest write to any field of the object, not necessarily to this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timestamp>,
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub subresource: String,
     /// The authenticated user, if the drift guard recorded the write. `manager` is then empty if the write
     /// left no field that could name it, as a removal does.
@@ -316,7 +316,7 @@ pub struct Writer {
     pub user: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Actor {
     Person,

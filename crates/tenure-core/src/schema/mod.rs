@@ -119,7 +119,7 @@ impl Schemas {
         Type { schemas: self, node, atomic: node.atomic, default: None }
     }
 
-    fn any(&self) -> Type<'_> {
+    pub(crate) fn any(&self) -> Type<'_> {
         Type { schemas: self, node: &ANY, atomic: false, default: None }
     }
 }

@@ -90,6 +90,10 @@ impl Substituted {
         }
     }
 
+    pub(crate) fn hides(&self, value: &Value) -> bool {
+        self.hides_all || self.is_in(value)
+    }
+
     /// Masks what a message may quote of the object.
     pub(crate) fn scrub(&self, text: &mut String) {
         *text = match self.hides_all {

@@ -127,6 +127,11 @@ impl<'r> Drift<'r> {
         self.judged().iter().chain(self.unjudged())
     }
 
+    /// The objects that people made, and that nothing declares.
+    pub fn unmanaged(&self) -> impl Iterator<Item = &ObjectRef> {
+        self.comparison.resolved.findings.unmanaged.iter().map(|it| &it.object)
+    }
+
     pub fn declared(&self) -> &[DeclaredObject<'r>] {
         &self.comparison.resolved.objects
     }

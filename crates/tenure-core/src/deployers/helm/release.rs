@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::History;
+use super::{History, Revision};
 use super::record::{Hook, Record, RecordError, objects};
 use crate::declaration::{Basis, DeclaredObject, Declarer};
 use crate::deployers::Inventory;
@@ -29,6 +29,29 @@ pub struct Release {
 pub struct Recorded {
     pub is_server_side: bool,
     pub manifests: HashMap<ObjectRef, Manifest>,
+}
+
+/// One revision of a release, for its history.
+pub struct PastRevision {
+    pub release: ObjectRef,
+    pub number: u64,
+    pub time: Timestamp,
+    pub chart: String,
+    pub status: String,
+    /// Cleared of the user's values and of Secrets' values.
+    pub description: String,
+    pub manifests: HashMap<ObjectRef, Manifest>,
+}
+
+impl PastRevision {
+    pub fn new(revision: &Revision, record: Record, discovery: &Discovery) -> Result<Self, Gap> {
+        let history = History { release: revision.release_ref(), newest: revision.clone(), deployed: None };
+        let description = record.description();
+        let release = Release::new(&history, Ok(record), None);
+        let (time, chart) = (release.report.updated.unwrap_or_default(), release.report.chart.clone());
+        let manifests = release.into_recorded(discovery)?.manifests;
+        Ok(Self { release: history.release, number: revision.number, time, chart, status: revision.status.clone(), description, manifests })
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]

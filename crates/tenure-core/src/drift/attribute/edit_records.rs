@@ -78,7 +78,13 @@ impl EditRecord {
             && self.fields.contains(&EditedField::of(field))
     }
 
-    fn writer(&self) -> Writer {
+    /// Whether this edit wrote this value at this path, and stands.
+    pub(crate) fn wrote(&self, path: &str, value: &serde_json::Value) -> bool {
+        let is_its = |recorded: &str| recorded == "secret" || recorded == digest(&value.to_string());
+        !self.undone && self.fields.iter().any(|it| it.path == path && it.digest.as_deref().is_some_and(is_its))
+    }
+
+    pub(crate) fn writer(&self) -> Writer {
         let (manager, subresource) = Default::default();
         Writer {
             manager,

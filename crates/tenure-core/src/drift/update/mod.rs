@@ -27,7 +27,7 @@ use crate::updates::merge::Merge;
 use crate::updates::{Edit, clashes, immutable};
 use crate::{Gap, patch, references};
 
-const RESTART: [Step<'_>; 5] = [
+pub(crate) const RESTART: [Step<'_>; 5] = [
     Step::Field("spec"),
     Step::Field("template"),
     Step::Field("metadata"),
