@@ -19,6 +19,21 @@ type Health = {
 
 type Link = Ref & { read: string; parent: Ref; path: string; depth: number };
 
+type Entry = Ref & {
+  time: string;
+  since?: string;
+  source: string;
+  summary: string;
+  by: Writer[];
+  fields: { path: string; before?: unknown; after?: unknown; masked?: boolean }[];
+  objects?: Entry[];
+};
+type Timeline = Coverage & {
+  covers: { source: string; from: string; to: string; detail: string }[];
+  truncated: boolean;
+  entries: Entry[];
+};
+
 type Release = {
   healthy: boolean;
   status: string;

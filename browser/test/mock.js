@@ -101,6 +101,7 @@ export class Mock {
       why: { subject, chain: [subject], end: "root", manager: null },
       tree: { subject, health, nodes: [] },
       impact: { subject, deleted: [], possible: [], held: [], warnings: [] },
+      history: { covers: [], truncated: false, entries: [] },
       undeclared: { total: 0, objects: [] },
       orphans: { examined: 0, deployedElsewhere: 0, objects: [] },
     }[question];

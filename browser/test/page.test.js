@@ -379,3 +379,31 @@ test("search understands kubectl's names and every writer, and finds undeclared 
   await page.getByRole("link", { name: "Pod shop/web-1" }).click();
   assert.equal(hash(page), "#/object/Pod/shop/web-1");
 });
+
+test("the timeline shows each change's values as text, and what it covers", async (t) => {
+  const time = "2026-01-02T03:04:05Z";
+  const fields = [{ path: "spec.replicas", before: 3, after: "<img src=x>" }];
+  const entry = {
+    ...WEB,
+    time,
+    source: "store",
+    summary: "changed",
+    by: [{ manager: "kubectl", user: "ada" }],
+    fields,
+  };
+  const { page, mock } = await start(t, [row("web")]);
+  await page.getByRole("link", { name: "History" }).click();
+  await page.getByText("Other changes may have left no trace.").waitFor();
+  mock.answers = {
+    history: {
+      entries: [entry],
+      covers: [{ source: "store", from: time, to: time, detail: "every change" }],
+    },
+  };
+  await page.getByLabel("Namespace").selectOption("shop");
+  await page.getByText("Covers every change: 2026-01-02 03:04 UTC").waitFor();
+  assert.ok(mock.requests.at(-1).endsWith("history?namespace=shop"));
+  assert.equal(await page.locator(".changed").textContent(), 'spec.replicasbefore3after"<img src=x>"');
+  await page.getByRole("link", { name: "Deployment shop/web" }).click();
+  await section(page, "History").getByText("ada").waitFor();
+});

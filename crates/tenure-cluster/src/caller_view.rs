@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
+use tenure_core::deployers::helm;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
 use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
-use tenure_core::deployers::helm;
 
 use crate::reader::scope_of;
 use crate::{About, ClusterReader, Form, List, Page, PageError};

@@ -30,5 +30,5 @@ pub use reader::{About, ClusterReader, Form, Item, List, Page, PageError};
 pub use search::{ListSize, is_refusal, search, search_each};
 pub use snapshot::{Recorded, Recording, Snapshot, SnapshotError, record};
 pub use threads::{at_once, consume_at_once};
-pub use watch::{Cache, CacheView, Changes, Freshness, Version, Versions};
+pub use watch::{Cache, CacheView, Changes, Content, Freshness, Version, Versions};
 pub use writer::{ClusterWriter, Write};

@@ -53,7 +53,9 @@ impl Entry {
     /// must lead to a list item, since an empty set elsewhere stands for an empty struct.
     pub(crate) fn owns_whole(&self, path: &[Step<'_>], is_leaf: bool) -> bool {
         let is_item = matches!(path.last(), Some(Step::Item(_)));
-        self.fields.at(path).is_some_and(|set| set.is_member && (is_leaf || is_item && set.children.is_empty()))
+        self.fields
+            .at(path)
+            .is_some_and(|set| set.is_member && (is_leaf || is_item && set.children.is_empty()))
     }
 
     /// How many of the manifest's non-empty values this entry owns.

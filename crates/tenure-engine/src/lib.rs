@@ -43,6 +43,7 @@ pub use history::{HistoryQuery, history, stored_history};
 pub use naming::Selection;
 pub use ownership::{impact, orphans, tree, why};
 pub use plan::plan;
+pub use reads::read_as;
 pub use sides::{Side, SideOptions, compare_sides};
 pub use status::{status, status_of_declared, wait};
 pub use target::{OpenCluster, OpenError, Opening, Target, across, observed};

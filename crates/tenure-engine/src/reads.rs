@@ -84,7 +84,7 @@ pub(crate) fn read_one(reader: &dyn ClusterReader, object: &ObjectRef) -> Lookup
 }
 
 /// One object in its preferred version, by a get alone.
-pub(crate) fn read_as(reader: &dyn ClusterReader, object: &ObjectRef, form: Form) -> Lookup<Box<RawValue>> {
+pub fn read_as(reader: &dyn ClusterReader, object: &ObjectRef, form: Form) -> Lookup<Box<RawValue>> {
     match reader.discovery().preferred(&object.group_kind()) {
         Lookup::Present(resource) => reader.get(resource, &object.namespace, &object.name, form),
         Lookup::Absent => Lookup::Absent,

@@ -102,7 +102,11 @@ pub(crate) fn as_manager(reader: &dyn ClusterReader, release: &ObjectRef) -> Loo
     }
 }
 
-pub(crate) fn record(reader: &dyn ClusterReader, release: &ObjectRef, revision: &Revision) -> Result<Record, Gap> {
+pub(crate) fn record(
+    reader: &dyn ClusterReader,
+    release: &ObjectRef,
+    revision: &Revision,
+) -> Result<Record, Gap> {
     match read_one(reader, &revision.record) {
         Lookup::Present(stored) => {
             Record::decode(&revision.record.kind, &stored).map_err(|error| error.gap(release))

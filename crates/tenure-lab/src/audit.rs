@@ -15,6 +15,9 @@ pub(crate) const GROUP: &str = "lab:audited";
 /// The user whose requests are logged with their bodies, as the server decoded them.
 pub(crate) const PROBER: &str = "prober";
 
+/// The namespace in which the others' writes are logged, with the server's answers.
+const NAMESPACE: &str = "audited";
+
 pub(crate) fn policy() -> Value {
     json!({
         "apiVersion": "audit.k8s.io/v1",
@@ -23,6 +26,7 @@ pub(crate) fn policy() -> Value {
             {"users": [PROBER], "verbs": ["create"], "level": "Request", "omitStages": ["RequestReceived"]},
             // Logged on arrival, so that the log is complete once a client has its answers.
             {"userGroups": [GROUP], "level": "Metadata", "omitStages": ["ResponseStarted", "ResponseComplete"]},
+            {"namespaces": [NAMESPACE], "verbs": ["create", "update", "patch", "delete"], "level": "RequestResponse"},
             {"level": "None"},
         ],
     })

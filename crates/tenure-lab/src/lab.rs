@@ -84,6 +84,11 @@ impl Lab {
 
     /// Kills the API server of a private lab, as a crash would. etcd keeps every object.
     #[track_caller]
+    /// It has every write in the namespace `audited`.
+    pub fn audit_log(&self) -> PathBuf {
+        self.site.folder.join(crate::audit::FILE)
+    }
+
     pub fn stop_api_server(&self) {
         self.own_control_plane().stop_api_server().unwrap();
     }

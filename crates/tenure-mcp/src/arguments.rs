@@ -116,3 +116,32 @@ pub struct Compare {
     #[serde(flatten)]
     pub page: Page,
 }
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Blame {
+    /// TYPE/NAME as for kubectl, such as `deploy/web`.
+    pub object: String,
+    /// The object's namespace; by default the server's.
+    pub namespace: Option<String>,
+    /// Only this field and what lies below it, such as `spec.replicas`.
+    pub path: Option<String>,
+    #[serde(flatten)]
+    pub page: Page,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct History {
+    /// TYPE/NAME, such as `deploy/web` or `release/shop`. Leave out for all in the namespace.
+    pub object: Option<String>,
+    /// The namespace to look in; by default the server's.
+    pub namespace: Option<String>,
+    /// Look in every namespace, and at cluster-scoped objects.
+    #[serde(default)]
+    pub all_namespaces: bool,
+    /// How many minutes back to look; by default as far as there is a record.
+    pub minutes: Option<u32>,
+    #[serde(flatten)]
+    pub page: Page,
+}

@@ -13,7 +13,9 @@ use tenure_engine::{
 };
 
 use crate::answer::Answer;
-use crate::arguments::{Compare, Diff, OneObject, Orphans, Page, Plan, Scan, Status};
+use crate::arguments::{Blame, Compare, Diff, History, OneObject, Orphans, Page, Plan, Scan, Status};
+
+const MOST_ENTRIES: usize = 1000;
 
 /// Why a call failed. The client gets only the message.
 type Failure = Box<dyn Error + Send + Sync>;
@@ -26,6 +28,8 @@ pub struct Questions {
     pub sources: Option<Sources>,
     /// What `compare` may read besides `target`, by the name that the user gave it.
     pub sides: BTreeMap<String, Side>,
+    /// What `history` reads besides the cluster.
+    pub store: Option<std::path::PathBuf>,
 }
 
 /// What `diff` compares when a call names no release.
@@ -156,6 +160,35 @@ impl Questions {
     pub(crate) fn impact(&self, call: OneObject) -> Answered {
         let named = Named::parse_one(&[call.object])?;
         let report = tenure_engine::impact(&*self.open(call.namespace, false)?, &self.policy.rules, &named)?;
+        Ok(Answer::of(&report)?.page(call.page))
+    }
+
+    pub(crate) fn blame(&self, call: Blame) -> Answered {
+        let (named, only) = (Named::parse_one(&[call.object])?, call.path.map(Into::into));
+        let report = tenure_engine::blame(
+            &*self.open(call.namespace, false)?,
+            &self.policy.classes,
+            &named,
+            only.as_ref(),
+        )?;
+        Ok(Answer::of(&report)?.page(call.page))
+    }
+
+    pub(crate) fn history(&self, call: History) -> Answered {
+        let query = tenure_engine::HistoryQuery {
+            object: call.object.map(|object| Named::parse_one(&[object])).transpose()?,
+            all_namespaces: call.all_namespaces,
+            since: call.minutes.map(|minutes| std::time::Duration::from_secs(u64::from(minutes) * 60)),
+            limit: MOST_ENTRIES,
+            audit_logs: &[],
+            store: self.store.as_deref(),
+            may_see: &|_| true,
+        };
+        let report = tenure_engine::history(
+            &*self.open(call.namespace, call.all_namespaces)?,
+            &self.policy.classes,
+            &query,
+        )?;
         Ok(Answer::of(&report)?.page(call.page))
     }
 

@@ -7,7 +7,7 @@ use rmcp::model::{Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, tool, tool_handler, tool_router};
 use tokio::sync::Semaphore;
 
-use crate::arguments::{Compare, Diff, OneObject, Orphans, Plan, Scan, Status};
+use crate::arguments::{Blame, Compare, Diff, History, OneObject, Orphans, Plan, Scan, Status};
 use crate::questions::{Answered, Questions};
 use crate::shorten;
 
@@ -105,6 +105,24 @@ impl Tools {
     )]
     async fn why(&self, Parameters(call): Parameters<OneObject>) -> Result<String, String> {
         self.ask(call, Questions::why).await
+    }
+
+    #[tool(
+        description = described!("List each field of a live object with the field managers that own it. A `time` is that \
+            manager's last write to any field of the object, not necessarily to this one."),
+        annotations(title = "Who wrote each field", read_only_hint = true)
+    )]
+    async fn blame(&self, Parameters(call): Parameters<Blame>) -> Result<String, String> {
+        self.ask(call, Questions::blame).await
+    }
+
+    #[tool(
+        description = described!("List what changed, newest first, with who did it and the values before and after. \
+            Outside the spans in `covers`, a change may have left no entry."),
+        annotations(title = "What changed", read_only_hint = true)
+    )]
+    async fn history(&self, Parameters(call): Parameters<History>) -> Result<String, String> {
+        self.ask(call, Questions::history).await
     }
 
     #[tool(

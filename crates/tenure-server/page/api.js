@@ -52,6 +52,13 @@ export async function ask(question, ref, signal) {
   return (await get(ref ? `${question}?${query}` : question, signal)).json();
 }
 
+/** @param {Ref | null} ref @param {string} namespace @param {AbortSignal} signal @returns {Promise<Timeline>} */
+export async function askHistory(ref, namespace, signal) {
+  const query = new URLSearchParams(namespace ? { namespace } : {});
+  if (ref) query.set("ref", `${kindAndGroup(ref)}/${ref.name}`);
+  return (await get(`history?${query}`, signal)).json();
+}
+
 /** @param {string} q @param {string} namespace @param {AbortSignal} signal @returns {Promise<Undeclared>} */
 export async function searchUndeclared(q, namespace, signal) {
   const query = new URLSearchParams(namespace ? { q, namespace } : { q });

@@ -31,8 +31,8 @@ function spell(value) {
   return line.length > LONGEST_INLINE ? JSON.stringify(value, null, 2) : line;
 }
 
-/** @param {Field} field */
-function values({ path, declared, live, masked }) {
+/** @param {Pick<Field, "path" | "declared" | "live" | "masked">} field @param {string[]} names What the two sides are called. */
+export function values({ path, declared, live, masked }, names = ["declared", "live"]) {
   if (masked) return quiet("The values are secret, and not shown.");
   const [before, after] = [declared, live].map((value) => (value === undefined ? undefined : spell(value)));
   const block = { "data-key": `values ${path}`, tabindex: 0 };
@@ -42,18 +42,18 @@ function values({ path, declared, live, masked }) {
     );
     return [
       h("pre", { class: "lines", ...block }, lines),
-      h("small", { class: "quiet" }, "− declared, + live"),
+      h("small", { class: "quiet" }, `− ${names[0]}, + ${names[1]}`),
     ];
   }
-  const side = (/** @type {string} */ name, /** @type {string | undefined} */ text) =>
+  const side = (/** @type {string | undefined} */ text, /** @type {number} */ index) =>
     text &&
     h(
       "div",
       {},
-      h("dt", {}, name),
-      h("dd", {}, h("pre", { class: name, ...(text.includes("\n") && block) }, text)),
+      h("dt", {}, names[index]),
+      h("dd", {}, h("pre", { class: index ? "live" : "declared", ...(text.includes("\n") && block) }, text)),
     );
-  return h("dl", { class: "values" }, side("declared", before), side("live", after));
+  return h("dl", { class: "values" }, [before, after].map(side));
 }
 
 /** @param {Field} field */

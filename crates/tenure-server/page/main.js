@@ -3,6 +3,7 @@
 import { credentials, forgetToken, hasToken, keepToken } from "./api.js";
 import { byId, h } from "./dom.js";
 import { applyTheme, hideFreshness, showFreshness, switchTheme } from "./header.js";
+import { historyView } from "./history.js";
 import { bindKeys, stepThrough } from "./keys.js";
 import { objectView } from "./object.js";
 import { orphansView } from "./orphans.js";
@@ -33,7 +34,7 @@ function navigate() {
   visit.abort();
   const { signal } = (visit = new AbortController());
   const route = parse(location.hash);
-  for (const view of ["overview", "orphans"])
+  for (const view of ["overview", "orphans", "history"])
     byId(`to-${view}`).ariaCurrent = view === route.view ? "page" : null;
   if (phase === "waiting") main.replaceChildren();
   else if (route.view === "overview") {
@@ -41,6 +42,7 @@ function navigate() {
     overview.open(route.filters, signal);
   } else if (route.view === "object") mount(nameOf(route.ref), objectView(route.ref, signal));
   else if (route.view === "orphans") mount("Orphans", orphansView(signal));
+  else if (route.view === "history") mount("History", historyView(route.namespace, signal));
   else
     mount(
       "No such view",
@@ -115,6 +117,7 @@ bindKeys({
   Escape: () => (overview.element.isConnected ? overview.clear() : toOverview()),
   1: toOverview,
   2: () => byId("to-orphans").click(),
+  3: () => byId("to-history").click(),
   t: switchTheme,
   "?": () => help.showModal(),
 });

@@ -1,9 +1,10 @@
-// One object: its health, its differences, its ownership, and what deleting it would take.
+// One object: its health, its differences, its ownership, what deleting it would take, and its history.
 
 import { ask } from "./api.js";
 import { fill, h } from "./dom.js";
 import { drift } from "./fields.js";
 import { centerSubject } from "./graph.js";
+import { historyPanel } from "./history.js";
 import { impact } from "./impact.js";
 import { ownership } from "./ownership.js";
 import { panel } from "./panel.js";
@@ -137,6 +138,9 @@ export function objectView(ref, signal) {
     0,
     fromRows("Members", signal, () => members(ref)),
   );
+  const history = historyPanel(ref, ref.namespace, signal);
+  panels.push(history);
+  sections.push(history.element);
   const badges = h("span", { class: "verdict" });
   let row = store.row(ref);
   const follow = () => {

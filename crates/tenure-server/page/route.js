@@ -1,9 +1,9 @@
-// Addresses: `#/?FILTERS`, `#/orphans` and `#/object/Kind.group/namespace/name`.
+// Addresses: `#/?FILTERS`, `#/orphans`, `#/history?namespace=NAME` and `#/object/Kind.group/namespace/name`.
 
 export const FILTERS = /** @type {const} */ (["q", "verdict", "health", "namespace", "kind", "declaredBy"]);
 
 /** @typedef {Partial<Record<(typeof FILTERS)[number], string>>} Filters */
-/** @typedef {{view: "overview", filters: Filters} | {view: "object", ref: Ref} | {view: "orphans" | "unknown"}} Route */
+/** @typedef {{view: "overview", filters: Filters} | {view: "object", ref: Ref} | {view: "history", namespace: string} | {view: "orphans" | "unknown"}} Route */
 
 /** @param {Ref} ref */
 export const kindAndGroup = (ref) => (ref.group ? `${ref.kind}.${ref.group}` : ref.kind);
@@ -23,6 +23,10 @@ export function overviewAddress(filters) {
   return query ? `#/?${query}` : "#/";
 }
 
+/** @param {string} namespace */
+export const historyAddress = (namespace) =>
+  namespace ? `#/history?${new URLSearchParams({ namespace })}` : "#/history";
+
 /** A file or field manager is no object, and leads to what it declares. @param {Ref} ref */
 export function addressOf(ref) {
   if (!ref.group && ["File", "FieldManager"].includes(ref.kind))
@@ -40,6 +44,8 @@ export function parse(hash) {
       filters: Object.fromEntries(FILTERS.map((name) => [name, query.get(name) ?? ""])),
     };
   }
+  if (path === "history")
+    return { view: "history", namespace: new URLSearchParams(search).get("namespace") ?? "" };
   if (path === "orphans") return { view: "orphans" };
   const object = /^object\/([^/.]+)(?:\.([^/]+))?(?:\/([^/]+))?\/([^/]+)$/.exec(path);
   if (!object) return { view: "unknown" };

@@ -16,11 +16,13 @@ mod latest_report;
 mod metrics;
 mod page;
 mod publisher;
+mod recording;
 mod rows;
 mod service;
 
 pub use declarations::Declarations;
 pub use http::{Listen, Server};
+pub use recording::{Limits, Recording};
 pub use service::{Cluster, Service};
 
 /// Logs JSON to standard error from now on.
@@ -41,6 +43,12 @@ pub enum Error {
     Stream,
     #[error("the guard needs a live cluster, not a snapshot")]
     GuardNeedsCluster,
+    #[error("a snapshot does not change, so --store has nothing to record")]
+    StoreNeedsCluster,
+    #[error(transparent)]
+    Store(#[from] tenure_store::StoreError),
+    #[error("cannot notify `{route}`: {problem}")]
+    Notify { route: String, problem: String },
     #[error(transparent)]
     Guard(#[from] tenure_guard::Error),
     #[error(transparent)]

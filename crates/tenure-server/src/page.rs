@@ -17,6 +17,7 @@ pub(crate) const FILES: &[(&str, &str, &str)] = &[
     ("/assets/fields.js", JS, include_str!("../page/fields.js")),
     ("/assets/graph.js", JS, include_str!("../page/graph.js")),
     ("/assets/header.js", JS, include_str!("../page/header.js")),
+    ("/assets/history.js", JS, include_str!("../page/history.js")),
     ("/assets/impact.js", JS, include_str!("../page/impact.js")),
     ("/assets/keys.js", JS, include_str!("../page/keys.js")),
     ("/assets/layout.js", JS, include_str!("../page/layout.js")),

@@ -10,24 +10,27 @@ use tenure_engine::Healths;
 use crate::Service;
 use crate::follower::{ClusterState, DriftHandler};
 use crate::latest_report::LatestReport;
+use crate::recording::Recorder;
 
 pub(crate) struct Publisher {
     service: Arc<Service>,
     healths: Healths,
+    recorder: Option<Recorder>,
 }
 
 impl Publisher {
-    pub fn new(service: &Arc<Service>) -> Self {
-        Self { service: service.clone(), healths: Healths::default() }
+    pub fn new(service: &Arc<Service>, recorder: Option<Recorder>) -> Self {
+        Self { service: service.clone(), healths: Healths::default(), recorder }
     }
 
-    fn publish(&self, ClusterState { reader, baseline, drift, outdated }: &ClusterState<'_>) {
+    fn publish(&mut self, ClusterState { reader, baseline, drift, outdated }: &ClusterState<'_>) {
         let mut latest =
             LatestReport::new(*reader, baseline, &self.service.policy, drift.findings(), &self.healths);
         if let Some(gap) = outdated {
             latest = latest.outdated_by(Gap::clone(gap));
         }
         self.service.reports.send_replace(Some(Arc::new(latest)));
+        self.recorder.iter_mut().for_each(|recorder| recorder.is_redeclared = true);
     }
 }
 
@@ -56,6 +59,10 @@ impl DriftHandler for Publisher {
                 .reports
                 .send_replace(self.service.latest().map(|last| Arc::new(last.with_healths(&self.healths))));
         }
+    }
+
+    fn tick(&mut self, state: &ClusterState<'_>) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.record(state));
     }
 
     fn stall(&mut self, gap: Gap) {

@@ -9,6 +9,7 @@ use tenure_core::drift::Policy;
 use tokio::sync::watch;
 
 use crate::latest_report::LatestReport;
+use crate::recording::Recorded;
 
 /// Answers are no longer current once changes have waited this long to be judged.
 const TOLERATED_LAG: SignedDuration = SignedDuration::from_secs(5);
@@ -23,6 +24,7 @@ pub struct Service {
     pub(crate) policy: Policy,
     /// The flags by which a command takes the server's sources, if it has any.
     pub source_flags: OnceLock<Vec<String>>,
+    pub(crate) recorded: OnceLock<Recorded>,
     /// `None` until the first sync has ended.
     pub(crate) reports: watch::Sender<Option<Arc<LatestReport>>>,
     /// When the follower began to judge the changes that it is busy with. `None` while it is idle.
@@ -35,6 +37,7 @@ impl Service {
             cluster,
             policy,
             source_flags: OnceLock::new(),
+            recorded: OnceLock::new(),
             reports: watch::Sender::new(None),
             judging_since: Mutex::default(),
         })

@@ -23,7 +23,7 @@ use tenure_core::history::{ChangedField, Source};
 
 pub use self::outbox::Message;
 pub use self::reader::StoreReader;
-pub use self::writer::{Batch, Known, Limits, Store};
+pub use self::writer::{Batch, Limits, Store};
 
 const VERSION: i64 = 1;
 /// Marks the file as Tenure's: `Tenu` in ASCII.
@@ -94,7 +94,11 @@ fn encode(value: &impl Serialize) -> Result<Vec<u8>, Cause> {
 
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Cause> {
     let is_compressed = bytes.starts_with(&zstd::zstd_safe::MAGICNUMBER.to_le_bytes());
-    let decoded = if is_compressed { serde_json::from_slice(&zstd::decode_all(bytes)?) } else { serde_json::from_slice(bytes) };
+    let decoded = if is_compressed {
+        serde_json::from_slice(&zstd::decode_all(bytes)?)
+    } else {
+        serde_json::from_slice(bytes)
+    };
     decoded.map_err(|_| Cause::Damaged)
 }
 
@@ -108,5 +112,10 @@ fn time_of(row: &Row<'_>, column: usize) -> rusqlite::Result<Timestamp> {
 }
 
 fn about<T: DeserializeOwned>(connection: &Connection, key: &str) -> Option<T> {
-    decode(&connection.query_row("SELECT value FROM about WHERE key = ?", [key], |row| row.get::<_, Vec<u8>>(0)).ok()?).ok()
+    decode(
+        &connection
+            .query_row("SELECT value FROM about WHERE key = ?", [key], |row| row.get::<_, Vec<u8>>(0))
+            .ok()?,
+    )
+    .ok()
 }

@@ -2,8 +2,10 @@
 //!
 //! Both change in one transaction, so a restart neither loses a message nor makes it twice.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
-use rusqlite::params;
+use rusqlite::{OptionalExtension, params};
 use tenure_core::ObjectRef;
 
 use crate::{Batch, Cause, object_of, time_of};
@@ -20,35 +22,61 @@ pub struct Message {
 impl Batch<'_> {
     /// Each as its object and path.
     pub fn announced(&self) -> Result<Vec<(ObjectRef, String)>, Cause> {
-        let mut query = self.0.prepare("SELECT api_group, kind, namespace, name, path FROM announced JOIN objects ON id = object")?;
+        let mut query = self.0.prepare(
+            "SELECT api_group, kind, namespace, name, path FROM announced JOIN objects ON id = object",
+        )?;
         Ok(query.query_map([], |row| Ok((object_of(row)?, row.get(4)?)))?.collect::<Result<_, _>>()?)
     }
 
     pub fn set_announced(&self, object: &ObjectRef, path: &str, is_open: bool) -> Result<(), Cause> {
-        let statement = if is_open { "INSERT OR IGNORE INTO announced VALUES (?, ?)" } else { "DELETE FROM announced WHERE object = ? AND path = ?" };
+        let statement = if is_open {
+            "INSERT OR IGNORE INTO announced VALUES (?, ?)"
+        } else {
+            "DELETE FROM announced WHERE object = ? AND path = ?"
+        };
         Ok(self.0.prepare_cached(statement)?.execute(params![self.id(object)?, path]).map(drop)?)
     }
 
     pub fn enqueue(&self, Message { id, route, body, created, .. }: &Message) -> Result<(), Cause> {
-        let statement = "INSERT INTO outbox (message_id, route, body, created, due) VALUES (?1, ?2, ?3, ?4, ?4)";
+        let statement =
+            "INSERT INTO outbox (message_id, route, body, created, due) VALUES (?1, ?2, ?3, ?4, ?4)";
         Ok(self.0.execute(statement, params![id, route, body, created.as_millisecond()]).map(drop)?)
     }
 
-    /// The oldest message of each route, if it is due. So a finding is never closed before it is opened.
-    pub fn due(&self, now: Timestamp) -> Result<Vec<Message>, Cause> {
+    /// The route's oldest message, if it is due. So a finding is never closed before it is opened.
+    pub fn due(&self, route: &str, now: Timestamp) -> Result<Option<Message>, Cause> {
         let mut query = self.0.prepare_cached(
-            "SELECT message_id, route, body, created, attempts FROM outbox WHERE id IN (SELECT min(id) FROM outbox GROUP BY route) AND due <= ?",
+            "SELECT message_id, route, body, created, attempts FROM outbox WHERE id = (SELECT min(id) FROM outbox WHERE route = ?) AND due <= ?",
         )?;
-        let messages = query.query_map([now.as_millisecond()], |row| {
-            Ok(Message { id: row.get(0)?, route: row.get(1)?, body: row.get(2)?, created: time_of(row, 3)?, attempts: row.get(4)? })
-        })?;
-        Ok(messages.collect::<Result<_, _>>()?)
+        let message = query.query_row(params![route, now.as_millisecond()], |row| {
+            Ok(Message {
+                id: row.get(0)?,
+                route: row.get(1)?,
+                body: row.get(2)?,
+                created: time_of(row, 3)?,
+                attempts: row.get(4)?,
+            })
+        });
+        Ok(message.optional()?)
+    }
+
+    /// Returns the routes that lost messages.
+    pub fn drop_other_routes(&self, routes: &[&str]) -> Result<BTreeSet<String>, Cause> {
+        let mut statement = self.0.prepare(
+            "DELETE FROM outbox WHERE route NOT IN (SELECT value FROM json_each(?)) RETURNING route",
+        )?;
+        Ok(statement
+            .query_map([serde_json::json!(routes).to_string()], |row| row.get(0))?
+            .collect::<Result<_, _>>()?)
     }
 
     /// With no time for the next attempt, the message is done with.
     pub fn note_attempt(&self, id: &str, next: Option<Timestamp>) -> Result<(), Cause> {
         match next {
-            Some(next) => self.0.execute("UPDATE outbox SET attempts = attempts + 1, due = ? WHERE message_id = ?", params![next.as_millisecond(), id])?,
+            Some(next) => self.0.execute(
+                "UPDATE outbox SET attempts = attempts + 1, due = ? WHERE message_id = ?",
+                params![next.as_millisecond(), id],
+            )?,
             None => self.0.execute("DELETE FROM outbox WHERE message_id = ?", [id])?,
         };
         Ok(())

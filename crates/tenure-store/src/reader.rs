@@ -17,7 +17,10 @@ pub struct StoreReader {
 impl StoreReader {
     pub fn open(file: &Path) -> Result<Self, StoreError> {
         // SQLite's own message does not say why a file cannot be opened.
-        let opened = file.metadata().map_err(Cause::from).and_then(|_| connect(file, OpenFlags::SQLITE_OPEN_READ_ONLY));
+        let opened = file
+            .metadata()
+            .map_err(Cause::from)
+            .and_then(|_| connect(file, OpenFlags::SQLITE_OPEN_READ_ONLY));
         match opened.map_err(|cause| cause.of(file))? {
             (_, true) => Err(Cause::Foreign.of(file)),
             (connection, false) => Ok(Self { file: file.to_owned(), connection }),
@@ -34,8 +37,18 @@ impl StoreReader {
     }
 
     /// The newest entries of the objects that the caller `may_see`, and one more if there are more than the limit.
-    pub fn history(&self, scope: Scope<'_>, may_see: &dyn Fn(&ObjectRef) -> bool) -> Result<Timeline, StoreError> {
-        let read = || Ok(Timeline { entries: self.entries(scope, may_see)?, covers: self.covers(scope)?, ..Timeline::default() });
+    pub fn history(
+        &self,
+        scope: Scope<'_>,
+        may_see: &dyn Fn(&ObjectRef) -> bool,
+    ) -> Result<Timeline, StoreError> {
+        let read = || {
+            Ok(Timeline {
+                entries: self.entries(scope, may_see)?,
+                covers: self.covers(scope)?,
+                ..Timeline::default()
+            })
+        };
         read().map_err(|cause: Cause| cause.of(&self.file))
     }
 
@@ -58,7 +71,12 @@ impl StoreReader {
             let object = object_of(row)?;
             if may_see(&object) {
                 let Body { source, summary, since, by, fields } = decode(&row.get::<_, Vec<u8>>(5)?)?;
-                entries.push(Entry { since, by, fields, ..Entry::new(&object, time_of(row, 4)?, source, summary) });
+                entries.push(Entry {
+                    since,
+                    by,
+                    fields,
+                    ..Entry::new(&object, time_of(row, 4)?, source, summary)
+                });
             }
         }
         entries.reverse();
@@ -68,13 +86,22 @@ impl StoreReader {
     /// None, if the question is about an object or a namespace of which nothing was followed.
     fn covers(&self, scope: Scope<'_>) -> Result<Vec<Cover>, Cause> {
         let is_followed = match (scope.object, scope.within.only()) {
-            (Some(it), _) => self.connection.prepare("SELECT 1 FROM objects WHERE namespace = ? AND name = ? AND kind = ? AND api_group = ?")?.exists([&it.namespace, &it.name, &it.kind, &it.group])?,
-            (None, Some(namespace)) => self.connection.prepare("SELECT 1 FROM objects WHERE namespace = ?")?.exists([namespace])?,
+            (Some(it), _) => self
+                .connection
+                .prepare(
+                    "SELECT 1 FROM objects WHERE namespace = ? AND name = ? AND kind = ? AND api_group = ?",
+                )?
+                .exists([&it.namespace, &it.name, &it.kind, &it.group])?,
+            (None, Some(namespace)) => {
+                self.connection.prepare("SELECT 1 FROM objects WHERE namespace = ?")?.exists([namespace])?
+            }
             (None, None) => true,
         };
         let mut query = self.connection.prepare("SELECT start, end FROM spans WHERE ? ORDER BY id")?;
         let detail = "every change to what `serve` followed";
-        let covers = query.query_map([is_followed], |row| Ok(Cover { source: Source::Store, from: time_of(row, 0)?, to: time_of(row, 1)?, detail }))?;
+        let covers = query.query_map([is_followed], |row| {
+            Ok(Cover { source: Source::Store, from: time_of(row, 0)?, to: time_of(row, 1)?, detail })
+        })?;
         Ok(covers.collect::<Result<_, _>>()?)
     }
 }

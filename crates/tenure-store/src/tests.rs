@@ -13,8 +13,21 @@ fn at(second: i64) -> Timestamp {
 }
 
 fn scaled(second: i64) -> Entry {
-    let field = ChangedField { path: "spec.replicas".into(), before: Some(second.into()), after: Some((second + 1).into()), masked: false };
-    Entry { fields: vec![field], ..Entry::new(&ObjectRef::new("apps", "Deployment", "shop", "web"), at(second), Source::Store, "changed") }
+    let field = ChangedField {
+        path: "spec.replicas".into(),
+        before: Some(second.into()),
+        after: Some((second + 1).into()),
+        masked: false,
+    };
+    Entry {
+        fields: vec![field],
+        ..Entry::new(
+            &ObjectRef::new("apps", "Deployment", "shop", "web"),
+            at(second),
+            Source::Store,
+            "changed",
+        )
+    }
 }
 
 #[test]
@@ -25,10 +38,18 @@ fn the_oldest_entries_go_for_age_or_size_and_the_span_shrinks_with_them() {
     store.write(|batch| batch.cover(at(0), true).and(batch.cover(at(5000), false))).unwrap();
     store.write(|batch| (0..5000).try_for_each(|second| batch.add(scaled(second)))).unwrap();
     let mut kept = |age, bytes| {
-        assert!(!store.write(|batch| batch.prune(Limits { age: Duration::from_secs(age), bytes }, at(5000))).unwrap());
+        assert!(
+            !store
+                .write(|batch| batch.prune(Limits { age: Duration::from_secs(age), bytes }, at(5000)))
+                .unwrap()
+        );
         let timeline = StoreReader::open(&file).unwrap().history(ALL, &|_| true).unwrap();
         let (oldest, from) = (timeline.entries[0].time, timeline.covers[0].from);
-        assert!(from <= oldest && oldest.duration_since(from).as_secs() == 0 && timeline.entries.last() == Some(&scaled(4999)));
+        assert!(
+            from <= oldest
+                && oldest.duration_since(from).as_secs() == 0
+                && timeline.entries.last() == Some(&scaled(4999))
+        );
         timeline.entries.len()
     };
     assert_eq!([kept(9000, u64::MAX), kept(4000, u64::MAX)], [5000, 4000]);

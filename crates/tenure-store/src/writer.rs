@@ -11,7 +11,9 @@ use tenure_core::ObjectRef;
 use tenure_core::discovery::Discovery;
 use tenure_core::history::Entry;
 
-use crate::{APPLICATION_ID, Body, Cause, StoreError, VERSION, about, connect, decode, encode, object_of, time_of};
+use crate::{
+    APPLICATION_ID, Body, Cause, StoreError, VERSION, about, connect, decode, encode, object_of, time_of,
+};
 
 /// How many entries one round of pruning removes. It is small, since recording waits meanwhile.
 const PRUNED_AT_ONCE: i64 = 500;
@@ -28,14 +30,6 @@ pub struct Store {
     connection: Connection,
     /// Held for as long as this process may write.
     _lock: File,
-}
-
-/// An object of which the store has a state, a verdict or a health.
-pub struct Known {
-    pub object: ObjectRef,
-    pub exists: bool,
-    pub verdict: Option<String>,
-    pub health: Option<String>,
 }
 
 /// One transaction.
@@ -61,14 +55,23 @@ impl Store {
             create_privately(file)?;
             let (connection, is_new) = connect(file, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
             if is_new {
-                let marks = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}");
-                connection.execute_batch(&format!("PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {}; {marks}; COMMIT", include_str!("schema.sql")))?;
+                let marks =
+                    format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {VERSION}");
+                connection.execute_batch(&format!(
+                    "PRAGMA auto_vacuum = INCREMENTAL; BEGIN; {}; {marks}; COMMIT",
+                    include_str!("schema.sql")
+                ))?;
             }
-            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608")?;
+            connection.execute_batch(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8388608",
+            )?;
             match about::<String>(&connection, "context") {
                 Some(own) if own != context => return Err(Cause::OtherContext(own)),
                 Some(_) => {}
-                None => _ = connection.execute("INSERT OR REPLACE INTO about VALUES ('context', ?)", [encode(&context)?])?,
+                None => {
+                    _ = connection
+                        .execute("INSERT OR REPLACE INTO about VALUES ('context', ?)", [encode(&context)?])?
+                }
             }
             Ok(Self { file: file.to_owned(), connection, _lock: lock })
         };
@@ -92,27 +95,32 @@ impl Store {
 }
 
 impl Batch<'_> {
-    pub fn known(&self) -> Result<Vec<Known>, Cause> {
-        let mut query = self.0.prepare(
-            "SELECT api_group, kind, namespace, name, state IS NOT NULL, verdict, health FROM objects
-             WHERE state IS NOT NULL OR verdict IS NOT NULL",
-        )?;
-        let known = query.query_map([], |row| Ok(Known { object: object_of(row)?, exists: row.get(4)?, verdict: row.get(5)?, health: row.get(6)? }))?;
-        Ok(known.collect::<Result<_, _>>()?)
+    /// The objects that have a state or a verdict.
+    pub fn known(&self) -> Result<Vec<ObjectRef>, Cause> {
+        let mut query = self.0.prepare("SELECT api_group, kind, namespace, name FROM objects WHERE state IS NOT NULL OR verdict IS NOT NULL")?;
+        Ok(query.query_map([], object_of)?.collect::<Result<_, _>>()?)
     }
 
     pub(crate) fn id(&self, object: &ObjectRef) -> Result<i64, Cause> {
         let key = [&object.namespace, &object.name, &object.kind, &object.group];
-        let mut find = self.0.prepare_cached("SELECT id FROM objects WHERE namespace = ? AND name = ? AND kind = ? AND api_group = ?")?;
+        let mut find = self.0.prepare_cached(
+            "SELECT id FROM objects WHERE namespace = ? AND name = ? AND kind = ? AND api_group = ?",
+        )?;
         Ok(match find.query_row(key, |row| row.get(0)).optional()? {
             Some(id) => id,
-            None => self.0.prepare_cached("INSERT INTO objects (namespace, name, kind, api_group) VALUES (?, ?, ?, ?)")?.insert(key)?,
+            None => self
+                .0
+                .prepare_cached("INSERT INTO objects (namespace, name, kind, api_group) VALUES (?, ?, ?, ?)")?
+                .insert(key)?,
         })
     }
 
     pub fn state(&self, object: &ObjectRef) -> Result<Option<Value>, Cause> {
         let mut query = self.0.prepare_cached("SELECT state FROM objects WHERE id = ?")?;
-        query.query_row([self.id(object)?], |row| row.get::<_, Option<Vec<u8>>>(0))?.map(|it| decode(&it)).transpose()
+        query
+            .query_row([self.id(object)?], |row| row.get::<_, Option<Vec<u8>>>(0))?
+            .map(|it| decode(&it))
+            .transpose()
     }
 
     pub fn set_state(&self, object: &ObjectRef, state: Option<&Value>) -> Result<(), Cause> {
@@ -120,23 +128,51 @@ impl Batch<'_> {
         Ok(self.0.prepare_cached("UPDATE objects SET state = ? WHERE id = ?")?.execute(values).map(drop)?)
     }
 
-    pub fn set_standing(&self, object: &ObjectRef, verdict: Option<&str>, health: Option<&str>) -> Result<(), Cause> {
-        let mut update = self.0.prepare_cached("UPDATE objects SET verdict = ?, health = ? WHERE id = ?")?;
-        Ok(update.execute(params![verdict, health, self.id(object)?]).map(drop)?)
+    /// Sets the object's verdict and health, and returns those that it had.
+    pub fn replace_standing(
+        &self,
+        object: &ObjectRef,
+        [verdict, health]: &[Option<String>; 2],
+    ) -> Result<[Option<String>; 2], Cause> {
+        let id = self.id(object)?;
+        let mut query = self.0.prepare_cached("SELECT verdict, health FROM objects WHERE id = ?")?;
+        let before = query.query_row([id], |row| Ok([row.get(0)?, row.get(1)?]))?;
+        self.0
+            .prepare_cached("UPDATE objects SET verdict = ?, health = ? WHERE id = ?")?
+            .execute(params![verdict, health, id])?;
+        Ok(before)
     }
 
-    pub fn add(&self, Entry { object, time, since, source, summary, by, fields, .. }: Entry) -> Result<(), Cause> {
-        let values = params![self.id(&object)?, object.namespace, time.as_millisecond(), encode(&Body { source, summary, since, by, fields })?];
-        Ok(self.0.prepare_cached("INSERT INTO entries (object, namespace, time, body) VALUES (?, ?, ?, ?)")?.execute(values).map(drop)?)
+    pub fn add(
+        &self,
+        Entry { object, time, since, source, summary, by, fields, .. }: Entry,
+    ) -> Result<(), Cause> {
+        let values = params![
+            self.id(&object)?,
+            object.namespace,
+            time.as_millisecond(),
+            encode(&Body { source, summary, since, by, fields })?
+        ];
+        Ok(self
+            .0
+            .prepare_cached("INSERT INTO entries (object, namespace, time, body) VALUES (?, ?, ?, ?)")?
+            .execute(values)
+            .map(drop)?)
     }
 
     pub fn set_discovery(&self, discovery: &Discovery) -> Result<(), Cause> {
-        Ok(self.0.execute("INSERT OR REPLACE INTO about VALUES ('discovery', ?)", [encode(discovery)?]).map(drop)?)
+        Ok(self
+            .0
+            .execute("INSERT OR REPLACE INTO about VALUES ('discovery', ?)", [encode(discovery)?])
+            .map(drop)?)
     }
 
     /// Until when the record is whole. `None` for a new store.
     pub fn covered_until(&self) -> Result<Option<Timestamp>, Cause> {
-        Ok(self.0.query_row("SELECT end FROM spans ORDER BY id DESC LIMIT 1", [], |row| time_of(row, 0)).optional()?)
+        Ok(self
+            .0
+            .query_row("SELECT end FROM spans ORDER BY id DESC LIMIT 1", [], |row| time_of(row, 0))
+            .optional()?)
     }
 
     /// Extends the last span to `time`, or starts a new one there.
@@ -154,11 +190,16 @@ impl Batch<'_> {
         let oldest = now.checked_sub(limits.age).map_or(0, |it| it.as_millisecond());
         let (mut start, mut has_pruned, mut is_done) = (oldest, false, false);
         for _ in 0..MOST_ROUNDS {
-            let is_too_large = ((pages("page_count")? - pages("freelist_count")?) * pages("page_size")?).unsigned_abs() > limits.bytes;
+            let is_too_large = ((pages("page_count")? - pages("freelist_count")?) * pages("page_size")?)
+                .unsigned_abs()
+                > limits.bytes;
             let mut prune = self.0.prepare_cached(
                 "DELETE FROM entries WHERE id IN (SELECT id FROM entries WHERE time < ? ORDER BY time LIMIT ?) RETURNING time",
             )?;
-            let times = prune.query_map([if is_too_large { i64::MAX } else { oldest }, PRUNED_AT_ONCE], |row| row.get::<_, i64>(0))?;
+            let times = prune
+                .query_map([if is_too_large { i64::MAX } else { oldest }, PRUNED_AT_ONCE], |row| {
+                    row.get::<_, i64>(0)
+                })?;
             let Some(last) = times.collect::<Result<Vec<_>, _>>()?.into_iter().max() else {
                 is_done = true;
                 break;
@@ -174,7 +215,10 @@ impl Batch<'_> {
                 [],
             )?;
             // It frees one page for each step.
-            self.0.prepare("PRAGMA incremental_vacuum")?.query_map([], |_| Ok(()))?.try_for_each(|step| step)?;
+            self.0
+                .prepare("PRAGMA incremental_vacuum")?
+                .query_map([], |_| Ok(()))?
+                .try_for_each(|step| step)?;
         }
         Ok(!is_done)
     }

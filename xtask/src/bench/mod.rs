@@ -5,6 +5,7 @@ mod diff;
 mod fleet;
 mod growth;
 mod guard;
+mod history;
 mod measure;
 mod plan;
 mod releases;
@@ -47,6 +48,8 @@ enum Benchmark {
     Apply(apply::Arguments),
     /// `serve` on a large fleet: its start beside `scan`, its memory under churn, and `why` beside `kubectl get`
     Serve(serve::Arguments),
+    /// `serve --store` under 200 changes a second, and `history` from a million entries
+    History(history::Arguments),
     /// `status -A` on a large fleet, beside `scan -A`
     Status(status::Arguments),
     /// Writes in a guarded namespace, beside the same writes in one that is not
@@ -64,6 +67,7 @@ pub fn run(Arguments { benchmark, diff, binary }: &Arguments) -> Result<()> {
         Benchmark::Repo(arguments) => repo::run(&lab.admin(), &tenure, arguments),
         Benchmark::Status(arguments) => status::run(&lab.admin(), &tenure, arguments),
         Benchmark::Plan(arguments) => plan::run(&lab.admin(), &tenure, arguments),
+        Benchmark::History(arguments) => history::run(&lab.admin(), &tenure, arguments),
         Benchmark::Revert => revert::run(&lab.admin(), &tenure),
         Benchmark::Guard => guard::run(&lab.admin(), &tenure),
         Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),

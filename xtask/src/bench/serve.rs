@@ -118,7 +118,7 @@ fn time_edit(api: &Api, served: &Served, replicas: usize) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64())
 }
 
-fn mebibytes(served: &Served, key: &str) -> Result<f64> {
+pub fn mebibytes(served: &Served, key: &str) -> Result<f64> {
     let status = fs::read_to_string(format!("/proc/{}/status", served.process_id()))?;
     let line = status.lines().find(|line| line.starts_with(key)).context("the benchmark needs Linux")?;
     Ok(line.split_whitespace().nth(1).unwrap_or_default().parse::<f64>()? / 1024.0)

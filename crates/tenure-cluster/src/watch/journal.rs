@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
 use jiff::Timestamp;
+use parking_lot::{Condvar, Mutex};
 use serde_json::value::RawValue;
 use tenure_core::{ApiVersion, ObjectRef};
 
@@ -31,9 +31,17 @@ pub struct Version {
     pub object: ObjectRef,
     pub api: ApiVersion,
     pub time: Timestamp,
-    /// The whole object. `None` if only a read can tell what it is now.
-    pub json: Option<Box<RawValue>>,
-    pub is_deleted: bool,
+    pub content: Content,
+}
+
+pub enum Content {
+    Written(Box<RawValue>),
+    /// With the object's last state.
+    Deleted(Box<RawValue>),
+    /// The kind is watched as metadata, so only a read can tell what happened.
+    Unread,
+    /// The watch was lost, and a new list showed that the object had changed meanwhile.
+    Missed,
 }
 
 /// The events since they were last taken, in order.
@@ -84,7 +92,10 @@ impl Journal {
     pub fn note_version(&self, version: impl FnOnce() -> Version) {
         if let Some(versions) = self.versions.lock().as_mut().filter(|it| !it.has_overflowed) {
             let version = version();
-            versions.bytes += size_of::<Version>() + version.json.as_ref().map_or(0, |json| json.get().len());
+            versions.bytes += size_of::<Version>();
+            if let Content::Written(json) | Content::Deleted(json) = &version.content {
+                versions.bytes += json.get().len();
+            }
             versions.has_overflowed = versions.bytes > MOST_VERSION_BYTES;
             versions.all.push(version);
         }

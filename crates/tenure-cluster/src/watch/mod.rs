@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
-pub use journal::{Changes, Version, Versions};
+pub use journal::{Changes, Content, Version, Versions};
 use journal::{Journal, Wake};
 use parking_lot::Mutex;
 use surveyor::KeptReach;

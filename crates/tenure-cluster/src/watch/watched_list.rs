@@ -13,7 +13,7 @@ use tenure_core::discovery::Resource;
 use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
 
 use super::Freshness;
-use super::journal::{Journal, Version};
+use super::journal::{Content, Journal, Version};
 use crate::live::{is_denied_watch, version_of};
 use crate::{Form, Item, Page};
 
@@ -207,14 +207,23 @@ impl WatchedList {
     /// For a deletion, `cached` is the object's last state.
     pub fn put(&self, key: (String, String), cached: Cached, is_deleted: bool) {
         let (object, objects) = (self.id(&key), &mut self.state.lock().objects);
-        self.note_version(&object, Some(&*cached.json).filter(|_| self.form == Form::Whole), is_deleted);
+        self.note_version(&object, || match (self.form, is_deleted) {
+            (Form::Whole, false) => Content::Written(RawValue::to_owned(&cached.json)),
+            (Form::Whole, true) => Content::Deleted(RawValue::to_owned(&cached.json)),
+            _ => Content::Unread,
+        });
         _ = if is_deleted { objects.remove(&key) } else { objects.insert(key, cached) };
         self.journal.note(object);
     }
 
-    fn note_version(&self, object: &ObjectRef, json: Option<&RawValue>, is_deleted: bool) {
+    fn note_version(&self, object: &ObjectRef, content: impl FnOnce() -> Content) {
         let api = &self.resource.api;
-        self.journal.note_version(|| Version { object: object.clone(), api: api.clone(), time: Timestamp::now(), json: json.map(RawValue::to_owned), is_deleted });
+        self.journal.note_version(|| Version {
+            object: object.clone(),
+            api: api.clone(),
+            time: Timestamp::now(),
+            content: content(),
+        });
     }
 
     /// Replaces all objects with those of a new list, and reports the differences as changes.
@@ -227,7 +236,7 @@ impl WatchedList {
             let written = state.objects.iter().filter(is_new).map(|(key, _)| key);
             let gone = old.keys().filter(|key| !state.objects.contains_key(key));
             for object in written.chain(gone).map(|key| self.id(key)) {
-                self.note_version(&object, None, false);
+                self.note_version(&object, || Content::Missed);
                 self.journal.note(object);
             }
         }

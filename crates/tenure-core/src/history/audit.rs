@@ -72,7 +72,15 @@ impl<'a> AuditLog<'a> {
     pub fn new(scope: Scope<'a>, discovery: &'a Discovery, differ: Differ<'a>) -> Self {
         let stored = discovery.resources.iter().filter(|it| it.allows("get") && !it.group_kind().is_event());
         let resources = stored.map(|it| ((it.api.group.as_str(), it.plural.as_str()), it)).collect();
-        Self { scope, differ, resources, entries: BTreeMap::new(), lines: 0, states: HashMap::new(), span: None }
+        Self {
+            scope,
+            differ,
+            resources,
+            entries: BTreeMap::new(),
+            lines: 0,
+            states: HashMap::new(),
+            span: None,
+        }
     }
 
     /// Returns whether the line is an audit event.
@@ -101,7 +109,11 @@ impl<'a> AuditLog<'a> {
     }
 
     fn entry(&mut self, event: &Event<'_>) -> Option<Entry> {
-        let code = event.response_status.as_ref()?.code.filter(|code| event.stage == "ResponseComplete" && *code < 300)?;
+        let code = event
+            .response_status
+            .as_ref()?
+            .code
+            .filter(|code| event.stage == "ResponseComplete" && *code < 300)?;
         let target = event.object_ref.as_ref()?;
         let summary = match (event.verb, target.subresource.as_str()) {
             ("create", "eviction") => "evicted",
@@ -112,19 +124,26 @@ impl<'a> AuditLog<'a> {
             ("deletecollection", "") => "all that matched were deleted",
             _ => return None,
         };
-        let parameter = |name| event.uri.split(['?', '&']).find_map(|it| it.strip_prefix(name)?.strip_prefix('='));
+        let parameter =
+            |name| event.uri.split(['?', '&']).find_map(|it| it.strip_prefix(name)?.strip_prefix('='));
         let resource = *self.resources.get(&(target.api_group.as_str(), target.resource.as_str()))?;
         let answered = event.response_object.and_then(|it| Metadata::of(it.get()).ok());
-        let name = answered.as_ref().map(Metadata::name).filter(|_| target.name.is_empty()).unwrap_or(&target.name);
-        let mut object = ObjectRef::new(&resource.api.group, &resource.kind, resource.scope(&target.namespace), name);
+        let name =
+            answered.as_ref().map(Metadata::name).filter(|_| target.name.is_empty()).unwrap_or(&target.name);
+        let mut object =
+            ObjectRef::new(&resource.api.group, &resource.kind, resource.scope(&target.namespace), name);
         if let Some(named) = self.scope.object.filter(|_| event.verb == "deletecollection") {
             object.name.clone_from(&named.name);
         }
         let user = &event.impersonated_user.as_ref().unwrap_or(&event.user).username;
         let is_by_a_person = Author::of(user) == Author::Person;
         // Unless the question names them, Leases, Pods and the like count only if a person wrote them.
-        let is_routine = !is_by_a_person && sides::listing(&object.group_kind()) != sides::Listing::Whole || deployers::helm::is_record(&object);
-        if parameter("dryRun").is_some() || !self.scope.holds(&object) || is_routine && self.scope.object.is_none() {
+        let is_routine = !is_by_a_person && sides::listing(&object.group_kind()) != sides::Listing::Whole
+            || deployers::helm::is_record(&object);
+        if parameter("dryRun").is_some()
+            || !self.scope.holds(&object)
+            || is_routine && self.scope.object.is_none()
+        {
             return None;
         }
 
@@ -133,16 +152,24 @@ impl<'a> AuditLog<'a> {
             Actor::Unknown if is_by_a_person => Actor::Person,
             actor => actor,
         };
-        let user = Some(if *user == event.user.username { user.clone() } else { format!("{} as {user}", event.user.username) });
+        let user = Some(if *user == event.user.username {
+            user.clone()
+        } else {
+            format!("{} as {user}", event.user.username)
+        });
         let time = event.request_received_timestamp;
-        let by = vec![Writer { manager, actor, time: Some(time), subresource: target.subresource.clone(), user }];
+        let by =
+            vec![Writer { manager, actor, time: Some(time), subresource: target.subresource.clone(), user }];
         let mut entry = Entry { by, ..Entry::new(&object, time, Source::Audit, summary) };
-        let body = event.response_object.filter(|_| target.subresource.is_empty() && !event.verb.starts_with("delete"));
+        let body = event
+            .response_object
+            .filter(|_| target.subresource.is_empty() && !event.verb.starts_with("delete"));
         let api = ApiVersion::new(&target.api_group, &target.api_version);
         // After a write whose result is not logged, the last state is no longer the one before.
         let old = self.states.remove(&object);
         if let Some(new) = body.and_then(|body| self.differ.state(&object, &api, body, None)) {
-            let changes = old.and_then(|old| self.differ.changes(&object, [Some(&old), Some(&new)], None, time));
+            let changes =
+                old.and_then(|old| self.differ.changes(&object, [Some(&old), Some(&new)], None, time));
             entry.fields = changes.map(|it| it.fields).unwrap_or_default();
             self.states.insert(object, new);
         }

@@ -10,21 +10,18 @@ use crate::drift::{Classes, EditRecord, Writer};
 use crate::metadata::Metadata;
 use crate::path::{self, FieldPath};
 use crate::pattern::Pattern;
-use crate::questions::Subject;
-use crate::report::{Coverage, Observed, Outcome, Ranked, Severities};
+use crate::questions::Heading;
+use crate::report::{Outcome, Ranked, Severities};
 use crate::schema::Type;
 use crate::{ObjectRef, managed_fields};
 
 const MASK: &str = "(secret)";
 
 /// Its JSON form is a public interface.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct BlameReport {
     #[serde(flatten)]
-    pub coverage: Coverage,
-    #[serde(flatten)]
-    pub cluster: Observed,
-    pub subject: Subject,
+    pub heading: Heading,
     pub fields: Vec<BlamedField>,
     /// The object as YAML.
     #[serde(skip)]
@@ -51,13 +48,13 @@ pub struct BlamedLine {
 
 impl BlameReport {
     pub fn outcome(&self) -> Outcome {
-        self.coverage.outcome(self.subject.read == crate::questions::Presence::Absent)
+        self.heading.outcome()
     }
 }
 
 impl Ranked for BlameReport {
     fn severities(&self) -> Severities {
-        Severities::new(&self.coverage)
+        Severities::new(&self.heading.coverage)
     }
 }
 
@@ -70,7 +67,11 @@ pub struct Blamer<'b> {
 
 impl Blamer<'_> {
     /// The fields that `only` covers, or all, and the lines of YAML that hold them.
-    pub fn blame(&self, live: &RawValue, only: Option<&Pattern>) -> serde_json::Result<(Vec<BlamedField>, Vec<BlamedLine>)> {
+    pub fn blame(
+        &self,
+        live: &RawValue,
+        only: Option<&Pattern>,
+    ) -> serde_json::Result<(Vec<BlamedField>, Vec<BlamedLine>)> {
         let metadata = Metadata::of(live.get())?;
         let mut entries = metadata.managed_fields()?;
         if self.object.is("", "Secret") {
@@ -83,7 +84,8 @@ impl Blamer<'_> {
 
         let mut object: Value = serde_json::from_str(live.get())?;
         crate::patch::set(&mut object, &FieldPath::of_fields(&["metadata", "managedFields"]).steps(), None);
-        let (all, mut secret, mut chosen, mut fields) = (leaves(&object, self.root), Vec::new(), Vec::new(), Vec::new());
+        let (all, mut secret, mut chosen, mut fields) =
+            (leaves(&object, self.root), Vec::new(), Vec::new(), Vec::new());
         for leaf in &all {
             let (path, masked) = (FieldPath::new(&leaf.path), leaf.is_secret(self.object, &object));
             secret.extend(masked.then_some(&leaf.place[..]));
@@ -97,17 +99,31 @@ impl Blamer<'_> {
     }
 }
 
-fn writers(leaf: &Leaf<'_>, object: &Value, managers: &[FieldManager], records: &[&EditRecord]) -> Vec<Writer> {
+fn writers(
+    leaf: &Leaf<'_>,
+    object: &Value,
+    managers: &[FieldManager],
+    records: &[&EditRecord],
+) -> Vec<Writer> {
     // Items with a repeated key, and values that no schema describes, may be owned as a part of something larger.
-    let owners = |length| Vec::from_iter(managers.iter().filter(|it| it.entry.owns_whole(&leaf.path[..length], length == leaf.path.len())));
-    let owners = (1..=leaf.path.len()).rev().map(owners).find(|owners| !owners.is_empty()).unwrap_or_default();
+    let owners = |length| {
+        Vec::from_iter(
+            managers.iter().filter(|it| it.entry.owns_whole(&leaf.path[..length], length == leaf.path.len())),
+        )
+    };
+    let owners =
+        (1..=leaf.path.len()).rev().map(owners).find(|owners| !owners.is_empty()).unwrap_or_default();
     let mut by = Vec::from_iter(owners.into_iter().map(FieldManager::writer));
     let has_written = |record: &&&EditRecord| {
-        let at = |path| path::find(object, path).is_some_and(|value| record.wrote(&FieldPath::new(path).to_string(), value));
+        let at = |path| {
+            path::find(object, path)
+                .is_some_and(|value| record.wrote(&FieldPath::new(path).to_string(), value))
+        };
         (1..=leaf.path.len()).any(|length| at(&leaf.path[..length]))
     };
     if let Some(record) = records.iter().find(has_written) {
-        let own = by.iter_mut().filter(|writer| writer.time <= record.written).max_by_key(|writer| writer.time);
+        let own =
+            by.iter_mut().filter(|writer| writer.time <= record.written).max_by_key(|writer| writer.time);
         own.into_iter().for_each(|writer| writer.user = Some(record.user.clone()));
     }
     by
@@ -116,11 +132,17 @@ fn writers(leaf: &Leaf<'_>, object: &Value, managers: &[FieldManager], records: 
 /// The lines of these leaves, and those that lead to them.
 fn lines(object: &Value, chosen: &[&Leaf<'_>]) -> Vec<BlamedLine> {
     let yaml = tenure_yaml::to_yaml(object);
-    let Some(outline) = tenure_yaml::split(&yaml).first().and_then(|document| document.outline().ok()) else { return Vec::new() };
-    let mut lines = Vec::from_iter(yaml.lines().map(|text| (false, BlamedLine { text: text.to_owned(), field: None })));
+    let Some(outline) = tenure_yaml::split(&yaml).first().and_then(|document| document.outline().ok()) else {
+        return Vec::new();
+    };
+    let mut lines =
+        Vec::from_iter(yaml.lines().map(|text| (false, BlamedLine { text: text.to_owned(), field: None })));
     for (index, leaf) in chosen.iter().enumerate() {
         for length in 1..leaf.place.len() {
-            lines.get_mut(outline.position(&leaf.place[..length]).line - 1).into_iter().for_each(|line| line.0 = true);
+            lines
+                .get_mut(outline.position(&leaf.place[..length]).line - 1)
+                .into_iter()
+                .for_each(|line| line.0 = true);
         }
         let first = outline.position(&leaf.place).line;
         let last = outline.spans(&leaf.place).map_or(first, |spans| spans.value.end.line);

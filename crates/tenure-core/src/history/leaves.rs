@@ -35,18 +35,31 @@ fn collect<'v>(node: Leaf<'v>, ty: Type<'v>, found: &mut Vec<Leaf<'v>>) {
         (Value::Array(items), Identity::Keys(names)) if !items.is_empty() => {
             for (index, item) in items.iter().enumerate() {
                 let keys = names.iter().filter_map(|name| Some(Key { name, value: item.get(name)? }));
-                collect(below(Step::Item(keys.collect()), tenure_yaml::Step::Index(index), item), ty.item(), found);
+                collect(
+                    below(Step::Item(keys.collect()), tenure_yaml::Step::Index(index), item),
+                    ty.item(),
+                    found,
+                );
             }
         }
         (Value::Array(items), Identity::Value) if !items.is_empty() => {
-            found.extend(items.iter().enumerate().map(|(index, it)| below(Step::Member(it), tenure_yaml::Step::Index(index), it)));
+            found.extend(
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, it)| below(Step::Member(it), tenure_yaml::Step::Index(index), it)),
+            );
         }
         _ => found.push(node),
     }
 }
 
 /// The object with each of these places replaced.
-pub(super) fn replaced<'p>(object: &Value, places: impl IntoIterator<Item = &'p [tenure_yaml::Step<'p>]>, by: &Value) -> Value {
+pub(super) fn replaced<'p>(
+    object: &Value,
+    places: impl IntoIterator<Item = &'p [tenure_yaml::Step<'p>]>,
+    by: &Value,
+) -> Value {
     let mut object = object.clone();
     for place in places {
         let found = place.iter().try_fold(&mut object, |value, step| match *step {
@@ -68,6 +81,8 @@ impl Leaf<'_> {
             [Step::Field("apiVersion" | "kind")] => true,
             _ => false,
         };
-        !is_identity && (crate::drift::attribute::is_secret(sides, &self.path) || crate::secrets::withhold_embedded(&mut self.value.clone()))
+        !is_identity
+            && (crate::drift::attribute::is_secret(sides, &self.path)
+                || crate::secrets::withhold_embedded(&mut self.value.clone()))
     }
 }

@@ -2,8 +2,9 @@
 //!
 //! Each source of knowledge has a file that turns its records into [`Entry`]s: `rollouts`, `deploys`, `writes` and `audit`,
 //! and `state` for the store of `serve`. Several may know of one change, so `timeline` joins them. `blame` is the same
-//! question about the present.
+//! question about the present, and `announcements` decides what `serve` posts.
 
+mod announcements;
 mod audit;
 mod blame;
 mod changes;
@@ -18,6 +19,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::announcements::{Announcement, Announcer, Event, MessageFormat, Route};
 pub use self::audit::AuditLog;
 pub use self::blame::{BlameReport, BlamedField, BlamedLine, Blamer};
 pub use self::changes::Differ;

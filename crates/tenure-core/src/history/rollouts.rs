@@ -29,9 +29,19 @@ impl Revision {
         let (metadata, annotations) = (&stored["metadata"], &stored["metadata"]["annotations"]);
         let owner = items(&metadata["ownerReferences"]).find(|it| it["controller"] == true)?;
         let group = ApiVersion::parse(owner["apiVersion"].as_str()?)?.group;
-        let workload = ObjectRef::new(group, owner["kind"].as_str()?, metadata["namespace"].as_str()?, owner["name"].as_str()?);
-        let texts = ["revision-history", "revision"].map(|key| &annotations[format!("deployment.kubernetes.io/{key}")]);
-        let numbers = texts.into_iter().filter_map(Value::as_str).flat_map(|it| it.split(',')).filter_map(|it| it.parse().ok());
+        let workload = ObjectRef::new(
+            group,
+            owner["kind"].as_str()?,
+            metadata["namespace"].as_str()?,
+            owner["name"].as_str()?,
+        );
+        let texts = ["revision-history", "revision"]
+            .map(|key| &annotations[format!("deployment.kubernetes.io/{key}")]);
+        let numbers = texts
+            .into_iter()
+            .filter_map(Value::as_str)
+            .flat_map(|it| it.split(','))
+            .filter_map(|it| it.parse().ok());
         let numbers = Vec::from_iter(numbers.chain(stored["revision"].as_u64()));
         let mut template = stored.get("data").unwrap_or(&stored)["spec"].get("template")?.clone();
         for path in [&["$patch"][..], &["metadata", "labels", "pod-template-hash"]] {
@@ -53,18 +63,23 @@ impl Revision {
 
 /// `revisions` are all of one workload.
 pub fn of_revisions(revisions: &[Revision], differ: Differ<'_>) -> Vec<Entry> {
-    let mut steps = Vec::from_iter(revisions.iter().flat_map(|it| it.numbers.iter().map(move |number| (*number, it))));
+    let mut steps =
+        Vec::from_iter(revisions.iter().flat_map(|it| it.numbers.iter().map(move |number| (*number, it))));
     steps.sort_by_key(|step| step.0);
     let mut entries = Vec::<Entry>::new();
     for (index, &(number, revision)) in steps.iter().enumerate() {
-        let previous = index.checked_sub(1).and_then(|index| steps.get(index)).filter(|it| it.0 + 1 == number);
+        let previous =
+            index.checked_sub(1).and_then(|index| steps.get(index)).filter(|it| it.0 + 1 == number);
         let last_time = entries.last().map(|it| it.time);
         // A ControllerRevision forgets its old number, but is older than those that it now follows.
-        let is_reused = revision.numbers[0] != number || steps[..index].iter().any(|it| it.1.created > revision.created);
+        let is_reused =
+            revision.numbers[0] != number || steps[..index].iter().any(|it| it.1.created > revision.created);
         let summary = match revision.numbers.iter().rfind(|earlier| **earlier < number) {
             Some(earlier) => format!("revision {number}, a rollback to revision {earlier}"),
             None if is_reused => format!("revision {number}, a rollback"),
-            None if previous.is_none() && number > 1 => format!("revision {number}; the one before is no longer kept"),
+            None if previous.is_none() && number > 1 => {
+                format!("revision {number}; the one before is no longer kept")
+            }
             None => format!("revision {number}"),
         };
         let cause = revision.cause.iter().filter(|_| revision.numbers.last() == Some(&number));
@@ -72,10 +87,18 @@ pub fn of_revisions(revisions: &[Revision], differ: Differ<'_>) -> Vec<Entry> {
         let mut entry = Entry::new(&revision.workload, revision.created, Source::Rollout, summary);
         if is_reused {
             // Scaling writes to a ReplicaSet too, so this is only the latest that it can have been.
-            let next = steps[index + 1..].iter().map(|it| it.1.created).find(|it| Some(*it) >= last_time && *it > revision.created);
-            (entry.since, entry.time) = (last_time, next.into_iter().fold(revision.written, Timestamp::min).max(last_time.unwrap_or(entry.time)));
+            let next = steps[index + 1..]
+                .iter()
+                .map(|it| it.1.created)
+                .find(|it| Some(*it) >= last_time && *it > revision.created);
+            (entry.since, entry.time) = (
+                last_time,
+                next.into_iter().fold(revision.written, Timestamp::min).max(last_time.unwrap_or(entry.time)),
+            );
         }
-        entry.fields = previous.map(|it| differ.between(&revision.workload, [&it.1.object, &revision.object], &[]).0).unwrap_or_default();
+        entry.fields = previous
+            .map(|it| differ.between(&revision.workload, [&it.1.object, &revision.object], &[]).0)
+            .unwrap_or_default();
         entries.push(entry);
     }
     entries

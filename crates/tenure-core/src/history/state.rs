@@ -35,20 +35,42 @@ pub struct State {
 }
 
 impl Differ<'_> {
-    pub fn state(&self, id: &ObjectRef, api: &crate::ApiVersion, live: &RawValue, declaration: Option<&Declaration>) -> Option<State> {
+    pub fn state(
+        &self,
+        id: &ObjectRef,
+        api: &crate::ApiVersion,
+        live: &RawValue,
+        declaration: Option<&Declaration>,
+    ) -> Option<State> {
         let mut object = live::parse(live).ok()?;
         (object["apiVersion"], object["kind"]) = (api.to_string().into(), id.kind.as_str().into());
-        patch::set(&mut object, &FieldPath::of_fields(&["metadata", "annotations", LAST_APPLIED]).steps(), None);
+        patch::set(
+            &mut object,
+            &FieldPath::of_fields(&["metadata", "annotations", LAST_APPLIED]).steps(),
+            None,
+        );
         let substituted = declaration.and_then(|it| it.substituted.as_deref());
         let (mut body, fingerprints, in_keys) = self.with_root(id, &object, |root| {
             let mut secret = leaves(&object, root);
-            let is_in_path = |path: &[Step<'_>]| substituted.is_some_and(|it| it.is_in_path(&FieldPath::new(path)));
-            secret.retain(|leaf| leaf.is_secret(id, &object) || is_in_path(&leaf.path) || substituted.is_some_and(|it| it.hides(leaf.value)));
+            let is_in_path =
+                |path: &[Step<'_>]| substituted.is_some_and(|it| it.is_in_path(&FieldPath::new(path)));
+            secret.retain(|leaf| {
+                leaf.is_secret(id, &object)
+                    || is_in_path(&leaf.path)
+                    || substituted.is_some_and(|it| it.hides(leaf.value))
+            });
             let (in_keys, plain): (Vec<_>, Vec<_>) = secret.iter().partition(|leaf| is_in_path(&leaf.path));
-            let fingerprints = plain.iter().map(|leaf| (FieldPath::new(&leaf.path).to_string(), KEY.hash_one(leaf.value)));
-            let outermost = |path: &[Step<'_>]| (1..=path.len()).map(|length| &path[..length]).find(|it| is_in_path(it)).map(FieldPath::new);
+            let fingerprints =
+                plain.iter().map(|leaf| (FieldPath::new(&leaf.path).to_string(), KEY.hash_one(leaf.value)));
+            let outermost = |path: &[Step<'_>]| {
+                (1..=path.len()).map(|length| &path[..length]).find(|it| is_in_path(it)).map(FieldPath::new)
+            };
             let in_keys = Vec::from_iter(in_keys.iter().filter_map(|leaf| outermost(&leaf.path)));
-            (replaced(&object, plain.iter().map(|leaf| &leaf.place[..]), &WITHHELD.into()), fingerprints.collect::<Fingerprints>(), in_keys)
+            (
+                replaced(&object, plain.iter().map(|leaf| &leaf.place[..]), &WITHHELD.into()),
+                fingerprints.collect::<Fingerprints>(),
+                in_keys,
+            )
         });
         in_keys.iter().for_each(|path| patch::set(&mut body, &path.steps(), None));
         // Where it has a generation, only that shows a write to more than its status.
@@ -59,27 +81,49 @@ impl Differ<'_> {
     }
 
     /// What happened between two states. `live` is the object of which `new` was made. Either state may be absent.
-    pub fn changes(&self, id: &ObjectRef, [old, new]: [Option<&State>; 2], live: Option<&RawValue>, time: Timestamp) -> Option<Entry> {
+    pub fn changes(
+        &self,
+        id: &ObjectRef,
+        [old, new]: [Option<&State>; 2],
+        live: Option<&RawValue>,
+        time: Timestamp,
+    ) -> Option<Entry> {
         let entry = |summary| Entry::new(id, time, Source::Store, summary);
         let entries = live.and_then(|live| Metadata::of(live.get()).and_then(|it| it.managed_fields()).ok());
         let managers = field_managers::classify(entries.unwrap_or_default(), self.classes);
         let Some(new) = new else { return old.map(|_| entry("deleted")) };
         let Some(old) = old else {
-            let first = managers.iter().filter(|it| it.entry.subresource.is_empty()).min_by_key(|it| it.entry.time);
+            let first =
+                managers.iter().filter(|it| it.entry.subresource.is_empty()).min_by_key(|it| it.entry.time);
             return Some(Entry { by: Vec::from_iter(first.map(FieldManager::writer)), ..entry("created") });
         };
         let (mut fields, mut by) = self.between(id, [&old.body, &new.body], &managers);
         let differs = |key: &str| old.body["metadata"][key] != new.body["metadata"][key];
         let is_unknown = match (&old.fingerprints, &new.fingerprints) {
             (Some(before), Some(after)) => {
-                let changed = after.iter().filter(|(path, it)| before.get(*path).is_some_and(|before| before != *it));
-                fields.extend(changed.map(|(path, _)| ChangedField { path: path.clone(), before: None, after: None, masked: true }));
+                let changed =
+                    after.iter().filter(|(path, it)| before.get(*path).is_some_and(|before| before != *it));
+                fields.extend(changed.map(|(path, _)| ChangedField {
+                    path: path.clone(),
+                    before: None,
+                    after: None,
+                    masked: true,
+                }));
                 false
             }
-            (_, after) => after.as_ref().is_some_and(|it| !it.is_empty()) && (differs("resourceVersion") || differs("generation")),
+            (_, after) => {
+                after.as_ref().is_some_and(|it| !it.is_empty())
+                    && (differs("resourceVersion") || differs("generation"))
+            }
         };
         if by.is_empty() && fields.iter().any(|it| it.masked) {
-            by.extend(managers.iter().filter(|it| it.entry.subresource.is_empty()).max_by_key(|it| it.entry.time).map(FieldManager::writer));
+            by.extend(
+                managers
+                    .iter()
+                    .filter(|it| it.entry.subresource.is_empty())
+                    .max_by_key(|it| it.entry.time)
+                    .map(FieldManager::writer),
+            );
         }
         let summary = match () {
             () if differs("uid") => "deleted and made again",

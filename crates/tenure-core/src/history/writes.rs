@@ -22,20 +22,30 @@ impl Write {
     /// Those of one object, from its metadata. Unless `is_named`, what a controller made has none.
     pub fn all(id: &ObjectRef, json: &RawValue, is_named: bool, classes: &Classes) -> Vec<Self> {
         let metadata = Metadata::of(json.get()).unwrap_or_default();
-        if !is_named && (sides::listing(&id.group_kind()) == sides::Listing::LeftOut || sides::is_generated(id, &metadata, classes)) {
+        if !is_named
+            && (sides::listing(&id.group_kind()) == sides::Listing::LeftOut
+                || sides::is_generated(id, &metadata, classes))
+        {
             return Vec::new();
         }
         let mut managers = field_managers::classify(metadata.managed_fields().unwrap_or_default(), classes);
         field_managers::mark_appliers_without_record(&mut managers);
-        let deployments = Vec::from_iter(deployers::claims(id, &metadata).into_iter().map(|claim| claim.manager));
+        let deployments =
+            Vec::from_iter(deployers::claims(id, &metadata).into_iter().map(|claim| claim.manager));
         let write = |manager: &field_managers::FieldManager| {
             let time = manager.entry.time.filter(|_| manager.entry.subresource != "status")?;
-            let summary = if Some(time) == metadata.created() && !is_editor(manager, &managers) { "created" } else { "last write of this manager" };
-            let entry = Entry { by: vec![manager.writer()], ..Entry::new(id, time, Source::Manager, summary) };
+            let summary = if Some(time) == metadata.created() && !is_editor(manager, &managers) {
+                "created"
+            } else {
+                "last write of this manager"
+            };
+            let entry =
+                Entry { by: vec![manager.writer()], ..Entry::new(id, time, Source::Manager, summary) };
             Some(Self { entry, is_edit: is_editor(manager, &managers), deployments: deployments.clone() })
         };
         // A controller that only keeps counters or finalizers would fill the timeline.
-        let is_bookkeeping = |it: &field_managers::FieldManager| it.actor() == Actor::Controller && !it.entry.owns_content();
+        let is_bookkeeping =
+            |it: &field_managers::FieldManager| it.actor() == Actor::Controller && !it.entry.owns_content();
         managers.iter().filter(|it| !is_bookkeeping(it)).filter_map(write).collect()
     }
 }
@@ -43,21 +53,37 @@ impl Write {
 pub fn of_edit_record(record: &EditRecord) -> Entry {
     let what = if record.fields.is_empty() { "deleted" } else { "edited" };
     let reason = record.reason.iter().map(|reason| format!(", under a break-glass: {reason}"));
-    let summary = String::from_iter([what.to_owned()].into_iter().chain(reason).chain(record.undone.then(|| "; undone since".to_owned())));
+    let summary = String::from_iter(
+        [what.to_owned()].into_iter().chain(reason).chain(record.undone.then(|| "; undone since".to_owned())),
+    );
     let field = |path: &String| ChangedField { path: path.clone(), before: None, after: None, masked: false };
     let fields = record.fields.iter().map(|it| field(&it.path)).collect();
-    Entry { by: vec![record.writer()], fields, ..Entry::new(&record.object, record.time, Source::Guard, summary) }
+    Entry {
+        by: vec![record.writer()],
+        fields,
+        ..Entry::new(&record.object, record.time, Source::Guard, summary)
+    }
 }
 
 pub fn of_warning(event: &str) -> Option<Entry> {
     let event = serde_json::from_str::<Value>(event).ok().filter(|it| it["type"] == "Warning")?;
-    let (about, text) = (&event["involvedObject"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
-    let group = about["apiVersion"].as_str().and_then(ApiVersion::parse).map(|api| api.group).unwrap_or_default();
+    let (about, text) =
+        (&event["involvedObject"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
+    let group =
+        about["apiVersion"].as_str().and_then(ApiVersion::parse).map(|api| api.group).unwrap_or_default();
     let object = ObjectRef::new(group, text(&about["kind"]), text(&about["namespace"]), text(&about["name"]));
-    let times = [&event["series"]["lastObservedTime"], &event["lastTimestamp"], &event["eventTime"], &event["metadata"]["creationTimestamp"]];
+    let times = [
+        &event["series"]["lastObservedTime"],
+        &event["lastTimestamp"],
+        &event["eventTime"],
+        &event["metadata"]["creationTimestamp"],
+    ];
     let time = times.into_iter().find_map(time_of)?;
     let count = event["series"]["count"].as_u64().or(event["count"].as_u64()).filter(|count| *count > 1);
     let repeats = count.map(|count| format!(" ({count} times)")).unwrap_or_default();
     let summary = format!("{}: {}{repeats}", text(&event["reason"]), text(&event["message"]));
-    Some(Entry { since: time_of(&event["firstTimestamp"]).filter(|first| *first < time), ..Entry::new(&object, time, Source::Event, summary) })
+    Some(Entry {
+        since: time_of(&event["firstTimestamp"]).filter(|first| *first < time),
+        ..Entry::new(&object, time, Source::Event, summary)
+    })
 }

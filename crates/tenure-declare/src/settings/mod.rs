@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tenure_core::drift::{Acceptance, Accepted, Changes, Classes, Policy, Rule};
 use tenure_core::health::HealthRule;
+use tenure_core::history::Route;
 use tenure_core::references::ReferenceRule;
 use tenure_core::rules::Rules;
 use toml::Spanned;
@@ -36,6 +37,7 @@ pub struct Settings {
     /// The programs that a kubeconfig may run. `None` with no `tenure.toml`, which allows any.
     pub exec_plugins: Option<Vec<String>>,
     pub disabled_checks: Vec<String>,
+    pub routes: Vec<Route>,
     environments: BTreeMap<String, Environment>,
     /// The path of `tenure.toml`, if there is one.
     pub config: Option<PathBuf>,
@@ -69,6 +71,7 @@ struct Config {
     exec_plugins: Option<Vec<String>>,
     environments: BTreeMap<String, Environment>,
     check: Checks,
+    notify: Vec<Spanned<Route>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -104,8 +107,17 @@ impl Settings {
     /// Reads this `tenure.toml`, and the accepted drift beside it.
     pub fn open(config: &Path) -> Result<Self, SettingsError> {
         let file = File::read(config)?;
-        let Config { ignore, health, references, managers, exec_plugins, mut environments, check, .. } =
-            file.parse(CONFIG_VERSION)?;
+        let Config {
+            ignore,
+            health,
+            references,
+            managers,
+            exec_plugins,
+            mut environments,
+            check,
+            notify,
+            ..
+        } = file.parse(CONFIG_VERSION)?;
         let invalid = |offset, problem: String| SettingsError::Invalid { at: file.at(offset), problem };
         if let Some(rule) = ignore.iter().find(|rule| rule.get_ref().is_unbounded()) {
             return Err(invalid(
@@ -118,6 +130,10 @@ impl Settings {
             of_health.chain(references.iter().map(|rule| (rule.span().start, rule.get_ref().fault())));
         if let Some((offset, fault)) = faults.find_map(|(offset, fault)| Some((offset, fault?))) {
             return Err(invalid(offset, fault.to_owned()));
+        }
+        let mut names = std::collections::HashSet::new();
+        if let Some(route) = notify.iter().find(|route| !names.insert(&route.get_ref().name)) {
+            return Err(invalid(route.span().start, "an earlier route has this name too".to_owned()));
         }
         let rules = crate::check::rule_ids();
         if let Some(id) = check.disable.iter().find(|id| !rules.contains(&id.get_ref().as_str())) {
@@ -136,6 +152,7 @@ impl Settings {
             accepted_file: PathBuf::new(),
             exec_plugins: Some(exec_plugins.unwrap_or_else(|| USUAL_PLUGINS.map(str::to_owned).into())),
             disabled_checks: check.disable.into_iter().map(Spanned::into_inner).collect(),
+            routes: notify.into_iter().map(Spanned::into_inner).collect(),
             environments,
             config: Some(config.to_owned()),
         };

@@ -14,19 +14,36 @@ use crate::Error;
 /// An event holds at most two objects, and the API server takes 3 MiB for one.
 const LONGEST_LINE: u64 = 16 << 20;
 
-pub(super) fn read(Inquiry { reader, scope, differ, .. }: Inquiry<'_>, files: &[PathBuf]) -> Result<Timeline, Error> {
+pub(super) fn read(
+    Inquiry { reader, scope, differ, .. }: Inquiry<'_>,
+    files: &[PathBuf],
+) -> Result<Timeline, Error> {
     let (mut log, mut timeline) = (AuditLog::new(scope, reader.discovery(), differ), Timeline::default());
     for file in files {
         let name = file.display();
         let (bad_lines, end) = add(file, &mut log);
         let Some([from, to]) = log.take_span() else {
-            let cause = end.err().map_or("it has no audit event in JSON; a compressed log must end in .gz".to_owned(), |it| it.to_string());
+            let cause = end
+                .err()
+                .map_or("it has no audit event in JSON; a compressed log must end in .gz".to_owned(), |it| {
+                    it.to_string()
+                });
             return Err(Error::History(format!("{name}: {cause}")));
         };
-        timeline.covers.push(Cover { source: Source::Audit, from, to, detail: "the writes that the audit policy logs" });
-        let bad = bad_lines.first().map(|line| format!("{name}:{line}: this is no audit event ({} such lines)", bad_lines.len()));
-        let details = bad.into_iter().chain(end.err().map(|cause| format!("{name} is not read to its end: {cause}")));
-        timeline.gaps.extend(details.map(|detail| Gap::new(&GroupKind::default(), "", Reason::ReadFailed, detail)));
+        timeline.covers.push(Cover {
+            source: Source::Audit,
+            from,
+            to,
+            detail: "the writes that the audit policy logs",
+        });
+        let bad = bad_lines
+            .first()
+            .map(|line| format!("{name}:{line}: this is no audit event ({} such lines)", bad_lines.len()));
+        let details =
+            bad.into_iter().chain(end.err().map(|cause| format!("{name} is not read to its end: {cause}")));
+        timeline
+            .gaps
+            .extend(details.map(|detail| Gap::new(&GroupKind::default(), "", Reason::ReadFailed, detail)));
     }
     timeline.entries.extend(log.into_entries());
     Ok(timeline)
@@ -38,13 +55,19 @@ fn add(file: &Path, log: &mut AuditLog<'_>) -> (Vec<usize>, io::Result<()>) {
     let mut read = || {
         let opened = File::open(file)?;
         let is_compressed = file.extension().is_some_and(|it| it == "gz");
-        let stream: Box<dyn Read> = if is_compressed { Box::new(MultiGzDecoder::new(opened)) } else { Box::new(opened) };
+        let stream: Box<dyn Read> =
+            if is_compressed { Box::new(MultiGzDecoder::new(opened)) } else { Box::new(opened) };
         let (mut stream, mut line) = (BufReader::with_capacity(1 << 16, stream), Vec::new());
         for number in 1.. {
             line.clear();
             match stream.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? as u64 {
                 0 => break,
-                LONGEST_LINE => return Err(io::Error::other(format!("line {number} is longer than {} MiB", LONGEST_LINE >> 20))),
+                LONGEST_LINE => {
+                    return Err(io::Error::other(format!(
+                        "line {number} is longer than {} MiB",
+                        LONGEST_LINE >> 20
+                    )));
+                }
                 // The server may be in the middle of the last line.
                 _ if log.add(&line) || line.trim_ascii().is_empty() || !line.ends_with(b"\n") => {}
                 _ => bad_lines.push(number),

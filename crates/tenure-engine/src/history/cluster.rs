@@ -22,7 +22,9 @@ pub(super) fn read(inquiry: Inquiry<'_>) -> Timeline {
         let deploys = deploys::read(inquiry, &writes);
         ((writes, deploys), others.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     });
-    [deploys, rollouts, records, warnings(inquiry, &children)].into_iter().for_each(|part| timeline.add(part));
+    [deploys, rollouts, records, warnings(inquiry, &children)]
+        .into_iter()
+        .for_each(|part| timeline.add(part));
     timeline
 }
 
@@ -43,11 +45,22 @@ fn writes(Inquiry { reader, scope, differ, .. }: Inquiry<'_>) -> Timeline {
     };
     let mut writes = Vec::from_iter(writes.into_iter().flatten());
     writes.sort_by_key(|write| std::cmp::Reverse(write.entry.time));
-    let edits = Vec::from_iter(writes.iter_mut().take(scope.limit).filter(|it| it.is_edit && scope.is_recent(it.entry.time)));
+    let edits = Vec::from_iter(
+        writes.iter_mut().take(scope.limit).filter(|it| it.is_edit && scope.is_recent(it.entry.time)),
+    );
     let owned = at_once(&edits, |write| {
-        let mut fields = blamed(reader, differ.classes, &write.entry.object, &[], None).present().unwrap_or_default().0;
+        let mut fields =
+            blamed(reader, differ.classes, &write.entry.object, &[], None).present().unwrap_or_default().0;
         fields.retain(|field| write.entry.by.iter().all(|by| field.by.contains(by)));
-        fields.into_iter().map(|it| ChangedField { path: it.path.to_string(), before: None, after: it.value, masked: it.masked }).collect()
+        fields
+            .into_iter()
+            .map(|it| ChangedField {
+                path: it.path.to_string(),
+                before: None,
+                after: it.value,
+                masked: it.masked,
+            })
+            .collect()
     });
     edits.into_iter().zip(owned).for_each(|(write, fields)| write.entry.fields = fields);
     let mut timeline = Timeline { gaps, ..Timeline::default() };
@@ -62,48 +75,84 @@ fn writes(Inquiry { reader, scope, differ, .. }: Inquiry<'_>) -> Timeline {
 fn rollouts(Inquiry { reader, scope, differ, now }: Inquiry<'_>) -> (Timeline, Vec<String>) {
     let kinds = match scope.object {
         Some(id) if id.kind == "Deployment" => &["ReplicaSet"][..],
-        Some(id) if id.group == "apps" && template_path(&id.group, &id.kind).is_some() => &["ControllerRevision"],
+        Some(id) if id.group == "apps" && template_path(&id.group, &id.kind).is_some() => {
+            &["ControllerRevision"]
+        }
         Some(id) if !helm::is_release(id) => &[],
         _ => &["ControllerRevision", "ReplicaSet"],
     };
-    let (resources, unknown) = served(reader, &Vec::from_iter(kinds.iter().map(|kind| GroupKind::new("apps", *kind))));
+    let (resources, unknown) =
+        served(reader, &Vec::from_iter(kinds.iter().map(|kind| GroupKind::new("apps", *kind))));
     let search = Search { reader, within: scope.within, labels: "", form: Form::Whole };
-    let (revisions, gaps) = search.run(&resources, |_, item| Revision::of(item.json.get()).filter(|it| scope.holds(&it.workload)));
-    let names = revisions.iter().map(|it| format!("{}-", if it.workload.kind == "Deployment" { &it.name } else { &it.workload.name })).collect();
+    let (revisions, gaps) = search
+        .run(&resources, |_, item| Revision::of(item.json.get()).filter(|it| scope.holds(&it.workload)));
+    let names = revisions
+        .iter()
+        .map(|it| format!("{}-", if it.workload.kind == "Deployment" { &it.name } else { &it.workload.name }))
+        .collect();
     let mut by_workload = BTreeMap::<_, Vec<_>>::new();
     revisions.into_iter().for_each(|it| by_workload.entry(it.workload.clone()).or_default().push(it));
-    let histories = Vec::from_iter(by_workload.values().map(|revisions| history::of_revisions(revisions, differ)));
+    let histories =
+        Vec::from_iter(by_workload.values().map(|revisions| history::of_revisions(revisions, differ)));
     // It is whole from where the last workload's record begins, unless that is its first revision.
     let oldest = || histories.iter().filter_map(|entries| entries.first());
-    let pruned = oldest().filter(|it| !it.summary.starts_with("revision 1") || it.summary.contains(';')).map(|it| it.time).max();
+    let pruned = oldest()
+        .filter(|it| !it.summary.starts_with("revision 1") || it.summary.contains(';'))
+        .map(|it| it.time)
+        .max();
     let from = pruned.or(oldest().map(|it| it.time).min()).filter(|_| gaps.is_empty());
-    let covers = Vec::from_iter(from.map(|from| Cover { source: Source::Rollout, from, to: now, detail: "Pod templates of workloads that still exist" }));
-    (Timeline { entries: histories.concat(), covers, gaps: [gaps, unknown].concat(), ..Timeline::default() }, names)
+    let covers = Vec::from_iter(from.map(|from| Cover {
+        source: Source::Rollout,
+        from,
+        to: now,
+        detail: "Pod templates of workloads that still exist",
+    }));
+    (
+        Timeline {
+            entries: histories.concat(),
+            covers,
+            gaps: [gaps, unknown].concat(),
+            ..Timeline::default()
+        },
+        names,
+    )
 }
 
 /// Few may read these, so a refusal is no gap.
 fn edit_records(Inquiry { reader, scope, .. }: Inquiry<'_>) -> Timeline {
     match Stored::<EditRecord>::list(reader, &EditRecord::kind()) {
         Ok(records) => {
-            let entries = records.iter().filter(|it| scope.holds(&it.spec.object)).map(|it| history::of_edit_record(&it.spec));
+            let entries = records
+                .iter()
+                .filter(|it| scope.holds(&it.spec.object))
+                .map(|it| history::of_edit_record(&it.spec));
             Timeline { entries: entries.collect(), ..Timeline::default() }
         }
-        Err(gap) => Timeline { gaps: Vec::from_iter((!is_refusal(&gap)).then_some(gap)), ..Timeline::default() },
+        Err(gap) => {
+            Timeline { gaps: Vec::from_iter((!is_refusal(&gap)).then_some(gap)), ..Timeline::default() }
+        }
     }
 }
 
 /// `pods` are how the names of the Pods begin whose warnings count too.
 fn warnings(Inquiry { reader, scope, .. }: Inquiry<'_>, pods: &[String]) -> Timeline {
     let is_about_it = |it: &Entry| {
-        scope.holds(&it.object) || it.object.is("", "Pod") && pods.iter().any(|start| it.object.name.strip_prefix(start).is_some_and(|rest| !rest.contains('-')))
+        scope.holds(&it.object)
+            || it.object.is("", "Pod")
+                && pods
+                    .iter()
+                    .any(|start| it.object.name.strip_prefix(start).is_some_and(|rest| !rest.contains('-')))
     };
-    let (found, mut gaps) = search(reader, &served(reader, &[GroupKind::new("", "Event")]).0, scope.within, |events, within| {
-        let mut entries = Vec::new();
-        list_all(reader, &List::of_warnings(events, within), &mut |items| {
-            entries.extend(items.iter().filter_map(|it| history::of_warning(it.json.get())).filter(is_about_it))
-        })?;
-        Ok(entries)
-    });
+    let (found, mut gaps) =
+        search(reader, &served(reader, &[GroupKind::new("", "Event")]).0, scope.within, |events, within| {
+            let mut entries = Vec::new();
+            list_all(reader, &List::of_warnings(events, within), &mut |items| {
+                entries.extend(
+                    items.iter().filter_map(|it| history::of_warning(it.json.get())).filter(is_about_it),
+                )
+            })?;
+            Ok(entries)
+        });
     // Events are never a whole record, so doing without them loses no span.
     gaps.retain(|gap| !is_refusal(gap) && gap.reason != tenure_core::Reason::NotCollected);
     Timeline { entries: found.concat(), gaps, ..Timeline::default() }

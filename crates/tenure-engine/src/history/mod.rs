@@ -15,10 +15,10 @@ use tenure_core::drift::Classes;
 use tenure_core::history::{Differ, HistoryReport, Scope};
 use tenure_core::naming::Named;
 use tenure_core::report::Observed;
-use tenure_core::{Gap, Namespaces, ObjectRef};
+use tenure_core::{Gap, GroupKind, Namespaces, ObjectRef, Reason};
 use tenure_store::StoreReader;
 
-use crate::{Error, observed};
+use crate::{Error, OpenError, observed};
 
 pub struct HistoryQuery<'q> {
     pub object: Option<Named>,
@@ -47,7 +47,8 @@ impl HistoryQuery<'_> {
             return Ok(Some(helm::release_ref(namespace, name)));
         }
         let kind = named.kind(discovery)?;
-        let namespace = discovery.preferred(&kind).present().map_or(namespace, |resource| resource.scope(namespace));
+        let namespace =
+            discovery.preferred(&kind).present().map_or(namespace, |resource| resource.scope(namespace));
         Ok(Some(ObjectRef::new(kind.group, kind.kind, namespace, name)))
     }
 
@@ -58,11 +59,16 @@ impl HistoryQuery<'_> {
     }
 }
 
-pub fn history(reader: &dyn ClusterReader, classes: &Classes, query: &HistoryQuery<'_>) -> Result<HistoryReport, Error> {
+pub fn history(
+    reader: &dyn ClusterReader,
+    classes: &Classes,
+    query: &HistoryQuery<'_>,
+) -> Result<HistoryReport, Error> {
     let (about, now) = (reader.about(), reader.about().taken.unwrap_or_else(Timestamp::now));
     let object = query.locate(reader.discovery(), &about.namespace)?;
     let scope = query.scope(object.as_ref(), &about.namespace, now);
-    let inquiry = Inquiry { reader, scope, differ: Differ { schemas: &|api| reader.schemas(api), classes }, now };
+    let inquiry =
+        Inquiry { reader, scope, differ: Differ { schemas: &|api| reader.schemas(api), classes }, now };
     let mut timeline = audit::read(inquiry, query.audit_logs)?;
     if let Some(store) = query.store {
         timeline.add(StoreReader::open(store)?.history(scope, query.may_see)?);
@@ -75,11 +81,17 @@ pub fn history(reader: &dyn ClusterReader, classes: &Classes, query: &HistoryQue
 }
 
 /// From the store alone, when the cluster cannot be reached. `unreached` says why.
-pub fn stored_history(store: &std::path::Path, namespace: &str, query: &HistoryQuery<'_>, unreached: Gap) -> Result<HistoryReport, Error> {
+pub fn stored_history(
+    store: &std::path::Path,
+    namespace: &str,
+    query: &HistoryQuery<'_>,
+    unreached: &OpenError,
+) -> Result<HistoryReport, Error> {
     let store = StoreReader::open(store)?;
     let object = query.locate(&store.discovery(), namespace)?;
     let scope = query.scope(object.as_ref(), namespace, Timestamp::now());
     let mut timeline = store.history(scope, query.may_see)?;
-    timeline.gaps.push(unreached);
+    let unnamed = || Gap::new(&GroupKind::default(), "", Reason::ReadFailed, unreached.to_string());
+    timeline.gaps.push(unreached.as_gap().map_or_else(unnamed, |(_, gap)| gap));
     Ok(timeline.into_report(Observed { context: store.context(), snapshot_time: None }, scope, query.may_see))
 }

@@ -23,6 +23,7 @@ use tokio::net::TcpListener;
 
 use crate::access::Authorizer;
 use crate::publisher::Publisher;
+use crate::recording::{Recorder, Recording};
 use crate::{Cluster, Declarations, Error, Service, follower};
 
 const MOST_CONNECTIONS: usize = 512;
@@ -61,6 +62,7 @@ impl Server {
         self,
         service: Arc<Service>,
         declarations: Declarations,
+        recording: Option<Recording>,
         announce: impl FnOnce(&str),
     ) -> Result<(), Error> {
         let authorizer = match &service.cluster {
@@ -69,7 +71,8 @@ impl Server {
             Cluster::Recorded(_) => return Err(Error::NeedsCluster),
         };
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-        let failure = follower::start(&service, declarations, Publisher::new(&service))?;
+        let recorder = recording.map(|recording| Recorder::start(&service, recording)).transpose()?;
+        let failure = follower::start(&service, declarations, Publisher::new(&service, recorder))?;
         let url = format!(
             "{}://{}",
             if self.tls.is_some() { "https" } else { "http" },

@@ -73,6 +73,20 @@ pub(super) struct SearchQuery {
     pub namespace: Option<Namespace>,
 }
 
+/// How far back to look, such as `90m` or `48h`.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Since(#[schemars(with = "String")] pub jiff::SignedDuration);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct HistoryQuery {
+    r#ref: Option<Ref>,
+    pub namespace: Option<Namespace>,
+    pub since: Option<Since>,
+    /// The most entries to give: 100 unless given, and at most 1,000.
+    limit: Option<usize>,
+}
+
 pub(super) fn parse<Q: DeserializeOwned>(uri: &Uri) -> Result<Q, Problem> {
     Query::try_from_uri(uri).map(|Query(query)| query).map_err(|error| bad_request(error.body_text()))
 }
@@ -112,6 +126,16 @@ impl OrphansQuery {
             return Err(bad_request("this question takes only a namespace"));
         }
         Ok(())
+    }
+}
+
+impl HistoryQuery {
+    pub fn object(&self) -> Result<Option<Named>, Problem> {
+        self.r#ref.as_ref().map(|Ref(word)| Ok(Named::parse_one(std::slice::from_ref(word))?)).transpose()
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit.unwrap_or(100).min(1000)
     }
 }
 

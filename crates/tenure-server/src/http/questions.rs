@@ -13,7 +13,9 @@ use tenure_core::rules::Rules;
 
 use super::app::{Problem, Requester};
 use super::openapi::{CONFIRMED_AT, CURRENT, JSON};
-use super::parameters::{Namespace, NoQuery, ObjectQuery, OrphansQuery, SearchQuery, StatusQuery};
+use super::parameters::{
+    HistoryQuery, Namespace, NoQuery, ObjectQuery, OrphansQuery, SearchQuery, StatusQuery,
+};
 use super::stream::Overview;
 
 const MOST_UNDECLARED: usize = 50;
@@ -96,6 +98,33 @@ pub(super) async fn orphans(requester: Requester, query: OrphansQuery) -> Answer
         query.check()?;
         let mut report = tenure_engine::orphans(view, rules, all_namespaces, query.unused);
         restate(view, &mut report.coverage);
+        Ok(report)
+    })
+    .await
+}
+
+pub(super) async fn history(requester: Requester, query: HistoryQuery) -> Answer {
+    let (all_namespaces, service) =
+        (searches_all_namespaces(&requester, &query.namespace), requester.app.service.clone());
+    ask(requester, query.namespace.clone(), move |view, _| {
+        let (object, recorded) = (query.object()?, service.recorded.get());
+        let question = tenure_engine::HistoryQuery {
+            all_namespaces: all_namespaces && object.is_none(),
+            object,
+            since: query.since.as_ref().map(|since| since.0.unsigned_abs()),
+            limit: query.limit(),
+            audit_logs: &[],
+            store: recorded.map(|it| it.file.as_path()),
+            may_see: &|object| view.may_see(object),
+        };
+        let mut report = tenure_engine::history(view, &service.policy.classes, &question).map_err(
+            |error| match error {
+                tenure_engine::Error::Naming(error) => error.into(),
+                error => Problem(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()),
+            },
+        )?;
+        restate(view, &mut report.coverage);
+        report.coverage.add(recorded.and_then(|it| it.failure.lock().clone()));
         Ok(report)
     })
     .await

@@ -28,6 +28,7 @@ pub(super) fn routes() -> Vec<Route> {
         report("/api/v1/tree", "What an object owns or manages", "Tree", questions::tree),
         report("/api/v1/impact", "What deleting an object would break and delete", "Impact", questions::impact),
         report("/api/v1/orphans", "What has lost its owner or deployer", "Orphans", questions::orphans),
+        report("/api/v1/history", "What changed, newest first", "History", questions::history),
         report("/api/v1/overview", "A short row for each declared object and release", "Overview", questions::overview),
         report("/api/v1/undeclared", "Search the objects that the overview lacks", "Undeclared", questions::undeclared),
         Route::text("/api/v1/changes", "The overview, then its changes", "text/event-stream", get(stream::changes))

@@ -10,6 +10,7 @@ use crate::guard::{self, DECLARED_WEBHOOK, Settings};
 
 const SERVE: &str = "tenure-serve";
 const SOURCES: &str = "/etc/tenure/sources";
+const STORE: &str = "/var/lib/tenure";
 /// The verbs that are granted on every kind. Any object may turn out to be declared, and Helm keeps its release
 /// records in Secrets.
 const READ: [&str; 3] = ["get", "list", "watch"];
@@ -105,7 +106,33 @@ fn for_unlabelling(mut webhook: Value) -> Value {
     webhook
 }
 
-pub fn serve(pods: &Pods) -> Result<Vec<Value>, Error> {
+/// Makes the server one Pod that records on a claim of this size, since a store has one writer.
+fn add_store(objects: &mut Vec<Value>, workload: &Workload<'_>, bytes: u64, notify: Option<&str>) {
+    objects.retain(|object| object["kind"] != "PodDisruptionBudget");
+    for deployment in objects.iter_mut().filter(|object| object["kind"] == "Deployment") {
+        let spec = &mut deployment["spec"];
+        (spec["replicas"], spec["strategy"]) = (1.into(), json!({"type": "Recreate"}));
+        let pod = &mut spec["template"]["spec"];
+        pod["securityContext"]["fsGroup"] = pod["securityContext"]["runAsGroup"].clone();
+        // Otherwise each mount would make the file readable by the group.
+        pod["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch".into();
+        push(&mut pod["volumes"], json!({"name": "store", "persistentVolumeClaim": {"claimName": SERVE}}));
+        let container = &mut pod["containers"][0];
+        push(&mut container["volumeMounts"], json!({"name": "store", "mountPath": STORE}));
+        push(&mut container["args"], format!("--store={STORE}/history.db").into());
+        // The rest is for the write-ahead log, and for what comes in between two prunings.
+        push(&mut container["args"], format!("--store-size={}Mi", (bytes / 2) >> 20).into());
+        if let Some(secret) = notify {
+            container["envFrom"] = json!([{"secretRef": {"name": secret}}]);
+            push(&mut container["args"], "--notify=env:TENURE_NOTIFY_URL".into());
+        }
+    }
+    let claim = json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": format!("{}Mi", bytes >> 20)}}}});
+    objects.push(workload.object("v1", "PersistentVolumeClaim", SERVE, claim));
+}
+
+/// `store` is the size of the volume for history, if there is to be one. `notify` names a Secret with a URL.
+pub fn serve(pods: &Pods, store: Option<u64>, notify: Option<&str>) -> Result<Vec<Value>, Error> {
     let namespace = pods.namespace.as_deref().unwrap_or(SERVE);
     let workload = Workload { name: SERVE, namespace, image: &pods.image, certificates: pods.certificates() };
     let rules = json!([
@@ -131,6 +158,7 @@ pub fn serve(pods: &Pods) -> Result<Vec<Value>, Error> {
         ["/readyz", "/healthz"],
     ));
     objects.push(workload.service("server"));
+    store.into_iter().for_each(|bytes| add_store(&mut objects, &workload, bytes, notify));
     pods.mount_sources(&mut objects);
     Ok(objects)
 }

@@ -3,6 +3,7 @@
 mod drift_filter;
 mod findings;
 pub mod installing;
+pub mod recording;
 mod repos;
 pub mod serving;
 mod sides;

@@ -49,6 +49,7 @@ impl Demo {
                 server,
                 Service::new(Cluster::Recorded(cluster.into()), Policy::default()),
                 declarations,
+                None,
             );
         }
         let report = tenure_engine::drift_report(

@@ -25,6 +25,9 @@ pub struct Mcp {
     /// A context, environment or snapshot that the tool `compare` may read too, written as for `tenure compare`; may be repeated
     #[arg(long, value_name = "SIDE")]
     side: Vec<String>,
+    /// What `tenure serve --store` recorded, for the tool `history`
+    #[arg(long, value_name = "FILE")]
+    store: Option<std::path::PathBuf>,
 }
 
 impl Mcp {
@@ -33,6 +36,7 @@ impl Mcp {
         ensure!(!global.all_namespaces, "`mcp` takes no -A; a call asks for `allNamespaces`");
         tenure_mcp::serve(Questions {
             target: global.target(true)?,
+            store: self.store.clone(),
             policy: global.settings.policy.clone(),
             sources: self.sources.is_given(global).then(|| self.sources(global)).transpose()?,
             sides: self

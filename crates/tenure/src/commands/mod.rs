@@ -2,6 +2,7 @@
 
 mod accept;
 mod apply;
+mod blame;
 mod build;
 mod check;
 mod compare;
@@ -11,6 +12,7 @@ mod diff;
 mod drift_report;
 mod fix;
 mod guard;
+mod history;
 mod impact;
 mod init;
 mod keep;
@@ -64,6 +66,8 @@ enum Command {
     Revert(revert::Revert),
     Keep(keep::Keep),
     Accept(accept::Accept),
+    Blame(blame::Blame),
+    History(history::History),
     Status(status::Status),
     Why(why::Why),
     Tree(tree::Tree),
@@ -124,6 +128,8 @@ pub fn run(Cli { command, mut global }: Cli) -> anyhow::Result<Outcome> {
         Command::Revert(command) => command.run(global),
         Command::Keep(command) => command.run(global),
         Command::Accept(command) => command.run(global),
+        Command::Blame(command) => command.run(global),
+        Command::History(command) => command.run(global),
         Command::Status(command) => command.run(global),
         Command::Why(command) => command.run(global),
         Command::Tree(command) => command.run(global),

@@ -13,7 +13,13 @@ use crate::ownership::objects::{Manifest, config_map, object, owner, secret};
 /// Every planted value starts with this. Nine bytes have one spelling in base64, whatever follows.
 const MARK: &str = "swordfish";
 
-const COMMANDS: [&str; 53] = [
+const COMMANDS: [&str; 59] = [
+    "blame secret/db",
+    "blame configmap/held",
+    "blame controllerrevision/held",
+    "history",
+    "history secret/login",
+    "history release/chart",
     "revert -f db.json -f held.json --dry-run",
     "revert --dry-run",
     "keep -f db.json -f held.json -f beside.yaml",
@@ -150,11 +156,17 @@ fn no_command_gives_out_a_secrets_value() {
 
     for sources in ["", "-f db.json -f held.json"] {
         let served = admin.served(&format!("-n {} {sources}", admin.namespace));
-        let questions =
-            ["drift", "status", "why", "tree", "impact"].map(|it| format!("/api/v1/{it}?ref=secret/db"));
-        let wholes =
-            ["/api/v1/scan", "/api/v1/overview", "/api/v1/orphans", "/api/v1/undeclared", "/metrics"]
-                .map(String::from);
+        let questions = ["drift", "status", "why", "tree", "impact", "history"]
+            .map(|it| format!("/api/v1/{it}?ref=secret/db"));
+        let wholes = [
+            "/api/v1/scan",
+            "/api/v1/history",
+            "/api/v1/overview",
+            "/api/v1/orphans",
+            "/api/v1/undeclared",
+            "/metrics",
+        ]
+        .map(String::from);
         for route in questions.iter().chain(&wholes) {
             let answer = served.get(route);
             assert_eq!(answer.status, 200, "{route}");
@@ -172,7 +184,7 @@ fn no_command_gives_out_a_secrets_value() {
         json!({"object": "secret/db"}),
     );
     let calls = ["diff", "plan", "scan", "orphans"].map(|tool| (tool, json!({}))).into_iter();
-    let calls = calls.chain(["why", "tree", "impact"].map(|tool| (tool, object.clone())));
+    let calls = calls.chain(["why", "tree", "impact", "blame", "history"].map(|tool| (tool, object.clone())));
     for (tool, arguments) in calls.chain([
         ("status", json!({"objects": ["secrets"]})),
         ("compare", json!({"a": "before.snapshot", "b": admin.namespace})),

@@ -14,6 +14,7 @@ mod findings;
 mod gitops;
 mod guard;
 mod helm;
+mod history;
 mod kustomize;
 mod manual;
 mod mcp;

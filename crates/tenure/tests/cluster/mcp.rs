@@ -74,7 +74,10 @@ fn without_a_cluster_the_tools_are_listed_and_a_call_says_what_is_wrong() {
     let client = Client::start(&admin, "--kubeconfig nowhere.yaml");
     let tools = client.runtime.block_on(client.session.list_all_tools()).unwrap();
     let names = Vec::from_iter(tools.iter().map(|tool| &*tool.name));
-    assert_eq!(names, ["compare", "diff", "impact", "orphans", "plan", "scan", "status", "tree", "why"]);
+    assert_eq!(
+        names,
+        ["blame", "compare", "diff", "history", "impact", "orphans", "plan", "scan", "status", "tree", "why"]
+    );
     for tool in &tools {
         assert_eq!(tool.annotations.as_ref().unwrap().read_only_hint, Some(true));
         assert!(tool.description.as_ref().unwrap().contains("not observed, never missing"));

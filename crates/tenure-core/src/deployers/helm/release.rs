@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{History, Revision};
 use super::record::{Hook, Record, RecordError, objects};
+use super::{History, Revision};
 use crate::declaration::{Basis, DeclaredObject, Declarer};
 use crate::deployers::Inventory;
 use crate::discovery::Discovery;
@@ -50,7 +50,15 @@ impl PastRevision {
         let release = Release::new(&history, Ok(record), None);
         let (time, chart) = (release.report.updated.unwrap_or_default(), release.report.chart.clone());
         let manifests = release.into_recorded(discovery)?.manifests;
-        Ok(Self { release: history.release, number: revision.number, time, chart, status: revision.status.clone(), description, manifests })
+        Ok(Self {
+            release: history.release,
+            number: revision.number,
+            time,
+            chart,
+            status: revision.status.clone(),
+            description,
+            manifests,
+        })
     }
 }
 

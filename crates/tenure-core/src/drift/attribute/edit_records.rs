@@ -81,7 +81,8 @@ impl EditRecord {
     /// Whether this edit wrote this value at this path, and stands.
     pub(crate) fn wrote(&self, path: &str, value: &serde_json::Value) -> bool {
         let is_its = |recorded: &str| recorded == "secret" || recorded == digest(&value.to_string());
-        !self.undone && self.fields.iter().any(|it| it.path == path && it.digest.as_deref().is_some_and(is_its))
+        !self.undone
+            && self.fields.iter().any(|it| it.path == path && it.digest.as_deref().is_some_and(is_its))
     }
 
     pub(crate) fn writer(&self) -> Writer {

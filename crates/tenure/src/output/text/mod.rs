@@ -2,11 +2,13 @@
 //! from being taken for control sequences.
 
 pub mod apply;
+pub mod blame;
 pub mod check;
 pub mod compare;
 pub mod drift;
 pub mod field;
 pub mod health;
+pub mod history;
 pub mod impact;
 pub mod mend;
 pub mod orphans;

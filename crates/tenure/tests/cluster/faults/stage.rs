@@ -6,7 +6,9 @@ use tenure_lab::{Lab, Session};
 use crate::cli::{Run, Tenure};
 use crate::ownership::objects::{Manifest, config_map, controller, secret, waiting_pod, workload};
 
-pub const COMMANDS: [&str; 17] = [
+pub const COMMANDS: [&str; 19] = [
+    "blame deploy/web",
+    "history",
     "revert -f app.json -f new.json --recreate --dry-run",
     "keep -f app.json",
     "plan -f changed.json --set shop",

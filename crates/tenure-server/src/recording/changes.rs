@@ -1,0 +1,195 @@
+//! Records each change to the objects that are declared, or that a person made.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::{SignedDuration, Timestamp};
+use serde_json::value::RawValue;
+use tenure_cluster::{Content, Form, Freshness, Version, Versions};
+use tenure_core::declaration::Declaration;
+use tenure_core::drift::Classes;
+use tenure_core::history::{Differ, Entry, Fingerprints, State};
+use tenure_core::metadata::Metadata;
+use tenure_core::{Lookup, ObjectRef};
+use tenure_engine::read_as;
+use tenure_store::{Batch, Cause};
+
+use crate::follower::ClusterState;
+
+pub(super) struct Round<'r> {
+    pub batch: &'r Batch<'r>,
+    pub state: &'r ClusterState<'r>,
+    pub classes: &'r Classes,
+    pub now: Timestamp,
+}
+
+pub(super) struct Followed {
+    objects: HashMap<ObjectRef, Seen>,
+    /// The objects that may have changed unseen, and since when. They are compared with their stored state.
+    unread: HashMap<ObjectRef, Timestamp>,
+    /// The last round's events for objects that were not followed. They may have been declared since.
+    early: Vec<Version>,
+    /// An object that is older than this, and not in the store, is taken in with no entry.
+    start: Timestamp,
+    /// Until when nothing is known to have been missed.
+    confirmed_at: Timestamp,
+    is_whole: bool,
+}
+
+#[derive(Default)]
+struct Seen {
+    resource_version: u64,
+    fingerprints: Option<Fingerprints>,
+}
+
+impl Followed {
+    pub fn new(known: &[ObjectRef], covered_until: Option<Timestamp>, now: Timestamp) -> Self {
+        let start = covered_until.unwrap_or(now);
+        let unread = known.iter().map(|object| (object.clone(), start)).collect();
+        Self {
+            objects: HashMap::new(),
+            unread,
+            early: Vec::new(),
+            start,
+            confirmed_at: start,
+            is_whole: false,
+        }
+    }
+
+    pub fn record(
+        &mut self,
+        round: &Round<'_>,
+        versions: Versions,
+        freshness: Freshness,
+        is_redeclared: bool,
+    ) -> Result<(), Cause> {
+        let ClusterState { reader, drift, .. } = *round.state;
+        let is_idle =
+            versions.all.is_empty() && self.early.is_empty() && self.unread.is_empty() && !is_redeclared;
+        let declared = drift.declared().iter().filter(|_| !is_idle);
+        let declared = HashMap::<_, _>::from_iter(declared.map(|it| (&it.object, &it.declaration)));
+        let made = HashSet::<_>::from_iter(drift.unmanaged().filter(|_| !is_idle));
+
+        let is_preferred = |it: &Version| {
+            reader
+                .discovery()
+                .preferred(&it.object.group_kind())
+                .present()
+                .is_some_and(|own| own.api == it.api)
+        };
+        let early = std::mem::take(&mut self.early).into_iter().map(|it| (it, true));
+        for (version, is_retried) in
+            early.chain(versions.all.into_iter().filter(is_preferred).map(|it| (it, false)))
+        {
+            let id = &version.object;
+            if !self.objects.contains_key(id) && !declared.contains_key(id) && !made.contains(id) {
+                self.early.extend((!is_retried).then_some(version));
+                continue;
+            }
+            let (live, is_deleted) = match version.content {
+                Content::Written(json) => (Lookup::Present(json), false),
+                Content::Deleted(json) => (Lookup::Present(json), true),
+                Content::Unread => (read_as(reader, id, Form::Whole), false),
+                Content::Missed => {
+                    self.miss(id);
+                    continue;
+                }
+            };
+            if let Lookup::Unavailable(_) = live {
+                self.miss(id);
+                continue;
+            }
+            let (live, since) = (live.present(), self.unread.remove(id));
+            let change = Change { live: live.as_deref(), is_deleted, time: version.time, since };
+            self.put(round, id, change, declared.get(id).copied())?;
+        }
+        if versions.has_overflowed {
+            Vec::from_iter(self.objects.keys().cloned()).iter().for_each(|id| self.miss(id));
+        }
+        for id in declared.keys().chain(&made).filter(|id| is_redeclared && !self.objects.contains_key(id)) {
+            self.unread.entry(ObjectRef::clone(id)).or_insert(self.start);
+        }
+        for (id, since) in std::mem::take(&mut self.unread) {
+            let live = match read_as(reader, &id, Form::Whole) {
+                Lookup::Unavailable(_) => {
+                    self.unread.insert(id, since);
+                    continue;
+                }
+                found => found.present(),
+            };
+            let change = Change {
+                live: live.as_deref(),
+                is_deleted: live.is_none(),
+                time: round.now,
+                since: Some(since),
+            };
+            self.put(round, &id, change, declared.get(&id).copied())?;
+        }
+        if is_redeclared {
+            self.objects.retain(|id, seen| seen.fingerprints.is_some() || declared.contains_key(id));
+        }
+
+        if freshness.current {
+            round.batch.cover(round.now, !self.is_whole)?;
+            self.confirmed_at = freshness.confirmed_at;
+        }
+        self.is_whole = freshness.current;
+        Ok(())
+    }
+
+    /// Ends the span, and has the object compared with its stored state.
+    fn miss(&mut self, id: &ObjectRef) {
+        self.unread.entry(id.clone()).or_insert(self.confirmed_at);
+        self.is_whole = false;
+    }
+
+    fn put(
+        &mut self,
+        round: &Round<'_>,
+        id: &ObjectRef,
+        change: Change<'_>,
+        declaration: Option<&Declaration>,
+    ) -> Result<(), Cause> {
+        let (reader, Change { live, is_deleted, time, since }) = (round.state.reader, change);
+        let seen = self.objects.entry(id.clone()).or_default();
+        let metadata = live.and_then(|it| Metadata::of(it.get()).ok());
+        // A read may have been ahead of the events that were still waiting.
+        match metadata.as_ref().and_then(|it| it.resource_version().parse().ok()) {
+            Some(version) if version <= seen.resource_version && since.is_none() => return Ok(()),
+            version => seen.resource_version = version.unwrap_or(seen.resource_version),
+        }
+        let differ = Differ { schemas: &|api| reader.schemas(api), classes: round.classes };
+        let api = reader.discovery().preferred(&id.group_kind()).present().map(|it| &it.api);
+        let new = match live
+            .zip(api)
+            .filter(|_| !is_deleted)
+            .map(|(live, api)| differ.state(id, api, live, declaration))
+        {
+            Some(None) => return Ok(()),
+            state => state.flatten(),
+        };
+        let old = round.batch.state(id)?.map(|body| State { body, fingerprints: seen.fingerprints.take() });
+        let entry = differ.changes(id, [old.as_ref(), new.as_ref()], live, time);
+        let created = metadata.and_then(|it| it.created()).unwrap_or(time);
+        let entry = entry.and_then(|entry| match (&old, since) {
+            // A creation time has whole seconds.
+            (None, _) if self.start.duration_since(created) >= SignedDuration::from_secs(1) => None,
+            (None, Some(_)) => Some(Entry { time: created, ..entry }),
+            _ => Some(Entry { since, ..entry }),
+        });
+        entry.map_or(Ok(()), |entry| round.batch.add(entry))?;
+        if old.as_ref().map(|it| &it.body) != new.as_ref().map(|it| &it.body) {
+            round.batch.set_state(id, new.as_ref().map(|it| &it.body))?;
+        }
+        seen.fingerprints = new.and_then(|it| it.fingerprints);
+        Ok(())
+    }
+}
+
+struct Change<'c> {
+    /// For a deletion, the object's last state, if that is known.
+    live: Option<&'c RawValue>,
+    is_deleted: bool,
+    time: Timestamp,
+    /// Set if the change was found by comparing, and may have happened at any time since then.
+    since: Option<Timestamp>,
+}

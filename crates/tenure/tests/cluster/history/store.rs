@@ -1,0 +1,120 @@
+//! `serve --store`.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+use tenure_lab::{Grant, Lab, Served, Session, eventually};
+
+use super::{apply_settings, edit, history, of_source};
+use crate::cli::Tenure;
+use crate::findings::items;
+use crate::ownership::objects::{Manifest, secret};
+
+fn recording(admin: &Session, flags: &str) -> Served {
+    let served = admin.served(&format!("-n {} --store history.db {flags}", admin.namespace));
+    let now = jiff::Timestamp::now();
+    let is_covered = |report: &Value| {
+        items(&report["covers"]).any(|it| {
+            it["to"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap() > now && it["source"] == "store"
+        })
+    };
+    eventually("the first round", || is_covered(&history(admin, "--store history.db").json()).then_some(()));
+    served
+}
+
+/// The report, once the store has an entry that ends so.
+fn once_stored(admin: &Session, end: &str) -> Value {
+    eventually(end, || {
+        Some(history(admin, "--store history.db").json())
+            .filter(|it| of_source(it, "store").iter().any(|line| line.contains(end)))
+    })
+}
+
+fn changes(report: &Value) -> Vec<String> {
+    of_source(report, "store").into_iter().filter(|line| !line.contains(" created")).collect()
+}
+
+#[test]
+fn an_edit_that_was_undone_and_a_delete_stay_on_record() {
+    let admin = Lab::shared_bare().namespace("store");
+    apply_settings(&admin, "settings");
+    let _served = recording(&admin, "");
+    edit(&admin, "settings", "2");
+    eventually("the verdict", || {
+        (of_source(&history(&admin, "--store history.db").json(), "verdict")
+            == ["ConfigMap/settings in-sync → drifted"])
+        .then_some(())
+    });
+    edit(&admin, "settings", "1");
+    admin.kubectl("delete configmap settings");
+    let report = once_stored(&admin, "deleted");
+    let expected = [r#"changed data.a "1">"2""#, r#"changed data.a "2">"1""#, "deleted"];
+    assert_eq!(changes(&report), expected.map(|it| format!("ConfigMap/settings {it}")));
+    let mut edits = items(&report["entries"]).filter(|it| it["summary"] == "changed");
+    assert!(edits.all(|it| it["by"][0]["manager"] == "kubectl-patch" && it["since"].is_null()), "{report}");
+
+    assert!(
+        admin
+            .tenure("serve --store history.db --listen 127.0.0.1:0")
+            .exits(2)
+            .stderr
+            .contains("another `tenure serve`")
+    );
+    for file in ["history.db", "history.db-wal"] {
+        assert_eq!(admin.folder().join(file).metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}
+
+#[test]
+fn what_changed_while_the_server_was_killed_is_recorded_within_that_span() {
+    let admin = Lab::shared_bare().namespace("store");
+    ["edited", "gone", "steady"].into_iter().for_each(|name| apply_settings(&admin, name));
+    drop(recording(&admin, ""));
+    edit(&admin, "edited", "2");
+    admin.kubectl("delete configmap gone");
+    let _served = recording(&admin, "");
+    let report = once_stored(&admin, "deleted");
+    let mut found = changes(&report);
+    found.sort();
+    assert_eq!(found, [r#"ConfigMap/edited changed data.a "1">"2""#, "ConfigMap/gone deleted"]);
+    let spans = Vec::from_iter(items(&report["covers"]).filter(|it| it["source"] == "store"));
+    let deletion = items(&report["entries"]).find(|it| it["summary"] == "deleted").unwrap();
+    assert_eq!([&deletion["since"], &deletion["time"]], [&spans[0]["to"], &spans[1]["from"]]);
+}
+
+#[test]
+fn a_secrets_change_shows_with_no_value_and_only_to_who_may_list_secrets() {
+    let admin = Lab::shared_bare().namespace("store");
+    apply_settings(&admin, "settings");
+    admin.apply("db.json", &secret("db").with(json!({"stringData": {"pin": "swordfish"}})).to_string());
+    let served = recording(&admin, "--authenticate");
+    edit(&admin, "settings", "2");
+    admin.kubectl("patch secret db -p 'stringData: {pin: swordfish2}'");
+    once_stored(&admin, "Secret/db changed data.pin null>null");
+    let stored = String::from_utf8_lossy(
+        &admin.command("cat").args(["history.db", "history.db-wal"]).output().unwrap().stdout,
+    )
+    .into_owned();
+    assert!(stored.contains("data.pin") && !stored.contains("swordfish") && !stored.contains("c3dvcmRmaXNo"));
+
+    let caller = admin.user_with(&[Grant::read(&["configmaps"]).within(&admin.namespace)]);
+    let seen = served.get_as(&caller, "/api/v1/history?since=1h").json();
+    assert_eq!(changes(&seen), [r#"ConfigMap/settings changed data.a "1">"2""#]);
+    assert!(items(&seen["entries"]).all(|it| it["kind"] == "ConfigMap"), "{seen}");
+    assert_eq!(served.get_as(&caller, "/api/v1/history?ref=secret/db").json()["entries"], json!([]));
+}
+
+#[test]
+fn the_manifests_with_a_store_run_one_writer_on_a_volume() {
+    let admin = Lab::shared_bare().namespace("store");
+    let printed = admin
+        .tenure(&format!("serve manifests --store --notify-secret hook -n {} -o json", admin.namespace))
+        .exits(0);
+    admin.write("serve.json", &printed.stdout);
+    admin.kubectl("apply --dry-run=server --validate=strict -f serve.json");
+    let list = printed.json();
+    let spec = |kind: &str| items(&list["items"]).find(|it| it["kind"] == kind).map(|it| &it["spec"]);
+    let deployment = spec("Deployment").unwrap();
+    assert_eq!([&deployment["replicas"], &deployment["strategy"]["type"]], [&json!(1), &json!("Recreate")]);
+    assert!(spec("PersistentVolumeClaim").is_some() && spec("PodDisruptionBudget").is_none());
+}
