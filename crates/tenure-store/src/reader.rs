@@ -98,7 +98,7 @@ impl StoreReader {
             (None, None) => true,
         };
         let mut query = self.connection.prepare("SELECT start, end FROM spans WHERE ? ORDER BY id")?;
-        let detail = "every change to what `serve` followed";
+        let detail = "every change to what the server followed";
         let covers = query.query_map([is_followed], |row| {
             Ok(Cover { source: Source::Store, from: time_of(row, 0)?, to: time_of(row, 1)?, detail })
         })?;

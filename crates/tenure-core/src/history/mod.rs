@@ -27,7 +27,7 @@ pub use self::deploys::{Deploy, of_helm_revision, of_manager};
 pub use self::rollouts::{Revision, of_revisions};
 pub use self::state::{Fingerprints, State};
 pub use self::timeline::{Cover, HistoryReport, Timeline};
-pub use self::writes::{Write, of_edit_record, of_warning};
+pub use self::writes::{Write, of_edit_record, of_warning, of_warnings};
 use crate::drift::Writer;
 use crate::{Namespaces, ObjectRef};
 

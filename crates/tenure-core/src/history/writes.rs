@@ -1,5 +1,7 @@
 //! What the cluster remembers of single writes: the field managers' times, the guard's records, and Warning Events.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -65,7 +67,44 @@ pub fn of_edit_record(record: &EditRecord) -> Entry {
     }
 }
 
-pub fn of_warning(event: &str) -> Option<Entry> {
+/// One entry for each warning: the newest, where an object has had it several times or the Pods of one workload share it.
+pub fn of_warnings(mut warnings: Vec<Warning>) -> Vec<Entry> {
+    warnings.sort_by_key(|it| std::cmp::Reverse((it.entry.time, it.entry.object.name.clone())));
+    let mut alike = BTreeMap::<_, Vec<Warning>>::new();
+    for warning in warnings {
+        let mut family = warning.entry.object.clone();
+        if family.is("", "Pod") {
+            family.name.truncate(family.name.rfind('-').unwrap_or(family.name.len()));
+        }
+        alike.entry((family, warning.entry.summary.clone())).or_default().push(warning);
+    }
+    let folded = |all: Vec<Warning>| {
+        let (count, pods) = (
+            all.iter().fold(0_u64, |sum, it| sum.saturating_add(it.count)),
+            BTreeSet::from_iter(all.iter().map(|it| &it.entry.object)).len(),
+        );
+        let since = all.iter().map(|it| it.entry.since.unwrap_or(it.entry.time)).min();
+        let newest = all.into_iter().next()?.entry;
+        let repeats = match (count, pods) {
+            (..=1, _) => String::new(),
+            (_, 1) => format!(" ({count} times)"),
+            _ => format!(" ({count} times, in {pods} Pods)"),
+        };
+        Some(Entry {
+            since: since.filter(|since| *since < newest.time),
+            summary: newest.summary + &repeats,
+            ..newest
+        })
+    };
+    alike.into_values().filter_map(folded).collect()
+}
+
+pub struct Warning {
+    pub entry: Entry,
+    count: u64,
+}
+
+pub fn of_warning(event: &str) -> Option<Warning> {
     let event = serde_json::from_str::<Value>(event).ok().filter(|it| it["type"] == "Warning")?;
     let (about, text) =
         (&event["involvedObject"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
@@ -79,11 +118,24 @@ pub fn of_warning(event: &str) -> Option<Entry> {
         &event["metadata"]["creationTimestamp"],
     ];
     let time = times.into_iter().find_map(time_of)?;
-    let count = event["series"]["count"].as_u64().or(event["count"].as_u64()).filter(|count| *count > 1);
-    let repeats = count.map(|count| format!(" ({count} times)")).unwrap_or_default();
-    let summary = format!("{}: {}{repeats}", text(&event["reason"]), text(&event["message"]));
-    Some(Entry {
-        since: time_of(&event["firstTimestamp"]).filter(|first| *first < time),
+    let count = event["series"]["count"].as_u64().or(event["count"].as_u64()).unwrap_or(1);
+    let summary = format!("{}: {}", text(&event["reason"]), text(&event["message"]));
+    let entry = Entry {
+        since: time_of(&event["firstTimestamp"]),
         ..Entry::new(&object, time, Source::Event, summary)
-    })
+    };
+    Some(Warning { entry, count })
+}
+
+#[test]
+fn the_pods_of_one_workload_share_one_entry_for_a_warning() {
+    let warning = |name: &str, second: u8| {
+        let (about, time) =
+            (serde_json::json!({"kind": "Pod", "name": name}), format!("2026-01-01T00:00:0{second}Z"));
+        of_warning(&serde_json::json!({"type": "Warning", "reason": "BackOff", "message": "again", "involvedObject": about, "lastTimestamp": time}).to_string()).unwrap()
+    };
+    let entries =
+        of_warnings(vec![warning("web-a", 1), warning("web-b", 3), warning("web-a", 2), warning("db-0", 1)]);
+    let lines = Vec::from_iter(entries.iter().map(|it| format!("{} {}", it.object.name, it.summary)));
+    assert_eq!(lines, ["db-0 BackOff: again", "web-b BackOff: again (3 times, in 2 Pods)"]);
 }

@@ -148,12 +148,19 @@ fn warnings(Inquiry { reader, scope, .. }: Inquiry<'_>, pods: &[String]) -> Time
             let mut entries = Vec::new();
             list_all(reader, &List::of_warnings(events, within), &mut |items| {
                 entries.extend(
-                    items.iter().filter_map(|it| history::of_warning(it.json.get())).filter(is_about_it),
+                    items
+                        .iter()
+                        .filter_map(|it| history::of_warning(it.json.get()))
+                        .filter(|it| is_about_it(&it.entry)),
                 )
             })?;
             Ok(entries)
         });
     // Events are never a whole record, so doing without them loses no span.
     gaps.retain(|gap| !is_refusal(gap) && gap.reason != tenure_core::Reason::NotCollected);
-    Timeline { entries: found.concat(), gaps, ..Timeline::default() }
+    Timeline {
+        entries: history::of_warnings(found.into_iter().flatten().collect()),
+        gaps,
+        ..Timeline::default()
+    }
 }

@@ -99,7 +99,8 @@ fn a_finding_that_can_no_longer_be_seen_stays_open() {
         "{apiVersion: v1, kind: ServiceAccount, metadata: {name: web, labels: {a: b}}}",
     );
     admin.kubectl("label --overwrite serviceaccount web a=c");
-    let narrow = admin.user_with(&[Grant::read(&["serviceaccounts"]).within(&admin.namespace)]);
+    let narrow = admin
+        .user_with(&[Grant::new(&["get", "list", "watch"], &["serviceaccounts"]).within(&admin.namespace)]);
     let store = admin.folder().join("history.db");
     let _served = narrow.served(&format!(
         "-n {} --store {} --notify-after 1s {flags}",

@@ -118,3 +118,18 @@ fn the_manifests_with_a_store_run_one_writer_on_a_volume() {
     assert_eq!([&deployment["replicas"], &deployment["strategy"]["type"]], [&json!(1), &json!("Recreate")]);
     assert!(spec("PersistentVolumeClaim").is_some() && spec("PodDisruptionBudget").is_none());
 }
+
+#[test]
+fn a_store_of_the_first_format_is_read_with_no_cluster_and_written_further() {
+    let admin = Lab::shared_bare().namespace("store");
+    admin.write("history.db", include_bytes!("store-v1.db"));
+    admin.write("nowhere", "");
+    let report =
+        history(&admin, "deploy/web -n shop --store history.db --kubeconfig nowhere").exits(3).json();
+    assert_eq!(changes(&report)[0], "Deployment/web changed spec.replicas 2>5");
+    apply_settings(&admin, "settings");
+    let _served = recording(&admin, "--store-age 36500d");
+    edit(&admin, "settings", "2");
+    once_stored(&admin, "ConfigMap/settings changed");
+    assert!(history(&admin, "deploy/web -n shop --store history.db").stdout.contains("spec.replicas"));
+}
