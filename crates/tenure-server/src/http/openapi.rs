@@ -130,7 +130,9 @@ fn parameters<Q: JsonSchema>() -> Vec<(String, Value)> {
         if query["required"].as_array().is_some_and(|required| required.contains(&parameter["name"])) {
             parameter["required"] = true.into();
         }
-        parameters.push((name.clone(), parameter));
+        // Routes share definitions by key, and most of them require `ref`.
+        let key = if name == "ref" && parameter["required"].is_null() { "optionalRef" } else { name };
+        parameters.push((key.to_owned(), parameter));
     }
     parameters.sort_by_key(|(_, parameter)| parameter["required"].is_null());
     parameters
