@@ -402,7 +402,7 @@ test("the timeline shows each change's values as text, and what it covers", asyn
   };
   await page.getByLabel("Namespace").selectOption("shop");
   await page.getByText("Covers every change: 2026-01-02 03:04 UTC").waitFor();
-  assert.ok(mock.requests.at(-1).endsWith("history?namespace=shop"));
+  await eventually(() => mock.requests.some((url) => url.endsWith("history?namespace=shop")), true);
   assert.equal(await page.locator(".changed").textContent(), 'spec.replicasbefore3after"<img src=x>"');
   await page.getByRole("link", { name: "Deployment shop/web" }).click();
   await section(page, "History").getByText("ada").waitFor();

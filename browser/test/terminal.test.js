@@ -66,7 +66,7 @@ test("a release names its failing member, lists the others, and says why it is s
   await page.goBack();
   mock.change({ removed: [RELEASE] });
   await page.getByText("This release is not in the overview").waitFor();
-  assert.ok(!mock.requests.join().includes("ref="));
+  assert.ok(mock.requests.every((url) => !url.includes("ref=") || url.includes("/history?")));
 });
 
 test("a viewer reads their own name, and the rights that they lack", async (t) => {

@@ -55,6 +55,10 @@ fn a_helm_upgrade_is_one_entry_with_its_objects_under_it() {
     let report = history(&admin.reader(), "").exits(0).json();
     let expected = ["1, shop-1.0.0: Install complete", "2, shop-1.0.0: Upgrade complete"];
     assert_eq!(lines(&report["entries"]), expected.map(|it| format!("Release/shop revision {it}")));
+    assert_eq!(
+        history(&admin, "Release.helm.sh/shop").exits(0).json()["entries"].as_array().unwrap().len(),
+        2
+    );
     let mut members = lines(&report["entries"][0]["objects"]);
     members.retain(|member| !member.starts_with("ConfigMap/steady"));
     assert_eq!(members, [r#"ConfigMap/changing changed data.a "x">"y""#]);
