@@ -27,6 +27,12 @@ pub fn claims(report: &Value) -> BTreeSet<String> {
             }
         }
     }
+    let writers = |field: &Value| Vec::from_iter(items(&field["by"]).map(|by| words(by, &["manager"])));
+    claims.extend(items(&report["fields"]).map(|field| format!("{} by {:?}", field["path"], writers(field))));
+    // A change stands alone if its deploy could not be read.
+    let entries = items(&report["entries"]).flat_map(|entry| items(&entry["objects"]).chain([entry]));
+    claims.extend(entries.map(|entry| format!("{} changed", label(entry))));
+    claims.extend(items(&report["covers"]).map(|cover| format!("covers {}", cover["source"])));
     claims.extend(report["end"].as_str().map(|end| format!("end {end}")));
     claims.extend(report["subject"]["read"].as_str().filter(|read| *read == "absent").map(str::to_owned));
     claims.extend(
