@@ -10,7 +10,7 @@ use tenure_engine::Healths;
 use crate::Service;
 use crate::follower::{ClusterState, DriftHandler};
 use crate::latest_report::LatestReport;
-use crate::recording::Recorder;
+use crate::recording::{News, Recorder};
 
 pub(crate) struct Publisher {
     service: Arc<Service>,
@@ -30,7 +30,7 @@ impl Publisher {
             latest = latest.outdated_by(Gap::clone(gap));
         }
         self.service.reports.send_replace(Some(Arc::new(latest)));
-        self.recorder.iter_mut().for_each(|recorder| recorder.is_redeclared = true);
+        self.recorder.iter_mut().for_each(|recorder| recorder.note(News::Redeclared));
     }
 }
 
@@ -38,6 +38,7 @@ impl DriftHandler for Publisher {
     fn begin(&mut self, state: &ClusterState<'_>) {
         self.healths = Healths::new(state.reader, &self.service.policy.rules, state.drift.verdicts());
         self.publish(state);
+        self.recorder.iter_mut().for_each(|recorder| recorder.note(News::StartedOver));
     }
 
     /// Publishes drift first and health afterwards, since checking health can take longer.

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use rusqlite::{OptionalExtension, params};
-use tenure_core::ObjectRef;
+use tenure_core::history::{Announcement, Event, Finding};
 
 use crate::{Batch, Cause, object_of, time_of};
 
@@ -20,21 +20,31 @@ pub struct Message {
 }
 
 impl Batch<'_> {
-    /// Each as its object and path.
-    pub fn announced(&self) -> Result<Vec<(ObjectRef, String)>, Cause> {
+    /// Each with whether it was found with declared values.
+    pub fn announced(&self) -> Result<Vec<(Finding, bool)>, Cause> {
         let mut query = self.0.prepare(
-            "SELECT api_group, kind, namespace, name, path FROM announced JOIN objects ON id = object",
+            "SELECT api_group, kind, namespace, name, path, has_values FROM announced JOIN objects ON id = object",
         )?;
-        Ok(query.query_map([], |row| Ok((object_of(row)?, row.get(4)?)))?.collect::<Result<_, _>>()?)
+        Ok(query
+            .query_map([], |row| Ok(((object_of(row)?, row.get(4)?), row.get(5)?)))?
+            .collect::<Result<_, _>>()?)
     }
 
-    pub fn set_announced(&self, object: &ObjectRef, path: &str, is_open: bool) -> Result<(), Cause> {
-        let statement = if is_open {
-            "INSERT OR IGNORE INTO announced VALUES (?, ?)"
-        } else {
-            "DELETE FROM announced WHERE object = ? AND path = ?"
+    pub fn note_announced(
+        &self,
+        Announcement { event, object, path, has_values, .. }: &Announcement,
+    ) -> Result<(), Cause> {
+        let id = self.id(object)?;
+        match event {
+            Event::Opened => self.0.execute(
+                "INSERT OR REPLACE INTO announced VALUES (?, ?, ?)",
+                params![id, path, has_values],
+            )?,
+            Event::Closed => {
+                self.0.execute("DELETE FROM announced WHERE object = ? AND path = ?", params![id, path])?
+            }
         };
-        Ok(self.0.prepare_cached(statement)?.execute(params![self.id(object)?, path]).map(drop)?)
+        Ok(())
     }
 
     pub fn enqueue(&self, Message { id, route, body, created, .. }: &Message) -> Result<(), Cause> {

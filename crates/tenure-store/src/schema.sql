@@ -21,8 +21,12 @@ CREATE INDEX entries_by_time ON entries (time);
 -- When every watch was open, and every change was recorded.
 CREATE TABLE spans (id INTEGER PRIMARY KEY, start INTEGER NOT NULL, end INTEGER NOT NULL);
 
--- The findings whose opening has been announced, and the messages that are not delivered yet.
-CREATE TABLE announced (object INTEGER NOT NULL, path TEXT NOT NULL, PRIMARY KEY (object, path)) WITHOUT ROWID;
+-- The findings whose opening has been announced. `has_values` is 1 if the object was compared with declared values.
+CREATE TABLE announced (
+  object INTEGER NOT NULL, path TEXT NOT NULL, has_values INTEGER NOT NULL, PRIMARY KEY (object, path)
+) WITHOUT ROWID;
+
+-- The messages that are not delivered yet.
 CREATE TABLE outbox (
   id INTEGER PRIMARY KEY, message_id TEXT NOT NULL, route TEXT NOT NULL, body TEXT NOT NULL,
   created INTEGER NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, due INTEGER NOT NULL

@@ -160,7 +160,11 @@ impl Batch<'_> {
             .map(drop)?)
     }
 
-    pub fn set_discovery(&self, discovery: &Discovery) -> Result<(), Cause> {
+    /// The kinds that are no longer served stay, so that their objects can still be named.
+    pub fn add_kinds(&self, served: &Discovery) -> Result<(), Cause> {
+        let mut known: Discovery = about(&self.0, "discovery").unwrap_or_default();
+        known.resources.retain(|it| served.preferred(&it.group_kind()).present().is_none());
+        let discovery = &Discovery { resources: [&served.resources[..], &known.resources].concat(), ..known };
         Ok(self
             .0
             .execute("INSERT OR REPLACE INTO about VALUES ('discovery', ?)", [encode(discovery)?])
@@ -182,6 +186,13 @@ impl Batch<'_> {
             false => "UPDATE spans SET end = max(end, ?1) WHERE id = (SELECT max(id) FROM spans)",
         };
         Ok(self.0.prepare_cached(statement)?.execute([time.as_millisecond()]).map(drop)?)
+    }
+
+    /// Has the last span end no later than `time`.
+    pub fn uncover_after(&self, time: Timestamp) -> Result<(), Cause> {
+        let statement =
+            "UPDATE spans SET end = max(start, min(end, ?)) WHERE id = (SELECT max(id) FROM spans)";
+        Ok(self.0.execute(statement, [time.as_millisecond()]).map(drop)?)
     }
 
     /// Removes the oldest entries until the limits hold, and shortens the spans to match. Returns whether more must go.

@@ -95,6 +95,11 @@ impl Declaration {
         }
     }
 
+    /// Whether a field that somebody removed would show. That takes the declared values.
+    pub fn shows_removals(&self) -> bool {
+        !matches!(self.basis, Basis::Writers | Basis::Untouched)
+    }
+
     pub fn into_manifest(self) -> Option<Manifest> {
         match self.values {
             Values::Manifest(manifest) => Some(manifest),

@@ -1,13 +1,13 @@
 //! When a finding is announced as opened or closed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::ObjectRef;
 use crate::drift::{DriftReport, ObjectReport, Verdict, Writer};
 use crate::pattern::Pattern;
+use crate::{Namespaces, ObjectRef};
 
 /// An object, and the path of a drifted field. The path is empty if the object is missing or extra.
 pub type Finding = (ObjectRef, String);
@@ -54,6 +54,9 @@ pub struct Announcement {
     /// When this was first seen.
     pub time: Timestamp,
     pub by: Vec<Writer>,
+    /// Whether the object was compared with declared values.
+    #[serde(skip)]
+    pub has_values: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -63,25 +66,31 @@ pub enum Event {
     Closed,
 }
 
+/// How much a report has seen, which decides whether a finding that it lacks has closed.
+pub struct Sight<'s> {
+    /// Where it looked for declarations.
+    pub within: Namespaces<'s>,
+    /// Whether an object is known not to exist.
+    pub is_gone: &'s dyn Fn(&ObjectRef) -> bool,
+    /// Whether an object is compared with declared values. Without them, a removed field does not show.
+    pub has_values: &'s dyn Fn(&ObjectRef) -> bool,
+}
+
 pub struct Announcer {
-    announced: BTreeSet<Finding>,
+    /// Each with whether it was found with declared values.
+    announced: BTreeMap<Finding, bool>,
     /// The findings that are not as they were announced, and since when.
     waiting: BTreeMap<Finding, Timestamp>,
     patience: SignedDuration,
 }
 
 impl Announcer {
-    pub fn new(announced: impl IntoIterator<Item = Finding>, patience: SignedDuration) -> Self {
+    pub fn new(announced: impl IntoIterator<Item = (Finding, bool)>, patience: SignedDuration) -> Self {
         Self { announced: announced.into_iter().collect(), waiting: BTreeMap::new(), patience }
     }
 
-    /// What has lasted long enough. `is_gone` says whether an object is known not to exist.
-    pub fn take(
-        &mut self,
-        report: &DriftReport,
-        is_gone: &dyn Fn(&ObjectRef) -> bool,
-        now: Timestamp,
-    ) -> Vec<Announcement> {
+    /// What has lasted long enough.
+    pub fn take(&mut self, report: &DriftReport, sight: &Sight<'_>, now: Timestamp) -> Vec<Announcement> {
         let of = |object: &ObjectRef| {
             report
                 .objects
@@ -91,19 +100,22 @@ impl Announcer {
         };
         let open = BTreeMap::from_iter(report.objects.iter().flat_map(findings));
         // What can no longer be seen is not closed.
-        let is_seen = |(object, path): &&Finding| match of(object) {
+        let is_seen = |((object, path), had_values): &(&Finding, &bool)| match of(object) {
             Some(it) => {
                 it.gap.is_none()
                     && it.verdict != Verdict::Unobserved
                     && (path.is_empty() || it.verdict != Verdict::Missing)
+                    && (path.is_empty() || !**had_values || (sight.has_values)(object))
             }
             None => {
-                let may_be_hidden = report.coverage.gaps.iter().any(|gap| gap.namespaces().holds(object));
-                !may_be_hidden || !path.is_empty() && is_gone(object)
+                let may_be_hidden = !sight.within.holds(object)
+                    || report.coverage.gaps.iter().any(|gap| gap.namespaces().holds(object));
+                !may_be_hidden || !path.is_empty() && (sight.is_gone)(object)
             }
         };
-        let opened = open.keys().filter(|it| !self.announced.contains(it));
-        let closed = self.announced.iter().filter(|it| !open.contains_key(it)).filter(is_seen);
+        let opened = open.keys().filter(|it| !self.announced.contains_key(it));
+        let closed =
+            self.announced.iter().filter(|it| !open.contains_key(it.0)).filter(is_seen).map(|it| it.0);
         self.waiting = opened
             .chain(closed)
             .map(|it| (it.clone(), self.waiting.get(it).copied().unwrap_or(now)))
@@ -117,8 +129,9 @@ impl Announcer {
         let due = self.waiting.extract_if(.., |_, since| now.duration_since(*since) >= self.patience);
         let announce = |(finding, time): (Finding, Timestamp)| {
             let by = open.get(&finding).map(|by| by.to_vec());
+            let has_values = (sight.has_values)(&finding.0);
             _ = if by.is_some() {
-                self.announced.insert(finding.clone())
+                self.announced.insert(finding.clone(), has_values)
             } else {
                 self.announced.remove(&finding)
             };
@@ -130,6 +143,7 @@ impl Announcer {
                 path,
                 time,
                 by: by.unwrap_or_default(),
+                has_values,
             }
         };
         due.map(announce).collect()

@@ -122,8 +122,9 @@ fn writers(
         (1..=leaf.path.len()).any(|length| at(&leaf.path[..length]))
     };
     if let Some(record) = records.iter().find(has_written) {
-        let own =
-            by.iter_mut().filter(|writer| writer.time <= record.written).max_by_key(|writer| writer.time);
+        let is_masked = leaf.is_secret(&record.object, object);
+        let own = by.iter_mut().filter(|writer| record.accounts_for(writer, is_masked, records));
+        let own = own.max_by_key(|writer| writer.time);
         own.into_iter().for_each(|writer| writer.user = Some(record.user.clone()));
     }
     by

@@ -19,7 +19,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub use self::announcements::{Announcement, Announcer, Event, MessageFormat, Route};
+pub use self::announcements::{Announcement, Announcer, Event, Finding, MessageFormat, Route, Sight};
 pub use self::audit::AuditLog;
 pub use self::blame::{BlameReport, BlamedField, BlamedLine, Blamer};
 pub use self::changes::Differ;

@@ -61,19 +61,23 @@ impl Revision {
     }
 }
 
-/// `revisions` are all of one workload.
-pub fn of_revisions(revisions: &[Revision], differ: Differ<'_>) -> Vec<Entry> {
+/// `revisions` are all of one workload. If some are no longer kept, this also returns when the last hole ends.
+pub fn of_revisions(revisions: &[Revision], differ: Differ<'_>) -> (Vec<Entry>, Option<Timestamp>) {
     let mut steps =
         Vec::from_iter(revisions.iter().flat_map(|it| it.numbers.iter().map(move |number| (*number, it))));
     steps.sort_by_key(|step| step.0);
-    let mut entries = Vec::<Entry>::new();
+    let (mut entries, mut whole_from) = (Vec::<Entry>::new(), None);
     for (index, &(number, revision)) in steps.iter().enumerate() {
         let previous =
-            index.checked_sub(1).and_then(|index| steps.get(index)).filter(|it| it.0 + 1 == number);
+            index.checked_sub(1).and_then(|index| steps.get(index)).filter(|it| number - it.0 == 1);
         let last_time = entries.last().map(|it| it.time);
-        // A ControllerRevision forgets its old number, but is older than those that it now follows.
-        let is_reused =
-            revision.numbers[0] != number || steps[..index].iter().any(|it| it.1.created > revision.created);
+        // A ControllerRevision forgets its old number, which leaves a hole. Nothing else writes to it.
+        let is_renumbered = revision.workload.kind != "Deployment"
+            && number > index as u64 + 1
+            && revision.written > revision.created;
+        let is_reused = is_renumbered
+            || revision.numbers[0] != number
+            || steps[..index].iter().any(|it| it.1.created > revision.created);
         let summary = match revision.numbers.iter().rfind(|earlier| **earlier < number) {
             Some(earlier) => format!("revision {number}, a rollback to revision {earlier}"),
             None if is_reused => format!("revision {number}, a rollback"),
@@ -85,7 +89,9 @@ pub fn of_revisions(revisions: &[Revision], differ: Differ<'_>) -> Vec<Entry> {
         let cause = revision.cause.iter().filter(|_| revision.numbers.last() == Some(&number));
         let summary = cause.fold(summary, |summary, cause| format!("{summary}: {cause}"));
         let mut entry = Entry::new(&revision.workload, revision.created, Source::Rollout, summary);
-        if is_reused {
+        if is_renumbered {
+            entry.time = revision.written;
+        } else if is_reused {
             // Scaling writes to a ReplicaSet too, so this is only the latest that it can have been.
             let next = steps[index + 1..]
                 .iter()
@@ -99,7 +105,10 @@ pub fn of_revisions(revisions: &[Revision], differ: Differ<'_>) -> Vec<Entry> {
         entry.fields = previous
             .map(|it| differ.between(&revision.workload, [&it.1.object, &revision.object], &[]).0)
             .unwrap_or_default();
+        if previous.is_none() && number > 1 {
+            whole_from = Some(entry.time);
+        }
         entries.push(entry);
     }
-    entries
+    (entries, whole_from)
 }

@@ -176,7 +176,11 @@ fn joined(mut entries: Vec<Entry>) -> Vec<Entry> {
         (Vec::<Entry>::new(), HashMap::<ObjectRef, Vec<(usize, Vec<Source>)>>::new());
     for entry in entries {
         let known = by_object.entry(entry.object.clone()).or_default();
-        let distance = |index: usize| kept[index].time.duration_since(entry.time).abs();
+        let distance = |index: usize| {
+            let Entry { time, since, source, .. } = kept[index];
+            let earliest = since.filter(|_| source == Source::Store).unwrap_or(time).min(time);
+            entry.time.clamp(earliest, time).duration_since(entry.time).abs()
+        };
         let fits = |(index, sources): &&mut (usize, Vec<Source>)| {
             !sources.contains(&entry.source) && distance(*index) <= SAME_CHANGE && kept[*index].may_be(&entry)
         };
@@ -226,12 +230,15 @@ impl Entry {
         if self.fields.is_empty() && self.summary != "created" {
             self.fields.clone_from(&other.fields);
         }
+        for field in self.fields.iter_mut().filter(|_| self.source == Source::Guard) {
+            if let Some(with_value) = other.fields.iter().find(|it| it.path == field.path) {
+                field.clone_from(with_value);
+            }
+        }
         if matches!(other.source, Source::Rollout | Source::Guard) || other.summary.contains("revision") {
-            self.summary = format!(
-                "{}; {}",
-                self.summary,
-                other.summary.trim_start_matches("changed; ").trim_start_matches("created; ")
-            );
+            let said = ["changed", "created", "edited", "deleted"];
+            let rest = said.iter().find_map(|word| other.summary.strip_prefix(word));
+            self.summary += &rest.map_or_else(|| format!("; {}", other.summary), str::to_owned);
         }
     }
 }

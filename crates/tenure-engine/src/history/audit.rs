@@ -5,11 +5,12 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
-use tenure_core::history::{AuditLog, Cover, Source, Timeline};
-use tenure_core::{Gap, GroupKind, Reason};
+use tenure_cluster::{Form, consume_at_once};
+use tenure_core::Reason;
+use tenure_core::history::{AuditLog, Cover, Entry, Source, Timeline};
 
 use super::Inquiry;
-use crate::Error;
+use crate::{Error, read_as};
 
 /// An event holds at most two objects, and the API server takes 3 MiB for one.
 const LONGEST_LINE: u64 = 16 << 20;
@@ -38,14 +39,17 @@ pub(super) fn read(
         });
         let bad = bad_lines
             .first()
-            .map(|line| format!("{name}:{line}: this is no audit event ({} such lines)", bad_lines.len()));
+            .map(|line| format!("{name}:{line}: this is no audit event ({} in all)", bad_lines.len()));
         let details =
             bad.into_iter().chain(end.err().map(|cause| format!("{name} is not read to its end: {cause}")));
-        timeline
-            .gaps
-            .extend(details.map(|detail| Gap::new(&GroupKind::default(), "", Reason::ReadFailed, detail)));
+        timeline.gaps.extend(details.map(|detail| super::gap(Reason::ReadFailed, detail)));
     }
-    timeline.entries.extend(log.into_entries());
+    let stands = |entry: Entry| {
+        let live =
+            AuditLog::is_doubtful(&entry).then(|| read_as(reader, &entry.object, Form::Metadata).present());
+        live.flatten().is_none_or(|live| !AuditLog::is_refuted(&entry, &live)).then_some(entry)
+    };
+    timeline.entries.extend(consume_at_once(log.into_entries().collect(), stands).into_iter().flatten());
     Ok(timeline)
 }
 
@@ -69,7 +73,9 @@ fn add(file: &Path, log: &mut AuditLog<'_>) -> (Vec<usize>, io::Result<()>) {
                     )));
                 }
                 // The server may be in the middle of the last line.
-                _ if log.add(&line) || line.trim_ascii().is_empty() || !line.ends_with(b"\n") => {}
+                _ if log.add(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line))
+                    || line.trim_ascii().is_empty()
+                    || !line.ends_with(b"\n") => {}
                 _ => bad_lines.push(number),
             }
         }

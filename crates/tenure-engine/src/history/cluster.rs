@@ -92,15 +92,10 @@ fn rollouts(Inquiry { reader, scope, differ, now }: Inquiry<'_>) -> (Timeline, V
         .collect();
     let mut by_workload = BTreeMap::<_, Vec<_>>::new();
     revisions.into_iter().for_each(|it| by_workload.entry(it.workload.clone()).or_default().push(it));
-    let histories =
-        Vec::from_iter(by_workload.values().map(|revisions| history::of_revisions(revisions, differ)));
-    // It is whole from where the last workload's record begins, unless that is its first revision.
-    let oldest = || histories.iter().filter_map(|entries| entries.first());
-    let pruned = oldest()
-        .filter(|it| !it.summary.starts_with("revision 1") || it.summary.contains(';'))
-        .map(|it| it.time)
-        .max();
-    let from = pruned.or(oldest().map(|it| it.time).min()).filter(|_| gaps.is_empty());
+    let (histories, holes): (Vec<_>, Vec<_>) =
+        by_workload.values().map(|revisions| history::of_revisions(revisions, differ)).unzip();
+    let oldest = histories.iter().flatten().map(|it| it.time).min();
+    let from = holes.into_iter().flatten().max().or(oldest).filter(|_| gaps.is_empty());
     let covers = Vec::from_iter(from.map(|from| Cover {
         source: Source::Rollout,
         from,

@@ -30,6 +30,18 @@ pub(super) fn read(inquiry: Inquiry<'_>, writes: &Timeline) -> Timeline {
                 Some(ObjectRef::new(&kind.group, &kind.kind, item.namespace, item.name)).filter(is_wanted)?;
             Some(history::of_manager(&id, &item.json.get().parse().ok()?))
         });
+        let oldest_syncs = found
+            .iter()
+            .filter_map(|all| Some(&all.first()?.0.entry))
+            .filter(|it| it.source == Source::ArgoCd);
+        timeline.covers.extend(oldest_syncs.map(|it| it.time).max().filter(|_| gaps.is_empty()).map(
+            |from| Cover {
+                source: Source::ArgoCd,
+                from,
+                to: now,
+                detail: "syncs that succeeded, of Applications that still exist",
+            },
+        ));
         (remembered, timeline.gaps) = (Vec::from_iter(found.into_iter().flatten()), gaps);
     }
 

@@ -7,12 +7,13 @@ use serde_json::value::RawValue;
 use tenure_cluster::{Content, Form, Freshness, Version, Versions};
 use tenure_core::declaration::Declaration;
 use tenure_core::drift::Classes;
-use tenure_core::history::{Differ, Entry, Fingerprints, State};
+use tenure_core::history::{Differ, Entry, Fingerprints, Source, State};
 use tenure_core::metadata::Metadata;
-use tenure_core::{Lookup, ObjectRef};
+use tenure_core::{Gap, Lookup, ObjectRef, Reason};
 use tenure_engine::read_as;
 use tenure_store::{Batch, Cause};
 
+use super::News;
 use crate::follower::ClusterState;
 
 pub(super) struct Round<'r> {
@@ -60,8 +61,9 @@ impl Followed {
         round: &Round<'_>,
         versions: Versions,
         freshness: Freshness,
-        is_redeclared: bool,
+        news: News,
     ) -> Result<(), Cause> {
+        let (was_whole, is_redeclared) = (self.is_whole, news >= News::Redeclared);
         let ClusterState { reader, drift, .. } = *round.state;
         let is_idle =
             versions.all.is_empty() && self.early.is_empty() && self.unread.is_empty() && !is_redeclared;
@@ -74,7 +76,7 @@ impl Followed {
                 .discovery()
                 .preferred(&it.object.group_kind())
                 .present()
-                .is_some_and(|own| own.api == it.api)
+                .is_none_or(|own| own.api == it.api)
         };
         let early = std::mem::take(&mut self.early).into_iter().map(|it| (it, true));
         for (version, is_retried) in
@@ -105,12 +107,23 @@ impl Followed {
         if versions.has_overflowed {
             Vec::from_iter(self.objects.keys().cloned()).iter().for_each(|id| self.miss(id));
         }
+        if news == News::StartedOver {
+            self.find_lost(round);
+        }
         for id in declared.keys().chain(&made).filter(|id| is_redeclared && !self.objects.contains_key(id)) {
             self.unread.entry(ObjectRef::clone(id)).or_insert(self.start);
         }
+        let mut blind_spot = None;
         for (id, since) in std::mem::take(&mut self.unread) {
             let live = match read_as(reader, &id, Form::Whole) {
-                Lookup::Unavailable(_) => {
+                Lookup::Unavailable(gap)
+                    if gap.reason == Reason::Denied && !self.objects.contains_key(&id) =>
+                {
+                    let_go(round, &id, &gap)?;
+                    continue;
+                }
+                Lookup::Unavailable(gap) => {
+                    blind_spot = self.objects.contains_key(&id).then_some(gap).or(blind_spot);
                     self.unread.insert(id, since);
                     continue;
                 }
@@ -128,12 +141,31 @@ impl Followed {
             self.objects.retain(|id, seen| seen.fingerprints.is_some() || declared.contains_key(id));
         }
 
-        if freshness.current {
+        let is_whole = freshness.current && blind_spot.is_none();
+        // A watch may have hung for a while before it broke.
+        if was_whole && !(is_whole && self.is_whole) {
+            round.batch.uncover_after(self.confirmed_at)?;
+            let reason = blind_spot.map_or("a watch was lost".to_owned(), |gap| gap.detail);
+            tracing::warn!(reason, "the record has a hole from {}", self.confirmed_at);
+        }
+        if is_whole {
             round.batch.cover(round.now, !self.is_whole)?;
             self.confirmed_at = freshness.confirmed_at;
         }
-        self.is_whole = freshness.current;
+        self.is_whole = is_whole;
         Ok(())
+    }
+
+    /// No event tells of an object that may no longer be read, nor always of one whose kind is gone.
+    fn find_lost(&mut self, round: &Round<'_>) {
+        let existing = self.objects.iter().filter(|(_, seen)| seen.fingerprints.is_some());
+        for id in Vec::from_iter(existing.map(|(id, _)| id.clone())) {
+            match read_as(round.state.reader, &id, Form::Metadata) {
+                Lookup::Present(_) => {}
+                Lookup::Absent => _ = self.unread.entry(id).or_insert(self.confirmed_at),
+                Lookup::Unavailable(_) => self.miss(&id),
+            }
+        }
     }
 
     /// Ends the span, and has the object compared with its stored state.
@@ -159,6 +191,9 @@ impl Followed {
         }
         let differ = Differ { schemas: &|api| reader.schemas(api), classes: round.classes };
         let api = reader.discovery().preferred(&id.group_kind()).present().map(|it| &it.api);
+        if api.is_none() && !is_deleted {
+            return Ok(());
+        }
         let new = match live
             .zip(api)
             .filter(|_| !is_deleted)
@@ -183,6 +218,15 @@ impl Followed {
         seen.fingerprints = new.and_then(|it| it.fingerprints);
         Ok(())
     }
+}
+
+/// Ends the record of an object that an earlier run followed, and that this one may not read.
+fn let_go(Round { batch, now, .. }: &Round<'_>, id: &ObjectRef, gap: &Gap) -> Result<(), Cause> {
+    if batch.state(id)?.is_some() {
+        batch.add(Entry::new(id, *now, Source::Verdict, format!("no longer recorded: {}", gap.detail)))?;
+        batch.set_state(id, None)?;
+    }
+    Ok(())
 }
 
 struct Change<'c> {

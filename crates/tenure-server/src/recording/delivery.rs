@@ -75,6 +75,9 @@ impl Receiver {
             Ok(200..300) => return Ok(()),
             Ok(status) => (format!("it answered {status}"), FINAL_REFUSALS.contains(&status)),
             // The text of some errors quotes the URL.
+            Err(ureq::Error::Io(error)) if error.kind() == std::io::ErrorKind::InvalidData => {
+                ("its certificate is not trusted, or it does not speak TLS".to_owned(), false)
+            }
             Err(ureq::Error::Io(error)) => (error.kind().to_string(), false),
             Err(ureq::Error::Timeout(_)) => ("it did not answer in time".to_owned(), false),
             Err(_) => ("it cannot be reached".to_owned(), false),

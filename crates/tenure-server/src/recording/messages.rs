@@ -28,9 +28,7 @@ impl Sender<'_> {
         announcements: &[Announcement],
         receivers: &[Receiver],
     ) -> Result<(), Cause> {
-        announcements
-            .iter()
-            .try_for_each(|it| batch.set_announced(&it.object, &it.path, it.event == Event::Opened))?;
+        announcements.iter().try_for_each(|it| batch.note_announced(it))?;
         for Receiver { route, format, .. } in receivers {
             let own = Vec::from_iter(announcements.iter().filter(|it| route.takes(&it.object)));
             let is_slack = *format == MessageFormat::Slack;

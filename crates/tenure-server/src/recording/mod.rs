@@ -8,6 +8,8 @@ mod delivery;
 mod messages;
 mod standings;
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -15,8 +17,10 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use tenure_cluster::{Cache, Form};
-use tenure_core::history::{Announcer, Route};
-use tenure_core::{Gap, Lookup, ObjectRef, Reason};
+use tenure_core::drift::DriftReport;
+use tenure_core::history::{Announcement, Announcer, Route, Sight};
+use tenure_core::{Gap, Lookup, Namespaces, Reason};
+use tenure_engine::{Baseline, read_as};
 pub use tenure_store::Limits;
 use tenure_store::{Batch, Cause, Store};
 
@@ -54,8 +58,18 @@ pub(crate) struct Recorder {
     run: Option<Run>,
     resume_at: Instant,
     prune_at: Instant,
-    /// Whether what is declared may have changed since the last round.
-    pub is_redeclared: bool,
+    news: News,
+}
+
+/// What the follower has done since the last round. Each includes those before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum News {
+    #[default]
+    None,
+    /// What is declared may have changed.
+    Redeclared,
+    /// What can be read may have changed, or which kinds there are.
+    StartedOver,
 }
 
 /// What is held in memory between two failures.
@@ -82,8 +96,12 @@ impl Recorder {
             run: None,
             resume_at: now,
             prune_at: now,
-            is_redeclared: true,
+            news: News::StartedOver,
         })
+    }
+
+    pub fn note(&mut self, news: News) {
+        self.news = self.news.max(news);
     }
 
     pub fn record(&mut self, state: &ClusterState<'_>) {
@@ -105,7 +123,7 @@ impl Recorder {
             _ => {}
         }
         if failure.is_some() {
-            (self.run, self.resume_at) = (None, Instant::now() + RETRY);
+            (self.run, self.news, self.resume_at) = (None, News::StartedOver, Instant::now() + RETRY);
         }
     }
 
@@ -114,7 +132,6 @@ impl Recorder {
         let run = match &mut self.run {
             Some(run) => run,
             None => {
-                batch.set_discovery(state.reader.discovery())?;
                 let patience = self.recording.patience.try_into().unwrap_or(jiff::SignedDuration::MAX);
                 let (known, announcer) = (batch.known()?, Announcer::new(batch.announced()?, patience));
                 let followed = Followed::new(&known, batch.covered_until()?, now);
@@ -122,19 +139,15 @@ impl Recorder {
             }
         };
         let round = changes::Round { batch, state, classes: &self.service.policy.classes, now };
-        run.followed.record(
-            &round,
-            self.cache.versions(),
-            freshness,
-            std::mem::take(&mut self.is_redeclared),
-        )?;
+        let news = std::mem::take(&mut self.news);
+        if news == News::StartedOver {
+            batch.add_kinds(state.reader.discovery())?;
+        }
+        run.followed.record(&round, self.cache.versions(), freshness, news)?;
         if let Some(latest) = self.service.latest() {
             run.standings.record(batch, &latest, now)?;
             if freshness.current && state.outdated.is_none() && !self.receivers.is_empty() {
-                let is_gone = |object: &ObjectRef| {
-                    matches!(tenure_engine::read_as(state.reader, object, Form::Metadata), Lookup::Absent)
-                };
-                let announcements = run.announcer.take(&latest.report, &is_gone, now);
+                let announcements = announce(&mut run.announcer, state, &latest.report, now);
                 let sender = messages::Sender {
                     context: &latest.report.cluster.context,
                     source_flags: self.service.source_flags.get().map_or(&[], Vec::as_slice),
@@ -148,4 +161,26 @@ impl Recorder {
         }
         Ok(())
     }
+}
+
+fn announce(
+    announcer: &mut Announcer,
+    ClusterState { reader, baseline, drift, .. }: &ClusterState<'_>,
+    report: &DriftReport,
+    now: Timestamp,
+) -> Vec<Announcement> {
+    let with_values = LazyCell::new(|| {
+        HashSet::<_>::from_iter(
+            drift.declared().iter().filter(|it| it.declaration.shows_removals()).map(|it| &it.object),
+        )
+    });
+    let sight = Sight {
+        within: match ***baseline {
+            Baseline::Records { all_namespaces: false } => Namespaces::Only(&reader.about().namespace),
+            _ => Namespaces::All,
+        },
+        is_gone: &|object| matches!(read_as(*reader, object, Form::Metadata), Lookup::Absent),
+        has_values: &|object| with_values.contains(object),
+    };
+    announcer.take(report, &sight, now)
 }

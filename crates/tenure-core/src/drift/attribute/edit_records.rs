@@ -85,6 +85,12 @@ impl EditRecord {
             && self.fields.iter().any(|it| it.path == path && it.digest.as_deref().is_some_and(is_its))
     }
 
+    /// Whether the writer has made no write since this edit but those in `records`. One that the guard did not see may
+    /// have set the same value and, in a Secret, any write may have set any value.
+    pub(crate) fn accounts_for(&self, writer: &Writer, is_masked: bool, records: &[&Self]) -> bool {
+        writer.time <= self.written || !is_masked && records.iter().any(|later| later.written == writer.time)
+    }
+
     pub(crate) fn writer(&self) -> Writer {
         let (manager, subresource) = Default::default();
         Writer {
@@ -111,12 +117,7 @@ pub fn add_users(diffs: &mut [ObjectDiff], mut records: Vec<EditRecord>) {
         let mut fields = std::mem::take(&mut diff.fields);
         for field in fields.iter_mut().filter(|field| field.label == Label::Drift) {
             let Some(record) = current().find(|record| record.explains(diff, field)) else { continue };
-            // A later write that the guard did not see may have set the same value or, in a Secret, any value.
-            let is_explained = |writer: &Writer| {
-                writer.time <= record.written
-                    || !field.masked && records.iter().any(|later| later.written == writer.time)
-            };
-            if field.by.iter().all(is_explained) {
+            if field.by.iter().all(|writer| record.accounts_for(writer, field.masked, records)) {
                 field.origin = Origin::Cluster;
                 match field.by.iter_mut().max_by_key(|writer| writer.time) {
                     Some(writer) => {

@@ -10,7 +10,8 @@ use crate::cli::{Run, assert_no_faults};
 use crate::mcp::Client;
 
 /// Each tool's arguments, and the command that asks the same.
-const CALLS: [(&str, &str, &str); 9] = [
+const CALLS: [(&str, &str, &str); 10] = [
+    ("history", "{}", "history"),
     ("blame", r#"{"object": "deploy/web"}"#, "blame deploy/web"),
     ("plan", r#"{"includeUnchanged": true}"#, "plan -f app.json -f new.json"),
     ("diff", r#"{"includeInSync": true}"#, "diff -f app.json -f new.json"),

@@ -8,7 +8,8 @@ use super::trials::{AT_ONCE, Faulty, Place, Trial, trials};
 use crate::cli::{Run, Tenure, assert_no_faults};
 
 /// Each route, and the command that asks the same.
-const ROUTES: [(&str, &str); 6] = [
+const ROUTES: [(&str, &str); 7] = [
+    ("history", "history"),
     ("scan", "scan"),
     ("status?ref=deploy/web", "status deploy/web"),
     ("why?ref=pod/web-1-a", "why pod/web-1-a"),

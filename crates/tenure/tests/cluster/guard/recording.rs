@@ -128,6 +128,12 @@ fn a_killed_guard_locks_nothing_and_its_edits_have_no_user() {
     let uid = admin.kubectl("get deploy/web -o jsonpath={.metadata.uid}");
     admin.bash(&format!(r#"sed "s/\$NS/$NS/; s/\$UID/{uid}/; s/\$NOW/'$(date -u +%FT%TZ)'/" records.yaml | kubectl create -f -"#));
     assert_eq!(users(&admin), ["carol"]);
+    for (command, list) in
+        [("blame deploy/web --path spec.replicas", "fields"), ("history deploy/web", "entries")]
+    {
+        let report = admin.tenure(&format!("{command} -o json")).exits(0).json();
+        assert!(crate::findings::items(&report[list]).any(|it| it["by"][0]["user"] == "carol"), "{report}");
+    }
     let _guard = launch(&lab, &flags);
     let created = admin.kubectl("get breakglass first-format -o jsonpath={.metadata.creationTimestamp}");
     let expiry = created.trim().parse::<Timestamp>().unwrap() + SignedDuration::from_mins(1);

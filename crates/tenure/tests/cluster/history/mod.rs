@@ -6,7 +6,7 @@ mod remembered;
 mod store;
 
 use serde_json::{Value, json};
-use tenure_lab::Session;
+use tenure_lab::{Served, Session};
 
 use crate::cli::{Run, Tenure};
 use crate::findings::{items, label};
@@ -14,6 +14,12 @@ use crate::ownership::objects::{Manifest, config_map};
 
 fn apply_settings(admin: &Session, name: &str) {
     admin.apply(&format!("{name}.json"), &config_map(name).with(json!({"data": {"a": "1"}})).to_string());
+}
+
+/// Starts `serve` from a shell that has run `prelude`.
+fn served_after(admin: &Session, prelude: &str, flags: &str) -> Served {
+    admin.write("start.sh", format!("{prelude}\nexec '{}' \"$@\"", env!("CARGO_BIN_EXE_tenure")));
+    admin.serve("bash", &format!("start.sh serve -n {} {flags}", admin.namespace))
 }
 
 fn edit(admin: &Session, name: &str, value: &str) {

@@ -7,7 +7,7 @@ use std::net::TcpListener;
 use serde_json::Value;
 use tenure_lab::{Grant, Lab, Served, Session, eventually};
 
-use super::{apply_settings, edit};
+use super::{apply_settings, edit, served_after};
 use crate::cli::Tenure;
 use crate::findings::{items, label, words};
 
@@ -15,6 +15,7 @@ struct Receiver(TcpListener);
 
 struct Post {
     headers: HashMap<String, String>,
+    text: String,
     body: Value,
 }
 
@@ -40,7 +41,7 @@ impl Receiver {
         stream.read_exact(&mut body).unwrap();
         write!(stream.get_mut(), "HTTP/1.1 {status} X\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
             .unwrap();
-        Post { headers, body: serde_json::from_slice(&body).unwrap() }
+        Post { headers, body: serde_json::from_slice(&body).unwrap(), text: String::from_utf8(body).unwrap() }
     }
 }
 
@@ -84,6 +85,20 @@ fn a_burst_is_one_message_that_outlives_a_restart_and_its_command_closes_the_fin
 }
 
 #[test]
+fn the_url_and_the_secret_come_from_the_environment_and_openssl_agrees_with_the_signature() {
+    let (admin, receiver) = (Lab::shared_bare().namespace("notify"), Receiver::new());
+    apply_settings(&admin, "settings");
+    edit(&admin, "settings", "2");
+    let prelude =
+        format!("export HOOK={} TENURE_WEBHOOK_SECRET=whsec_$(printf a-key | base64)", receiver.url());
+    let _served = served_after(&admin, &prelude, "--store history.db --notify-after 1s --notify env:HOOK");
+    let Post { headers, text, .. } = receiver.answer(200);
+    admin.write("signed", format!("{}.{}.{text}", headers["webhook-id"], headers["webhook-timestamp"]));
+    let digest = admin.bash("openssl dgst -sha256 -hmac a-key -binary signed | base64");
+    assert_eq!(headers["webhook-signature"], format!("v1,{}", digest.trim()));
+}
+
+#[test]
 fn a_finding_that_can_no_longer_be_seen_stays_open() {
     let (admin, receiver) = (Lab::shared_bare().namespace("notify"), Receiver::new());
     apply_settings(&admin, "settings");
@@ -108,6 +123,31 @@ fn a_finding_that_can_no_longer_be_seen_stays_open() {
         store.display()
     ));
     assert_eq!(receiver.answer(200).findings(), ["ServiceAccount/web metadata.labels.a opened"]);
+}
+
+#[test]
+fn a_finding_stays_open_when_its_declared_values_go_or_the_server_looks_elsewhere() {
+    let (admin, receiver) = (Lab::shared_bare().namespace("notify"), Receiver::new());
+    admin.apply("one.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: one}, data: {a: x, b: x}}");
+    admin.kubectl("patch configmap one -p 'data: {a: null}'");
+    let flags = format!("--notify {}", receiver.url());
+    let served = notifying(&admin, &flags);
+    assert_eq!(receiver.answer(200).findings(), ["ConfigMap/one data.a opened"]);
+    admin.kubectl("annotate configmap one kubectl.kubernetes.io/last-applied-configuration-");
+    apply_settings(&admin, "two");
+    edit(&admin, "two", "2");
+    assert_eq!(receiver.answer(200).findings(), ["ConfigMap/two data.a opened"]);
+    eventually("the delivery", || {
+        (served.log().matches("delivered a notification").count() == 2).then_some(())
+    });
+    drop(served);
+
+    let other = Lab::shared_bare().namespace("notify");
+    apply_settings(&other, "three");
+    edit(&other, "three", "2");
+    let _served =
+        admin.served(&format!("-n {} --store history.db --notify-after 1s {flags}", other.namespace));
+    assert_eq!(receiver.answer(200).findings(), ["ConfigMap/three data.a opened"]);
 }
 
 #[test]

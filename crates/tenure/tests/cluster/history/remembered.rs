@@ -6,7 +6,8 @@ use tenure_lab::{Lab, eventually};
 use super::{apply_settings, edit, history, lines, of_source};
 use crate::cli::Tenure;
 use crate::findings::items;
-use crate::ownership::objects::{Manifest, config_map};
+use crate::ownership::labs::still_namespace;
+use crate::ownership::objects::{Manifest, application, config_map, kustomization, workload};
 
 #[test]
 fn rollouts_and_a_rollback_come_from_the_replica_sets() {
@@ -41,6 +42,58 @@ fn rollouts_and_a_rollback_come_from_the_replica_sets() {
 }
 
 #[test]
+fn a_stateful_sets_rollouts_come_from_its_controller_revisions() {
+    let admin = Lab::shared().namespace("rollouts");
+    admin.create(&workload("StatefulSet", "db"));
+    let revisions = || of_source(&history(&admin, "statefulset/db").exits(0).json(), "rollout");
+    eventually("the first revision", || (revisions().len() == 1).then_some(()));
+    admin.kubectl("set image statefulset/db app=example.invalid/app:2");
+    assert_eq!(
+        eventually("the second revision", || revisions().into_iter().nth(1)),
+        r#"StatefulSet/db revision 2 spec.template.spec.containers[name=app].image "example.invalid/app:1">"example.invalid/app:2""#
+    );
+
+    // A rollback renumbers the first revision, so the record is no longer whole before the second.
+    admin.kubectl("rollout undo statefulset/db");
+    eventually("the rollback", || revisions().pop().filter(|it| it.contains("revision 3")));
+    let report = history(&admin, "statefulset/db").json();
+    let second =
+        items(&report["entries"]).find(|it| it["summary"].as_str().unwrap().starts_with("revision 2"));
+    assert_eq!(report["covers"][0]["from"], second.unwrap()["time"]);
+}
+
+#[test]
+fn flux_and_argo_cd_tell_the_revisions_that_they_deployed() {
+    let admin = still_namespace();
+    let record = |revision, result, [first, last]: [u8; 2]| {
+        json!({
+            "firstReconciled": format!("2026-01-0{first}T10:00:05Z"),
+            "lastReconciled": format!("2026-01-0{last}T10:00:05Z"),
+            "lastReconciledDuration": "2.5s",
+            "lastReconciledStatus": result,
+            "metadata": {"revision": revision},
+        })
+    };
+    let records =
+        [record("revert", "ReconciliationSucceeded", [1, 4]), record("bad", "HealthCheckFailed", [2, 3])];
+    admin.create(&kustomization("apps", &admin.namespace, &[]).with(json!({"status": {"history": records}})));
+    let synced = json!({"deployedAt": "2026-01-02T10:00:00Z", "revision": "bbb", "initiatedBy": {"username": "admin"}});
+    admin.create(
+        &application("shop", &admin.namespace, "settings").with(json!({"status": {"history": [synced]}})),
+    );
+    let report = history(&admin.reader(), "").exits(0).json();
+    let expected = [
+        "applied the manifests of revert",
+        "tried the manifests of bad: HealthCheckFailed",
+        "again applied the manifests of revert",
+    ];
+    assert_eq!(of_source(&report, "flux"), expected.map(|it| format!("Kustomization/apps {it}")));
+    assert_eq!(of_source(&report, "argo-cd"), ["Application/shop synced to bbb"]);
+    let sync = items(&report["entries"]).find(|it| it["source"] == "argo-cd").unwrap();
+    assert_eq!([&sync["time"], &sync["by"][0]["user"]], ["2026-01-02T10:00:00Z", "admin"]);
+}
+
+#[test]
 fn a_helm_upgrade_is_one_entry_with_its_objects_under_it() {
     let admin = Lab::shared_bare().namespace("revisions");
     admin.write("chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
@@ -66,11 +119,14 @@ fn a_helm_upgrade_is_one_entry_with_its_objects_under_it() {
 
 #[test]
 fn an_empty_answer_does_not_say_that_nothing_changed() {
-    let run = Lab::shared_bare().namespace("quiet").tenure("history --since 1h").exits(0);
+    let admin = Lab::shared_bare().namespace("quiet");
+    let run = admin.tenure("history --since 1h").exits(0);
     assert!(
         run.stdout.starts_with("No change is on record") && run.stdout.contains("may have left no trace"),
         "{run:?}"
     );
+    apply_settings(&admin, "settings");
+    assert!(admin.tenure("history configmap/setings").exits(3).stdout.contains("did you mean"));
 }
 
 #[test]
@@ -81,6 +137,7 @@ fn an_audit_log_gives_the_user_of_each_write_and_delete() {
     apply_settings(&admin, "settings");
     edit(&admin, "settings", "2");
     admin.kubectl("patch configmap settings --dry-run=server -p 'data: {a: never}'");
+    admin.kubectl("delete configmap settings --dry-run=server");
     admin.kubectl("delete configmap settings");
     let copy = format!(
         "grep '\"namespace\":\"audited\"' {} >audit.log; gzip -kf audit.log",
@@ -88,7 +145,7 @@ fn an_audit_log_gives_the_user_of_each_write_and_delete() {
     );
     let report = eventually("the last event", || {
         admin.bash(&copy);
-        Some(history(&admin, "configmap/settings --audit-log audit.log.gz").exits(0).json())
+        Some(history(&admin, "configmap/settings --audit-log audit.log.gz audit.log").json())
             .filter(|it| it["entries"][0]["summary"] == "deleted")
     });
     let expected =

@@ -3,23 +3,27 @@
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
-use tenure_lab::{Grant, Lab, Served, Session, eventually};
+use tenure_lab::{Fault, Grant, Lab, Passing, Served, Session, eventually};
 
-use super::{apply_settings, edit, history, of_source};
+use super::{apply_settings, edit, history, of_source, served_after};
 use crate::cli::Tenure;
 use crate::findings::items;
 use crate::ownership::objects::{Manifest, secret};
 
 fn recording(admin: &Session, flags: &str) -> Served {
     let served = admin.served(&format!("-n {} --store history.db {flags}", admin.namespace));
+    wait_for_a_round(admin);
+    served
+}
+
+fn wait_for_a_round(admin: &Session) {
     let now = jiff::Timestamp::now();
     let is_covered = |report: &Value| {
         items(&report["covers"]).any(|it| {
             it["to"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap() > now && it["source"] == "store"
         })
     };
-    eventually("the first round", || is_covered(&history(admin, "--store history.db").json()).then_some(()));
-    served
+    eventually("a round", || is_covered(&history(admin, "--store history.db").json()).then_some(()));
 }
 
 /// The report, once the store has an entry that ends so.
@@ -80,6 +84,70 @@ fn what_changed_while_the_server_was_killed_is_recorded_within_that_span() {
     let spans = Vec::from_iter(items(&report["covers"]).filter(|it| it["source"] == "store"));
     let deletion = items(&report["entries"]).find(|it| it["summary"] == "deleted").unwrap();
     assert_eq!([&deletion["since"], &deletion["time"]], [&spans[0]["to"], &spans[1]["from"]]);
+}
+
+/// The store's one change must have happened somewhere between its two spans.
+fn assert_one_change_between_spans(report: &Value) {
+    assert_eq!(changes(report), [r#"ConfigMap/settings changed data.a "1">"2""#]);
+    let time = |value: &Value| value.as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
+    let spans = Vec::from_iter(items(&report["covers"]).filter(|it| it["source"] == "store"));
+    let change = items(&report["entries"]).find(|it| it["summary"] == "changed").unwrap();
+    let written = time(&change["by"][0]["time"]) + jiff::SignedDuration::from_secs(1);
+    assert!(spans.len() >= 2 && time(&change["since"]) < written, "{report}");
+}
+
+#[test]
+fn what_changed_while_a_watch_was_lost_is_recorded_within_that_span() {
+    tenure_lab::in_parallel(&[403, 500], |status| lose_the_watches(Fault::Status(*status)));
+}
+
+fn lose_the_watches(fault: Fault) {
+    let admin = Lab::shared_bare().namespace("store");
+    apply_settings(&admin, "settings");
+    let proxy = admin.proxy();
+    let served = recording(&admin, &format!("--kubeconfig {}", proxy.kubeconfig().display()));
+    proxy.fail(Passing::is_watch, fault, usize::MAX);
+    proxy.cut_watches();
+    eventually("the hole", || served.log().contains("the record has a hole").then_some(()));
+    edit(&admin, "settings", "2");
+    proxy.heal();
+    wait_for_a_round(&admin);
+    assert_one_change_between_spans(&once_stored(&admin, "changed"));
+}
+
+#[test]
+fn the_objects_of_a_deleted_definition_are_recorded_as_deleted_and_can_still_be_named() {
+    let lab =
+        crate::ownership::labs::lab_with_managers(tenure_lab::Options { bare: true, ..Default::default() });
+    let admin = lab.namespace("store");
+    admin.apply("app.yaml", "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}}");
+    let _served = recording(&admin, "");
+    admin.kubectl("delete crd applications.argoproj.io");
+    once_stored(&admin, "Application/shop deleted");
+    assert_eq!(
+        changes(&history(&admin, "application/shop --store history.db").json()),
+        ["Application/shop deleted"]
+    );
+}
+
+#[test]
+fn a_full_disk_stops_recording_says_so_and_leaves_the_answers_running() {
+    let admin = Lab::shared_bare().namespace("store");
+    apply_settings(&admin, "settings");
+    // A limit on the size of files refuses writes as a full disk does.
+    let served = served_after(&admin, "trap '' XFSZ", "--store history.db");
+    wait_for_a_round(&admin);
+    let limit = |bytes| admin.bash(&format!("prlimit --pid {} --fsize={bytes}:", served.process_id()));
+    limit("8000");
+    eventually("the log", || served.log().contains("recording has stopped").then_some(()));
+    edit(&admin, "settings", "2");
+    eventually("the drift", || (served.get("/api/v1/scan").json()["summary"]["drifted"] == 1).then_some(()));
+    assert!(served.get("/api/v1/history").json()["gaps"].to_string().contains("recording has stopped"));
+
+    limit("unlimited");
+    wait_for_a_round(&admin);
+    assert_one_change_between_spans(&once_stored(&admin, "changed"));
+    assert_eq!(served.get("/api/v1/history").json()["complete"], true);
 }
 
 #[test]
