@@ -8,8 +8,10 @@
 mod caller_view;
 pub mod fake;
 mod gather;
+mod large_records;
 mod live;
 mod namespaces;
+mod packed;
 mod pages;
 mod reach;
 mod reader;
@@ -21,7 +23,8 @@ mod writer;
 
 pub use caller_view::{CallerView, Rights};
 pub use gather::{Want, gather};
-pub use live::{Action, ConnectError, Connection, Live, ReviewError, User, wait_for_token_refresh};
+pub use large_records::records_at_once;
+pub use live::{Action, ConnectError, Connection, Hints, Live, ReviewError, User, wait_for_token_refresh};
 use namespaces::list_namespaces;
 pub use namespaces::no_such_namespace;
 pub use pages::list_all;

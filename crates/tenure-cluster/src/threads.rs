@@ -1,6 +1,7 @@
 //! Threads for reads that block. Rayon has only one thread for each core, so its pool is kept for comparing objects.
 
 use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{iter, thread};
 
 use parking_lot::Mutex;
@@ -15,15 +16,32 @@ pub fn at_once<T: Sync, R: Send>(jobs: &[T], run: impl Fn(&T) -> R + Sync) -> Ve
 
 /// Like [`at_once`], but passes each job by value.
 pub fn consume_at_once<T: Send, R: Send>(jobs: Vec<T>, run: impl Fn(T) -> R + Sync) -> Vec<R> {
-    let threads = jobs.len().min(AT_ONCE);
-    let queue = Mutex::new(jobs.into_iter().enumerate());
-    let work = || {
-        let jobs = iter::from_fn(|| queue.lock().next());
+    consume_within(&|| AT_ONCE, jobs, run)
+}
+
+/// `most_threads` is asked again before each job.
+pub(crate) fn consume_within<T: Send, R: Send>(
+    most_threads: &(dyn Fn() -> usize + Sync),
+    jobs: Vec<T>,
+    run: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let (queue, helping) = (Mutex::new(jobs.into_iter().enumerate()), AtomicUsize::new(0));
+    let most_helpers = || most_threads().clamp(1, AT_ONCE) - 1;
+    let help = || {
+        let leave = |count| (count > most_helpers()).then(|| count - 1);
+        let stays = || helping.fetch_update(Ordering::Relaxed, Ordering::Relaxed, leave).is_err();
+        let jobs = iter::from_fn(|| stays().then(|| queue.lock().next())?);
         jobs.map(|(index, job)| (index, run(job))).collect::<Vec<_>>()
     };
     let mut done = thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
-        let mut done = work();
+        let (mut done, mut helpers) = (Vec::new(), Vec::new());
+        for (index, job) in iter::from_fn(|| queue.lock().next()) {
+            let wanted =
+                most_helpers().saturating_sub(helping.load(Ordering::Relaxed)).min(queue.lock().len());
+            helping.fetch_add(wanted, Ordering::Relaxed);
+            helpers.extend((0..wanted).map(|_| scope.spawn(help)));
+            done.push((index, run(job)));
+        }
         for helper in helpers {
             done.extend(helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
         }
@@ -48,6 +66,24 @@ mod tests {
     use std::sync::Barrier;
 
     use super::*;
+
+    #[test]
+    fn threads_leave_and_come_as_the_limit_moves() {
+        let (limit, four_waiting) = (AtomicUsize::new(1), Barrier::new(4));
+        let threads = consume_within(&|| limit.load(Ordering::SeqCst), (0..12).collect(), |job| {
+            match job {
+                3 => limit.store(4, Ordering::SeqCst),
+                4..8 => {
+                    four_waiting.wait();
+                    limit.store(1, Ordering::SeqCst);
+                }
+                _ => {}
+            }
+            thread::current().id()
+        });
+        let distinct = threads.chunks(4).map(|ids| HashSet::<_>::from_iter(ids).len());
+        assert_eq!(Vec::from_iter(distinct), [1, 4, 1]);
+    }
 
     #[test]
     fn jobs_run_together_on_bounded_threads_and_results_keep_their_order() {

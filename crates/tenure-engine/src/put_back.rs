@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use tenure_cluster::at_once;
+use tenure_cluster::records_at_once;
 use tenure_core::ObjectRef;
 use tenure_core::drift::ObjectDiff;
 
@@ -17,7 +17,7 @@ pub(crate) fn excuse(judge: &Judge<'_>, diffs: &mut [ObjectDiff]) {
     if asked.is_empty() {
         return;
     }
-    let found = at_once(&Vec::from_iter(asked), |release| {
+    let found = records_at_once(&Vec::from_iter(asked), |release| {
         releases::find_claimed(reader, release).present().map(|history| releases::read(reader, &history))
     });
     let mut in_doubt: HashMap<ObjectRef, &mut ObjectDiff> = diffs

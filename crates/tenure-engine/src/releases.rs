@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use tenure_cluster::{ClusterReader, Form, at_once};
+use tenure_cluster::{ClusterReader, Form, at_once, records_at_once};
 use tenure_core::deployers::helm::{self, History, Record, Release, ReleaseName, Revision};
 use tenure_core::ownership::Object;
 use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
@@ -39,7 +39,7 @@ fn stored_elsewhere(reader: &dyn ClusterReader, name: &ReleaseName) -> Option<Hi
 pub(crate) fn installed_from(reader: &dyn ClusterReader, chart: &ReleaseName) -> Lookup<Release> {
     let (mut histories, gaps) = search(reader, chart.within(), helm::RECORD_LABELS);
     histories.retain(|history| !history.is_uninstalled());
-    chart.choose_by_chart(at_once(&histories, |history| read(reader, history)), gaps)
+    chart.choose_by_chart(records_at_once(&histories, |history| read(reader, history)), gaps)
 }
 
 fn search(reader: &dyn ClusterReader, within: Namespaces<'_>, labels: &str) -> (Vec<History>, Vec<Gap>) {

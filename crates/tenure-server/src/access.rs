@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
 use tenure_cluster::{
-    Action, Cache, ClusterReader, Form, List, Live, ReviewError, Rights, User, at_once, is_probe, is_refusal,
-    list_all,
+    Action, Cache, ClusterReader, Form, Hints, List, Live, ReviewError, Rights, User, at_once, is_probe,
+    is_refusal, list_all,
 };
 use tenure_core::discovery::Resource;
 use tenure_core::{GroupKind, Lookup, Namespaces};
@@ -71,6 +71,7 @@ struct RestrictedRights {
     rights: Arc<Rights>,
     /// The namespaces that requests have named, and that have been checked in full.
     named: HashSet<String>,
+    hints: Hints,
 }
 
 impl Authorizer {
@@ -88,7 +89,7 @@ impl Authorizer {
                 .live()
                 .authenticate(token)
                 .map_err(AccessError::from)
-                .and_then(|user| user.map(|user| self.check_user(user)).transpose())
+                .and_then(|user| user.map(|user| self.check_user(user, token)).transpose())
             {
                 Ok(caller) => *entry = caller.map(Arc::new),
                 Err(_) if entry.as_ref().is_some_and(|caller| caller.is_in_grace()) => {}
@@ -102,12 +103,16 @@ impl Authorizer {
     /// list everything. Blocks.
     pub fn rights(&self, caller: &Caller, namespace: &str) -> Result<Option<Arc<Rights>>, AccessError> {
         let Some(restricted) = &caller.rights else { return Ok(None) };
-        let RestrictedRights { rights, named, .. } = &mut *restricted.lock();
+        let RestrictedRights { rights, named, hints, .. } = &mut *restricted.lock();
         let is_new = !rights.has_any_in(namespace) && !named.contains(namespace);
         if is_new && named.len() < MOST_NAMED_NAMESPACES {
             let live = self.cache.live();
             let kinds = denied_cluster_wide(&live, rights);
-            add_allowed(&live, &caller.user, &kinds, &[Namespaces::Only(namespace)], Arc::make_mut(rights))?;
+            Reviews { live: &live, user: &caller.user, hints }.add_allowed(
+                &kinds,
+                &[Namespaces::Only(namespace)],
+                Arc::make_mut(rights),
+            )?;
             named.insert(namespace.into());
         }
         Ok(Some(rights.clone()))
@@ -127,35 +132,35 @@ impl Authorizer {
         }
     }
 
-    fn check_user(&self, user: User) -> Result<Caller, AccessError> {
+    fn check_user(&self, user: User, token: &str) -> Result<Caller, AccessError> {
         let (live, start) = (self.cache.live(), Instant::now());
         let rights = if live.authorize(&user, Action::ListEverything)? {
             None
         } else {
-            Some(self.probe_rights(&live, &user)?)
+            Some(self.probe_rights(&live, &user, token)?)
         };
         Ok(Caller {
             may_scrape: rights.is_none() || live.authorize(&user, Action::Get(METRICS_PATH))?,
             user,
             expires: Instant::now() + (start.elapsed() * 20).clamp(SHORTEST_CACHE_TIME, LONGEST_CACHE_TIME),
-            rights: rights.map(Arc::new).map(|rights| {
-                Mutex::new(RestrictedRights { probed: rights.clone(), rights, named: HashSet::new() })
-            }),
+            rights: rights.map(Mutex::new),
             report: Mutex::default(),
         })
     }
 
-    fn probe_rights(&self, live: &Live, user: &User) -> Result<Rights, AccessError> {
-        let mut rights = Rights::default();
-        add_allowed(live, user, &listable(live), &[Namespaces::All], &mut rights)?;
+    fn probe_rights(&self, live: &Live, user: &User, token: &str) -> Result<RestrictedRights, AccessError> {
+        let (mut rights, namespaces) = (Rights::default(), self.namespaces()?);
+        let hints = live.hints(token, &namespaces);
+        let reviews = Reviews { live, user, hints: &hints };
+        reviews.add_allowed(&listable(live), &[Namespaces::All], &mut rights)?;
         let (probes, rest): (Vec<_>, Vec<_>) =
             denied_cluster_wide(live, &rights).into_iter().partition(|kind| is_probe(kind));
-        let namespaces = self.namespaces()?;
         let mut namespaces = Vec::from_iter(namespaces.iter().map(|name| Namespaces::Only(name)));
-        add_allowed(live, user, &probes, &namespaces, &mut rights)?;
+        reviews.add_allowed(&probes, &namespaces, &mut rights)?;
         namespaces.retain(|namespace| namespace.only().is_some_and(|it| rights.has_any_in(it)));
-        add_allowed(live, user, &rest, &namespaces, &mut rights)?;
-        Ok(rights)
+        reviews.add_allowed(&rest, &namespaces, &mut rights)?;
+        let rights = Arc::new(rights);
+        Ok(RestrictedRights { probed: rights.clone(), rights, named: HashSet::new(), hints })
     }
 
     /// The server's own namespace, and all other namespaces if the server may list them. If that list fails for any
@@ -218,21 +223,31 @@ fn denied_cluster_wide<'l>(live: &'l Live, rights: &Rights) -> Vec<&'l Resource>
         .collect()
 }
 
-/// Asks whether the user may list each kind in each namespace, and adds what is allowed to `rights`.
-fn add_allowed(
-    live: &Live,
-    user: &User,
-    kinds: &[&Resource],
-    namespaces: &[Namespaces<'_>],
-    rights: &mut Rights,
-) -> Result<(), ReviewError> {
-    let asked: Vec<_> =
-        namespaces.iter().flat_map(|namespace| kinds.iter().map(move |kind| (*kind, *namespace))).collect();
-    let answers = at_once(&asked, |(kind, namespace)| live.authorize(user, Action::List(kind, *namespace)));
-    for ((kind, namespace), is_allowed) in asked.into_iter().zip(answers) {
-        if is_allowed? {
-            rights.grant(kind.group_kind(), namespace);
+struct Reviews<'r> {
+    live: &'r Live,
+    user: &'r User,
+    hints: &'r Hints,
+}
+
+impl Reviews<'_> {
+    /// Asks whether the user may list each kind in each namespace, and adds what is allowed to `rights`.
+    fn add_allowed(
+        &self,
+        kinds: &[&Resource],
+        namespaces: &[Namespaces<'_>],
+        rights: &mut Rights,
+    ) -> Result<(), ReviewError> {
+        let all = namespaces.iter().flat_map(|namespace| kinds.iter().map(move |kind| (*kind, *namespace)));
+        let asked =
+            Vec::from_iter(all.filter(|(kind, namespace)| self.hints.may_allow_list(kind, *namespace)));
+        let answers = at_once(&asked, |(kind, namespace)| {
+            self.live.authorize(self.user, Action::List(kind, *namespace))
+        });
+        for ((kind, namespace), is_allowed) in asked.into_iter().zip(answers) {
+            if is_allowed? {
+                rights.grant(kind.group_kind(), namespace);
+            }
         }
+        Ok(())
     }
-    Ok(())
 }

@@ -8,8 +8,7 @@ use serde_json::json;
 use tenure_lab::{Api, Session};
 
 use super::fleet;
-use super::measure::{measure, median};
-use super::serve::mebibytes;
+use super::measure::{measure, mebibytes, median};
 
 const APPS: usize = 400;
 const CHANGES_PER_SECOND: u32 = 200;

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use tenure_lab::Session;
+use tenure_lab::{Served, Session};
 
 pub struct Measured {
     pub output: Output,
@@ -44,4 +44,15 @@ pub fn summarize<'m>(runs: impl IntoIterator<Item = &'m Measured>) -> (f64, f64)
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+/// A number of `/proc/PID/status`.
+pub fn process_status(served: &Served, key: &str) -> Result<f64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", served.process_id()))?;
+    let line = status.lines().find(|line| line.starts_with(key)).context("the benchmark needs Linux")?;
+    Ok(line.split_whitespace().nth(1).unwrap_or_default().parse()?)
+}
+
+pub fn mebibytes(served: &Served, key: &str) -> Result<f64> {
+    Ok(process_status(served, key)? / 1024.0)
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`
 
 mod apply;
+mod crowded;
 mod diff;
 mod fleet;
 mod growth;
@@ -48,6 +49,8 @@ enum Benchmark {
     Apply(apply::Arguments),
     /// `serve` on a large fleet: its start beside `scan`, its memory under churn, and `why` beside `kubectl get`
     Serve(serve::Arguments),
+    /// The memory and threads of `scan`, `serve` and the guard, among 300 CRDs and 60 large releases
+    Crowded,
     /// `serve --store` under 200 changes a second, and `history` from a million entries
     History(history::Arguments),
     /// `status -A` on a large fleet, beside `scan -A`
@@ -68,6 +71,7 @@ pub fn run(Arguments { benchmark, diff, binary }: &Arguments) -> Result<()> {
         Benchmark::Status(arguments) => status::run(&lab.admin(), &tenure, arguments),
         Benchmark::Plan(arguments) => plan::run(&lab.admin(), &tenure, arguments),
         Benchmark::History(arguments) => history::run(&lab.admin(), &tenure, arguments),
+        Benchmark::Crowded => crowded::run(&lab.admin(), &tenure),
         Benchmark::Revert => revert::run(&lab.admin(), &tenure),
         Benchmark::Guard => guard::run(&lab.admin(), &tenure),
         Benchmark::Serve(arguments) => serve::run(&lab.admin(), &tenure, arguments),

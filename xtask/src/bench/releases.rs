@@ -54,13 +54,13 @@ pub fn run(admin: &Session, tenure: &Path, Arguments { releases, runs }: &Argume
 }
 
 /// What real Helm wrote. Copying it takes a small part of the time that installing would.
-struct Original {
+pub struct Original {
     records: Vec<Value>,
     manifest: String,
 }
 
 impl Original {
-    fn install(admin: &Session) -> Result<Self> {
+    pub fn install(admin: &Session) -> Result<Self> {
         let chart = std::fs::canonicalize(CHART)?;
         let release = format!("{ORIGINAL} -n {ORIGINAL}");
         for _ in 0..REVISIONS {
@@ -75,7 +75,21 @@ impl Original {
         Ok(Self { records, manifest })
     }
 
-    fn copy(&self, admin: &Session, name: &str) -> Result<()> {
+    /// Keeps the last two revisions, and passes each record through `change`.
+    pub fn with_records(mut self, change: impl Fn(&mut Value)) -> Result<Self> {
+        self.records.sort_by_key(|it| {
+            it["metadata"]["labels"]["version"].as_str().and_then(|it| it.parse::<u32>().ok())
+        });
+        self.records.drain(..REVISIONS - 2);
+        for stored in self.records.iter_mut().map(|it| &mut it["data"]["release"]) {
+            let mut record = helm_record::from_secret(stored.as_str().context("no record")?).parse()?;
+            change(&mut record);
+            *stored = helm_record::to_secret(&record.to_string()).into();
+        }
+        Ok(self)
+    }
+
+    pub fn copy(&self, admin: &Session, name: &str) -> Result<()> {
         let (api, rename) = (admin.api(), |text: &str| text.replace(ORIGINAL, name));
         api.create("/api/v1/namespaces", &json!({"metadata": {"name": name}}))?;
         for record in &self.records {

@@ -1,6 +1,5 @@
 //! `cargo xtask bench serve`
 
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -11,7 +10,7 @@ use serde_json::Value;
 use tenure_lab::{Api, Served, Session};
 
 use super::fleet::{self, make_child, namespace, path};
-use super::measure::{measure, median, summarize};
+use super::measure::{measure, mebibytes, median, summarize};
 
 const EDITS_PER_SECOND: u32 = 20;
 
@@ -116,10 +115,4 @@ fn time_edit(api: &Api, served: &Served, replicas: usize) -> Result<f64> {
         std::thread::sleep(Duration::from_millis(20));
     }
     Ok(start.elapsed().as_secs_f64())
-}
-
-pub fn mebibytes(served: &Served, key: &str) -> Result<f64> {
-    let status = fs::read_to_string(format!("/proc/{}/status", served.process_id()))?;
-    let line = status.lines().find(|line| line.starts_with(key)).context("the benchmark needs Linux")?;
-    Ok(line.split_whitespace().nth(1).unwrap_or_default().parse::<f64>()? / 1024.0)
 }

@@ -9,7 +9,7 @@ use http::HeaderValue;
 use jiff::{SignedDuration, Timestamp};
 use kube::config::AuthInfo;
 use secrecy::ExposeSecret;
-use tokio::runtime::Runtime;
+use tokio::runtime::Handle;
 
 use super::environment::Environment;
 use super::failure::Failure;
@@ -60,7 +60,7 @@ impl CredentialProvider {
         exec.is_some() || auth_provider.is_some() || token_file.is_some() || client_certificate.is_some()
     }
 
-    pub fn resolve(&mut self, runtime: &Runtime) -> Result<Credentials, Failure> {
+    pub fn resolve(&mut self, runtime: &Handle) -> Result<Credentials, Failure> {
         self.read_token_file()?;
         let mut user = self.user.clone();
         let mut token = user.token.take().map(|token| token.expose_secret().to_owned());

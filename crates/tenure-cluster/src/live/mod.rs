@@ -1,7 +1,7 @@
 //! A running cluster.
 //!
 //! `target` turns the kubeconfig into a server and a user, and runs nothing. `credentials` may run a plugin or
-//! refresh an OIDC token, and `sign_in` decides when. `transport` sends requests, and the other modules say what to ask
+//! refresh an OIDC token, and `sign_in` decides when. `transport` sends requests, `streams` holds watches open, and the other modules say what to ask
 //! and read the replies.
 
 mod breaker;
@@ -22,8 +22,10 @@ mod pem_data;
 mod plugins;
 mod retry;
 mod reviews;
+mod runtime;
 mod schema_cache;
 mod sign_in;
+mod streams;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -47,7 +49,7 @@ use self::environment::Environment;
 pub use self::oidc::wait_for_token_refresh;
 use self::openapi::OpenApi;
 pub(crate) use self::retry::IfThrottled;
-pub use self::reviews::{Action, ReviewError, User};
+pub use self::reviews::{Action, Hints, ReviewError, User};
 use self::schema_cache::SchemaCache;
 use self::target::Target;
 use self::transport::Transport;

@@ -6,15 +6,16 @@ use http::StatusCode;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use tenure_core::deployers::helm;
 use tenure_core::discovery::Resource;
-use tenure_core::{ApiVersion, Gap, Lookup, Namespaces, Reason, is_path_segment};
+use tenure_core::{ApiVersion, Gap, Lookup, Namespaces, ObjectRef, Reason, is_path_segment};
 
 use super::breaker::Topic;
 use super::failure::Failure;
 use super::identity::identify;
 use super::transport::{JSON, Transport};
 use crate::reader::{denied, scope_of};
-use crate::{Form, List, Page, PageError};
+use crate::{Form, List, Page, PageError, large_records};
 
 pub(super) const METADATA: &str =
     "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
@@ -62,7 +63,12 @@ pub(super) fn get(
         item.ok().filter(|item| item.name == name).ok_or(Failure::Unreadable)
     });
     match item {
-        Ok(item) => Lookup::Present(item.json),
+        Ok(item) => {
+            if helm::is_record(&ObjectRef::new(&resource.api.group, &resource.kind, namespace, name)) {
+                large_records::note_size(item.json.get().len());
+            }
+            Lookup::Present(item.json)
+        }
         Err(failure) if failure.says_absent(namespace, name) => Lookup::Absent,
         Err(failure) => Lookup::Unavailable(gap(resource, within, &failure)),
     }

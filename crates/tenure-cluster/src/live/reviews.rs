@@ -1,10 +1,12 @@
 //! Asks the API server who a token is, and what a user may do. These requests store nothing.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use http::Request;
-use http::header::{ACCEPT, CONTENT_TYPE};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use kube::client::Body;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tenure_core::Namespaces;
@@ -13,6 +15,7 @@ use tenure_core::discovery::Resource;
 use super::Live;
 use super::breaker::Topic;
 use super::transport::JSON;
+use crate::at_once;
 use crate::reach::{Reviewer, Rules};
 
 /// An authenticated user.
@@ -41,7 +44,47 @@ pub struct ReviewError {
     cause: String,
 }
 
+/// The rules that a caller has in each namespace. They only save asking about what is sure to be refused, and never
+/// grant anything.
+#[derive(Default)]
+pub struct Hints(BTreeMap<String, Arc<Rules>>);
+
+impl Hints {
+    /// A right in the whole cluster shows in the rules of every namespace.
+    pub fn may_allow_list(&self, resource: &Resource, within: Namespaces<'_>) -> bool {
+        let may_allow = |rules: &Arc<Rules>| !rules.are_complete || rules.allow("list", resource);
+        match within {
+            Namespaces::All => self.0.values().all(may_allow),
+            Namespaces::Only(namespace) => self.0.get(namespace).is_none_or(may_allow),
+        }
+    }
+}
+
 impl Live {
+    /// Only a user can ask for their own rules, so these reviews are sent with their token.
+    pub fn hints(&self, token: &str, namespaces: &BTreeSet<String>) -> Hints {
+        let ask = |namespace: &String| {
+            let request = Request::post("/apis/authorization.k8s.io/v1/selfsubjectrulesreviews")
+                .header(AUTHORIZATION, format!("Bearer {token}"))
+                .header(CONTENT_TYPE, JSON)
+                .body(Body::from(json!({"spec": {"namespace": namespace}}).to_string().into_bytes()));
+            let reply: Value =
+                serde_json::from_slice(&self.transport.send_as_is(request.ok()?).ok()?).ok()?;
+            Some(Rules::of_review(&reply["status"])).filter(|rules| rules.are_complete)
+        };
+        if namespaces.first().and_then(ask).is_none() {
+            return Hints::default();
+        }
+        // Most namespaces have the same rules.
+        let distinct = Mutex::new(HashSet::<Arc<Rules>>::new());
+        let answers = at_once(&Vec::from_iter(namespaces), |namespace| {
+            let (rules, mut distinct) = (Arc::new(ask(namespace)?), distinct.lock());
+            distinct.insert(rules.clone());
+            Some((String::clone(namespace), distinct.get(&rules)?.clone()))
+        });
+        Hints(answers.into_iter().flatten().collect())
+    }
+
     /// `None` if the server does not accept the token.
     pub fn authenticate(&self, token: &str) -> Result<Option<User>, ReviewError> {
         let status = self.review("authentication.k8s.io", "tokenreviews", &json!({"token": token}))?;

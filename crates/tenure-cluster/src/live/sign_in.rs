@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use kube::config::AuthInfo;
 use kube::{Client, Config};
-use tokio::runtime::Runtime;
+use tokio::runtime::Handle;
 
 use super::client;
 use super::credentials::CredentialProvider;
@@ -23,6 +24,7 @@ pub(super) struct SignIn {
     config: Config,
     provider: CredentialProvider,
     client: Client,
+    without_credentials: Option<Client>,
     /// Why the last sign-in failed, if it did.
     failure: Option<Failure>,
     expires: Option<Timestamp>,
@@ -33,12 +35,13 @@ pub(super) struct SignIn {
 }
 
 impl SignIn {
-    pub fn new(runtime: &Runtime, config: Config, mut provider: CredentialProvider) -> Result<Self, Failure> {
+    pub fn new(runtime: &Handle, config: Config, mut provider: CredentialProvider) -> Result<Self, Failure> {
         let (client, expires) = sign_in(runtime, &config, &mut provider)?;
         Ok(Self {
             config,
             provider,
             client,
+            without_credentials: None,
             failure: None,
             expires,
             generation: FIRST,
@@ -47,7 +50,7 @@ impl SignIn {
         })
     }
 
-    pub fn client(&mut self, runtime: &Runtime) -> Result<(Client, Generation), Failure> {
+    pub fn client(&mut self, runtime: &Handle) -> Result<(Client, Generation), Failure> {
         let has_expired = self.expires.is_some_and(|expires| Timestamp::now() >= expires);
         if (has_expired || self.failure.is_some()) && self.at.elapsed() >= self.min_interval {
             self.renew(runtime);
@@ -55,9 +58,17 @@ impl SignIn {
         self.failure.clone().map_or_else(|| Ok((self.client.clone(), self.generation)), Err)
     }
 
+    pub fn client_without_credentials(&mut self, runtime: &Handle) -> Result<Client, Failure> {
+        let client = self
+            .without_credentials
+            .take()
+            .map_or_else(|| client_for(runtime, &self.config, AuthInfo::default()), Ok)?;
+        Ok(self.without_credentials.insert(client).clone())
+    }
+
     /// Signs in again after a 401, if that could help. Returns whether there are now newer credentials than the refused
     /// ones.
-    pub fn renew_after_refusal(&mut self, runtime: &Runtime, refused: Generation) -> bool {
+    pub fn renew_after_refusal(&mut self, runtime: &Handle, refused: Generation) -> bool {
         let is_due = self.generation == FIRST || self.at.elapsed() >= self.min_interval;
         if refused == self.generation && is_due && self.provider.can_change() {
             self.renew(runtime);
@@ -65,7 +76,7 @@ impl SignIn {
         refused != self.generation
     }
 
-    fn renew(&mut self, runtime: &Runtime) {
+    fn renew(&mut self, runtime: &Handle) {
         match sign_in(runtime, &self.config, &mut self.provider) {
             Ok((client, expires)) => (self.client, self.expires, self.failure) = (client, expires, None),
             Err(failure) => self.failure = Some(failure),
@@ -76,14 +87,17 @@ impl SignIn {
 
 /// Makes a new client, since a client certificate is part of the connection.
 fn sign_in(
-    runtime: &Runtime,
+    runtime: &Handle,
     config: &Config,
     provider: &mut CredentialProvider,
 ) -> Result<(Client, Option<Timestamp>), Failure> {
     let credentials = provider.resolve(runtime)?;
+    Ok((client_for(runtime, config, credentials.user)?, credentials.expires))
+}
+
+fn client_for(runtime: &Handle, config: &Config, user: AuthInfo) -> Result<Client, Failure> {
     let mut config = config.clone();
-    config.auth_info = credentials.user;
+    config.auth_info = user;
     let _entered = runtime.enter();
-    let client = client::build(config).map_err(|error| Failure::Misconfigured(error.to_string()))?;
-    Ok((client, credentials.expires))
+    client::build(config).map_err(|error| Failure::Misconfigured(error.to_string()))
 }

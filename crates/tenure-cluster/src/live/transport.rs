@@ -2,14 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use http::header::{ACCEPT, ACCEPT_ENCODING, RETRY_AFTER};
+use http::header::{ACCEPT, RETRY_AFTER};
 use http::{Request, StatusCode};
 use http_body_util::BodyExt;
 use kube::Client;
 use kube::client::Body;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
-use tokio::runtime::{self, Runtime};
 use tokio::sync::Semaphore;
 
 use super::Connection;
@@ -17,8 +16,10 @@ use super::breaker::{Breaker, Topic};
 use super::client::OwnConnection;
 use super::credentials::CredentialProvider;
 use super::failure::{Failure, Refusal};
-use super::retry::{IfThrottled, Retries};
+use super::retry::Retries;
+use super::runtime::Background;
 use super::sign_in::SignIn;
+use super::streams::Turns;
 use super::target::Target;
 use crate::threads::AT_ONCE;
 
@@ -26,24 +27,24 @@ pub(super) const JSON: &str = "application/json";
 
 const DEFAULT_DEADLINE: Duration = Duration::from_secs(30);
 /// Counted after decompression.
-const MAX_REPLY_BYTES: usize = 256 << 20;
+pub(super) const MAX_REPLY_BYTES: usize = 256 << 20;
 
 pub(super) struct Transport {
     pub deadline: Duration,
     pub sign_in: Mutex<SignIn>,
-    breaker: Mutex<Breaker>,
+    pub breaker: Mutex<Breaker>,
     /// Limits the requests in flight. If a server or proxy speaks only HTTP/1.1, each of them needs a connection.
     slots: Semaphore,
-    runtime: Runtime,
+    pub turns: Turns,
+    pub runtime: Background,
 }
 
 impl Transport {
     pub fn new(target: &Target, connection: &Connection) -> Result<Self, Failure> {
-        let runtime = runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
-        let runtime =
-            runtime.map_err(|error| Failure::Misconfigured(format!("cannot start threads: {error}")))?;
+        let runtime = Background::start()
+            .map_err(|error| Failure::Misconfigured(format!("cannot start threads: {error}")))?;
         let provider = CredentialProvider::new(target, connection.stdin_is_taken);
-        let sign_in = SignIn::new(&runtime, target.config.clone(), provider)?;
+        let sign_in = SignIn::new(&runtime.handle, target.config.clone(), provider)?;
         Ok(Self {
             deadline: match connection.request_timeout {
                 Some(Duration::ZERO) => Duration::MAX,
@@ -52,6 +53,7 @@ impl Transport {
             sign_in: Mutex::new(sign_in),
             breaker: Mutex::default(),
             slots: Semaphore::new(AT_ONCE),
+            turns: Turns::default(),
             runtime,
         })
     }
@@ -75,7 +77,7 @@ impl Transport {
         request: &dyn Fn() -> http::Result<Request<Body>>,
     ) -> Result<Vec<u8>, Failure> {
         // The slot is kept while waiting to retry, which eases the load on a server that asked for that.
-        let _slot = self.runtime.block_on(self.slots.acquire());
+        let _slot = self.runtime.handle.block_on(self.slots.acquire());
         self.breaker.lock().admit(topic)?;
         let reply = self.with_retries(Failure::is_transient, |client| {
             self.exchange(client, request().map_err(|_| Failure::Unreadable)?)
@@ -90,56 +92,11 @@ impl Transport {
         serde_json::from_slice(&body).map_err(|_| Failure::Unreadable)
     }
 
-    /// Streams a watch. `each` gets `None` when the reply starts and then each line, until it returns false.
-    ///
-    /// A watch does not count against the limit on requests in flight. Opening it is retried after a 401, and after a
-    /// 429 if `if_throttled` says so. Other failures are left to the caller.
-    pub fn lines(
-        &self,
-        path: &str,
-        accept: &str,
-        if_throttled: IfThrottled,
-        silence: Duration,
-        each: &mut impl FnMut(Option<&[u8]>) -> Result<bool, Failure>,
-    ) -> Result<(), Failure> {
-        let may_retry = |failure: &Failure| {
-            if_throttled == IfThrottled::Retry && failure.is(StatusCode::TOO_MANY_REQUESTS)
-        };
-        let reply = self.with_retries(may_retry, |client| self.open_watch(&client, path, accept))?;
-        // The server answers again, so lists need not wait for the breaker's cooldown to end.
-        *self.breaker.lock() = Breaker::default();
-        let (mut frames, mut unfinished) = (reply.into_body(), Vec::new());
-        let mut goes_on = each(None)?;
-        while goes_on && let Some(frame) = self.within(silence, frames.frame())? {
-            let data = frame.map_err(|error| Failure::of_transport(&error))?.into_data().unwrap_or_default();
-            for piece in data.split_inclusive(|byte| *byte == b'\n') {
-                unfinished.extend_from_slice(piece);
-                if unfinished.len() > MAX_REPLY_BYTES {
-                    return Err(Failure::TooLarge(MAX_REPLY_BYTES));
-                }
-                if piece.ends_with(b"\n") {
-                    goes_on &= each(Some(&std::mem::take(&mut unfinished)))?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn open_watch(&self, client: &Client, path: &str, accept: &str) -> Result<http::Response<Body>, Failure> {
-        // A compressor would hold events back.
-        let request = Request::get(path)
-            .header(ACCEPT, accept)
-            .header(ACCEPT_ENCODING, "identity")
-            .extension(OwnConnection::Watch)
-            .body(Body::empty());
-        let request = request.map_err(|_| Failure::Unreadable)?;
-        let reply = self
-            .within(self.deadline, client.send(request))?
-            .map_err(|error| Failure::of_transport(&error))?;
-        match reply.status() {
-            StatusCode::OK => Ok(reply),
-            _ => self.within(self.deadline, read(reply))?.and(Err(Failure::Unreadable)),
-        }
+    /// Sends a request that carries credentials of its own, once.
+    pub fn send_as_is(&self, request: Request<Body>) -> Result<Vec<u8>, Failure> {
+        let _slot = self.runtime.handle.block_on(self.slots.acquire());
+        let client = self.sign_in.lock().client_without_credentials(&self.runtime.handle)?;
+        self.exchange(client, request)
     }
 
     fn with_retries<T>(
@@ -162,11 +119,11 @@ impl Transport {
 
     /// After a 401, tries once more with new credentials. That is safe for a write too, since the server did not act.
     fn signed_in<T>(&self, attempt: impl Fn(Client) -> Result<T, Failure>) -> Result<T, Failure> {
-        let current = || self.sign_in.lock().client(&self.runtime);
+        let current = || self.sign_in.lock().client(&self.runtime.handle);
         let (client, generation) = current()?;
         let reply = attempt(client);
         let is_refused = reply.as_ref().is_err_and(|failure| failure.is(StatusCode::UNAUTHORIZED));
-        if is_refused && self.sign_in.lock().renew_after_refusal(&self.runtime, generation) {
+        if is_refused && self.sign_in.lock().renew_after_refusal(&self.runtime.handle, generation) {
             return attempt(current()?.0);
         }
         reply
@@ -175,7 +132,7 @@ impl Transport {
     /// Sends one request and reads its reply. That runs as a task on the runtime, beside the connection's own, because
     /// otherwise each piece of the body would wake this thread.
     fn exchange(&self, client: Client, request: Request<Body>) -> Result<Vec<u8>, Failure> {
-        let mut exchange = self.runtime.spawn(async move {
+        let mut exchange = self.runtime.handle.spawn(async move {
             read(client.send(request).await.map_err(|error| Failure::of_transport(&error))?).await
         });
         let ended = self.within(self.deadline, &mut exchange).inspect_err(|_| exchange.abort())?;
@@ -183,13 +140,15 @@ impl Transport {
     }
 
     fn within<T>(&self, limit: Duration, future: impl Future<Output = T>) -> Result<T, Failure> {
-        self.runtime
-            .block_on(async { tokio::time::timeout(limit, future).await })
-            .map_err(|_| Failure::Deadline(limit))
+        self.runtime.handle.block_on(within(limit, future))
     }
 }
 
-async fn read(reply: http::Response<Body>) -> Result<Vec<u8>, Failure> {
+pub(super) async fn within<T>(limit: Duration, future: impl Future<Output = T>) -> Result<T, Failure> {
+    tokio::time::timeout(limit, future).await.map_err(|_| Failure::Deadline(limit))
+}
+
+pub(super) async fn read(reply: http::Response<Body>) -> Result<Vec<u8>, Failure> {
     let (head, mut frames) = reply.into_parts();
     let mut body = Vec::new();
     while let Some(frame) = frames.frame().await {

@@ -51,12 +51,12 @@ pub(crate) fn is_denied_watch(gap: &Gap) -> bool {
 
 impl Live {
     /// Watches a list from `version` until the server ends the watch or `each` returns false.
-    pub(crate) fn watch(
+    pub(crate) async fn watch(
         &self,
         list: &List<'_>,
         version: &str,
         if_throttled: IfThrottled,
-        each: &mut dyn FnMut(Event) -> bool,
+        mut each: impl FnMut(Event) -> bool,
     ) -> Result<(), WatchError> {
         let path = format!(
             "{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
@@ -66,10 +66,11 @@ impl Live {
         );
         let accept = if list.form == Form::Metadata { METADATA } else { JSON };
         let mut opened = None;
-        let followed = self.transport.lines(&path, accept, if_throttled, LIFETIME + GRACE, &mut |line| {
+        let followed = self.transport.lines([&path, accept], if_throttled, LIFETIME + GRACE, |line| {
             opened.get_or_insert_with(Instant::now);
             Ok(each(line.map_or(Ok(Event::Opened), read_event)?))
         });
+        let followed = followed.await;
         // A proxy may cut a long watch. That is a gap only if the next watch cannot be opened.
         if matches!(followed, Err(Failure::Broken(_))) && opened.is_some_and(|at| at.elapsed() > SHORT_WATCH)
         {

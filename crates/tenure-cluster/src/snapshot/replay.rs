@@ -14,6 +14,7 @@ use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
 use super::SnapshotError;
 use super::file::Reader;
 use super::format::{Header, Line, ListId, Signature, VERSION};
+use crate::packed::{Packed, Packer, page_length};
 use crate::pages::selection;
 use crate::reader::{denied, scope_of};
 use crate::{About, ClusterReader, Form, Item, List, Page, PageError, list_namespaces};
@@ -30,9 +31,21 @@ pub struct Snapshot {
 
 struct Listed {
     /// Sorted by namespace and name.
-    items: Vec<Item>,
+    items: Vec<PackedItem>,
     /// Why the list is incomplete, if it is.
     gap: Option<Gap>,
+}
+
+struct PackedItem {
+    namespace: String,
+    name: String,
+    packed: Packed,
+}
+
+impl PackedItem {
+    fn item(&self) -> Item {
+        Item { namespace: self.namespace.clone(), name: self.name.clone(), json: self.packed.json() }
+    }
 }
 
 impl Snapshot {
@@ -58,7 +71,7 @@ impl Snapshot {
         let about = About { context: header.context, namespace, taken: Some(header.taken) };
 
         let (mut discovery, mut schemas, mut lists) = (None, HashMap::new(), HashMap::new());
-        let mut unfinished: HashMap<ListId, Vec<Item>> = HashMap::new();
+        let mut unfinished: HashMap<ListId, (Packer, Vec<PackedItem>)> = HashMap::new();
         let mut number = 1;
         let promised = loop {
             number += 1;
@@ -69,10 +82,11 @@ impl Snapshot {
                 Line::Schemas { api, schemas: recorded } => drop(schemas.insert(api, Ok(recorded))),
                 Line::NoSchemas { api, gap } => drop(schemas.insert(api, Err(gap))),
                 Line::Object { list, namespace, name, json } => {
-                    unfinished.entry(list.into_owned()).or_default().push(Item { namespace, name, json });
+                    let (packer, items) = unfinished.entry(list.into_owned()).or_default();
+                    items.push(PackedItem { namespace, name, packed: packer.pack(json) });
                 }
                 Line::Listed { list, gap } => {
-                    let mut items = unfinished.remove(&list).unwrap_or_default();
+                    let (_, mut items) = unfinished.remove(&list).unwrap_or_default();
                     items.sort_by(|a, b| sort_key(a).cmp(&sort_key(b)));
                     lists.insert(list.into_owned(), Listed { items, gap });
                 }
@@ -96,7 +110,7 @@ impl Snapshot {
     }
 
     /// The recorded objects of a namespace or of the whole cluster, and a gap if some may be lacking.
-    fn recorded(&self, resource: &Resource, within: Namespaces<'_>) -> (&[Item], Option<Gap>) {
+    fn recorded(&self, resource: &Resource, within: Namespaces<'_>) -> (&[PackedItem], Option<Gap>) {
         if let Some(listed) = self.lists.get(&ListId::new(resource, within)) {
             return (&listed.items, listed.gap.clone());
         }
@@ -149,7 +163,7 @@ impl ClusterReader for Snapshot {
         }
         let (items, gap) = self.recorded(resource, scope_of(resource, namespace));
         match items.binary_search_by(|item| sort_key(item).cmp(&(namespace, name))) {
-            Ok(index) => Lookup::Present(items[index].json.clone()),
+            Ok(index) => Lookup::Present(items[index].packed.json()),
             Err(_) => gap.map_or(Lookup::Absent, Lookup::Unavailable),
         }
     }
@@ -175,12 +189,12 @@ impl ClusterReader for Snapshot {
         if let Some(gap) = gap.filter(|_| rest.is_empty()) {
             return Err(PageError::Unavailable(gap));
         }
-        let (page, rest) =
-            rest.split_at(if list.limit == 0 { rest.len() } else { list.limit.min(rest.len()) });
-        let selected = page.iter().filter(|item| is_selected(item));
+        let most = if list.limit == 0 { rest.len() } else { list.limit };
+        let (page, rest) = rest.split_at(page_length(rest.iter().take(most).map(|it| &it.packed)));
+        let selected = page.iter().map(PackedItem::item).filter(is_selected);
         Ok(Page {
             version: String::new(),
-            items: selected.cloned().collect(),
+            items: selected.collect(),
             resume: (!rest.is_empty() || is_cut_short).then(|| (start + page.len()).to_string()),
             remaining: list.labels.is_empty().then_some(rest.len()),
         })
@@ -211,6 +225,6 @@ fn read_header(file: &str, line: &[u8]) -> Result<Header, SnapshotError> {
     Ok(header)
 }
 
-fn sort_key(item: &Item) -> (&str, &str) {
+fn sort_key(item: &PackedItem) -> (&str, &str) {
     (&item.namespace, &item.name)
 }

@@ -25,7 +25,7 @@ use watched_list::WatchedList;
 
 use crate::{ClusterReader, Form, Live};
 
-/// Each watch costs a thread and a connection.
+/// Each watch costs a connection.
 const MOST_WATCHES: usize = 1024;
 const LONGEST_UNREAD: Duration = Duration::from_secs(300);
 /// How often to read discovery again if CRDs or APIServices may not be watched.
@@ -270,7 +270,7 @@ impl Cache {
             self.0.timing.reopen_patience,
             replaced.map(Arc::as_ref),
         ));
-        reflector::start(watched.clone(), self.live()).map_err(|error| unwatched(&error.to_string()))?;
+        reflector::start(watched.clone(), &self.live());
         watched_lists.insert(key, watched.clone());
         Ok(watched)
     }

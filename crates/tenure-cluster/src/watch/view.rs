@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
+use tenure_core::deployers::helm;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Lookup, Reason};
+use tenure_core::{ApiVersion, Gap, Lookup, ObjectRef, Reason};
 
 use super::{Cache, journal};
 use crate::gather::is_heavy;
@@ -79,7 +80,9 @@ impl ClusterReader for CacheView {
             Lookup::Present(cached)
                 if form == Form::Whole && watched.form == Form::Metadata && !cached.is_whole =>
             {
-                let fetched = self.live.get(resource, namespace, name, form);
+                let id = ObjectRef::new(&resource.api.group, &resource.kind, namespace, name);
+                let fetched =
+                    self.live.get(resource, namespace, name, form).map(|it| helm::without_chart(&id, it));
                 match &fetched {
                     Lookup::Present(whole) => watched.fill(namespace, name, whole),
                     Lookup::Unavailable(gap) => self.retry_after(gap),
@@ -87,7 +90,7 @@ impl ClusterReader for CacheView {
                 }
                 fetched
             }
-            read => read.map(|cached| cached.json),
+            read => read.map(|cached| cached.packed.json()),
         }
     }
 

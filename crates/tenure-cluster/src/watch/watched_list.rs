@@ -1,4 +1,4 @@
-//! The objects of one watch, as JSON. While the watch has a gap, every read returns that gap, because the objects may
+//! The objects of one watch. While the watch has a gap, every read returns that gap, because the objects may
 //! be stale.
 
 use std::collections::BTreeMap;
@@ -15,7 +15,8 @@ use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
 use super::Freshness;
 use super::journal::{Content, Journal, Version};
 use crate::live::{is_denied_watch, version_of};
-use crate::{Form, Item, Page};
+use crate::packed::{Packed, Packer, page_length};
+use crate::{Form, Item, List, Page};
 
 /// After this long a reader is told that the kind is still syncing.
 const FIRST_LIST_PATIENCE: Duration = Duration::from_secs(60);
@@ -26,13 +27,9 @@ pub(super) type Objects = BTreeMap<(String, String), Cached>;
 #[derive(Clone)]
 pub(super) struct Cached {
     pub version: String,
-    pub json: Box<RawValue>,
-    /// In a list that is watched as metadata, whether `json` has been replaced by the whole object.
+    pub packed: Packed,
+    /// In a list that is watched as metadata, whether that has been replaced by the whole object.
     pub is_whole: bool,
-}
-
-pub(super) fn to_entry(Item { namespace, name, json }: Item) -> ((String, String), Cached) {
-    ((namespace, name), Cached { version: version_of(json.get()), json, is_whole: false })
 }
 
 pub(super) struct Denial {
@@ -48,6 +45,7 @@ pub(super) struct WatchedList {
     pub form: Form,
     journal: Arc<Journal>,
     reopen_patience: Duration,
+    packer: Mutex<Packer>,
     state: Mutex<State>,
     settled: Condvar,
 }
@@ -107,6 +105,7 @@ impl WatchedList {
             form,
             journal,
             reopen_patience,
+            packer: Mutex::default(),
             state: Mutex::new(state),
             settled: Condvar::new(),
         }
@@ -114,6 +113,15 @@ impl WatchedList {
 
     pub fn within(&self) -> Namespaces<'_> {
         self.namespace.as_deref().into()
+    }
+
+    pub fn list(&self) -> List<'_> {
+        List::new(&self.resource, self.within(), self.form)
+    }
+
+    pub fn to_entry(&self, Item { namespace, name, json }: Item) -> ((String, String), Cached) {
+        let version = version_of(json.get());
+        ((namespace, name), Cached { version, packed: self.packer.lock().pack(json), is_whole: false })
     }
 
     pub fn wait_for_first_list(&self) {
@@ -183,37 +191,44 @@ impl WatchedList {
             .objects
             .range((Bound::Excluded((from_namespace.to_owned(), from_name.to_owned())), Bound::Unbounded));
         let mut rest = after.take_while(|((own, _), _)| within.only().is_none_or(|only| own == only));
-        let item = |((namespace, name), cached): (&(String, String), &Cached)| Item {
-            namespace: namespace.clone(),
-            name: name.clone(),
-            json: cached.json.clone(),
-        };
-        let items: Vec<Item> = rest.by_ref().take(limit.max(1)).map(item).collect();
-        let resume = rest.next().and(items.last()).map(|last| format!("{}/{}", last.namespace, last.name));
-        Ok(Page { items, resume, ..Page::default() })
+        let length = page_length(rest.clone().take(limit.max(1)).map(|(_, it)| &it.packed));
+        let taken =
+            Vec::from_iter(rest.by_ref().take(length).map(|(key, it)| (key.clone(), it.packed.clone())));
+        let resume =
+            rest.next().and(taken.last()).map(|((namespace, name), _)| format!("{namespace}/{name}"));
+        drop(state);
+        let items = taken.into_iter().map(|((namespace, name), packed)| Item {
+            namespace,
+            name,
+            json: packed.json(),
+        });
+        Ok(Page { items: items.collect(), resume, ..Page::default() })
     }
 
     /// Stores a whole object in place of its metadata. It stays until the watch reports another version.
     pub fn fill(&self, namespace: &str, name: &str, whole: &RawValue) {
-        let version = version_of(whole.get());
+        let (version, packed) = (version_of(whole.get()), self.packer.lock().pack(whole.to_owned()));
         let mut state = self.state.lock();
         if let Some(cached) =
             state.objects.get_mut(&(namespace.into(), name.into())).filter(|cached| cached.version == version)
         {
-            (cached.json, cached.is_whole) = (whole.to_owned(), true);
+            (cached.packed, cached.is_whole) = (packed, true);
         }
     }
 
-    /// For a deletion, `cached` is the object's last state.
-    pub fn put(&self, key: (String, String), cached: Cached, is_deleted: bool) {
-        let (object, objects) = (self.id(&key), &mut self.state.lock().objects);
+    /// For a deletion, `item` is the object's last state. Returns its `resourceVersion`.
+    pub fn put(&self, item: Item, is_deleted: bool) -> String {
+        let (key, cached) = self.to_entry(item);
+        let (object, version, objects) =
+            (self.id(&key), cached.version.clone(), &mut self.state.lock().objects);
         self.note_version(&object, || match (self.form, is_deleted) {
-            (Form::Whole, false) => Content::Written(RawValue::to_owned(&cached.json)),
-            (Form::Whole, true) => Content::Deleted(RawValue::to_owned(&cached.json)),
+            (Form::Whole, false) => Content::Written(cached.packed.json()),
+            (Form::Whole, true) => Content::Deleted(cached.packed.json()),
             _ => Content::Unread,
         });
         _ = if is_deleted { objects.remove(&key) } else { objects.insert(key, cached) };
         self.journal.note(object);
+        version
     }
 
     fn note_version(&self, object: &ObjectRef, content: impl FnOnce() -> Content) {

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::value::RawValue;
-use tenure_cluster::{ClusterReader, Form, at_once, no_such_namespace};
+use tenure_cluster::{ClusterReader, Form, at_once, no_such_namespace, records_at_once};
 use tenure_core::deployers::helm::{self, History, Release, Revision};
 use tenure_core::deployers::inventory_kinds;
 use tenure_core::discovery::Resource;
@@ -97,7 +97,7 @@ impl<'r> DeployMarkers<'r> {
         }
         let mut histories = helm::histories(revisions);
         histories.retain(|history| !history.is_uninstalled());
-        let releases = at_once(&histories, read);
+        let releases = records_at_once(&histories, read);
 
         let (managers, mut unlisted) = list_managers(reader);
         // A snapshot of one namespace lacks the managers of the others, but counts as complete for a scan of that
@@ -129,7 +129,7 @@ impl<'r> DeployMarkers<'r> {
                 Lookup::Absent => {}
             }
         }
-        input.releases.extend(at_once(&Vec::from_iter(elsewhere.into_values()), read));
+        input.releases.extend(records_at_once(&Vec::from_iter(elsewhere.into_values()), read));
         (input, gaps)
     }
 }

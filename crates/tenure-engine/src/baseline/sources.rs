@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use tenure_cluster::{ClusterReader, at_once};
+use tenure_cluster::{ClusterReader, records_at_once};
 use tenure_core::declaration;
 use tenure_core::deployers::helm::ReleaseName;
 use tenure_core::drift::{Findings, ObjectDiff};
@@ -86,7 +86,7 @@ impl Declared {
             }
         };
         let mut findings = Findings::default();
-        let found = at_once(&names, |name| {
+        let found = records_at_once(&names, |name| {
             releases::find(reader, name).map(|history| releases::read(reader, &history))
         });
         let mut releases = Vec::new();

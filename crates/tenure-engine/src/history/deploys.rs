@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use tenure_cluster::{Form, at_once};
+use tenure_cluster::{Form, records_at_once};
 use tenure_core::deployers::helm::{self, PastRevision, Revision};
 use tenure_core::deployers::inventory_kinds;
 use tenure_core::history::{self, Cover, Deploy, Source, Timeline};
@@ -78,7 +78,7 @@ pub(super) fn read(inquiry: Inquiry<'_>, writes: &Timeline) -> Timeline {
         .max()
         .or(oldest().filter_map(|it| it.created).min());
     for (deploys, gaps) in
-        at_once(&Vec::from_iter(by_release.values()), |revisions| of_release(inquiry, revisions))
+        records_at_once(&Vec::from_iter(by_release.values()), |revisions| of_release(inquiry, revisions))
     {
         timeline.gaps.extend(gaps);
         for (number, mut deploy) in deploys {

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
-use tenure_cluster::{ClusterReader, List, ListSize, Want, at_once, gather, list_all, search_each};
+use tenure_cluster::{ClusterReader, List, ListSize, Want, gather, list_all, records_at_once, search_each};
 use tenure_core::deployers::helm;
 use tenure_core::discovery::Resource;
 use tenure_core::health::{Health, Warning};
@@ -193,7 +193,7 @@ impl ownership::Source for Observations<'_> {
         releases.sort();
         releases.dedup();
         let reader = self.reader;
-        let read = at_once(&releases, |release| releases::as_manager(reader, release).map(Arc::new));
+        let read = records_at_once(&releases, |release| releases::as_manager(reader, release).map(Arc::new));
         self.releases.borrow_mut().extend(releases.into_iter().cloned().zip(read));
     }
 

@@ -14,7 +14,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use tokio::runtime::Runtime;
+use tokio::runtime::Handle;
 
 use self::provider::IdentityProvider;
 use super::environment::Environment;
@@ -73,7 +73,7 @@ pub(super) fn id_token(
     loaded: &Settings,
     entry: &UserEntry,
     environment: &Environment,
-    runtime: &Runtime,
+    runtime: &Handle,
 ) -> Result<IdToken, String> {
     // kubectl, or a new login, may have replaced the tokens since the start.
     let saved = || {

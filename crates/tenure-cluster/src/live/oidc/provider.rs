@@ -12,7 +12,7 @@ use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::Value;
-use tokio::runtime::Runtime;
+use tokio::runtime::Handle;
 
 use super::{CLIENT_ID, ISSUER, Settings};
 use crate::live::environment::Environment;
@@ -42,7 +42,7 @@ pub(super) struct IdentityProvider<'a> {
     client_secret: Option<&'a str>,
     authorities: Option<Vec<Vec<u8>>>,
     environment: &'a Environment,
-    runtime: &'a Runtime,
+    runtime: &'a Handle,
 }
 
 #[derive(Deserialize)]
@@ -55,7 +55,7 @@ impl<'a> IdentityProvider<'a> {
     pub fn new(
         settings: &'a Settings,
         environment: &'a Environment,
-        runtime: &'a Runtime,
+        runtime: &'a Handle,
     ) -> Result<Self, String> {
         let pem =
             pem_data::load(AUTHORITY, settings.get(&format!("{AUTHORITY}-data")), settings.get(AUTHORITY))?;

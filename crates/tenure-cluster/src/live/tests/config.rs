@@ -314,7 +314,7 @@ mod plugins {
         let user = plugin(&mock, json!({"clientCertificateData": "certificate", "clientKeyData": "key"}));
         let target = Target::load(&Environment::default(), &mock.connection(mock.cluster(), user)).unwrap();
         let runtime = tokio::runtime::Runtime::new().unwrap();
-        let user = CredentialProvider::new(&target, true).resolve(&runtime).unwrap().user;
+        let user = CredentialProvider::new(&target, true).resolve(runtime.handle()).unwrap().user;
         assert_eq!(user.client_certificate_data.unwrap(), "Y2VydGlmaWNhdGU=");
         assert_eq!(user.client_key_data.unwrap().expose_secret(), "a2V5");
         assert!(user.exec.is_none());

@@ -19,13 +19,9 @@ pub(super) fn get(live: &Live, name: &str) -> String {
 }
 
 pub(super) fn can_watch(live: &Live) -> bool {
-    live.watch(
-        &List::new(&resource("v1", "ConfigMap"), tenure_core::Namespaces::Only("shop"), Form::Whole),
-        "1",
-        IfThrottled::Retry,
-        &mut |_| false,
-    )
-    .is_ok()
+    let config_maps = resource("v1", "ConfigMap");
+    let list = List::new(&config_maps, tenure_core::Namespaces::Only("shop"), Form::Whole);
+    live.runtime().block_on(live.watch(&list, "1", IfThrottled::Retry, |_| false)).is_ok()
 }
 
 fn get_answered(code: u16, body: impl ToString) -> String {

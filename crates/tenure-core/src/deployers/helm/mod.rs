@@ -16,6 +16,7 @@ pub use history::{History, Revision, histories, rewrites_deployed};
 pub use name::ReleaseName;
 pub use record::{Record, RecordError};
 pub(crate) use redact::redacted;
+pub use redact::without_chart;
 pub use release::{PastRevision, Recorded, Release, ReleaseReport};
 pub use upgrade::OnUpgrade;
 pub(crate) use upgrade::{HandEdit, Upgrade};

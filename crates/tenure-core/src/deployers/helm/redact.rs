@@ -4,8 +4,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::record::{Record, objects};
-use crate::GroupKind;
 use crate::secrets::{self, SecretValues};
+use crate::{GroupKind, ObjectRef};
 
 /// Shorter chart values are not scrubbed, since they occur in any sentence by chance.
 const SHORTEST_VALUE: usize = 4;
@@ -58,6 +58,19 @@ fn collect_text(value: &Value, found: &mut SecretValues) {
         Value::Object(entries) => entries.values().for_each(|value| collect_text(value, found)),
         _ => {}
     }
+}
+
+/// If the object is a release record, it loses the chart's files and the user's values, which can be a hundred times the
+/// size of its manifest. Any other object is returned as it is.
+pub fn without_chart(id: &ObjectRef, stored: Box<RawValue>) -> Box<RawValue> {
+    let slimmed = || {
+        let mut record = Record::decode(&id.kind, &stored).ok()?;
+        record.info.description = record.description();
+        let mut object: Value = serde_json::from_str(stored.get()).ok()?;
+        *object.pointer_mut("/data/release")? = record.encode(&id.kind)?.into();
+        serde_json::value::to_raw_value(&object).ok()
+    };
+    super::is_record(id).then(slimmed).flatten().unwrap_or(stored)
 }
 
 /// A new `data.release` with the same manifest and hooks, but without Secret values, the chart's files or the
