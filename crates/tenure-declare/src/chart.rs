@@ -123,16 +123,21 @@ impl Chart {
     }
 
     /// Renders the chart as this release. Helm installs `crds/` only once and never upgrades them, so they are left out
-    /// if the release is installed.
+    /// if the release is installed. Tests are left out: only `helm test` runs them, and their names are often random.
     pub fn render(
         &self,
         release: &ObjectRef,
         is_installed: bool,
         cluster: &Capabilities,
     ) -> Result<Vec<Manifest>, LoadError> {
-        let mut words = ["helm", "template", if is_installed { "--is-upgrade" } else { "--include-crds" }]
-            .map(str::to_owned)
-            .to_vec();
+        let mut words = [
+            "helm",
+            "template",
+            "--skip-tests",
+            if is_installed { "--is-upgrade" } else { "--include-crds" },
+        ]
+        .map(str::to_owned)
+        .to_vec();
         let mut flag = |name: &str, value: &str| words.push(format!("--{name}={value}"));
         release.in_namespace().into_iter().for_each(|namespace| flag("namespace", namespace));
         self.version.iter().for_each(|version| flag("version", version));

@@ -11,7 +11,8 @@ use super::{Error, Metadata};
 
 /// Fields to merge over a composite's objects, by member name, such as `deployment`.
 ///
-/// Mappings are merged, lists are appended, a null removes the field, and other values replace it.
+/// Mappings are merged, a null removes the field, and other values replace it. Lists are appended to, except that a
+/// container, port, variable, volume or mount that is already there is changed.
 pub type Defaults = BTreeMap<String, Map<String, Value>>;
 
 pub(super) struct Members<'a> {
@@ -85,15 +86,41 @@ pub(super) fn merge(base: &mut Value, over: &Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
             for (key, field) in over {
-                if field.is_null() {
-                    base.remove(key);
-                } else {
-                    merge(base.entry(key).or_insert(Value::Null), field);
+                match (base.get_mut(key), field) {
+                    (_, Value::Null) => _ = base.remove(key),
+                    (Some(Value::Array(items)), Value::Array(more)) => merge_items(key, items, more),
+                    _ => merge(base.entry(key).or_insert(Value::Null), field),
                 }
             }
         }
-        (Value::Array(base), Value::Array(over)) => base.extend_from_slice(over),
         (base, over) => *base = over.clone(),
+    }
+}
+
+/// `list` is the name of the field that holds the items.
+fn merge_items(list: &str, items: &mut Vec<Value>, more: &[Value]) {
+    let own = items.len();
+    for new in more {
+        match items[..own].iter_mut().find(|old| is_same_item(list, old, new)) {
+            // These have one source each, which a merge would make two.
+            Some(old) if matches!(list, "env" | "volumes") => old.clone_from(new),
+            Some(old) => merge(old, new),
+            None => items.push(new.clone()),
+        }
+    }
+}
+
+fn is_same_item(list: &str, old: &Value, new: &Value) -> bool {
+    let shares = |key: &str| !old[key].is_null() && old[key] == new[key];
+    let [old_protocol, new_protocol] = [old, new].map(|port| port["protocol"].as_str().unwrap_or("TCP"));
+    match list {
+        "containers" | "initContainers" | "env" | "volumes" => shares("name"),
+        "volumeMounts" => shares("mountPath"),
+        "workerGroupSpecs" => shares("groupName"),
+        "ports" => {
+            shares("name") || (shares("port") || shares("containerPort")) && old_protocol == new_protocol
+        }
+        _ => false,
     }
 }
 

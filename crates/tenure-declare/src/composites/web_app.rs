@@ -21,14 +21,20 @@ inputs! {
             port: Option<u16>,
             /// Default: 2.
             replicas: Option<u32>,
+            /// The path that the probes ask for. Default: the root.
+            probe_path: Option<String>,
             /// Adds an Ingress for this host.
             ingress_host: Option<String>,
+            /// The Ingress's class. Default: the cluster's default class.
+            ingress_class_name: Option<String>,
             /// The Secret that holds the host's certificate.
             ingress_tls_secret: Option<String>,
             /// The host's paths. Default: the root, to this app.
             ingress_paths: Vec<IngressPath>,
             /// The main container's environment.
             env: Vec<EnvVar>,
+            /// The main container's `envFrom`, as in a Pod: `secretRef`, for one.
+            env_from: Vec<Map<String, Value>>,
             /// The main container's `securityContext`, as in a Pod.
             security_context: Option<Map<String, Value>>,
             /// Containers that run first.
@@ -71,10 +77,11 @@ inputs! {
 impl WebApp {
     /// The objects that this composite stands for.
     pub fn objects(&self, metadata: &Metadata) -> Result<Vec<Value>, Error> {
-        let port = self.port.unwrap_or(80);
-        let probe = |seconds: u32| json!({"httpGet": {"path": "/", "port": port}, "initialDelaySeconds": seconds, "periodSeconds": seconds});
+        let (port, path) = (self.port.unwrap_or(80), self.probe_path.as_deref().unwrap_or("/"));
+        let probe = |seconds: u32| json!({"httpGet": {"path": path, "port": port}, "initialDelaySeconds": seconds, "periodSeconds": seconds});
         let server = json!({
             "ports": [{"name": "http", "containerPort": port}],
+            "envFrom": self.env_from,
             "resources": self.sizes.for_app(),
             "livenessProbe": probe(10),
             "readinessProbe": probe(5),
@@ -93,7 +100,10 @@ impl WebApp {
         members.add("service", "server", http_service(metadata, port));
         if let Some(host) = &self.ingress_host {
             members.add("ingress", "ingress", self.ingress(metadata, host));
-        } else if self.ingress_tls_secret.is_some() || !self.ingress_paths.is_empty() {
+        } else if self.ingress_tls_secret.is_some()
+            || self.ingress_class_name.is_some()
+            || !self.ingress_paths.is_empty()
+        {
             return Err(Error::at(
                 &["spec", "ingressHost"],
                 "is required by the other inputs of the Ingress",
@@ -112,6 +122,7 @@ impl WebApp {
             ingress_path(&path.path, path.path_type.as_deref(), service, port)
         };
         ingress(json!({
+            "ingressClassName": self.ingress_class_name,
             "rules": [{"host": host, "http": {"paths": paths.iter().map(route).collect::<Value>()}}],
             "tls": [self.ingress_tls_secret.as_ref().map(|secret| json!({"hosts": [host], "secretName": secret}))],
         }))

@@ -50,6 +50,31 @@ fn defaults_merge_mappings_append_lists_and_replace_the_rest() {
 }
 
 #[test]
+fn defaults_change_the_container_port_or_variable_of_the_same_key() {
+    let pod = |spec: &str| objects("WebApp", spec)[0]["spec"]["template"]["spec"].clone();
+    let name = pod("{image: i}")["containers"][0]["name"].clone();
+    let own = json!({"name": name, "args": ["-v"], "env": [{"name": "A", "valueFrom": {}}], "ports": [{"containerPort": 80, "hostPort": 1}]});
+    let defaults =
+        json!({"deployment": {"spec": {"template": {"spec": {"containers": [own, {"name": "proxy"}]}}}}});
+    let containers =
+        &pod(&format!("{{image: i, env: [{{name: A, value: a}}], defaults: {defaults}}}"))["containers"];
+    assert_eq!([&containers[0]["image"], &containers[0]["args"][0]], ["i", "-v"]);
+    assert_eq!(containers[0]["env"], own["env"]);
+    assert_eq!(containers[0]["ports"], json!([{"name": "http", "containerPort": 80, "hostPort": 1}]));
+    assert_eq!([&containers[1], &containers[2]], [&json!({"name": "proxy"}), &json!(null)]);
+}
+
+#[test]
+fn a_web_app_takes_a_probe_path_variables_from_a_secret_and_an_ingress_class() {
+    let spec = "{image: i, probePath: /up, envFrom: [{secretRef: {name: db}}], ingressHost: h, ingressClassName: nginx}";
+    let objects = objects("WebApp", spec);
+    let container = &objects[0]["spec"]["template"]["spec"]["containers"][0];
+    assert_eq!(["livenessProbe", "readinessProbe"].map(|it| &container[it]["httpGet"]["path"]), ["/up"; 2]);
+    assert_eq!(container["envFrom"], json!([{"secretRef": {"name": "db"}}]));
+    assert_eq!(objects[2]["spec"]["ingressClassName"], "nginx");
+}
+
+#[test]
 fn a_budget_of_zero_is_a_budget() {
     assert_eq!(objects("WebApp", "{image: i, minAvailable: 0}")[2]["spec"]["minAvailable"], 0);
 }
