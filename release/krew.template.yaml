@@ -33,6 +33,6 @@ spec:
       bin: tenure
     - selector:
         matchLabels: {os: windows, arch: amd64}
-      uri: "@REPOSITORY_URL@/releases/download/@TAG@/tenure-@TAG@-x86_64-pc-windows-msvc.zip"
-      sha256: "@SHA256:x86_64-pc-windows-msvc.zip@"
+      uri: "@REPOSITORY_URL@/releases/download/@TAG@/tenure-@TAG@-x86_64-pc-windows-gnu.zip"
+      sha256: "@SHA256:x86_64-pc-windows-gnu.zip@"
       bin: tenure.exe

@@ -20,64 +20,49 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # release/krew.template.yaml names the same targets.
         include:
-          - {target: x86_64-unknown-linux-musl, runner: ubuntu-24.04}
-          - {target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm}
-          - {target: x86_64-apple-darwin, runner: macos-15, cross: true}
-          - {target: aarch64-apple-darwin, runner: macos-15}
-          - {target: x86_64-pc-windows-msvc, runner: windows-2025}
+          - {target: x86_64-unknown-linux-musl, runner: ubuntu-24.04, native: true}
+          - {target: aarch64-unknown-linux-musl, runner: ubuntu-24.04-arm, native: true}
+          - {target: x86_64-apple-darwin, runner: macos-15}
+          - {target: aarch64-apple-darwin, runner: macos-15, native: true}
+          - {target: x86_64-pc-windows-gnu, runner: ubuntu-24.04}
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     env:
       TARGET: ${{ matrix.target }}
-      # So that users need no Visual C++ runtime.
-      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     steps:
-      - name: Keep the line ends of the files that the binary embeds
-        if: runner.os == 'Windows'
-        run: git config --global core.autocrlf false
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - name: Install Rust
         run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET" --no-self-update
-      - name: Check that the tag is the package's version
-        run: |
-          id=$(cargo pkgid --locked --package tenure)
-          version=${id##*[#@]}
-          if [[ $TAG != "v$version" ]]; then
-            echo "::error::The tag is $TAG, but Cargo.toml says $version."
-            exit 1
-          fi
-      - name: Install a C compiler for musl
+      - name: Install Zig
         if: runner.os == 'Linux'
         run: |
-          sudo apt-get update -qq
-          sudo apt-get install -qq --yes musl-tools
-          echo "CC_${TARGET//-/_}=musl-gcc" >>"$GITHUB_ENV"
+          python3 -m venv target/zig
+          target/zig/bin/pip install --requirement release/requirements.txt
+          echo "$PWD/target/zig/bin" >>"$GITHUB_PATH"
       - name: Build
-        run: cargo build --locked --release --package tenure --target "$TARGET"
+        run: cargo xtask dist --tag "$TAG" "$TARGET"
       - name: Check that the binary starts
-        if: ${{ !matrix.cross }}
+        if: matrix.native
         run: |
           "target/$TARGET/release/tenure" --version
-      - name: Pack
+      # The runner has git, Helm and kustomize.
+      - name: Build the images
+        if: matrix.target == 'x86_64-unknown-linux-musl'
         run: |
-          mkdir dist
-          cp LICENSE "target/$TARGET/release/"
-          cd "target/$TARGET/release"
-          archive=../../../dist/tenure-$TAG-$TARGET
-          if [[ $RUNNER_OS == Windows ]]; then
-            7z a "$archive.zip" tenure.exe LICENSE
-          else
-            # Without the variable, the tar of macOS adds files that hold extended attributes.
-            COPYFILE_DISABLE=1 tar -czf "$archive.tar.gz" tenure LICENSE
-          fi
+          sudo apt-get update -qq
+          sudo apt-get install -qq --yes umoci
+          release/image.sh "target/$TARGET/release/tenure" "target/image:$TAG"
+          release/image.sh "target/$TARGET/release/tenure" "target/image-tools:$TAG" git helm kustomize
+          for name in image image-tools; do
+            tar -cf "target/dist/tenure-$TAG-$name.tar" -C "target/$name" .
+          done
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
-          path: dist/
+          path: target/dist/
           if-no-files-found: error
           retention-days: 7
 

@@ -3,6 +3,7 @@
 mod bench;
 mod cargo;
 mod demo;
+mod dist;
 mod lab;
 mod tables;
 mod test;
@@ -24,6 +25,8 @@ enum Task {
     Tables,
     /// Record the cluster that `tenure demo` shows
     Demo,
+    /// Build the release archives into target/dist
+    Dist(dist::Arguments),
     /// Measure the release build against a real control plane: `diff` and `tree`, beside `kubectl diff` and the floor
     Bench(bench::Arguments),
 }
@@ -36,6 +39,7 @@ fn main() -> Result<()> {
         Task::Lab => lab::run(),
         Task::Tables => tables::run(),
         Task::Demo => demo::run(),
+        Task::Dist(arguments) => dist::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
     }
 }

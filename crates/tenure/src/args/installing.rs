@@ -11,7 +11,7 @@ use crate::output;
 
 #[derive(Args, Debug)]
 pub struct Installing {
-    /// The image that you built from Tenure's Dockerfile
+    /// Tenure's image, in your registry
     #[arg(long, default_value = concat!("tenure:", env!("CARGO_PKG_VERSION")), value_parser = NonEmptyStringValueParser::new())]
     image: String,
 

@@ -15,6 +15,7 @@ mod gitops;
 mod guard;
 mod helm;
 mod history;
+mod installing;
 mod kustomize;
 mod manual;
 mod mcp;

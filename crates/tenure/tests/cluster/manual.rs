@@ -16,8 +16,19 @@ const TENURE: &str = env!("CARGO_BIN_EXE_tenure");
 const URL: &str = "https://git.example.invalid/fleet";
 
 /// These install Tenure, or need a terminal or a program that a lab lacks.
-const NOT_RUN: [&str; 8] =
-    ["tenure fix ", "cargo ", "docker ", "install ", "kubectl krew ", "ln ", "sha256sum ", "tar "];
+const NOT_RUN: [&str; 11] = [
+    "tenure fix ",
+    "cargo ",
+    "helm install tenure ",
+    "release/",
+    "skopeo ",
+    "cp ",
+    "install ",
+    "kubectl krew ",
+    "ln ",
+    "sha256sum ",
+    "tar ",
+];
 
 /// The contents of each fenced block in that language.
 pub fn blocks<'m>(markdown: &'m str, language: &str) -> Vec<&'m str> {

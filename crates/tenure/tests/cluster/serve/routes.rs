@@ -102,13 +102,33 @@ fn other_sites_and_bad_questions_are_refused_with_the_reason() {
 }
 
 #[test]
-fn the_example_alerts_use_only_metrics_that_are_served() {
-    let rules = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/serve/alerts.yaml"));
-    let words = rules.split(|c: char| !c.is_ascii_lowercase() && c != '_');
-    let used: Vec<_> = words.filter(|word| word.starts_with("tenure_")).collect();
+fn the_example_alerts_and_dashboard_ask_only_for_series_that_are_served() {
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/serve");
+    let [alerts, dashboard] = ["alerts.yaml", "dashboard.json"]
+        .map(|name| std::fs::read_to_string(format!("{examples}/{name}")).unwrap());
+    let dashboard: serde_json::Value = dashboard.parse().unwrap();
+    let queries =
+        dashboard["panels"].as_array().unwrap().iter().map(|it| it["targets"][0]["expr"].as_str().unwrap());
+    let queries = queries.fold(alerts, |all, query| all + "\n" + query);
+
     let metrics = demo().get("/metrics").text;
-    assert!(
-        used.len() > 4 && used.iter().all(|name| metrics.contains(&format!("# TYPE {name} gauge"))),
-        "{used:?}\n{metrics}"
-    );
+    let selector = regex::Regex::new(
+        r#"(?:by \((\w+)\) \()?(tenure_\w+)(?:\{(?:job="\$job",? ?)?(?:(\w+)=~?"(.*?)")?\})?"#,
+    )
+    .unwrap();
+    assert!(selector.find_iter(&queries).count() > 14);
+    for found in selector.captures_iter(&queries) {
+        let name = &found[2];
+        let mut wanted = vec![format!("# TYPE {name} gauge")];
+        // Prometheus adds `job`. The demo declares nothing that fails, and so has no series of that gauge.
+        wanted.extend(
+            found
+                .get(1)
+                .filter(|label| label.as_str() != "job" && name != "tenure_failing")
+                .map(|label| format!("{name}{{{}=", label.as_str())),
+        );
+        let values = found.get(4).into_iter().flat_map(|values| values.as_str().split('|'));
+        wanted.extend(values.map(|value| format!("{name}{{{}=\"{value}\"}}", &found[3])));
+        assert!(wanted.iter().all(|text| metrics.contains(text)), "{wanted:?}\n{metrics}");
+    }
 }

@@ -1,0 +1,36 @@
+# What is built into `tenure guard manifests`. A test holds the chart to that.
+exemptUsers:
+  - system:apiserver
+  - system:kube-controller-manager
+  - system:kube-scheduler
+  - system:serviceaccount:keda:keda-operator
+  - system:serviceaccount:kube-system:bootstrap-signer
+  - system:serviceaccount:kube-system:cloud-controller-manager
+  - system:serviceaccount:kube-system:cluster-autoscaler
+  - system:serviceaccount:kube-system:generic-garbage-collector
+  - system:serviceaccount:kube-system:horizontal-pod-autoscaler
+  - system:serviceaccount:kube-system:legacy-service-account-token-cleaner
+  - system:serviceaccount:kube-system:persistent-volume-binder
+  - system:serviceaccount:kube-system:pod-garbage-collector
+  - system:serviceaccount:kube-system:root-ca-cert-publisher
+  - system:serviceaccount:kube-system:token-cleaner
+resources:
+  - {group: "", version: v1, resource: configmaps}
+  - {group: "", version: v1, resource: namespaces}
+  - {group: "", version: v1, resource: persistentvolumeclaims}
+  - {group: "", version: v1, resource: secrets}
+  - {group: "", version: v1, resource: serviceaccounts}
+  - {group: "", version: v1, resource: services}
+  - {group: apps, version: v1, resource: daemonsets}
+  - {group: apps, version: v1, resource: deployments}
+  - {group: apps, version: v1, resource: deployments/scale}
+  - {group: apps, version: v1, resource: statefulsets}
+  - {group: apps, version: v1, resource: statefulsets/scale}
+  - {group: autoscaling, version: v2, resource: horizontalpodautoscalers}
+  - {group: batch, version: v1, resource: cronjobs}
+  - {group: guard.tenure.dev, version: v1, resource: editrecords}
+  - {group: networking.k8s.io, version: v1, resource: ingresses}
+  - {group: networking.k8s.io, version: v1, resource: networkpolicies}
+  - {group: policy, version: v1, resource: poddisruptionbudgets}
+  - {group: rbac.authorization.k8s.io, version: v1, resource: rolebindings}
+  - {group: rbac.authorization.k8s.io, version: v1, resource: roles}
