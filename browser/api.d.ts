@@ -115,6 +115,7 @@ type Answers = {
     stoppedAt?: OwnerLink;
     otherOwners?: OwnerLink[];
     manager?: Manager | null;
+    madeBy?: Writer;
     conflicts?: Manager[];
     unreadableLists?: Ref[];
   };

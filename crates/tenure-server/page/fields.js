@@ -59,7 +59,10 @@ export function values({ path, declared, live, masked }, names = ["declared", "l
 /** @param {Field} field */
 function origin({ origin, change, by = [], note }) {
   if (by.length === 0 && note) return "";
-  if (origin === "source") return change === "added" ? "no longer declared" : "not applied yet";
+  if (origin === "source") {
+    const what = change === "added" ? "no longer declared" : "not applied yet";
+    return by.length > 0 ? `${what}; the live value is from` : what;
+  }
   if (by.length > 0) return "";
   if (origin === "cluster") return change === "removed" ? "removed in the cluster" : "changed in the cluster";
   return change === "removed" ? "removed, or not applied yet" : "no writer on record";

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { graph } from "./graph.js";
 import { MOST_LINKS, layOut, layOutReferences } from "./layout.js";
-import { gaps, link, notice, quiet } from "./parts.js";
+import { gaps, link, notice, quiet, writer } from "./parts.js";
 import { keyOf } from "./route.js";
 import { count, evidence, fate, nameOf, owner, someOf } from "./words.js";
 
@@ -55,9 +55,11 @@ function references(tree, healthOf) {
  * @param {() => void} redraw
  */
 export function ownership({ why, tree, healthOf }, unfolded, redraw) {
-  const { manager, complete, unreadableLists = [] } = why;
-  const nobody =
-    complete && unreadableLists.length === 0 ? "no Flux, Argo CD or Helm" : "none that could be seen";
+  const { manager, madeBy, complete, unreadableLists = [] } = why;
+  const isSure = complete && unreadableLists.length === 0;
+  const listing = isSure
+    ? "No Flux, Argo CD or Helm lists it."
+    : "Whether Flux, Argo CD or Helm lists it is not known.";
   const layout = layOut(why, tree, healthOf, unfolded);
   const remarks = warnings(why, tree);
   return [
@@ -66,7 +68,7 @@ export function ownership({ why, tree, healthOf }, unfolded, redraw) {
       {},
       manager
         ? ["Deployed by ", link(manager), quiet(` (${evidence(manager)})`), "."]
-        : quiet(`Deployed by ${nobody}.`),
+        : [madeBy && ["Deployed by ", writer(madeBy), ". "], quiet(listing)],
       h("span", { class: "legend" }, h("i"), "owns", h("i", { class: "listed" }), "deploys"),
     ),
     graph(layout, "Ownership graph", (parent, shown) => {

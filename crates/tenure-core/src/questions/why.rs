@@ -1,12 +1,17 @@
 //! `tenure why`: what controls an object, and what deployed that?
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::deployed_by::{DeployedBy, Evidence, Manager, find_deployer};
 use super::{Heading, Inquiry};
+use crate::drift::attribute::field_managers::{self, FieldManager};
+use crate::drift::attribute::is_editor;
+use crate::drift::{Actor, Classes, Writer};
+use crate::metadata::Metadata;
 use crate::ownership::{End, Object, Outcome, Read, Resolved, View};
 use crate::report::{Ranked, Severities, Severity};
 use crate::{Gap, ObjectRef};
@@ -25,6 +30,9 @@ pub struct WhyReport {
     /// The references in the chain that are not controllers.
     pub other_owners: Vec<OwnerLink>,
     pub manager: Option<Manager>,
+    /// With no manager: the program that made the top of the chain, or applies it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub made_by: Option<Writer>,
     /// The other managers that list the same object, or that its labels name.
     pub conflicts: Vec<Manager>,
     /// The managers whose inventories could not be read, and so might list the object. Empty if some
@@ -101,7 +109,14 @@ pub fn why(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> WhyReport {
     let whole = answer.complete && (is_recorded || !(deployed_by.undecided || view.is_restricted()));
     let unreadable_lists =
         if is_recorded { Vec::new() } else { without_a_list(view, &deployed_by.unreadable) };
+    let made_by = OnceLock::new();
+    if let Some(top) = objects.last().filter(|_| end == End::Root && deployed_by.manager.is_none()) {
+        inquiry
+            .bodies
+            .read(&[top.id()], &|_, live| _ = live.present().and_then(maker).map(|it| made_by.set(it)));
+    }
     WhyReport {
+        made_by: made_by.into_inner(),
         heading: inquiry.heading(subject, gaps, whole),
         chain: objects.iter().map(|object| object.id().clone()).collect(),
         end,
@@ -111,6 +126,17 @@ pub fn why(inquiry: &mut Inquiry<'_>, subject: &ObjectRef) -> WhyReport {
         conflicts: deployed_by.conflicts,
         unreadable_lists,
     }
+}
+
+/// The object's applier or, if it has none, the program that created it.
+fn maker(live: &RawValue) -> Option<Writer> {
+    let metadata = Metadata::of(live.get()).ok()?;
+    let mut managers = field_managers::classify(metadata.managed_fields().ok()?, &Classes::default());
+    field_managers::mark_appliers_without_record(&mut managers);
+    let has_created = |it: &&FieldManager| it.entry.time == metadata.created() && !is_editor(it, &managers);
+    let writers = || managers.iter().filter(|it| it.entry.subresource.is_empty());
+    let creator = || writers().filter(has_created).min_by_key(|it| it.actor() == Actor::Controller);
+    writers().find(|it| it.is_applier).or_else(creator).map(FieldManager::writer)
 }
 
 /// The managers for which no Helm release has a list either.

@@ -18,6 +18,7 @@ mod init;
 mod keep;
 mod mcp;
 mod orphans;
+mod overview;
 mod plan;
 #[cfg(test)]
 mod reference;
@@ -92,8 +93,9 @@ impl Cli {
     pub fn from_environment() -> Self {
         let program = std::env::args_os().next().unwrap_or_default();
         let is_plugin = Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-tenure");
-        let matches =
-            Self::command().bin_name(if is_plugin { "kubectl tenure" } else { "tenure" }).get_matches();
+        let matches = overview::with_overview(Self::command())
+            .bin_name(if is_plugin { "kubectl tenure" } else { "tenure" })
+            .get_matches();
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
     }
 }

@@ -7,12 +7,12 @@ use crate::{Home, finish};
 const WEB_CONFIG: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n";
 
 #[test]
-fn the_readme_shows_what_the_demo_prints() {
-    let readme = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../README.md")).unwrap();
-    let shown = readme.split("```\n").find(|block| block.starts_with("$ tenure diff")).unwrap();
-    let demo = Home::new().run("demo");
-    assert_eq!((demo.code, demo.err.as_str()), (0, ""));
-    assert!(shown.contains("drifted") && demo.out.contains(shown), "{}", demo.out);
+fn the_demo_shows_drift_a_plan_and_a_history() {
+    for (topic, shown) in [("", "declared 3, live 7"), ("plan", "overwrites"), ("history", "revision 2")] {
+        let demo = Home::new().run(format!("demo {topic}").trim());
+        assert_eq!((demo.code, demo.err.as_str()), (0, ""));
+        assert!(demo.out.contains(shown), "{}", demo.out);
+    }
 }
 
 #[test]

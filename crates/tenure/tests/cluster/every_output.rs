@@ -210,9 +210,9 @@ fn no_command_gives_out_a_secrets_value() {
     }
 
     let help = admin.tenure("--help").stdout;
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let listed = help.split("Options:\n").next().unwrap().lines();
     let commands = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    let commands = BTreeSet::from_iter(commands.filter(|name| !["", "help"].contains(name)));
+    let commands = BTreeSet::from_iter(commands);
     assert_eq!(
         BTreeSet::from_iter(outputs.iter().filter_map(|(command, _)| command.split(' ').next())),
         commands

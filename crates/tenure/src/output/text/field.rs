@@ -117,7 +117,11 @@ pub fn cause(field: &Field, now: Timestamp) -> Vec<(Style, String)> {
         (Origin::Source, by, change) => {
             let what = if change == Change::Added { "no longer declared" } else { "not applied yet" };
             // A hand-edited copy that was applied looks the same, so who applied last is worth showing.
-            let last = if by.is_empty() { String::new() } else { format!(" ({})", writers(by, now)) };
+            let last = if by.is_empty() {
+                String::new()
+            } else {
+                format!("; the live value is from {}", writers(by, now))
+            };
             Some((QUIET, format!("{what}{last}")))
         }
         (Origin::Cluster, [], Change::Removed) => Some((WRITER, "removed in the cluster".to_owned())),

@@ -1,5 +1,7 @@
 //! A chain of controllers, from the subject up to its deployer.
 
+use jiff::Timestamp;
+use tenure_core::drift::Writer;
 use tenure_core::ownership::End;
 use tenure_core::questions::{Check, Manager, WhyReport};
 
@@ -35,9 +37,7 @@ pub fn render(report: &WhyReport) -> String {
             (End::Several, None) => line("", paint(QUIET, "none of these owners is its controller")),
             (_, None) => {}
         }
-        let is_sure = report.heading.coverage.complete && report.unreadable_lists.is_empty();
-        let nobody = if is_sure { "no Flux, Argo CD or Helm" } else { "none that could be seen" };
-        line("deployed by", report.manager.as_ref().map_or_else(|| paint(QUIET, nobody), manager));
+        line("deployed by", report.manager.as_ref().map_or_else(|| without_manager(report), manager));
 
         let warning = paint(CAUTION, "warning:");
         text.extend(
@@ -55,6 +55,25 @@ pub fn render(report: &WhyReport) -> String {
         }
         text
     })
+}
+
+fn without_manager(report: &WhyReport) -> String {
+    let is_sure = report.heading.coverage.complete && report.unreadable_lists.is_empty();
+    let Some(maker) = &report.made_by else {
+        return paint(QUIET, if is_sure { "no Flux, Argo CD or Helm" } else { "unknown" });
+    };
+    let program = match maker.manager.as_str() {
+        "kubectl-client-side-apply" => "kubectl apply".to_owned(),
+        name => name.replacen("kubectl-", "kubectl ", 1),
+    };
+    let now = report.heading.cluster.snapshot_time.unwrap_or_else(Timestamp::now);
+    let who = super::field::writers(&[Writer { manager: program, ..maker.clone() }], now);
+    let rest = if is_sure {
+        "no Flux, Argo CD or Helm lists it"
+    } else {
+        "whether Flux, Argo CD or Helm lists it is not known"
+    };
+    format!("{}  {}", paint(STRONG, &who), paint(QUIET, rest))
 }
 
 fn manager(manager: &Manager) -> String {
