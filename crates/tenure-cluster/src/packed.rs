@@ -1,10 +1,12 @@
 //! Objects that stay in memory for long, compressed. Those of one kind are much alike, so one serves as the dictionary.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
-use zstd::bulk::{Compressor, Decompressor};
+use zstd::bulk::Compressor;
 use zstd::dict::DecoderDictionary;
+use zstd::zstd_safe::DCtx;
 
 /// A dictionary takes about 100 KiB, so this much of a list stays as it is.
 const PLAIN_BYTES: usize = 256 << 10;
@@ -23,10 +25,12 @@ impl Packed {
         match self {
             Self::Plain(json) => json.clone(),
             Self::Compressed { bytes, length, dictionary } => {
-                let text = Decompressor::with_prepared_dictionary(dictionary)
-                    .and_then(|mut it| it.decompress(bytes, *length));
+                thread_local!(static CONTEXT: RefCell<DCtx<'static>> = RefCell::default());
+                let mut text = Vec::with_capacity(*length);
+                let unpacked = CONTEXT
+                    .with_borrow_mut(|it| it.decompress_using_ddict(&mut text, bytes, dictionary.as_ddict()));
                 // A failure gives `null`, which every reader reports as a malformed object.
-                let text = text.ok().and_then(|text| String::from_utf8(text).ok());
+                let text = unpacked.ok().and_then(|_| String::from_utf8(text).ok());
                 text.and_then(|text| RawValue::from_string(text).ok()).unwrap_or_default()
             }
         }

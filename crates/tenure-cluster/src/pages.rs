@@ -11,7 +11,7 @@ use crate::threads::overlap;
 use crate::{ClusterReader, Item, List, Page, PageError};
 
 const MAX_RESTARTS: usize = 2;
-const PAGE_BYTES: usize = 5 << 20;
+const PAGE_BYTES: usize = 3 << 20;
 
 /// Fetches the pages of one list in order. When the continue token expires the list starts again, so an item may come
 /// twice.

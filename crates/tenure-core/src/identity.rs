@@ -1,11 +1,54 @@
 //! The identities of kinds and objects. They have no API version, since one object can be read in several.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
+/// The core group is the empty string. Comparing two of those hands `memcmp` a dangling pointer, which takes glibc
+/// fifty times as long as a real one on processors with AVX-512.
+fn by_group(one: &str, other: &str) -> Ordering {
+    if one.is_empty() || other.is_empty() { one.len().cmp(&other.len()) } else { one.cmp(other) }
+}
+
+/// What `derive` would give, but with [`by_group`].
+macro_rules! compared_by {
+    ($type:ty: group, $($field:ident),+) => {
+        impl PartialEq for $type {
+            fn eq(&self, other: &Self) -> bool {
+                $(self.$field == other.$field &&)+ by_group(&self.group, &other.group).is_eq()
+            }
+        }
+
+        impl Eq for $type {}
+
+        impl PartialOrd for $type {
+            fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+
+        impl Ord for $type {
+            fn cmp(&self, other: &Self) -> Ordering {
+                by_group(&self.group, &other.group)$(.then_with(|| self.$field.cmp(&other.$field)))+
+            }
+        }
+
+        impl Hash for $type {
+            fn hash<H: Hasher>(&self, hasher: &mut H) {
+                (&self.group, $(&self.$field),+).hash(hasher);
+            }
+        }
+    };
+}
+
+compared_by!(GroupKind: group, kind);
+compared_by!(ApiVersion: group, version);
+compared_by!(ObjectRef: group, kind, namespace, name);
+
 /// A kind of object, in any version. It will never gain a field.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GroupKind {
     /// The API group, empty for the core group.
     pub group: String,
@@ -21,7 +64,7 @@ impl GroupKind {
 
     /// Whether this is the given kind of the given group.
     pub fn is(&self, group: &str, kind: &str) -> bool {
-        self.group == group && self.kind == kind
+        self.kind == kind && by_group(&self.group, group).is_eq()
     }
 
     /// Whether this is an Event, which two groups serve.
@@ -32,7 +75,7 @@ impl GroupKind {
 }
 
 /// A group and version, as written in `apiVersion`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ApiVersion {
     pub group: String,
     pub version: String,
@@ -60,7 +103,7 @@ impl fmt::Display for ApiVersion {
 }
 
 /// Where an object lives. References sort by group, kind, namespace and name. It will never gain a field.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ObjectRef {
     /// The API group, empty for the core group.
     pub group: String,
@@ -90,7 +133,7 @@ impl ObjectRef {
 
     /// Whether the object is of the given kind of the given group.
     pub fn is(&self, group: &str, kind: &str) -> bool {
-        self.group == group && self.kind == kind
+        self.kind == kind && by_group(&self.group, group).is_eq()
     }
 }
 

@@ -222,9 +222,11 @@ fn combine(
     policy: &Policy,
     mut findings: Findings,
     extras: Findings,
-    judged: Vec<ObjectDiff>,
+    mut judged: Vec<ObjectDiff>,
 ) -> Findings {
-    findings.objects.extend(extras.objects.into_iter().chain(judged));
+    // Nearly all are judged, so their list is the one to keep.
+    judged.splice(..0, findings.objects.into_iter().chain(extras.objects));
+    findings.objects = judged;
     findings.gaps.extend(extras.gaps);
     // `EditRecord`s only add user names, so failing to read them is a gap only if `--by` selects by name.
     let gap = edits::add_users(reader, &mut findings.objects).err();

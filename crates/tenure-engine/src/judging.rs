@@ -42,7 +42,8 @@ impl<'j> Judge<'j> {
     }
 
     pub fn all(&self, objects: &[DeclaredObject<'_>], progress: Progress<'_>) -> Vec<ObjectDiff> {
-        let settled: Vec<ObjectDiff> = objects.iter().filter_map(DeclaredObject::settled).collect();
+        let mut settled = Vec::with_capacity(objects.len());
+        settled.extend(objects.iter().filter_map(DeclaredObject::settled));
         let judged = Mutex::new((settled.len(), settled));
         self.each(objects, &|_, live, mut diff| {
             if let (Some(diff), Some(live)) = (&mut diff, live.present().filter(|_| self.keeps_live))

@@ -27,15 +27,15 @@ pub(crate) struct Row {
     fields: usize,
     /// The latest writer of a field that differs.
     #[serde(skip_serializing_if = "Option::is_none")]
-    by: Option<Writer>,
+    by: Option<Box<Writer>>,
     /// The other writers of such fields.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    also_by: Vec<Writer>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    also_by: Box<[Writer]>,
     /// What could not be observed.
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    note: Option<String>,
+    note: Option<&'static str>,
     declared_by: Declarer,
     #[serde(skip_serializing_if = "Option::is_none")]
     health: Option<HealthSummary>,
@@ -89,10 +89,10 @@ impl Row {
             object: report.object.clone(),
             verdict: report.verdict,
             fields: report.fields.len(),
-            by: writers.pop(),
-            also_by: writers,
+            by: writers.pop().map(Box::new),
+            also_by: writers.into(),
             detail: report.gap.as_ref().map(|gap| gap.detail.clone()),
-            note: report.note.as_ref().map(ToString::to_string),
+            note: report.note,
             declared_by: report.declared_by.clone(),
             health: health.map(HealthSummary::from),
             release: None,
@@ -117,7 +117,7 @@ impl Row {
             verdict,
             fields: 0,
             by: None,
-            also_by: Vec::new(),
+            also_by: Box::default(),
             detail: None,
             note: None,
             declared_by: Declarer::from(&release.release),
@@ -161,7 +161,8 @@ fn digest(report: &ObjectReport, health: Option<&Health>) -> u64 {
 }
 
 pub(crate) fn rows(LatestReport { report, healths, .. }: &LatestReport) -> Vec<Row> {
-    let (mut rows, mut members) = (Vec::new(), HashMap::<&ObjectRef, Vec<&ObjectReport>>::new());
+    let mut rows = Vec::with_capacity(report.objects.len() + report.releases.len());
+    let mut members = HashMap::<&ObjectRef, Vec<&ObjectReport>>::new();
     for object in &report.objects {
         rows.push(Row::of_object(object, healths.get(&object.object).map(|health| &**health)));
         if let Declarer::Object(deployer) = &object.declared_by {
@@ -178,7 +179,7 @@ pub(crate) fn rows(LatestReport { report, healths, .. }: &LatestReport) -> Vec<R
             Err(_) => rows.push(row),
         }
     }
-    rows.sort_by(|a, b| a.object.cmp(&b.object));
+    rows.sort_unstable_by(|a, b| a.object.cmp(&b.object));
     rows
 }
 

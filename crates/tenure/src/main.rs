@@ -20,6 +20,8 @@ use crate::output::text::style;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    // By default, freed memory is held for a second, and with it a third of the peak.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     let outcome = commands::run(commands::Cli::from_environment());
     // Exiting during an OIDC refresh could lose the only valid refresh token.
     tenure_cluster::wait_for_token_refresh();

@@ -148,10 +148,11 @@ impl RevertOptions {
 
 fn save(undo: &Undo) -> anyhow::Result<PathBuf> {
     let configured = env::var_os("XDG_STATE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let state = configured.or_else(|| Some(env::home_dir()?.join(".local/state")));
+    let state = configured.or_else(|| Some(env::home_dir()?.join(".local").join("state")));
     let folder = state
         .context("there is no home folder in which to save what is replaced; set XDG_STATE_HOME")?
-        .join("tenure/reverts");
+        .join("tenure")
+        .join("reverts");
     let file =
         folder.join(format!("{}-{}.json", Timestamp::now().strftime("%Y%m%d-%H%M%S"), std::process::id()));
     let text = serde_json::to_string_pretty(undo)?;
