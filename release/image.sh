@@ -21,7 +21,7 @@ add_licence() {
 }
 
 add_program() {
-  install -D "$1" "$root/usr/local/bin/$2"
+  install -D "$1" "$root$2"
   # A static program has no libraries, and ldd fails on it.
   for library in $(ldd "$1" 2>/dev/null | grep -o '/[^ ]*' || true); do
     install -D "$(realpath "$library")" "$root$library"
@@ -29,15 +29,20 @@ add_program() {
   done
 }
 
-add_program "$binary" tenure
+add_program "$binary" /usr/local/bin/tenure
 install -D -m 644 "$(dirname "$0")/../LICENSE" "$root/usr/share/licenses/tenure/LICENSE"
 for name in "$@"; do
   program=$(command -v "$name") || {
     echo "image.sh: there is no $name on the PATH" >&2
     exit 2
   }
-  add_program "$program" "$name"
+  add_program "$program" "/usr/local/bin/$name"
   add_licence "$program"
+  if [[ $name == git ]]; then
+    # For the remote bases of a kustomization.
+    helper=$(git --exec-path)/git-remote-https
+    add_program "$helper" "$helper"
+  fi
 done
 # The public authorities alone, for notifications and charts. This machine's own bundle may trust others too.
 install -d "$root/etc/ssl/certs"

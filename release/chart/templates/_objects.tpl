@@ -86,6 +86,10 @@ spec:
   strategy: {type: Recreate}
   {{- else }}
   replicas: 2
+  {{- if eq .command "serve" }}
+  {{- /* Left to its default, this would stay when a store is turned on, and the server would refuse `Recreate`. */}}
+  strategy: {rollingUpdate: {maxSurge: 25%, maxUnavailable: 25%}}
+  {{- end }}
   {{- end }}
   selector: {matchLabels: {{ $labels }}}
   template:

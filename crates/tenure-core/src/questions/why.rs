@@ -136,7 +136,8 @@ fn maker(live: &RawValue) -> Option<Writer> {
     let has_created = |it: &&FieldManager| it.entry.time == metadata.created() && !is_editor(it, &managers);
     let writers = || managers.iter().filter(|it| it.entry.subresource.is_empty());
     let creator = || writers().filter(has_created).min_by_key(|it| it.actor() == Actor::Controller);
-    writers().find(|it| it.is_applier).or_else(creator).map(FieldManager::writer)
+    let sole = || writers().next().filter(|it| writers().count() == 1 && !is_editor(it, &managers));
+    writers().find(|it| it.is_applier).or_else(creator).or_else(sole).map(FieldManager::writer)
 }
 
 /// The managers for which no Helm release has a list either.

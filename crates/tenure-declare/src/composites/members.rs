@@ -12,7 +12,7 @@ use super::{Error, Metadata};
 /// Fields to merge over a composite's objects, by member name, such as `deployment`.
 ///
 /// Mappings are merged, a null removes the field, and other values replace it. Lists are appended to, except that a
-/// container, port, variable, volume or mount that is already there is changed.
+/// container, port, variable, volume or mount that is already there is changed, and `command` and `args` are replaced.
 pub type Defaults = BTreeMap<String, Map<String, Value>>;
 
 pub(super) struct Members<'a> {
@@ -88,7 +88,11 @@ pub(super) fn merge(base: &mut Value, over: &Value) {
             for (key, field) in over {
                 match (base.get_mut(key), field) {
                     (_, Value::Null) => _ = base.remove(key),
-                    (Some(Value::Array(items)), Value::Array(more)) => merge_items(key, items, more),
+                    (Some(Value::Array(items)), Value::Array(more))
+                        if !matches!(key.as_str(), "command" | "args") =>
+                    {
+                        merge_items(key, items, more)
+                    }
                     _ => merge(base.entry(key).or_insert(Value::Null), field),
                 }
             }

@@ -152,11 +152,11 @@ pub fn serve(pods: &Pods, store: Option<u64>, notify: Option<&str>) -> Result<Ve
         scraping,
     ));
     objects.extend(workload.certificate()?.0);
-    objects.extend(workload.replicated(
-        "server",
-        &json!({"args": pods.arguments("serve")}),
-        ["/readyz", "/healthz"],
-    ));
+    let [mut deployment, budget] =
+        workload.replicated("server", &json!({"args": pods.arguments("serve")}), ["/readyz", "/healthz"]);
+    // Left to its default, nobody would own this. It would then stay, and the server would refuse a store's `Recreate`.
+    deployment["spec"]["strategy"] = json!({"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}});
+    objects.extend([deployment, budget]);
     objects.push(workload.service("server"));
     store.into_iter().for_each(|bytes| add_store(&mut objects, &workload, bytes, notify));
     pods.mount_sources(&mut objects);

@@ -181,7 +181,7 @@ fn a_page_of_large_objects_is_followed_by_a_short_one() {
         reply(200, json!({"metadata": {"continue": is_first.then_some("a")}, "items": [large]}))
     });
     list(&mock.connect(), "").unwrap();
-    assert_eq!(mock.asked("continue"), ["/api/v1/configmaps?limit=5&continue=a"]);
+    assert_eq!(mock.asked("continue"), ["/api/v1/configmaps?limit=3&continue=a"]);
 }
 
 #[test]

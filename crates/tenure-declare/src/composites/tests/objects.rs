@@ -65,6 +65,15 @@ fn defaults_change_the_container_port_or_variable_of_the_same_key() {
 }
 
 #[test]
+fn a_command_in_the_defaults_replaces_the_inputs() {
+    let name = &objects("WebApp", "{image: i}")[0]["metadata"]["name"];
+    let defaults = json!({"deployment": {"spec": {"template": {"spec": {"containers": [{"name": name, "command": ["b"]}]}}}}});
+    let pool =
+        objects("WorkerPool", &format!("{{image: i, rbacRules: [], command: [a], defaults: {defaults}}}"));
+    assert_eq!(pool[0]["spec"]["template"]["spec"]["containers"][0]["command"], json!(["b"]));
+}
+
+#[test]
 fn a_web_app_takes_a_probe_path_variables_from_a_secret_and_an_ingress_class() {
     let spec = "{image: i, probePath: /up, envFrom: [{secretRef: {name: db}}], ingressHost: h, ingressClassName: nginx}";
     let objects = objects("WebApp", spec);

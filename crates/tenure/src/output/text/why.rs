@@ -59,8 +59,13 @@ pub fn render(report: &WhyReport) -> String {
 
 fn without_manager(report: &WhyReport) -> String {
     let is_sure = report.heading.coverage.complete && report.unreadable_lists.is_empty();
+    let listing = if is_sure {
+        "no Flux, Argo CD or Helm lists it"
+    } else {
+        "whether Flux, Argo CD or Helm lists it is not known"
+    };
     let Some(maker) = &report.made_by else {
-        return paint(QUIET, if is_sure { "no Flux, Argo CD or Helm" } else { "unknown" });
+        return format!("an unknown program  {}", paint(QUIET, listing));
     };
     let program = match maker.manager.as_str() {
         "kubectl-client-side-apply" => "kubectl apply".to_owned(),
@@ -68,12 +73,7 @@ fn without_manager(report: &WhyReport) -> String {
     };
     let now = report.heading.cluster.snapshot_time.unwrap_or_else(Timestamp::now);
     let who = super::field::writers(&[Writer { manager: program, ..maker.clone() }], now);
-    let rest = if is_sure {
-        "no Flux, Argo CD or Helm lists it"
-    } else {
-        "whether Flux, Argo CD or Helm lists it is not known"
-    };
-    format!("{}  {}", paint(STRONG, &who), paint(QUIET, rest))
+    format!("{}  {}", paint(STRONG, &who), paint(QUIET, listing))
 }
 
 fn manager(manager: &Manager) -> String {

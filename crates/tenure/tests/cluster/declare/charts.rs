@@ -39,3 +39,17 @@ fn a_chart_takes_the_named_release_then_its_namesake_then_its_only_one_and_never
     project.admin.write("dev.yaml", "colour: yellow");
     assert_eq!(diff(1), ["ConfigMap/green-settings drifted"]);
 }
+
+#[test]
+fn a_chart_whose_tests_have_random_names_builds_the_same_each_time() {
+    let project = Project::new();
+    project.admin.write("chart/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
+    project.admin.write("chart/templates/settings.yaml", TEMPLATE);
+    project.admin.write(
+        "chart/templates/tests/probe.yaml",
+        "apiVersion: v1\nkind: Pod\nmetadata:\n  name: probe-{{ randAlpha 5 | lower }}\n  annotations: {helm.sh/hook: test}",
+    );
+    project.set_sources("charts = [{chart = 'chart'}]");
+    let [first, second] = [(); 2].map(|()| project.run("build").exits(0).stdout);
+    assert!(first == second && first.contains("web-settings"), "{first}{second}");
+}

@@ -55,16 +55,18 @@ fn it_installs_keeps_its_certificates_on_upgrade_and_leaves_the_records_on_unins
     let lab = Lab::private(Options { bare: true, ..Options::default() });
     let admin = lab.namespace("chart");
     admin.kubectl("label namespace $NS pod-security.kubernetes.io/warn=restricted");
-    let install = || {
+    let install = |size: u8| {
         let said = admin.helm(&format!(
-            "upgrade --install tenure {RELEASE}/chart --set guard.enabled=true,serve.storeGi=1 2>&1"
+            "upgrade --install tenure {RELEASE}/chart --set guard.enabled=true,serve.storeGi={size} 2>&1"
         ));
         assert!(!said.contains("PodSecurity"), "{said}");
         let trusted = admin.kubectl("get validatingwebhookconfiguration tenure-guard -o jsonpath={.webhooks[0].clientConfig.caBundle}");
         assert_eq!(trusted, admin.kubectl(r"get secret tenure-guard-tls -o jsonpath='{.data.ca\.crt}'"));
         trusted
     };
-    assert_eq!(install(), install());
+    assert_eq!(install(0), install(1));
+    let misspelt = admin.try_bash(&format!("helm upgrade tenure {RELEASE}/chart --set serve.storeGi=10Gi"));
+    assert!(misspelt.unwrap_err().contains("storeGi"));
     admin.tenure("diff --release tenure").exits(0);
     admin.helm("uninstall tenure");
     assert_eq!(admin.kubectl("get pvc/tenure-serve -o jsonpath={.metadata.deletionTimestamp}"), "");

@@ -121,3 +121,14 @@ fn a_chain_names_the_reference_at_which_it_stopped_and_the_owners_beside_it() {
     assert_eq!(line(&report["stoppedAt"], &["/outcome", "/of"]), "ConfigMap/gone absent ConfigMap/app");
     assert_eq!(lines(&report["otherOwners"], &["/outcome"]), ["ConfigMap/beside found"]);
 }
+
+#[test]
+fn an_object_that_no_deployer_lists_names_the_program_that_made_it() {
+    let admin = tenure_lab::Lab::shared_bare().namespace("made");
+    admin.kubectl("create configmap by-hand --from-literal=a=1; kubectl label configmap by-hand b=2");
+    let text = admin.tenure("why configmap/by-hand").exits(0).stdout;
+    assert!(
+        text.contains("deployed by kubectl create, just now  no Flux, Argo CD or Helm lists it"),
+        "{text}"
+    );
+}
