@@ -5,11 +5,10 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use parking_lot::Mutex;
-use tenure_core::deployers::helm;
 use tenure_core::discovery::Resource;
 use tenure_core::schema::Schemas;
 use tenure_core::secrets::withhold;
-use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason, distinct_gaps};
+use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason, distinct_gaps};
 
 use super::SnapshotError;
 use super::file::Writer;
@@ -134,8 +133,7 @@ impl Recorder<'_> {
                     left_out = Some(Gap::new(&kind, namespace, Reason::ReadFailed, detail));
                     continue;
                 };
-                let object = ObjectRef::new(&kind.group, &kind.kind, &home, &name);
-                let json = withheld.unwrap_or_else(|| helm::without_chart(&object, json));
+                let json = withheld.unwrap_or(json);
                 self.write(&Line::Object { list: Cow::Borrowed(&id), namespace: home, name, json });
                 written += 1;
             }

@@ -60,7 +60,7 @@ fn every_described_route_answers_as_described() {
             checked += 1;
         }
     }
-    assert_eq!(checked, 9);
+    assert_eq!(checked, 10);
 }
 
 #[test]
