@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
-use tenure_core::{ApiVersion, Gap, Namespaces};
+use tenure_core::{ApiVersion, Gap, Namespaces, ObjectRef};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -75,6 +75,11 @@ impl ListId {
             kind: resource.kind.clone(),
             namespace: within.to_api().to_owned(),
         }
+    }
+
+    pub fn object(&self, namespace: &str, name: &str) -> ObjectRef {
+        let group = ApiVersion::parse(&self.api_version).map(|api| api.group).unwrap_or_default();
+        ObjectRef::new(group, &self.kind, namespace, name)
     }
 
     pub fn is_in(&self, namespace: &str) -> bool {

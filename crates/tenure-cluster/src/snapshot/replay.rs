@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
+use tenure_core::deployers::helm;
 use tenure_core::discovery::{Discovery, Resource};
 use tenure_core::schema::Schemas;
 use tenure_core::{ApiVersion, Gap, GroupKind, Lookup, Namespaces, Reason};
@@ -18,6 +19,9 @@ use crate::packed::{Packed, Packer, page_length};
 use crate::pages::selection;
 use crate::reader::{denied, scope_of};
 use crate::{About, ClusterReader, Form, Item, List, Page, PageError, list_namespaces};
+
+/// A Helm record of this size is worth decoding as it is read, so that its chart need not be held.
+const LARGE_RECORD_BYTES: usize = 128 << 10;
 
 /// A recorded cluster, held in memory.
 pub struct Snapshot {
@@ -82,6 +86,12 @@ impl Snapshot {
                 Line::Schemas { api, schemas: recorded } => drop(schemas.insert(api, Ok(recorded))),
                 Line::NoSchemas { api, gap } => drop(schemas.insert(api, Err(gap))),
                 Line::Object { list, namespace, name, json } => {
+                    let is_large = json.get().len() > LARGE_RECORD_BYTES;
+                    let json = if is_large {
+                        helm::without_chart(&list.object(&namespace, &name), json)
+                    } else {
+                        json
+                    };
                     let (packer, items) = unfinished.entry(list.into_owned()).or_default();
                     items.push(PackedItem { namespace, name, packed: packer.pack(json) });
                 }

@@ -77,6 +77,21 @@ fn a_default_snapshot_holds_no_helm_record() {
 }
 
 #[test]
+fn a_release_with_a_large_chart_is_compared_from_a_snapshot_as_it_is_live() {
+    let admin = Lab::shared_bare().namespace("secrets");
+    admin.write("chart/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
+    admin.write(
+        "chart/templates/db.yaml",
+        "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {a: x}}",
+    );
+    admin.bash("head -c 200000 /dev/urandom >chart/ballast");
+    admin.helm("install db ./chart");
+    admin.kubectl("patch secret db -p 'stringData: {a: other}'");
+    admin.tenure("snapshot --include-secrets --out full.snapshot").exits(0);
+    assert_eq!(admin.tenure("scan --from full.snapshot -o json").exits(1).verdicts(), ["Secret/db drifted"]);
+}
+
+#[test]
 fn a_secret_whose_values_were_left_out_of_a_snapshot_is_unobserved() {
     let admin = Lab::shared().namespace("secrets");
     admin.apply("db.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: db}\nstringData: {user: demo}");
