@@ -120,11 +120,11 @@ fn the_example_alerts_and_dashboard_ask_only_for_series_that_are_served() {
     for found in selector.captures_iter(&queries) {
         let name = &found[2];
         let mut wanted = vec![format!("# TYPE {name} gauge")];
-        // Prometheus adds `job`. The demo declares nothing that fails, and so has no series of that gauge.
+        // Prometheus adds `job`.
         wanted.extend(
             found
                 .get(1)
-                .filter(|label| label.as_str() != "job" && name != "tenure_failing")
+                .filter(|label| label.as_str() != "job")
                 .map(|label| format!("{name}{{{}=", label.as_str())),
         );
         let values = found.get(4).into_iter().flat_map(|values| values.as_str().split('|'));
