@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use tenure_cluster::{ClusterReader, Form, List, at_once, no_such_namespace};
 use tenure_core::deployers::helm;
+use tenure_core::discovery::Discovery;
 use tenure_core::naming::{self, Named, NamingError};
 use tenure_core::questions::{Presence, Subject};
 use tenure_core::{Gap, Lookup, Namespaces, ObjectRef};
@@ -31,11 +32,7 @@ impl Selection {
 }
 
 pub(crate) fn locate(reader: &dyn ClusterReader, named: &Named) -> Result<ObjectRef, NamingError> {
-    let kind = named.kind(reader.discovery())?;
-    let home = reader.about().namespace.as_str();
-    let namespace =
-        reader.discovery().preferred(&kind).present().map_or(home, |resource| resource.scope(home));
-    Ok(ObjectRef::new(kind.group, kind.kind, namespace, named.name.clone().unwrap_or_default()))
+    locate_object(reader.discovery(), &reader.about().namespace, named)
 }
 
 /// As [`locate`], for the questions that can be asked of a Helm release too.
@@ -43,12 +40,25 @@ pub(crate) fn locate_with_releases(
     reader: &dyn ClusterReader,
     named: &Named,
 ) -> Result<ObjectRef, NamingError> {
+    locate_object_or_release(reader.discovery(), &reader.about().namespace, named)
+}
+
+/// `home` is the namespace of whatever has one.
+pub(crate) fn locate_object_or_release(
+    discovery: &Discovery,
+    home: &str,
+    named: &Named,
+) -> Result<ObjectRef, NamingError> {
     match &named.name {
-        Some(name) if named.is_release(reader.discovery()) => {
-            Ok(helm::release_ref(&reader.about().namespace, name))
-        }
-        _ => locate(reader, named),
+        Some(name) if named.is_release(discovery) => Ok(helm::release_ref(home, name)),
+        _ => locate_object(discovery, home, named),
     }
+}
+
+fn locate_object(discovery: &Discovery, home: &str, named: &Named) -> Result<ObjectRef, NamingError> {
+    let kind = named.kind(discovery)?;
+    let namespace = discovery.preferred(&kind).present().map_or(home, |resource| resource.scope(home));
+    Ok(ObjectRef::new(kind.group, kind.kind, namespace, named.name.clone().unwrap_or_default()))
 }
 
 /// Returns each object once, in the order in which it was named, and the gaps of the types that could not be listed.

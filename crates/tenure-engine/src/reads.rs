@@ -24,15 +24,23 @@ impl Search<'_> {
         keep: impl Fn(&GroupKind, Item) -> Option<T> + Sync,
     ) -> (Vec<T>, Vec<Gap>) {
         let (found, gaps) = search(self.reader, resources, self.within, |resource, within| {
-            let (kind, mut kept) = (resource.group_kind(), Vec::new());
-            let list = List::new(resource, within, self.form).with_labels(self.labels);
-            list_all(self.reader, &list, &mut |items| {
-                kept.extend(items.into_iter().filter_map(|item| keep(&kind, item)))
-            })?;
-            Ok(kept)
+            let (kind, list) =
+                (resource.group_kind(), List::new(resource, within, self.form).with_labels(self.labels));
+            list_kept(self.reader, &list, |item| keep(&kind, item))
         });
         (found.into_iter().flatten().collect(), gaps)
     }
+}
+
+/// What `keep` makes of each object of one list.
+pub(crate) fn list_kept<T>(
+    reader: &dyn ClusterReader,
+    list: &List<'_>,
+    keep: impl Fn(Item) -> Option<T>,
+) -> Result<Vec<T>, Gap> {
+    let mut kept = Vec::new();
+    list_all(reader, list, &mut |items| kept.extend(items.into_iter().filter_map(&keep)))?;
+    Ok(kept)
 }
 
 /// What `keep` makes of each whole object of these kinds, in every namespace.

@@ -44,7 +44,7 @@ pub struct ReviewError {
     cause: String,
 }
 
-/// The rules that a caller has in each namespace. They only save asking about what is sure to be refused, and never
+/// The rules that a caller has in each namespace, where they are complete. They only save asking about what is sure to be refused, and never
 /// grant anything.
 #[derive(Default)]
 pub struct Hints(BTreeMap<String, Arc<Rules>>);
@@ -52,7 +52,7 @@ pub struct Hints(BTreeMap<String, Arc<Rules>>);
 impl Hints {
     /// A right in the whole cluster shows in the rules of every namespace.
     pub fn may_allow_list(&self, resource: &Resource, within: Namespaces<'_>) -> bool {
-        let may_allow = |rules: &Arc<Rules>| !rules.are_complete || rules.allow("list", resource);
+        let may_allow = |rules: &Arc<Rules>| rules.allow("list", resource);
         match within {
             Namespaces::All => self.0.values().all(may_allow),
             Namespaces::Only(namespace) => self.0.get(namespace).is_none_or(may_allow),

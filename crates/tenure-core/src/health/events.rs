@@ -42,18 +42,22 @@ impl Warning {
     /// `None` for an Event that is no warning, or one that adds nothing to a status.
     pub fn from_json(event: &str) -> Option<Self> {
         let event: Value = serde_json::from_str(event).ok()?;
-        let times = [&event["series"]["lastObservedTime"], &event["lastTimestamp"], &event["eventTime"]];
-        let last_seen = times
-            .into_iter()
-            .chain([&event["metadata"]["creationTimestamp"]])
-            .find_map(|it| text(it).parse().ok());
         // While a Pod cannot be scheduled, its status says so. Afterwards the Event would mislead.
         (event["type"] == "Warning" && event["reason"] != "FailedScheduling").then(|| Self {
             uid: text(&event["involvedObject"]["uid"]).to_owned(),
             reason: text(&event["reason"]).to_owned(),
             message: text(&event["message"]).to_owned(),
-            last_seen,
+            last_seen: Self::time_of(&event),
         })
+    }
+
+    /// When an Event last happened. Which field has that depends on the API that wrote it.
+    pub(crate) fn time_of(event: &Value) -> Option<Timestamp> {
+        let times = [&event["series"]["lastObservedTime"], &event["lastTimestamp"], &event["eventTime"]];
+        times
+            .into_iter()
+            .chain([&event["metadata"]["creationTimestamp"]])
+            .find_map(|it| text(it).parse().ok())
     }
 }
 

@@ -111,13 +111,7 @@ pub fn of_warning(event: &str) -> Option<Warning> {
     let group =
         about["apiVersion"].as_str().and_then(ApiVersion::parse).map(|api| api.group).unwrap_or_default();
     let object = ObjectRef::new(group, text(&about["kind"]), text(&about["namespace"]), text(&about["name"]));
-    let times = [
-        &event["series"]["lastObservedTime"],
-        &event["lastTimestamp"],
-        &event["eventTime"],
-        &event["metadata"]["creationTimestamp"],
-    ];
-    let time = times.into_iter().find_map(time_of)?;
+    let time = crate::health::Warning::time_of(&event)?;
     let count = event["series"]["count"].as_u64().or(event["count"].as_u64()).unwrap_or(1);
     let summary = format!("{}: {}", text(&event["reason"]), text(&event["message"]));
     let entry = Entry {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tenure_cluster::{Form, List, at_once, is_refusal, list_all, search};
+use tenure_cluster::{Form, List, at_once, is_refusal, search};
 use tenure_core::deployers::helm;
 use tenure_core::drift::EditRecord;
 use tenure_core::history::{self, ChangedField, Cover, Entry, Revision, Source, Timeline, Write};
@@ -13,7 +13,7 @@ use super::{Inquiry, deploys};
 use crate::baseline::records::swept_kinds;
 use crate::blame::blamed;
 use crate::edits::Stored;
-use crate::reads::{Search, read_one, served};
+use crate::reads::{Search, list_kept, read_one, served};
 
 pub(super) fn read(inquiry: Inquiry<'_>) -> Timeline {
     let ((mut timeline, deploys), ((rollouts, children), records)) = std::thread::scope(|scope| {
@@ -140,16 +140,9 @@ fn warnings(Inquiry { reader, scope, .. }: Inquiry<'_>, pods: &[String]) -> Time
     };
     let (found, mut gaps) =
         search(reader, &served(reader, &[GroupKind::new("", "Event")]).0, scope.within, |events, within| {
-            let mut entries = Vec::new();
-            list_all(reader, &List::of_warnings(events, within), &mut |items| {
-                entries.extend(
-                    items
-                        .iter()
-                        .filter_map(|it| history::of_warning(it.json.get()))
-                        .filter(|it| is_about_it(&it.entry)),
-                )
-            })?;
-            Ok(entries)
+            list_kept(reader, &List::of_warnings(events, within), |item| {
+                history::of_warning(item.json.get()).filter(|it| is_about_it(&it.entry))
+            })
         });
     // Events are never a whole record, so doing without them loses no span.
     gaps.retain(|gap| !is_refusal(gap) && gap.reason != tenure_core::Reason::NotCollected);

@@ -43,14 +43,8 @@ struct Inquiry<'i> {
 
 impl HistoryQuery<'_> {
     fn locate(&self, discovery: &Discovery, namespace: &str) -> Result<Option<ObjectRef>, Error> {
-        let Some(named @ Named { name: Some(name), .. }) = &self.object else { return Ok(None) };
-        if named.is_release(discovery) {
-            return Ok(Some(helm::release_ref(namespace, name)));
-        }
-        let kind = named.kind(discovery)?;
-        let namespace =
-            discovery.preferred(&kind).present().map_or(namespace, |resource| resource.scope(namespace));
-        Ok(Some(ObjectRef::new(kind.group, kind.kind, namespace, name)))
+        let named = self.object.as_ref().filter(|named| named.name.is_some());
+        Ok(named.map(|named| naming::locate_object_or_release(discovery, namespace, named)).transpose()?)
     }
 
     fn scope<'s>(&self, object: Option<&'s ObjectRef>, namespace: &'s str, now: Timestamp) -> Scope<'s> {

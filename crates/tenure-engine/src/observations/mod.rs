@@ -12,7 +12,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use serde_json::value::RawValue;
-use tenure_cluster::{ClusterReader, List, ListSize, Want, gather, list_all, records_at_once, search_each};
+use tenure_cluster::{ClusterReader, List, ListSize, Want, gather, records_at_once, search_each};
 use tenure_core::deployers::helm;
 use tenure_core::discovery::Resource;
 use tenure_core::health::{Health, Warning};
@@ -21,7 +21,7 @@ use tenure_core::questions::{Bodies, Sweep};
 use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef};
 
 use self::lists::ListCache;
-use crate::reads::served;
+use crate::reads::{list_kept, served};
 use crate::releases;
 
 pub(crate) struct Observations<'r> {
@@ -232,16 +232,9 @@ impl Bodies for Observations<'_> {
             (self.reader, Vec::from_iter(self.reads_events.then(|| GroupKind::new("", "Event"))));
         let (found, gaps) =
             search_each(&served(reader, &kinds).0, namespaces, ListSize::Small, |events, within| {
-                let mut kept = Vec::new();
-                list_all(reader, &List::of_warnings(events, within), &mut |items| {
-                    kept.extend(
-                        items
-                            .iter()
-                            .filter_map(|it| Warning::from_json(it.json.get()))
-                            .filter(|it| is_wanted(&it.uid)),
-                    );
-                })?;
-                Ok(kept)
+                list_kept(reader, &List::of_warnings(events, within), |item| {
+                    Warning::from_json(item.json.get()).filter(|it| is_wanted(&it.uid))
+                })
             });
         (found.concat(), gaps)
     }
