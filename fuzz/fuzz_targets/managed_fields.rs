@@ -2,27 +2,19 @@
 
 #![no_main]
 
-use std::sync::LazyLock;
-
 use serde_json::value::RawValue;
-use tenure_cluster::{ClusterReader, Snapshot};
+use tenure_cluster::ClusterReader;
 use tenure_core::declaration::Declaration;
 use tenure_core::drift::{Classes, DeployedObject, JudgeInputs};
 use tenure_core::guard::{Author, ProposedWrite};
 use tenure_core::{Lookup, manifest, secrets};
 
-/// For the schemas of a real server.
-static CLUSTER: LazyLock<Option<Snapshot>> = LazyLock::new(|| {
-    Snapshot::from_bytes("demo", include_bytes!("../../crates/tenure/demo/shop.snapshot"), None).ok()
-});
-
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    assert!(CLUSTER.is_some());
     compare(text);
 });
 
 fn compare(text: &str) -> Option<()> {
-    let (cluster, classes) = (CLUSTER.as_ref()?, &Classes::default());
+    let (cluster, classes) = (tenure_fuzz::cluster(), &Classes::default());
     let (declared, live) = text.split_once('\n')?;
     let live: &RawValue = serde_json::from_str(live).ok()?;
     let declared = manifest::parse_stream(&"fuzz.json".into(), declared).next()?.ok()?;

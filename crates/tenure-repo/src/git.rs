@@ -89,7 +89,7 @@ pub(crate) fn remotes(root: &Path) -> Vec<String> {
 }
 
 /// Reads the files of past commits, all through one process.
-pub(crate) struct Blobs(Mutex<(Child, BufReader<ChildStdout>)>);
+pub struct Blobs(Mutex<(Child, BufReader<ChildStdout>)>);
 
 impl Blobs {
     pub fn open(root: &Path) -> io::Result<Self> {

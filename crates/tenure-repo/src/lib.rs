@@ -29,6 +29,15 @@ pub use self::flux::{artifacts_of, generator_kind};
 pub use self::renderer::{At, Input, Job, Renderer, Rendering, is_input};
 pub use self::tools::{Allowed, Options};
 
+/// For the fuzz targets.
+pub mod parsers {
+    pub use crate::flux::envsubst::Substitution;
+    pub use crate::flux::source_ignore::SourceIgnore;
+    pub use crate::helm::values::{parse as parse_value, set as set_value};
+    pub use crate::tree::Tree;
+    pub use crate::url::RepoUrl;
+}
+
 /// Why a manager has no rendering. Each cause is a phrase about the manager, such as "it needs a plugin".
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unrendered {

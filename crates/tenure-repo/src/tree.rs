@@ -16,10 +16,10 @@ const MOST_LINKS: usize = 40;
 const MOST_FILES: usize = 100_000;
 
 #[derive(Clone, Default)]
-pub(crate) struct Tree(BTreeMap<String, Entry>);
+pub struct Tree(BTreeMap<String, Entry>);
 
 #[derive(Clone)]
-pub(crate) enum Entry {
+pub enum Entry {
     File(Content),
     /// A symbolic link, with its target.
     Link(Box<str>),
@@ -34,7 +34,7 @@ impl From<&[u8]> for Entry {
 }
 
 #[derive(Clone)]
-pub(crate) enum Content {
+pub enum Content {
     Disk(PathBuf),
     Blob(Arc<Blobs>, Box<str>),
     Bytes(Arc<[u8]>),

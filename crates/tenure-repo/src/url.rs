@@ -4,7 +4,7 @@ use std::fmt;
 
 /// A repository's address, without what varies between its spellings. It has no credentials, so it can be shown.
 #[derive(Clone, Debug)]
-pub(crate) struct RepoUrl {
+pub struct RepoUrl {
     host: String,
     port: Option<String>,
     path: String,

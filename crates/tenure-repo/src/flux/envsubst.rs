@@ -14,7 +14,7 @@ const LONGEST_TRIMMED: usize = 4096;
 const OPERATORS: [&str; 19] =
     [":-", ":=", ":?", ":+", "=", ":", ",,", ",", "^^", "^", "##", "#", "%%", "%", "//", "/#", "/%", "/", ""];
 
-pub(super) struct Substitution {
+pub struct Substitution {
     pub variables: BTreeMap<String, String>,
     /// The variables that were used with no default and are not set. They count as empty.
     pub unset: BTreeSet<String>,

@@ -1,11 +1,11 @@
 //! Renders Flux's Kustomizations and HelmReleases.
 
 mod artifact_generator;
-mod envsubst;
+pub(crate) mod envsubst;
 pub(crate) mod helm_release;
 pub(crate) mod kustomization;
 mod source;
-mod source_ignore;
+pub(crate) mod source_ignore;
 
 use serde_json::Value;
 use tenure_core::ObjectRef;

@@ -12,7 +12,7 @@ const BY_DEFAULT: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .g
     .gitlab-ci.yml appveyor.yml .drone.yml cloudbuild.yaml codeship-services.yml codeship-steps.yml \
     .goreleaser.yml .sops.yaml .flux.yaml";
 
-pub(super) struct SourceIgnore {
+pub struct SourceIgnore {
     globs: GlobSet,
     /// For each glob: whether it excludes, as opposed to including again.
     excludes: Vec<bool>,

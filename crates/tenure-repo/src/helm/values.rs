@@ -9,7 +9,7 @@ const MOST_ITEMS: usize = 65_536;
 const MOST_NESTING: usize = 30;
 
 /// The value that Helm's `--set` makes of text. `None` for text that would set further values, after a comma.
-pub(crate) fn parse(text: &str, keeps_text: bool) -> Option<Value> {
+pub fn parse(text: &str, keeps_text: bool) -> Option<Value> {
     let scalar = |text: String| match text.to_lowercase().as_str() {
         _ if keeps_text => text.into(),
         "true" => true.into(),
@@ -27,7 +27,7 @@ pub(crate) fn parse(text: &str, keeps_text: bool) -> Option<Value> {
 }
 
 /// Sets the value at a path of `--set`, such as `a.b[0].c`. `None` if the path is not valid.
-pub(crate) fn set(values: &mut Value, path: &str, value: Value) -> Option<()> {
+pub fn set(values: &mut Value, path: &str, value: Value) -> Option<()> {
     if path.matches(['.', '[']).count() > MOST_NESTING {
         return None;
     }
