@@ -72,6 +72,12 @@ impl Gap {
         Self::new(kind, Namespaces::All.to_api(), reason, detail)
     }
 
+    /// A gap that concerns every kind in every namespace.
+    #[doc(hidden)]
+    pub fn general(reason: Reason, detail: impl Into<String>) -> Self {
+        Self::cluster_wide(&GroupKind::default(), reason, detail)
+    }
+
     /// The gap for an object that does not parse. The parser's own message is left out, as it could quote a
     /// Secret's value.
     #[doc(hidden)]

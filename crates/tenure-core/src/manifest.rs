@@ -76,7 +76,7 @@ pub fn parse_document(file: &Arc<str>, document: &Document<'_>) -> Vec<Result<Ma
 }
 
 /// A line of an input.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Location {
     /// The path as the user gave it, or a description such as `<stdin>`.
     pub file: Arc<str>,

@@ -13,7 +13,6 @@ use tokio::sync::oneshot;
 
 use crate::Error;
 use crate::declarations::{Declarations, Reload};
-use crate::latest_report::cluster_wide_gap;
 use crate::service::{Cluster, Service};
 
 const SOURCES_EVERY: Duration = Duration::from_secs(1);
@@ -175,5 +174,5 @@ impl<S: DriftHandler> Follower<S> {
 }
 
 fn failed(detail: String) -> Gap {
-    cluster_wide_gap(Reason::ReadFailed, detail)
+    Gap::general(Reason::ReadFailed, detail)
 }

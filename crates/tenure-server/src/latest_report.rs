@@ -9,10 +9,10 @@ use tenure_core::deployers::helm;
 use tenure_core::drift::{DriftReport, Findings, Policy};
 use tenure_core::health::Health;
 use tenure_core::report::Coverage;
-use tenure_core::{Gap, GroupKind, Namespaces, ObjectRef, Reason};
+use tenure_core::{Gap, Namespaces, ObjectRef, Reason};
 use tenure_engine::{Baseline, Drift, Healths, observed};
 
-use crate::rows::{KindNames, Row, rows};
+use crate::rows::{KindNames, RowKey};
 use crate::service::Service;
 
 pub(crate) struct LatestReport {
@@ -24,7 +24,7 @@ pub(crate) struct LatestReport {
     health_gaps: BTreeSet<Gap>,
     /// Set when the report was made from sources, or from a state of the cluster, that are no longer the latest.
     is_outdated: bool,
-    rows: OnceLock<Vec<Row>>,
+    row_keys: OnceLock<Vec<RowKey>>,
 }
 
 impl LatestReport {
@@ -42,7 +42,7 @@ impl LatestReport {
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
             is_outdated: false,
-            rows: OnceLock::new(),
+            row_keys: OnceLock::new(),
         }
     }
 
@@ -51,7 +51,7 @@ impl LatestReport {
     pub fn restricted_to(&self, service: &Service, rights: &Arc<Rights>) -> Self {
         let view = CallerView::new(service.reader(), None, Some(rights.clone()));
         let unusable =
-            cluster_wide_gap(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
+            Gap::general(Reason::ReadFailed, "the sources cannot be used; the server's log says why");
 
         // The server's sources, and release records too, can name objects that the caller could not learn of from the
         // cluster.
@@ -108,7 +108,7 @@ impl LatestReport {
             is_outdated: self.is_outdated,
             healths: healths.by_object.clone(),
             health_gaps: healths.gaps(),
-            rows: OnceLock::new(),
+            row_keys: OnceLock::new(),
         }
     }
 
@@ -122,7 +122,7 @@ impl LatestReport {
             healths: self.healths.clone(),
             health_gaps: self.health_gaps.clone(),
             is_outdated: true,
-            rows: OnceLock::new(),
+            row_keys: OnceLock::new(),
         }
     }
 
@@ -133,13 +133,7 @@ impl LatestReport {
         coverage
     }
 
-    /// The rows of the overview, sorted by object.
-    pub fn rows(&self) -> &[Row] {
-        self.rows.get_or_init(|| rows(self))
+    pub fn row_keys(&self) -> &[RowKey] {
+        self.row_keys.get_or_init(|| RowKey::all(self))
     }
-}
-
-/// A gap that concerns every kind in every namespace.
-pub(crate) fn cluster_wide_gap(reason: Reason, detail: impl Into<String>) -> Gap {
-    Gap::new(&GroupKind::default(), Namespaces::All.to_api(), reason, detail)
 }

@@ -1,8 +1,9 @@
 //! A short row for each declared object and Helm release. The overview lists all rows, and the event stream sends the
 //! rows that changed.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -10,7 +11,7 @@ use serde::Serialize;
 use tenure_core::declaration::Declarer;
 use tenure_core::deployers::helm::ReleaseReport;
 use tenure_core::discovery::Discovery;
-use tenure_core::drift::{ObjectReport, Verdict, Writer};
+use tenure_core::drift::{DriftReport, ObjectReport, Verdict, Writer};
 use tenure_core::health::{Health, State};
 use tenure_core::{GroupKind, ObjectRef};
 
@@ -18,7 +19,7 @@ use crate::latest_report::LatestReport;
 
 type Healths = HashMap<ObjectRef, Arc<Health>>;
 
-#[derive(Clone, PartialEq, Serialize)]
+#[derive(Clone, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Row {
     #[serde(flatten)]
@@ -49,7 +50,7 @@ pub(crate) struct Row {
     digest: u64,
 }
 
-#[derive(Clone, PartialEq, Serialize)]
+#[derive(Clone, Hash, Serialize)]
 struct HealthSummary {
     state: State,
     reason: String,
@@ -59,7 +60,7 @@ struct HealthSummary {
 }
 
 /// What Helm says of a release. The keys are those of [`ReleaseReport`].
-#[derive(Clone, Hash, PartialEq, Serialize)]
+#[derive(Clone, Hash, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct ReleaseSummary {
     healthy: bool,
@@ -77,7 +78,8 @@ fn hexadecimal<S: serde::Serializer>(digest: &u64, out: S) -> Result<S::Ok, S::E
 }
 
 impl Row {
-    fn of_object(report: &ObjectReport, health: Option<&Health>) -> Self {
+    fn of_object(report: &ObjectReport, healths: &Healths) -> Self {
+        let health = healths.get(&report.object).map(|health| &**health);
         let mut writers = Vec::<Writer>::new();
         for writer in report.fields.iter().flat_map(|field| &field.by).chain(&report.by) {
             if !writers.contains(writer) {
@@ -111,7 +113,7 @@ impl Row {
         }));
         let summary = ReleaseSummary::from(release);
         let mut hasher = DefaultHasher::new();
-        (verdict as u8, health.state as u8, &health.reason, &health.from, &summary).hash(&mut hasher);
+        (verdict, health.state, &health.reason, &health.from, &summary).hash(&mut hasher);
         Self {
             object: release.release.clone(),
             verdict,
@@ -151,36 +153,83 @@ impl From<&ReleaseReport> for ReleaseSummary {
 
 fn digest(report: &ObjectReport, health: Option<&Health>) -> u64 {
     let mut hasher = DefaultHasher::new();
-    (report.verdict as u8, &report.gap, report.ignored, report.accepted).hash(&mut hasher);
+    (report.verdict, &report.gap, report.ignored, report.accepted).hash(&mut hasher);
     if !report.fields.is_empty() {
         serde_json::to_vec(&report.fields).ok().hash(&mut hasher);
     }
     health.map(|health| (&health.message, &health.from, &health.conditions, &health.facts)).hash(&mut hasher);
-    health.map(|health| (health.state as u8, &health.reason)).hash(&mut hasher);
+    health.map(|health| (health.state, &health.reason)).hash(&mut hasher);
     hasher.finish()
 }
 
-pub(crate) fn rows(LatestReport { report, healths, .. }: &LatestReport) -> Vec<Row> {
-    let mut rows = Vec::with_capacity(report.objects.len() + report.releases.len());
-    let mut members = HashMap::<&ObjectRef, Vec<&ObjectReport>>::new();
-    for object in &report.objects {
-        rows.push(Row::of_object(object, healths.get(&object.object).map(|health| &**health)));
-        if let Declarer::Object(deployer) = &object.declared_by {
-            members.entry(deployer).or_default().push(object);
-        }
-    }
-    for release in &report.releases {
-        let row = Row::of_release(release, &members.remove(&release.release).unwrap_or_default(), healths);
-        // A release whose record is unreadable is itself one of the objects, and its members are not known.
-        match report.objects.binary_search_by(|object| object.object.cmp(&release.release)) {
-            Ok(at) => {
-                (rows[at].release, rows[at].health) = (row.release, row.health.filter(|_| !release.healthy))
+/// Stands for one row of a report. An object's row is made again when it is sent, since the rows of a large cluster
+/// would take as much memory as its report.
+pub(crate) struct RowKey {
+    source: Source,
+    hash: u64,
+}
+
+enum Source {
+    /// An index into the report's objects.
+    Object(usize),
+    Release(Box<Row>),
+}
+
+impl RowKey {
+    /// Sorted by object.
+    pub fn all(LatestReport { report, healths, .. }: &LatestReport) -> Vec<Self> {
+        let hash = |row: &Row| BuildHasherDefault::<DefaultHasher>::new().hash_one(row);
+        let mut keys = Vec::with_capacity(report.objects.len() + report.releases.len());
+        let mut members = HashMap::<&ObjectRef, Vec<&ObjectReport>>::new();
+        for (index, object) in report.objects.iter().enumerate() {
+            keys.push(Self { source: Source::Object(index), hash: hash(&Row::of_object(object, healths)) });
+            if let Declarer::Object(deployer) = &object.declared_by {
+                members.entry(deployer).or_default().push(object);
             }
-            Err(_) => rows.push(row),
+        }
+        let of_release = |row: Row| Self { hash: hash(&row), source: Source::Release(row.into()) };
+        for release in &report.releases {
+            let row =
+                Row::of_release(release, &members.remove(&release.release).unwrap_or_default(), healths);
+            // A release whose record is unreadable is itself one of the objects, and its members are not known.
+            match report.objects.binary_search_by(|object| object.object.cmp(&release.release)) {
+                Ok(at) => {
+                    let health = row.health.filter(|_| !release.healthy);
+                    keys[at] = of_release(Row {
+                        release: row.release,
+                        health,
+                        ..Row::of_object(&report.objects[at], healths)
+                    });
+                }
+                Err(_) => keys.push(of_release(row)),
+            }
+        }
+        keys.sort_by(|a, b| a.object(report).cmp(b.object(report)));
+        keys
+    }
+
+    fn object<'r>(&'r self, report: &'r DriftReport) -> &'r ObjectRef {
+        match &self.source {
+            Source::Object(index) => &report.objects[*index].object,
+            Source::Release(row) => &row.object,
         }
     }
-    rows.sort_unstable_by(|a, b| a.object.cmp(&b.object));
-    rows
+
+    fn row<'r>(&'r self, LatestReport { report, healths, .. }: &LatestReport) -> Cow<'r, Row> {
+        match &self.source {
+            Source::Object(index) => Cow::Owned(Row::of_object(&report.objects[*index], healths)),
+            Source::Release(row) => Cow::Borrowed(row),
+        }
+    }
+}
+
+/// All rows of a report, as a JSON list.
+pub(crate) struct Rows<'r>(pub &'r LatestReport);
+
+impl Serialize for Rows<'_> {
+    fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(self.0.row_keys().iter().map(|key| key.row(self.0)))
+    }
 }
 
 /// The names under which kubectl knows a kind, so that the page's search can understand `deploy/web`.
@@ -207,17 +256,21 @@ impl KindNames {
 }
 
 /// The rows that are new or differ, and the objects whose rows are gone.
-pub(crate) fn difference<'r>(old: &'r [Row], new: &'r [Row]) -> (Vec<&'r Row>, Vec<&'r ObjectRef>) {
+pub(crate) fn difference<'r>(
+    old: &'r LatestReport,
+    new: &'r LatestReport,
+) -> (Vec<Cow<'r, Row>>, Vec<&'r ObjectRef>) {
     let (mut changed, mut removed) = (Vec::new(), Vec::new());
-    let mut old = old.iter().peekable();
-    for row in new {
-        while let Some(gone) = old.next_if(|old| old.object < row.object) {
-            removed.push(&gone.object);
+    let mut before = old.row_keys().iter().map(|key| (key.object(&old.report), key.hash)).peekable();
+    for key in new.row_keys() {
+        let object = key.object(&new.report);
+        while let Some((gone, _)) = before.next_if(|(old, _)| *old < object) {
+            removed.push(gone);
         }
-        if old.next_if(|old| old.object == row.object) != Some(row) {
-            changed.push(row);
+        if before.next_if(|(old, _)| *old == object) != Some((object, key.hash)) {
+            changed.push(key.row(new));
         }
     }
-    removed.extend(old.map(|gone| &gone.object));
+    removed.extend(before.map(|(gone, _)| gone));
     (changed, removed)
 }

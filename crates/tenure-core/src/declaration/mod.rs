@@ -146,7 +146,7 @@ impl From<Manifest> for Declaration {
 }
 
 /// Where a declaration comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Declarer {
     File(Location),
     /// A Helm release, or a Flux or Argo CD object.

@@ -29,7 +29,7 @@ use crate::report::Severity;
 use crate::{Gap, ObjectRef};
 
 /// The health of an object in one word. The variants are ordered from the worst to the best.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     Failing,

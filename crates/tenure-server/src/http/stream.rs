@@ -1,5 +1,6 @@
 //! The overview, and its changes as server-sent events.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::app::{Problem, Requester};
 use crate::latest_report::LatestReport;
-use crate::rows::{KindNames, Row, difference};
+use crate::rows::{KindNames, Row, Rows, difference};
 
 const HEARTBEAT: Duration = Duration::from_secs(15);
 const PAUSE: Duration = Duration::from_millis(250);
@@ -71,7 +72,7 @@ pub(super) struct Overview<'b> {
     /// The caller's name, if the server asks for tokens.
     #[serde(skip_serializing_if = "Option::is_none")]
     user: Option<&'b str>,
-    objects: &'b [Row],
+    objects: Rows<'b>,
 }
 
 impl<'b> Overview<'b> {
@@ -80,7 +81,7 @@ impl<'b> Overview<'b> {
             heading: Heading::new(latest, freshness),
             cluster: &latest.report.cluster,
             user: requester.caller.as_ref().map(|caller| caller.name()),
-            objects: latest.rows(),
+            objects: Rows(latest),
         }
     }
 }
@@ -89,7 +90,7 @@ impl<'b> Overview<'b> {
 struct Change<'b> {
     #[serde(flatten)]
     heading: Heading<'b>,
-    changed: Vec<&'b Row>,
+    changed: Vec<Cow<'b, Row>>,
     removed: Vec<&'b ObjectRef>,
 }
 
@@ -138,7 +139,7 @@ impl Subscription {
             let old_freshness = std::mem::replace(&mut self.sent_freshness, freshness);
             let compare = move || {
                 let (heading, (changed, removed)) =
-                    (Heading::new(&latest, freshness), difference(old.rows(), latest.rows()));
+                    (Heading::new(&latest, freshness), difference(&old, &latest));
                 let is_news = !changed.is_empty()
                     || !removed.is_empty()
                     || heading.differs_from(&Heading::new(&old, old_freshness));
