@@ -18,7 +18,10 @@ pub fn run(admin: &Session, tenure: &Path) -> Result<()> {
         admin.apply("app.yaml", &APP.replace("$NAMESPACE", namespace).replace("$APP", "web"));
     }
     admin.make_certificate();
-    let guard = admin.serve(tenure, "guard --tls-cert tls.crt --tls-key tls.key --deployer admin");
+    // Only the guard knows that this user is a deployer, so the API server still asks about each write.
+    let unread = admin.user_with(&[Grant::new(&["*"], &["*"])]);
+    let deployers = format!("--deployer admin --deployer {}", unread.user);
+    let guard = admin.serve(tenure, &format!("guard --tls-cert tls.crt --tls-key tls.key {deployers}"));
     let flags = format!("--url {} --ca-file tls.crt --deployer admin", guard.url);
     admin.bash(&format!("'{}' guard manifests {flags} | kubectl apply -f -", tenure.display()));
     admin.kubectl("label namespace guarded tenure.dev/guard=warn");
@@ -28,10 +31,13 @@ pub fn run(admin: &Session, tenure: &Path) -> Result<()> {
     };
     eventually("the guard", || warns().then_some(()));
 
-    let (own, theirs) = (person.api(), admin.api());
+    let (own, theirs, unread) = (person.api(), admin.api(), unread.api());
     let restart = |round: usize| json!({"spec": {"template": {"metadata": {"annotations": {"kubectl.kubernetes.io/restartedAt": round.to_string()}}}}});
     let scale = |round: usize| json!({"spec": {"replicas": round + 3}});
     compare("a deployer's write", 300, |place, round| patch(&theirs, place, &restart(round)))?;
+    compare("a write that the guard passes unread", 300, |place, round| {
+        patch(&unread, place, &restart(round + 500))
+    })?;
     compare("a person's write that makes no drift", 300, |place, round| {
         patch(&own, place, &restart(round + 1000))
     })?;

@@ -54,10 +54,12 @@ impl ProposedWrite<'_> {
             dry_run: None,
             deployments: None,
         };
-        let version = Some(Box::new(ObjectVersion::of(&live::parse(new).ok()?)));
         let fields = self.drifted_fields(&comparison, new).ok()?;
-        let verdict = if fields.is_empty() { Verdict::InSync } else { Verdict::Drifted };
-        Some(ObjectDiff { fields, version, ..diff(verdict) })
+        if fields.is_empty() {
+            return Some(diff(Verdict::InSync));
+        }
+        let version = Some(Box::new(ObjectVersion::of(&live::parse(new).ok()?)));
+        Some(ObjectDiff { fields, version, ..diff(Verdict::Drifted) })
     }
 
     /// Whether a controller writes to an object that it may have made itself. cert-manager, for one, applies its
