@@ -8,6 +8,8 @@ use super::style::{CAUTION, QUIET, WRITER, paint, plain, width};
 use super::{subject, words};
 
 const LONGEST_NAME: usize = 48;
+/// The last-applied annotation is one line that holds the whole object.
+const LONGEST_LINE: usize = 160;
 const LEGEND: &str =
     "A time is that manager's last write to any field of the object, which need not be this one.";
 
@@ -17,7 +19,7 @@ pub fn render(report: &BlameReport) -> String {
         let mut rows = Vec::new();
         for (index, line) in report.lines.iter().enumerate() {
             let is_first = index.checked_sub(1).is_none_or(|before| report.lines[before].field != line.field);
-            let text = plain(&line.text).into_owned();
+            let text = words::shorten(&plain(&line.text), LONGEST_LINE);
             match line
                 .field
                 .filter(|_| is_first)
