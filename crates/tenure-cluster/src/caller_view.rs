@@ -87,7 +87,7 @@ impl CallerView {
             [only] => format!("you may not read other namespaces than {only}"),
             own => format!("you may read in only {} namespaces", own.len()),
         };
-        Gap::new(&GroupKind::default(), Namespaces::All.to_api(), Reason::Denied, detail)
+        Gap::general(Reason::Denied, detail)
     }
 
     /// For a namespaced kind that is denied across the cluster, its denials in the caller's own namespaces. `None` for

@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 
 use tenure_cluster::{ClusterReader, ClusterWriter, ConnectError, Connection, Live, Snapshot, SnapshotError};
+use tenure_core::Gap;
 use tenure_core::drift::DriftReport;
 use tenure_core::report::Observed;
-use tenure_core::{Gap, GroupKind};
 
 use crate::Progress;
 
@@ -31,10 +31,7 @@ impl OpenError {
     /// For one cluster of several that cannot be reached: its context, and the gap that stands for all of it.
     pub(crate) fn as_gap(&self) -> Option<(String, Gap)> {
         let Self::Live(error) = self else { return None };
-        Some((
-            error.context()?.to_owned(),
-            Gap::new(&GroupKind::default(), "", error.reason()?, error.to_string()),
-        ))
+        Some((error.context()?.to_owned(), Gap::general(error.reason()?, error.to_string())))
     }
 
     /// Whether no cluster is configured or reachable, as opposed to the user naming a context or file wrongly.

@@ -72,17 +72,24 @@ impl Live {
                 serde_json::from_slice(&self.transport.send_as_is(request.ok()?).ok()?).ok()?;
             Some(Rules::of_review(&reply["status"])).filter(|rules| rules.are_complete)
         };
-        if namespaces.first().and_then(ask).is_none() {
-            return Hints::default();
-        }
+        let Some(first) = namespaces.first().and_then(ask) else { return Hints::default() };
+        let first = Arc::new(first);
         // Most namespaces have the same rules.
-        let distinct = Mutex::new(HashSet::<Arc<Rules>>::new());
-        let answers = at_once(&Vec::from_iter(namespaces), |namespace| {
+        let distinct = Mutex::new(HashSet::from([first.clone()]));
+        let answers = at_once(&Vec::from_iter(namespaces.iter().skip(1)), |namespace| {
             let (rules, mut distinct) = (Arc::new(ask(namespace)?), distinct.lock());
             distinct.insert(rules.clone());
             Some((String::clone(namespace), distinct.get(&rules)?.clone()))
         });
-        Hints(answers.into_iter().flatten().collect())
+        Hints(
+            namespaces
+                .first()
+                .cloned()
+                .zip(Some(first))
+                .into_iter()
+                .chain(answers.into_iter().flatten())
+                .collect(),
+        )
     }
 
     /// `None` if the server does not accept the token.

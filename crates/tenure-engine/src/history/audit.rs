@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::MultiGzDecoder;
 use tenure_cluster::{Form, consume_at_once};
-use tenure_core::Reason;
 use tenure_core::history::{AuditLog, Cover, Entry, Source, Timeline};
+use tenure_core::{Gap, Reason};
 
 use super::Inquiry;
 use crate::{Error, read_as};
@@ -42,7 +42,7 @@ pub(super) fn read(
             .map(|line| format!("{name}:{line}: this is no audit event ({} in all)", bad_lines.len()));
         let details =
             bad.into_iter().chain(end.err().map(|cause| format!("{name} is not read to its end: {cause}")));
-        timeline.gaps.extend(details.map(|detail| super::gap(Reason::ReadFailed, detail)));
+        timeline.gaps.extend(details.map(|detail| Gap::general(Reason::ReadFailed, detail)));
     }
     let stands = |entry: Entry| {
         let live =

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use tenure_cluster::{Form, List, at_once, is_refusal, search};
 use tenure_core::deployers::helm;
 use tenure_core::drift::EditRecord;
-use tenure_core::history::{self, ChangedField, Cover, Entry, Revision, Source, Timeline, Write};
+use tenure_core::history::{
+    self, BlamedField, ChangedField, Cover, Entry, Revision, Source, Timeline, Write,
+};
 use tenure_core::references::template_path;
 use tenure_core::{GroupKind, Lookup, ObjectRef};
 
@@ -45,30 +47,35 @@ fn writes(Inquiry { reader, scope, differ, .. }: Inquiry<'_>) -> Timeline {
     };
     let mut writes = Vec::from_iter(writes.into_iter().flatten());
     writes.sort_by_key(|write| std::cmp::Reverse(write.entry.time));
-    let edits = Vec::from_iter(
-        writes.iter_mut().take(scope.limit).filter(|it| it.is_edit && scope.is_recent(it.entry.time)),
-    );
-    let owned = at_once(&edits, |write| {
-        let mut fields =
-            blamed(reader, differ.classes, &write.entry.object, &[], None).present().unwrap_or_default().0;
-        fields.retain(|field| write.entry.by.iter().all(|by| field.by.contains(by)));
-        fields
-            .into_iter()
-            .map(|it| ChangedField {
-                path: it.path.to_string(),
-                before: None,
-                after: it.value,
-                masked: it.masked,
-            })
-            .collect()
+    let mut edits = BTreeMap::<ObjectRef, Vec<&mut Entry>>::new();
+    for write in writes.iter_mut().take(scope.limit).filter(|it| it.is_edit && scope.is_recent(it.entry.time))
+    {
+        edits.entry(write.entry.object.clone()).or_default().push(&mut write.entry);
+    }
+    let blames = at_once(&Vec::from_iter(edits.keys()), |object| {
+        blamed(reader, differ.classes, object, &[], None).present().unwrap_or_default().0
     });
-    edits.into_iter().zip(owned).for_each(|(write, fields)| write.entry.fields = fields);
+    for (entries, fields) in edits.into_values().zip(blames) {
+        entries.into_iter().for_each(|entry| entry.fields = still_owned(entry, &fields));
+    }
     let mut timeline = Timeline { gaps, ..Timeline::default() };
     for Write { entry, deployments, .. } in writes {
         timeline.deployments.insert(entry.object.clone(), deployments);
         timeline.entries.push(entry);
     }
     timeline
+}
+
+fn still_owned(entry: &Entry, fields: &[BlamedField]) -> Vec<ChangedField> {
+    let owned = fields.iter().filter(|field| entry.by.iter().all(|by| field.by.contains(by)));
+    owned
+        .map(|it| ChangedField {
+            path: it.path.to_string(),
+            before: None,
+            after: it.value.clone(),
+            masked: it.masked,
+        })
+        .collect()
 }
 
 /// With how the names of the named workload's Pods begin.

@@ -16,7 +16,7 @@ use tenure_core::history::{Differ, HistoryReport, Scope};
 use tenure_core::naming::Named;
 use tenure_core::questions::{Presence, Subject};
 use tenure_core::report::Observed;
-use tenure_core::{Gap, GroupKind, Lookup, Namespaces, ObjectRef, Reason};
+use tenure_core::{Gap, Lookup, Namespaces, ObjectRef, Reason};
 use tenure_store::StoreReader;
 
 use crate::{Error, OpenError, naming, observed, read_as, releases};
@@ -72,7 +72,9 @@ pub fn history(
     if let Some(store) = store {
         timeline.add(store.history(scope, query.may_see)?);
         let detail = format!("the store is of the context {}, which may be another cluster", store.context());
-        timeline.gaps.extend((store.context() != about.context).then(|| gap(Reason::NotCollected, detail)));
+        timeline
+            .gaps
+            .extend((store.context() != about.context).then(|| Gap::general(Reason::NotCollected, detail)));
     }
     timeline.add(cluster::read(inquiry));
     if timeline.entries.is_empty() && !timeline.deploys.iter().any(|it| it.touches(scope)) {
@@ -81,10 +83,6 @@ pub fn history(
         );
     }
     Ok(timeline.into_report(observed(reader), scope, query.may_see))
-}
-
-fn gap(reason: Reason, detail: String) -> Gap {
-    Gap::new(&GroupKind::default(), "", reason, detail)
 }
 
 /// So that a misspelt name does not pass for an object that has not changed.
@@ -112,7 +110,7 @@ pub fn stored_history(
     let object = query.locate(&store.discovery(), namespace)?;
     let scope = query.scope(object.as_ref(), namespace, Timestamp::now());
     let mut timeline = store.history(scope, query.may_see)?;
-    let unnamed = || gap(Reason::ReadFailed, unreached.to_string());
+    let unnamed = || Gap::general(Reason::ReadFailed, unreached.to_string());
     timeline.gaps.push(unreached.as_gap().map_or_else(unnamed, |(_, gap)| gap));
     Ok(timeline.into_report(Observed { context: store.context(), snapshot_time: None }, scope, query.may_see))
 }

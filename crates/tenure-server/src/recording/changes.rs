@@ -1,6 +1,6 @@
 //! Records each change to the objects that are declared, or that a person made.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::value::RawValue;
@@ -10,7 +10,7 @@ use tenure_core::drift::Classes;
 use tenure_core::history::{Differ, Entry, Fingerprints, Source, State};
 use tenure_core::metadata::Metadata;
 use tenure_core::{Gap, Lookup, ObjectRef, Reason};
-use tenure_engine::read_as;
+use tenure_engine::{Drift, read_as};
 use tenure_store::{Batch, Cause};
 
 use super::News;
@@ -64,26 +64,54 @@ impl Followed {
         news: News,
     ) -> Result<(), Cause> {
         let (was_whole, is_redeclared) = (self.is_whole, news >= News::Redeclared);
-        let ClusterState { reader, drift, .. } = *round.state;
         let is_idle =
             versions.all.is_empty() && self.early.is_empty() && self.unread.is_empty() && !is_redeclared;
-        let declared = drift.declared().iter().filter(|_| !is_idle);
-        let declared = HashMap::<_, _>::from_iter(declared.map(|it| (&it.object, &it.declaration)));
-        let made = HashSet::<_>::from_iter(drift.unmanaged().filter(|_| !is_idle));
+        let wanted = if is_idle { Wanted::new() } else { wanted(round.state.drift) };
 
+        self.put_events(round, versions, &wanted)?;
+        if news == News::StartedOver {
+            self.find_lost(round);
+        }
+        for id in wanted.keys().filter(|id| is_redeclared && !self.objects.contains_key(id)) {
+            self.unread.entry(ObjectRef::clone(id)).or_insert(self.start);
+        }
+        let blind_spot = self.put_unread(round, &wanted)?;
+        if is_redeclared {
+            self.objects.retain(|id, seen| seen.fingerprints.is_some() || declaration(&wanted, id).is_some());
+        }
+
+        let is_whole = freshness.current && blind_spot.is_none();
+        // A watch may have hung for a while before it broke.
+        if was_whole && !(is_whole && self.is_whole) {
+            round.batch.uncover_after(self.confirmed_at)?;
+            let reason = blind_spot.map_or("a watch was lost".to_owned(), |gap| gap.detail);
+            tracing::warn!(reason, "the record has a hole from {}", self.confirmed_at);
+        }
+        if is_whole {
+            round.batch.cover(round.now, !self.is_whole)?;
+            self.confirmed_at = freshness.confirmed_at;
+        }
+        self.is_whole = is_whole;
+        Ok(())
+    }
+
+    fn put_events(
+        &mut self,
+        round: &Round<'_>,
+        versions: Versions,
+        wanted: &Wanted<'_>,
+    ) -> Result<(), Cause> {
+        let reader = round.state.reader;
         let is_preferred = |it: &Version| {
-            reader
-                .discovery()
-                .preferred(&it.object.group_kind())
-                .present()
-                .is_none_or(|own| own.api == it.api)
+            let preferred = reader.discovery().preferred(&it.object.group_kind()).present();
+            preferred.is_none_or(|own| own.api == it.api)
         };
         let early = std::mem::take(&mut self.early).into_iter().map(|it| (it, true));
         for (version, is_retried) in
             early.chain(versions.all.into_iter().filter(is_preferred).map(|it| (it, false)))
         {
             let id = &version.object;
-            if !self.objects.contains_key(id) && !declared.contains_key(id) && !made.contains(id) {
+            if !self.objects.contains_key(id) && !wanted.contains_key(id) {
                 self.early.extend((!is_retried).then_some(version));
                 continue;
             }
@@ -102,20 +130,19 @@ impl Followed {
             }
             let (live, since) = (live.present(), self.unread.remove(id));
             let change = Change { live: live.as_deref(), is_deleted, time: version.time, since };
-            self.put(round, id, change, declared.get(id).copied())?;
+            self.put(round, id, change, declaration(wanted, id))?;
         }
         if versions.has_overflowed {
             Vec::from_iter(self.objects.keys().cloned()).iter().for_each(|id| self.miss(id));
         }
-        if news == News::StartedOver {
-            self.find_lost(round);
-        }
-        for id in declared.keys().chain(&made).filter(|id| is_redeclared && !self.objects.contains_key(id)) {
-            self.unread.entry(ObjectRef::clone(id)).or_insert(self.start);
-        }
+        Ok(())
+    }
+
+    /// Returns a gap if some followed object still cannot be read.
+    fn put_unread(&mut self, round: &Round<'_>, wanted: &Wanted<'_>) -> Result<Option<Gap>, Cause> {
         let mut blind_spot = None;
         for (id, since) in std::mem::take(&mut self.unread) {
-            let live = match read_as(reader, &id, Form::Whole) {
+            let live = match read_as(round.state.reader, &id, Form::Whole) {
                 Lookup::Unavailable(gap)
                     if gap.reason == Reason::Denied && !self.objects.contains_key(&id) =>
                 {
@@ -135,25 +162,9 @@ impl Followed {
                 time: round.now,
                 since: Some(since),
             };
-            self.put(round, &id, change, declared.get(&id).copied())?;
+            self.put(round, &id, change, declaration(wanted, &id))?;
         }
-        if is_redeclared {
-            self.objects.retain(|id, seen| seen.fingerprints.is_some() || declared.contains_key(id));
-        }
-
-        let is_whole = freshness.current && blind_spot.is_none();
-        // A watch may have hung for a while before it broke.
-        if was_whole && !(is_whole && self.is_whole) {
-            round.batch.uncover_after(self.confirmed_at)?;
-            let reason = blind_spot.map_or("a watch was lost".to_owned(), |gap| gap.detail);
-            tracing::warn!(reason, "the record has a hole from {}", self.confirmed_at);
-        }
-        if is_whole {
-            round.batch.cover(round.now, !self.is_whole)?;
-            self.confirmed_at = freshness.confirmed_at;
-        }
-        self.is_whole = is_whole;
-        Ok(())
+        Ok(blind_spot)
     }
 
     /// No event tells of an object that may no longer be read, nor always of one whose kind is gone.
@@ -218,6 +229,18 @@ impl Followed {
         seen.fingerprints = new.and_then(|it| it.fingerprints);
         Ok(())
     }
+}
+
+/// The objects to follow. One that a person made has no declaration.
+type Wanted<'d> = HashMap<&'d ObjectRef, Option<&'d Declaration>>;
+
+fn wanted<'d>(drift: &'d Drift<'_>) -> Wanted<'d> {
+    let declared = drift.declared().iter().map(|it| (&it.object, Some(&it.declaration)));
+    drift.unmanaged().map(|object| (object, None)).chain(declared).collect()
+}
+
+fn declaration<'d>(wanted: &Wanted<'d>, id: &ObjectRef) -> Option<&'d Declaration> {
+    *wanted.get(id)?
 }
 
 /// Ends the record of an object that an earlier run followed, and that this one may not read.

@@ -28,7 +28,6 @@ use self::changes::Followed;
 use self::delivery::Receiver;
 use self::standings::Standings;
 use crate::follower::ClusterState;
-use crate::latest_report::cluster_wide_gap;
 use crate::{Cluster, Error, Service};
 
 const RETRY: Duration = Duration::from_secs(5);
@@ -112,9 +111,9 @@ impl Recorder {
         let store = self.store.clone();
         let failure = store.lock().write(|batch| self.round(batch, state)).err();
         let Some(recorded) = self.service.recorded.get() else { return };
-        let gap = failure.as_ref().map(|_| {
-            cluster_wide_gap(Reason::ReadFailed, "recording has stopped; the server's log says why")
-        });
+        let gap = failure
+            .as_ref()
+            .map(|_| Gap::general(Reason::ReadFailed, "recording has stopped; the server's log says why"));
         match (std::mem::replace(&mut *recorded.failure.lock(), gap), &failure) {
             (None, Some(error)) => {
                 tracing::error!(%error, "recording has stopped, and is tried again every few seconds")
