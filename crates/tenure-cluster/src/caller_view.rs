@@ -84,7 +84,7 @@ impl CallerView {
     pub fn left_out(&self) -> Gap {
         let detail = match self.only_namespaces().as_slice() {
             [] => "what you may not list is left out".to_owned(),
-            [only] => format!("you may not read other namespaces than {only}"),
+            [only] => format!("you may read only in {only}"),
             own => format!("you may read in only {} namespaces", own.len()),
         };
         Gap::general(Reason::Denied, detail)

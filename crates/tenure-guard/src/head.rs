@@ -49,6 +49,6 @@ impl Head {
 pub(crate) fn decode<K: DeserializeOwned>(object: &str, is_secret: bool) -> Result<K, Failure> {
     serde_json::from_str(object).map_err(|error| {
         let cause = if is_secret { format!("at column {}", error.column()) } else { error.to_string() };
-        format!("the object is no {}: {cause}", type_name::<K>()).into()
+        format!("the object is not a valid {}: {cause}", type_name::<K>()).into()
     })
 }

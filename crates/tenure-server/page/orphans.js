@@ -46,7 +46,7 @@ function orphans(answer) {
       h(
         "p",
         { class: "quiet" },
-        `Not judged: ${count(deployedElsewhere, "object")} with marks of a Flux or Argo CD that is not installed here.`,
+        `Not judged: ${count(deployedElsewhere, "object")} with the labels or annotations of a Flux or Argo CD that is not installed here.`,
       ),
   ];
 }

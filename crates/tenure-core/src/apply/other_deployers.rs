@@ -69,7 +69,7 @@ impl OtherDeployer {
         match self {
             Self::Lists(name) => format!("{name} deploys it now"),
             Self::WroteLast(name) | Self::Unverified(name) => {
-                format!("{name} may deploy it now, going by its marks")
+                format!("{name} may deploy it now, going by its labels or annotations")
             }
         }
     }

@@ -87,7 +87,7 @@ impl Step {
 
     /// The step for an object that is kept because it has changed since the plan was shown.
     pub fn kept_as_changed(object: &ObjectRef) -> Self {
-        Self::kept(object, "it has changed hands or gone since the plan")
+        Self::kept(object, "it has left the set, or was deleted, since the plan was made")
     }
 }
 
@@ -139,7 +139,9 @@ impl PruneRules<'_> {
         {
             Some(OtherDeployer::Unverified(name)) => Step::kept(
                 id,
-                format!("it has the marks of {name}, which may deploy it; that could not be checked"),
+                format!(
+                    "it has the labels or annotations of {name}, which may deploy it; that could not be checked"
+                ),
             ),
             Some(other) if self.is_asked => {
                 Step::new(id.clone(), Action::LetGo).ending(StepState::Planned, other.keep_reason())

@@ -19,7 +19,7 @@ pub(super) fn of_update(diff: &ObjectDiff, update: &Update) -> PlannedObject {
     };
     if update.is_foreign {
         let detail =
-            "it exists and is no part of the release, so Helm refuses it; `--take-ownership` adopts it";
+            "it exists and is not part of the release, so Helm refuses it; `--take-ownership` adopts it";
         planned.add_effect(Effect::new(EffectKind::Rejected, "", detail));
     }
     let is_remade = update.applying.recreates && changes.iter().any(|it| it.refusal.is_some());
@@ -59,7 +59,7 @@ fn rejected(object: &ObjectRef, change: &FieldUpdate, refusal: Refusal, update: 
         Refusal::Immutable(cause) => cause,
         Refusal::Clash => {
             return rejected(
-                "it does not go with a value beside it that the live object keeps, which may be a default; set that one to null",
+                "it clashes with a neighbouring value that stays in the live object, perhaps a default; declare that one as null",
             );
         }
         Refusal::NoKey => {

@@ -42,7 +42,7 @@ pub fn plan<'s>(
     let (hooks, mut objects): (Vec<_>, Vec<_>) =
         objects.into_iter().partition(|declared| declared.declaration.is_hook());
     if objects.is_empty() {
-        return Err(Error::NotApplied("no object is declared, hooks apart".to_owned()));
+        return Err(Error::NotApplied("no object is declared, other than hooks".to_owned()));
     }
     objects.sort_by_cached_key(|it| (apply::wave(&it.object), it.object.clone()));
     let resources =

@@ -115,7 +115,7 @@ impl Base {
                 return (
                     None,
                     vec![format!(
-                        "Nothing is set apart as different already, as {name} cannot be rendered: {}",
+                        "All differences count as this change, since {name} cannot be rendered: {}",
                         in_checkout(&error.to_string())
                     )],
                 );

@@ -39,7 +39,7 @@ pub(super) fn read(
         });
         let bad = bad_lines
             .first()
-            .map(|line| format!("{name}:{line}: this is no audit event ({} in all)", bad_lines.len()));
+            .map(|line| format!("{name}:{line}: this is not an audit event ({} in all)", bad_lines.len()));
         let details =
             bad.into_iter().chain(end.err().map(|cause| format!("{name} is not read to its end: {cause}")));
         timeline.gaps.extend(details.map(|detail| Gap::general(Reason::ReadFailed, detail)));

@@ -126,7 +126,7 @@ impl<'f> Keeper<'f> {
                 _ => {}
             }
         }
-        Err(side_effect.or(closed).unwrap_or_else(|| "no edit of its source yields it".to_owned()))
+        Err(side_effect.or(closed).unwrap_or_else(|| "no edit of its source gives this value".to_owned()))
     }
 
     /// What a rendering with drafts settles, or else what it moves that it should not.

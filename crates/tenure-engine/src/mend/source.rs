@@ -112,7 +112,7 @@ impl<'f> Sources<'f> {
             (None, Some(template)) => {
                 Err(format!("it is piped in from {template}; declare the chart in tenure.toml"))
             }
-            (None, None) => Err(format!("it comes from {}, which is no file", at.file)),
+            (None, None) => Err(format!("it comes from {}, which is not a file", at.file)),
         }
     }
 

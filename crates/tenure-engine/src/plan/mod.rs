@@ -53,7 +53,7 @@ pub fn plan(
     let knows_releases = dropped::add(&mut plan, reader, &resolved, &findings, &deployers, is_whole);
     if !(knows_releases || has_set || deployers.base.is_some() || resolved.checkouts.is_some()) {
         remarks.push(
-            "Deletions are not known, as manifests do not say what has left them. --base or --set tells."
+            "Deletions are not known, as manifests do not say what was removed from them. Add --base or --set to see them."
                 .to_owned(),
         );
     }

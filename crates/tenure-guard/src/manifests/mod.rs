@@ -89,7 +89,9 @@ impl Install {
             url.parse::<http::Uri>().is_ok() && url.starts_with("https://") && !url.contains(['?', '#', '@'])
         };
         match &self.place {
-            _ if !self.namespace.as_deref().is_none_or(is_dns_label) => Err("the namespace is no valid name"),
+            _ if !self.namespace.as_deref().is_none_or(is_dns_label) => {
+                Err("the namespace is not a valid name")
+            }
             // The API server requires each segment of a webhook Service's path to be a valid name.
             _ if !self.path_token.as_deref().is_none_or(|token| {
                 token.len() <= 253
@@ -100,7 +102,7 @@ impl Install {
                 Err("a path token has 1 to 253 lower-case letters and digits")
             }
             Place::Image(image) if image.is_empty() || image.contains(char::is_whitespace) => {
-                Err("the image is no valid name")
+                Err("the image is not a valid name")
             }
             Place::Url { url, .. } if !is_plain_url(url) => {
                 Err("the URL must begin with https:// and have no user, query or fragment")

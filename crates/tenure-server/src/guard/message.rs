@@ -57,13 +57,13 @@ fn shorten(value: &Value) -> String {
 /// The last line of a warning.
 pub(super) fn why_allowed(warning: &Warning) -> String {
     let cannot_read =
-        |what| format!("let through because the guard cannot read {what}; a stored edit is recorded");
+        |what| format!("let through because the guard cannot read {what}; the edit will be recorded");
     match warning {
         Warning::WarnMode => {
-            "a stored edit is recorded; to keep it, make it at the source and deploy that".into()
+            "the edit will be recorded; to keep it, make it at the source and deploy that".into()
         }
         Warning::BreakGlass { until, .. } => {
-            format!("let through by a break-glass that lasts until {until}; a stored edit is recorded")
+            format!("let through by a break-glass that lasts until {until}; the edit will be recorded")
         }
         Warning::BreakGlassesUnreadable => cannot_read("BreakGlasses"),
         Warning::SourcesOutdated => cannot_read("its latest sources"),

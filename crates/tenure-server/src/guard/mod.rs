@@ -98,7 +98,7 @@ pub(crate) fn capability(
     kinds: &[(Kind, bool)],
     decide: impl Fn(&Request) -> Verdict + Clone + Send + Sync + 'static,
 ) -> Capability {
-    let mut drift = Capability::new("drift").describe("Objects to writes that would make new drift");
+    let mut drift = Capability::new("drift").describe("Warns of or denies writes that would make new drift");
     for (kind, has_scale) in kinds {
         let (whole, scale) = (decide.clone(), decide.clone());
         drift

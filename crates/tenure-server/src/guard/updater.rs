@@ -38,7 +38,7 @@ impl Updater {
     fn learn_own_user(&mut self) {
         if self.guard.own_user.get().is_none() && self.asked_at.is_none_or(|at| at.elapsed() > RETRY) {
             self.asked_at = Some(Instant::now());
-            let unknown = |error: &_| tracing::warn!(%error, "the records are unprotected until the guard knows who it is");
+            let unknown = |error: &_| tracing::warn!(%error, "EditRecords are unprotected until the guard has found its own user name");
             if let Ok(name) = self.live.own_username().inspect_err(unknown) {
                 self.guard.own_user.get_or_init(|| name);
             }

@@ -85,7 +85,7 @@ impl Followed {
         if was_whole && !(is_whole && self.is_whole) {
             round.batch.uncover_after(self.confirmed_at)?;
             let reason = blind_spot.map_or("a watch was lost".to_owned(), |gap| gap.detail);
-            tracing::warn!(reason, "the record has a hole from {}", self.confirmed_at);
+            tracing::warn!(reason, "the history may lack changes since {}", self.confirmed_at);
         }
         if is_whole {
             round.batch.cover(round.now, !self.is_whole)?;

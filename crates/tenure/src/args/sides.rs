@@ -32,7 +32,7 @@ impl Global {
             _ => {
                 ensure!(
                     std::path::Path::new(written).exists(),
-                    "{written} is no file; write context:NAME, context:NAME/NAMESPACE, env:NAME or a snapshot's path"
+                    "{written} is not a file; write context:NAME, context:NAME/NAMESPACE, env:NAME or a snapshot's path"
                 );
                 return Ok(Side {
                     target: Target::Snapshot { path: written.into(), namespace: None },

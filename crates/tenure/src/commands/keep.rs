@@ -34,7 +34,7 @@ impl Keep {
     pub fn run(self, global: &Global) -> anyhow::Result<Outcome> {
         ensure!(
             !self.findings.sources.is_release(),
-            "`keep` edits files, and a release's record is none; declare its chart in tenure.toml"
+            "`keep` edits files, not a release's record; declare its chart in tenure.toml"
         );
         let sources = self.findings.sources.manifest_sources(global)?;
         let opening = global.target(self.findings.sources.takes_stdin())?.open_in_background();

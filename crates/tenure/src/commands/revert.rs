@@ -177,6 +177,6 @@ fn read_undo(file: &Path) -> anyhow::Result<Undo> {
         Undo::VERSION
     );
     serde_json::from_str(&text).map_err(|error| {
-        anyhow::anyhow!("{name}:{}: this is no file that `tenure revert` has saved", error.line())
+        anyhow::anyhow!("{name}:{}: this is not a file that `tenure revert` has saved", error.line())
     })
 }

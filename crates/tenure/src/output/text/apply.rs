@@ -97,7 +97,9 @@ fn planned(step: &Step, now: Timestamp) -> String {
     let verdict = if step.state == StepState::Blocked { paint(BAD, "blocked") } else { paint(style, word) };
     let remark = match (step.action, step.fields.is_empty() && step.changes.is_empty()) {
         (Action::Unchanged, _) => Some("an apply leaves these as they are"),
-        (Action::Update, true) if step.message.is_none() => Some("only its marks or owners change"),
+        (Action::Update, true) if step.message.is_none() => {
+            Some("only its tracking labels or field managers change")
+        }
         _ => step.message.as_deref(),
     };
     // What an apply leaves alone is drift, and reads as in a diff.

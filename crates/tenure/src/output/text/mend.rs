@@ -84,7 +84,7 @@ fn object(object: &MendedObject, verb: Verb, now: Timestamp) -> String {
         text += &format!(
             "  = {}  {}\n",
             plain(&field.path.to_string()),
-            paint(QUIET, "right already; its ownership goes back to the deployer")
+            paint(QUIET, "already as declared; its ownership goes back to the deployer")
         );
     }
     if owned.len() > OWNERSHIPS_SHOWN {

@@ -40,7 +40,9 @@ pub fn render(report: &OrphansReport) -> String {
         let objects = words::count(report.deployed_elsewhere, "object");
         text += &paint(
             QUIET,
-            &format!("Not judged: {objects} with marks of a Flux or Argo CD that is not installed here"),
+            &format!(
+                "Not judged: {objects} with the labels or annotations of a Flux or Argo CD that is not installed here"
+            ),
         );
         text.push('\n');
     }

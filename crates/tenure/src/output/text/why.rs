@@ -49,7 +49,7 @@ pub fn render(report: &WhyReport) -> String {
         if !report.unreadable_lists.is_empty() {
             let names: Vec<String> = report.unreadable_lists.iter().map(ToString::to_string).collect();
             text += &format!(
-                "{warning} no current list, so it could be a member: {}\n",
+                "{warning} these may have deployed it, but have no current inventory: {}\n",
                 plain(&super::words::some_of(&names))
             );
         }

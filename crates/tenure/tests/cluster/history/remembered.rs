@@ -159,7 +159,7 @@ fn an_audit_log_gives_the_user_of_each_write_and_delete() {
             .tenure("history --audit-log audit.log")
             .exits(3)
             .stdout
-            .contains("audit.log:1: this is no audit event")
+            .contains("audit.log:1: this is not an audit event")
     );
     assert!(admin.tenure("history --audit-log other.log").exits(2).stderr.contains("no audit event"));
 }

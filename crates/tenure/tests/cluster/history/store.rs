@@ -108,7 +108,7 @@ fn lose_the_watches(fault: Fault) {
     let served = recording(&admin, &format!("--kubeconfig {}", proxy.kubeconfig().display()));
     proxy.fail(Passing::is_watch, fault, usize::MAX);
     proxy.cut_watches();
-    eventually("the hole", || served.log().contains("the record has a hole").then_some(()));
+    eventually("the hole", || served.log().contains("the history may lack changes").then_some(()));
     edit(&admin, "settings", "2");
     proxy.heal();
     wait_for_a_round(&admin);
