@@ -19,5 +19,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
 
     let [one, other] = [first, second].map(RepoUrl::new);
     assert_eq!(one.is_same(&other), other.is_same(&one));
-    assert!(!one.to_string().contains('@'), "{one} shows credentials");
+    let private = RepoUrl::new(&format!("https://bot:hunter{first}@example.com/repo")).to_string();
+    assert!(!private.contains("hunter"), "{private} shows a password");
 });

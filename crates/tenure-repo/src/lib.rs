@@ -30,6 +30,7 @@ pub use self::renderer::{At, Input, Job, Renderer, Rendering, is_input};
 pub use self::tools::{Allowed, Options};
 
 /// For the fuzz targets.
+#[doc(hidden)]
 pub mod parsers {
     pub use crate::flux::envsubst::Substitution;
     pub use crate::flux::source_ignore::SourceIgnore;

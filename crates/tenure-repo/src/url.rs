@@ -2,24 +2,27 @@
 
 use std::fmt;
 
-/// A repository's address, without what varies between its spellings. It has no credentials, so it can be shown.
+/// A repository's address, without what varies between its spellings. It is shown without credentials.
 #[derive(Clone, Debug)]
 pub struct RepoUrl {
     host: String,
     port: Option<String>,
     path: String,
     is_ssh: bool,
+    /// Whether an `@` follows the host. A password with `/`, `?` or `#` in it may then have been read as the address.
+    may_hold_password: bool,
 }
 
 impl RepoUrl {
     pub fn new(url: &str) -> Self {
         let url = url.trim().to_lowercase();
-        let url = url.split(['?', '#']).next().unwrap_or_default();
+        let (url, query) = url.split_once(['?', '#']).unwrap_or((&url, ""));
         let (is_ssh, (authority, path)) = match (url.split_once("://"), url.split_once(':')) {
             (Some((scheme, rest)), _) => (scheme.contains("ssh"), rest.split_once('/').unwrap_or((rest, ""))),
             (None, Some((host, path))) if !host.contains('/') => (true, (host, path)),
             (None, _) => (false, url.split_once('/').unwrap_or((url, ""))),
         };
+        let may_hold_password = path.contains('@') || query.contains('@');
         let authority = authority.rsplit('@').next().unwrap_or_default();
         // `ssh://git@host:org/repo` is a common slip, which some clients forgive.
         let (host, port, path) = match authority.rsplit_once(':').filter(|(_, after)| !after.ends_with(']')) {
@@ -27,11 +30,10 @@ impl RepoUrl {
             Some((host, start)) => (host, None, format!("{start}/{path}")),
             None => (authority, None, path.to_owned()),
         };
-        // A password with a slash in it has ended the authority early.
-        let path = path.rsplit('@').next().unwrap_or_default().trim_matches('/');
+        let path = path.trim_matches('/');
         let (host, path) = hosted(host, path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/'));
         let port = port.filter(|port| !["22", "80", "443"].contains(port)).map(str::to_owned);
-        Self { host, port, path, is_ssh }
+        Self { host, port, path, is_ssh, may_hold_password }
     }
 
     /// A server has one port for SSH and another for HTTP, so ports tell servers apart only within one protocol.
@@ -62,6 +64,9 @@ fn hosted(host: &str, path: &str) -> (String, String) {
 
 impl fmt::Display for RepoUrl {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.may_hold_password {
+            return out.write_str("(a URL that may hold a password)");
+        }
         let port = self.port.as_ref().map(|port| format!(":{port}")).unwrap_or_default();
         write!(out, "{}{port}/{}", self.host, self.path)
     }
@@ -106,6 +111,8 @@ mod tests {
         for url in [
             "https://bot:hunter2@example.com/a",
             "https://bot:hun/ter2@example.com/a",
+            "https://bot:hunter2#x@example.com/a",
+            "https://hunter2?@example.com/a",
             "https://example.com/a?token=hunter2",
         ] {
             let shown = RepoUrl::new(url).to_string();
