@@ -49,7 +49,7 @@ jobs:
         run: |
           "target/$TARGET/release/tenure" --version
       # The runner has git, Helm and kustomize.
-      - name: Build the images
+      - name: Build the images and the chart
         if: matrix.target == 'x86_64-unknown-linux-musl'
         run: |
           sudo apt-get update -qq
@@ -59,6 +59,7 @@ jobs:
           for name in image image-tools; do
             tar -cf "target/dist/tenure-$TAG-$name.tar" -C "target/$name" .
           done
+          helm package release/chart --destination target/dist
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
