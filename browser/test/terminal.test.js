@@ -78,7 +78,7 @@ test("a viewer reads their own name, and the rights that they lack", async (t) =
 
   const denied = (kind, namespace, detail = kind) => ({ kind, namespace, reason: "denied", detail });
   const gaps = [
-    denied("", "", "you may read only in shop"),
+    denied("", "", "your rights are limited to the namespace shop"),
     ...["Node", "Namespace", "ClusterRole"].map((kind) => denied(kind, "")),
     ...["Lease", "Role", "RoleBinding", "Secret"].map((kind) => denied(kind, "shop")),
   ];
@@ -87,7 +87,7 @@ test("a viewer reads their own name, and the rights that they lack", async (t) =
     page.locator("main summary"),
     "read Node, Namespace, ClusterRole across the cluster",
     "read Secret, Lease, Role and 1 more in shop",
-    "you may read only in shop",
+    "your rights are limited to the namespace shop",
   );
   await page.goto(mock.url + AT_RELEASE);
   await says(page.locator("main"), detail, "It declares at least 1 object");

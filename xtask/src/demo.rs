@@ -8,8 +8,18 @@ use tenure_lab::{Grant, Lab, Options, programs};
 const FOLDER: &str = "crates/tenure/demo";
 
 /// The user who records may read only these, which keeps the recording small and the lab's keys out of it.
-const RECORDED: [&str; 7] =
-    ["configmaps", "deployments", "endpointslices", "pods", "replicasets", "serviceaccounts", "services"];
+const RECORDED: [&str; 10] = [
+    "configmaps",
+    "daemonsets",
+    "deployments",
+    "endpointslices",
+    "events",
+    "pods",
+    "replicasets",
+    "serviceaccounts",
+    "services",
+    "statefulsets",
+];
 
 pub fn run() -> Result<()> {
     let built = crate::cargo::command().args(["build", "--package", "tenure"]).status()?;

@@ -84,8 +84,8 @@ impl CallerView {
     pub fn left_out(&self) -> Gap {
         let detail = match self.only_namespaces().as_slice() {
             [] => "what you may not list is left out".to_owned(),
-            [only] => format!("you may read only in {only}"),
-            own => format!("you may read in only {} namespaces", own.len()),
+            [only] => format!("your rights are limited to the namespace {only}"),
+            own => format!("your rights are limited to {} namespaces", own.len()),
         };
         Gap::general(Reason::Denied, detail)
     }

@@ -26,7 +26,7 @@ function change(entry, subject) {
       (!subject || keyOf(subject) !== keyOf(entry)) && [link(entry), " "],
       h("span", { class: source === "event" && "toned caution" }, summary),
       by.map((who) => [" ", writer({ ...who, time: undefined })]),
-      since && quiet(" between ", moment(since), " and then"),
+      since && quiet(source === "event" ? " first seen " : " at some time after ", moment(since)),
     ),
     fields.map(({ path, before, after, masked }) =>
       h(

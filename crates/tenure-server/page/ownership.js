@@ -31,7 +31,7 @@ function warnings({ end = "", stoppedAt, otherOwners = [], conflicts = [], unrea
     end === "several" && "None of its owners is its controller",
     ...conflicts.map((other) => `It has a second manager, ${nameOf(other)} (${evidence(other)})`),
     unreadableLists.length > 0 &&
-      `No current list, so it could be a member: ${someOf(unreadableLists.map(nameOf))}`,
+      `These may have deployed it, but have no current list of their objects: ${someOf(unreadableLists.map(nameOf))}`,
     ...lists,
   ].filter(Boolean);
 }
@@ -58,7 +58,7 @@ export function ownership({ why, tree, healthOf }, unfolded, redraw) {
   const { manager, madeBy, complete, unreadableLists = [] } = why;
   const isSure = complete && unreadableLists.length === 0;
   const listing = isSure
-    ? "No Flux, Argo CD or Helm lists it."
+    ? "It is not listed by Flux, Argo CD or Helm."
     : "Whether Flux, Argo CD or Helm lists it is not known.";
   const layout = layOut(why, tree, healthOf, unfolded);
   const remarks = warnings(why, tree);

@@ -117,7 +117,7 @@ export const owner = (link) => beside(link, link.of) + (fate(link) ? `, which ${
 /** @type {Record<string, string>} */
 const DOUBTS = {
   omitted: "but its list omits that",
-  unreadable: "but it has no current list",
+  unreadable: "but it has no current list of its objects",
   remote: "but it deploys to another cluster",
   "no-such-manager": "but it does not exist here",
   withheld: "and you may not read its list",

@@ -72,24 +72,18 @@ impl Live {
                 serde_json::from_slice(&self.transport.send_as_is(request.ok()?).ok()?).ok()?;
             Some(Rules::of_review(&reply["status"])).filter(|rules| rules.are_complete)
         };
-        let Some(first) = namespaces.first().and_then(ask) else { return Hints::default() };
-        let first = Arc::new(first);
+        let mut others = namespaces.iter();
+        let Some((first, rules)) = others.next().and_then(|it| Some((it.clone(), Arc::new(ask(it)?)))) else {
+            return Hints::default();
+        };
         // Most namespaces have the same rules.
-        let distinct = Mutex::new(HashSet::from([first.clone()]));
-        let answers = at_once(&Vec::from_iter(namespaces.iter().skip(1)), |namespace| {
+        let distinct = Mutex::new(HashSet::from([rules.clone()]));
+        let answers = at_once(&Vec::from_iter(others), |namespace| {
             let (rules, mut distinct) = (Arc::new(ask(namespace)?), distinct.lock());
             distinct.insert(rules.clone());
             Some((String::clone(namespace), distinct.get(&rules)?.clone()))
         });
-        Hints(
-            namespaces
-                .first()
-                .cloned()
-                .zip(Some(first))
-                .into_iter()
-                .chain(answers.into_iter().flatten())
-                .collect(),
-        )
+        Hints(answers.into_iter().flatten().chain([(first, rules)]).collect())
     }
 
     /// `None` if the server does not accept the token.

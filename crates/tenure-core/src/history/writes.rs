@@ -39,7 +39,7 @@ impl Write {
             let summary = if Some(time) == metadata.created() && !is_editor(manager, &managers) {
                 "created"
             } else {
-                "last write of this manager"
+                "written; earlier writes by this manager are not kept"
             };
             let entry =
                 Entry { by: vec![manager.writer()], ..Entry::new(id, time, Source::Manager, summary) };

@@ -95,7 +95,7 @@ fn rejected(object: &ObjectRef, change: &FieldUpdate, refusal: Refusal, update: 
 
 fn conflict(change: &FieldUpdate) -> Option<Effect> {
     let detail = format!(
-        "it is held by {}, and the deployer does not force; `--force-conflicts` takes it",
+        "an earlier write by {} owns it, so the apply fails without `--force-conflicts`",
         who(&change.holders)?
     );
     Some(Effect {

@@ -49,8 +49,10 @@ fn edited(written: &Value, wish: Wish<'_>) -> Vec<Result<Value, String>> {
             composite.get_mut("spec").into_iter().for_each(|spec| apply_all(&edits, spec));
             Ok(composite)
         };
-        let reason =
-            format!("no input of the {} {name} yields it", written["kind"].as_str().unwrap_or_default());
+        let reason = format!(
+            "no input of the {} {name} sets this field",
+            written["kind"].as_str().unwrap_or_default()
+        );
         return value_edits(&inputs, wish).into_iter().map(with).chain([Err(reason)]).collect();
     }
     // The items of a typed list have no kind, and kustomize may have added to the name.

@@ -132,8 +132,9 @@ impl<'f> Keeper<'f> {
     /// What a rendering with drafts settles, or else what it moves that it should not.
     fn prove(&mut self, source: &Source, rendering: &Rendering<'_>) -> Result<Settled, String> {
         let original = self.sources.original(source).map_err(|error| error.to_string())?;
-        let moves =
-            |id: &ObjectRef| format!("the edit that yields it would also change something else in {id}");
+        let moves = |id: &ObjectRef| {
+            format!("the edit that gives this value would also change something else in {id}")
+        };
         // A chart's tests often have random names.
         let only_in = |one: &Rendering<'_>, other: &Rendering<'_>| {
             let alone =
@@ -141,7 +142,7 @@ impl<'f> Keeper<'f> {
             alone.map(|it| it.object.clone()).min()
         };
         if let Some(id) = only_in(original, rendering).or_else(|| only_in(rendering, original)) {
-            return Err(format!("the edit that yields it would also add or drop {id}"));
+            return Err(format!("the edit that gives this value would also add or drop {id}"));
         }
         let mut settled = Settled::new();
         for (before, after) in original.values().filter_map(|it| Some((it, rendering.get(&it.object)?))) {

@@ -119,7 +119,7 @@ impl<'f> Sources<'f> {
     /// The last guess is an error that says what was looked for.
     pub fn guesses(&mut self, source: &Source, drafts: &Drafts, wish: Wish<'_>) -> Guesses {
         let file = Path::new(&*wish.manifest.at.file);
-        let no_value = || Err(format!("no value of the chart yields it alone; see {}", file.display()));
+        let no_value = || Err(format!("no value of the chart sets this field alone; see {}", file.display()));
         let mut guesses = match source {
             Source::File(file) => editing::in_file(drafts, file, wish),
             Source::Kustomization(folder) => editing::in_kustomization(drafts, folder, file, wish),

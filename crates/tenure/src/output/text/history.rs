@@ -15,10 +15,9 @@ const UNCOVERED: &str = "Other changes may have left no trace. `tenure serve --s
 
 pub fn render(report: &HistoryReport) -> String {
     let mut entries = String::from_iter(report.entries.iter().map(|entry| {
-        let since = entry
-            .since
-            .map(|since| paint(QUIET, &format!("  (between {} and then)", time(since))))
-            .unwrap_or_default();
+        let lead = if entry.source == Source::Event { "first seen" } else { "at some time after" };
+        let since =
+            entry.since.map(|since| paint(QUIET, &format!("  ({lead} {})", time(since)))).unwrap_or_default();
         let members = entry
             .objects
             .iter()

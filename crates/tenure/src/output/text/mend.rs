@@ -70,6 +70,13 @@ fn tally(report: &MendReport, verb: Verb) -> String {
         (report.count(Progress::Skipped), "skipped", CAUTION),
         (report.count(Progress::Failed), "failed", BAD),
     ];
+    // These count fields, so the first says so.
+    let mut counts =
+        Vec::from_iter(counts.into_iter().map(|(count, label, style)| (count, label.to_owned(), style)));
+    if let Some((count, label, _)) = counts.iter_mut().find(|(count, ..)| *count > 0) {
+        label.insert_str(0, if *count == 1 { "difference " } else { "differences " });
+    }
+    let counts = counts.iter().map(|(count, label, style)| (*count, label.as_str(), *style));
     super::tally(report.objects.len(), &super::cluster(&report.cluster), counts)
 }
 

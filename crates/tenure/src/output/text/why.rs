@@ -49,7 +49,7 @@ pub fn render(report: &WhyReport) -> String {
         if !report.unreadable_lists.is_empty() {
             let names: Vec<String> = report.unreadable_lists.iter().map(ToString::to_string).collect();
             text += &format!(
-                "{warning} these may have deployed it, but have no current inventory: {}\n",
+                "{warning} these may have deployed it, but have no current list of their objects: {}\n",
                 plain(&super::words::some_of(&names))
             );
         }
@@ -60,7 +60,7 @@ pub fn render(report: &WhyReport) -> String {
 fn without_manager(report: &WhyReport) -> String {
     let is_sure = report.heading.coverage.complete && report.unreadable_lists.is_empty();
     let listing = if is_sure {
-        "no Flux, Argo CD or Helm lists it"
+        "not listed by Flux, Argo CD or Helm"
     } else {
         "whether Flux, Argo CD or Helm lists it is not known"
     };
@@ -80,7 +80,7 @@ fn manager(manager: &Manager) -> String {
     let of = format!("{} {}", manager.of.kind, manager.of.name);
     let doubt = manager.check.map(|check| match check {
         Check::Omitted => "but its list omits that",
-        Check::Unreadable => "but it has no current list",
+        Check::Unreadable => "but it has no current list of its objects",
         Check::Remote => "but it deploys to another cluster",
         Check::NoSuchManager => "but it does not exist here",
         Check::Withheld => "and you may not read its list",

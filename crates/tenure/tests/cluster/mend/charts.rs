@@ -59,7 +59,7 @@ fn the_value_that_yields_a_field_goes_into_the_last_values_file() {
          kubectl patch deploy/web -p 'spec: {minReadySeconds: 5, template: {metadata: {annotations: {team: shop}}}}'",
     );
     let lines = admin.reader().tenure("keep -e prod --write -o json").exits(1).mended();
-    let skipped = "Deployment/web spec.minReadySeconds skipped no value of the chart yields it alone; see chart/templates/web.yaml";
+    let skipped = "Deployment/web spec.minReadySeconds skipped no value of the chart sets this field alone; see chart/templates/web.yaml";
     assert_eq!(Vec::from_iter(lines.iter().filter(|line| !line.ends_with("done"))), [skipped]);
     assert_eq!(
         read(&admin, "prod.yaml"),

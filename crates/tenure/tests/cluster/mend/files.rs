@@ -98,6 +98,10 @@ fn a_composite_gets_the_input_that_yields_the_field() {
     );
     admin.kubectl("patch deploy/web -p 'spec: {minReadySeconds: 5}'");
     assert!(
-        admin.tenure("keep -f web.yaml").exits(1).stderr.contains("no input of the WebApp web yields it")
+        admin
+            .tenure("keep -f web.yaml")
+            .exits(1)
+            .stderr
+            .contains("no input of the WebApp web sets this field")
     );
 }

@@ -149,7 +149,7 @@ fn a_revert_that_is_cut_off_at_either_write_is_completed_by_the_next() {
         proxy.fail(move |request| is_cut(&request.method), Fault::Status(403), usize::MAX);
         let run =
             admin.tenure(&format!("revert --yes --kubeconfig {}", proxy.kubeconfig().display())).exits(1);
-        assert!(run.stdout.contains("3 failed"), "{run:?}");
+        assert!(run.stdout.contains("3 differences failed"), "{run:?}");
         assert_eq!(web(&admin, ".spec.replicas") == "3", writes_let_through == 1);
         admin.tenure("revert --yes").exits(0);
         assert_eq!(

@@ -128,7 +128,7 @@ fn an_object_that_no_deployer_lists_names_the_program_that_made_it() {
     admin.kubectl("create configmap by-hand --from-literal=a=1; kubectl label configmap by-hand b=2");
     let text = admin.tenure("why configmap/by-hand").exits(0).stdout;
     assert!(
-        text.contains("deployed by kubectl create, just now  no Flux, Argo CD or Helm lists it"),
+        text.contains("deployed by kubectl create, just now  not listed by Flux, Argo CD or Helm"),
         "{text}"
     );
 }
