@@ -31,3 +31,7 @@ status:
       restartCount: 6
       state: {waiting: {reason: CrashLoopBackOff}}
       lastState: {terminated: {exitCode: 137, reason: OOMKilled}}'
+
+# The lab has no Node that takes Pods, and the scheduler's warnings about that are not part of the story. It repeats them for a while.
+sleep 10
+k delete events --all >/dev/null
