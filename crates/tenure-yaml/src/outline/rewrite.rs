@@ -24,7 +24,7 @@ pub enum Unwritable {
 
 /// `document` is an index into [`split`]'s result. One past the last adds a document's worth of text.
 pub fn rewrite(text: &str, document: usize, wanted: &Value) -> Result<String, Unwritable> {
-    let mut text = text.to_owned();
+    let (mut text, mut previous) = (text.to_owned(), None);
     for _ in 0..MOST_CHANGES {
         let found = split(&text).get(document).copied();
         let outline = found.map(|it| it.outline()).transpose().map_err(|_| Unwritable::Unusual)?;
@@ -35,11 +35,14 @@ pub fn rewrite(text: &str, document: usize, wanted: &Value) -> Result<String, Un
         );
         let mut splices = match &outline {
             Some(outline) if outline.value == *wanted => return Ok(text),
+            // The last change had no effect, and would be made again and again.
+            Some(outline) if previous.as_ref() == Some(&outline.value) => return Err(Unwritable::Unusual),
             Some(outline) if !outline.value.is_null() => {
                 change(&writer, Holder::Document, &outline.root, &outline.value, wanted)?
             }
             _ => vec![writer.append(wanted)],
         };
+        previous = outline.map(|it| it.value);
         let offset = found.map_or(text.len(), |it| it.offset);
         splices.sort_by_key(|splice| splice.range.start);
         for Splice { range, text: new } in splices.into_iter().rev() {
@@ -147,6 +150,7 @@ mod tests {
             ("# top\na:   1   # why\nb: 'x'\nc: \"y\"\n", "# top\na:   2   # why\nb: 'it''s'\nc: \"z\"\n"),
             ("a: text\n", "a: \"on\"\n"),
             ("a:\r\n    b: 1\r\n# end", "a:\r\n    b: 1\r\n    c:\r\n        d: 1\r\n# end"),
+            ("# top\r a: 1\n", "# top\r a: 1\n b: 2\n"),
             ("a: 1\n# of b\nb: 2 # gone\nc: 3\n", "a: 1\n# of b\nc: 3\n"),
             (
                 "l:\n  - name: a # first\n  # of c\n  - name: c\n",

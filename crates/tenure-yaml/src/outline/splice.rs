@@ -65,7 +65,7 @@ impl<'t> Writer<'t> {
     }
 
     fn line_start(&self, offset: usize) -> usize {
-        self.at(0..offset).rfind('\n').map_or(0, |it| it + 1)
+        self.at(0..offset).rfind(['\r', '\n']).map_or(0, |it| it + 1)
     }
 
     /// The offset of the line break.
