@@ -59,10 +59,24 @@ fn is_mac(target: &str) -> bool {
 fn build(target: &str, Arguments { check, build_std, profile, .. }: &Arguments) -> Command {
     let program = if is_mac(target) && cfg!(target_os = "macos") { env!("CARGO") } else { "cargo-zigbuild" };
     let mut cargo = crate::cargo::like_cargo(program);
-    cargo.arg(if *check { "check" } else { "build" });
-    cargo.args(["--locked", "--package", "tenure", "--target", target, "--profile", profile]);
+    cargo.arg(if *check { "check" } else { "rustc" });
+    cargo.args([
+        "--locked",
+        "--package",
+        "tenure",
+        "--bin",
+        "tenure",
+        "--target",
+        target,
+        "--profile",
+        profile,
+    ]);
     if *build_std {
         cargo.env("RUSTC_BOOTSTRAP", "1").arg("-Zbuild-std");
+        // The C library's start-up files come with the prebuilt standard library, so here Zig must supply them.
+        if !check && target.ends_with("musl") {
+            cargo.args(["--", "-Clink-self-contained=no"]);
+        }
     }
     cargo
 }
