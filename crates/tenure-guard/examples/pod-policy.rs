@@ -5,6 +5,10 @@ use std::process::ExitCode;
 use tenure_guard::k8s_openapi::api::core::v1::{Capabilities, Container, Pod, SeccompProfile};
 use tenure_guard::prelude::*;
 
+// A typed Pod is many small strings, so much of a review is spent allocating.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     module().main()
 }
