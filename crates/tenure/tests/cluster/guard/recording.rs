@@ -47,7 +47,7 @@ fn only_stored_edits_are_recorded_and_reports_name_the_user_whatever_manager_the
     );
 
     let said = editor.kubectl("set image deploy/web app=example.invalid/app:2 --field-manager=helm 2>&1");
-    assert!(said.starts_with("Warning: Deployment") && said.contains("edit is recorded"), "{said}");
+    assert!(said.starts_with("Warning: Deployment") && said.contains("edit will be recorded"), "{said}");
     admin.kubectl("scale deploy/web --replicas=2");
     eventually("two records", || (records(&admin).len() == 2).then_some(()));
     let diff = admin.reader().tenure("diff -f web.yaml").exits(1).stdout;
